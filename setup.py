@@ -1,0 +1,36 @@
+"""Compiles the kernel. TREECLI_CHECKED=1 adds Cython's bounds checks, and C sanitizers for the raw pointers."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+checked = os.environ.get("TREECLI_CHECKED") == "1"
+sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if checked else []
+# Fused multiply-add would round differently from one processor to the next.
+flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math"]
+
+extensions = [
+    Extension(
+        f"treecli.kernel.{source.stem}",
+        [source.as_posix()],
+        extra_compile_args=flags + (["-O1", "-g", *sanitizers] if checked else []),
+        extra_link_args=sanitizers,
+    )
+    for source in sorted(Path("treecli/kernel").glob("*.py"))
+    if source.stem not in ("__init__", "layout")
+]
+directives = {
+    "language_level": 3,
+    "boundscheck": checked,
+    "initializedcheck": checked,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
+setup(
+    ext_modules=cythonize(extensions, build_dir="build/c", compiler_directives=directives),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

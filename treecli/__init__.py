@@ -1,0 +1,19 @@
+"""Decision trees and random forests, from the command line or from Python."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from treecli.errors import TreecliError, UsageError
+
+if TYPE_CHECKING:
+    from treecli.api import Model, fit, load
+
+__version__ = "0.1.0"
+__all__ = ["Model", "TreecliError", "UsageError", "fit", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `treecli --help` does not wait for NumPy and pandas.
+    if name in __all__:
+        return getattr(import_module("treecli.api"), name)
+    raise AttributeError(f"module 'treecli' has no attribute {name!r}")

@@ -1,0 +1,13 @@
+"""The errors that a user can put right. Their messages say what is wrong, where, and what to do."""
+
+
+class TreecliError(ValueError):
+    """Bad data or a bad model file."""
+
+
+class UsageError(TreecliError):
+    """Options that make no sense."""
+
+
+def missing_extra(extra: str, purpose: str) -> str:
+    return f'{purpose} needs the {extra} extra. In the treecli checkout, run: pip install ".[{extra}]"'

@@ -1,0 +1,14 @@
+from treecli.kernel.structs cimport Sample, Split
+
+cdef class Sapling:
+    cdef const int[:, ::1] ranks
+    cdef const int[::1] kinds
+    cdef const int[::1] listable  # for each column, how many categories a question may name
+    cdef int class_count  # 0 for regression
+    cdef readonly Py_ssize_t size
+    cdef double weight
+    cdef int* rows
+    cdef Sample* samples
+    cdef Split* splits
+    cdef int[::1] links
+    cdef object _memory

@@ -1,0 +1,121 @@
+"""What follows from a tree's nodes and leaves: links, depths, and each node's totals.
+
+Nodes are depth first, so a node's leaves are a run: `first[node]` up to but not including `last[node]`.
+"""
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import log2
+from cython.cimports.treecli.kernel.structs import LEAF, Node
+
+
+def link_nodes(nodes: Node[::1]) -> None:
+    """Fill in `no` from the kinds alone, which must form one whole tree."""
+    waiting: cython.int[::1] = np.empty(nodes.shape[0], np.int32)
+    top: cython.Py_ssize_t = 0
+    leaves: cython.int = 0
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(nodes.shape[0]):
+            if nodes[at].kind != LEAF:
+                waiting[top] = at
+                top += 1
+                continue
+            nodes[at].no = leaves
+            leaves += 1
+            if top:
+                top -= 1
+                nodes[waiting[top]].no = at + 1
+
+
+def outline(nodes: cython.const[Node][::1]) -> object:
+    """Four rows: each node's parent (-1 for the root), depth, first leaf and last leaf."""
+    result = np.empty((4, nodes.shape[0]), np.int32)
+    parent: cython.int[::1] = result[0]
+    depth: cython.int[::1] = result[1]
+    first: cython.int[::1] = result[2]
+    last: cython.int[::1] = result[3]
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        parent[0], depth[0] = -1, 0
+        for at in range(nodes.shape[0]):
+            if nodes[at].kind != LEAF:
+                parent[at + 1] = parent[nodes[at].no] = at
+                depth[at + 1] = depth[nodes[at].no] = depth[at] + 1
+        for at in range(nodes.shape[0] - 1, -1, -1):
+            if nodes[at].kind == LEAF:
+                first[at], last[at] = nodes[at].no, nodes[at].no + 1
+            else:
+                first[at], last[at] = first[at + 1], last[nodes[at].no]
+    return result
+
+
+def sum_up(nodes: cython.const[Node][::1], leaf_values: cython.const[cython.double][::1]) -> object:
+    """For each node, the total over its leaves."""
+    totals: cython.double[::1] = np.empty(nodes.shape[0])
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(nodes.shape[0] - 1, -1, -1):
+            totals[at] = leaf_values[nodes[at].no] if nodes[at].kind == LEAF else totals[at + 1] + totals[nodes[at].no]
+    return np.asarray(totals)
+
+
+def pool_moments(
+    nodes: cython.const[Node][::1],
+    weights: cython.const[cython.double][::1],
+    leaf_means: cython.const[cython.double][::1],
+    leaf_variances: cython.const[cython.double][::1],
+) -> object:
+    """Each node's mean and variance, from its children's."""
+    means: cython.double[::1] = np.empty(nodes.shape[0])
+    variances: cython.double[::1] = np.empty(nodes.shape[0])
+    at: cython.Py_ssize_t
+    no: cython.int
+    yes_share: cython.double
+    no_share: cython.double
+    gap: cython.double
+    with cython.nogil:
+        for at in range(nodes.shape[0] - 1, -1, -1):
+            no = nodes[at].no
+            if nodes[at].kind == LEAF:
+                means[at], variances[at] = leaf_means[no], leaf_variances[no]
+                continue
+            yes_share, no_share, gap = weights[at + 1] / weights[at], weights[no] / weights[at], means[no] - means[at + 1]
+            means[at] = means[at + 1] + no_share * gap
+            variances[at] = yes_share * variances[at + 1] + no_share * variances[no] + yes_share * no_share * gap * gap
+    return np.asarray(means), np.asarray(variances)
+
+
+def pool_classes(
+    first_entry: cython.const[cython.int][::1],
+    last_entry: cython.const[cython.int][::1],
+    classes: cython.const[cython.int][::1],
+    amounts: cython.const[cython.double][::1],
+    entropy: cython.bint,
+) -> object:
+    """For each run of (class, amount) entries: the heaviest class (the first on a tie), its share, and the impurity."""
+    count: cython.Py_ssize_t = first_entry.shape[0]
+    winners: cython.int[::1] = np.empty(count, np.int32)
+    shares: cython.double[::1] = np.empty(count)
+    impurities: cython.double[::1] = np.zeros(count)
+    totals: cython.double[::1] = np.zeros(np.max(classes) + 1)
+    at: cython.Py_ssize_t
+    entry: cython.Py_ssize_t
+    weight: cython.double
+    largest: cython.double
+    share: cython.double
+    with cython.nogil:
+        for at in range(count):
+            weight, largest, winners[at] = 0, 0, totals.shape[0]
+            for entry in range(first_entry[at], last_entry[at]):
+                totals[classes[entry]] += amounts[entry]
+                weight += amounts[entry]
+                largest = max(largest, totals[classes[entry]])
+            shares[at] = largest / weight
+            for entry in range(first_entry[at], last_entry[at]):
+                share, totals[classes[entry]] = totals[classes[entry]] / weight, 0
+                if share > 0:
+                    impurities[at] += -share * log2(share) if entropy else share * (1 - share)
+                    if share >= shares[at] - 1e-12:
+                        winners[at] = min(winners[at], classes[entry])
+    return np.asarray(winners), np.asarray(shares), np.asarray(impurities)

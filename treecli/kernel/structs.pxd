@@ -1,0 +1,91 @@
+# The C structures that the kernel's modules share. layout.py describes the public ones to NumPy.
+
+ctypedef unsigned long long Key  # a rank in the high 32 bits, and a position in the low
+
+cdef enum:  # what a node asks
+    LEAF = 0
+    THRESHOLD = 1
+    IS_MISSING = 2
+    FEW_CATEGORIES = 3
+    MANY_CATEGORIES = 4
+
+cdef enum:  # what a column holds
+    NUMBERS = 0
+    DATES = 1
+    CATEGORIES = 2
+
+cdef enum:
+    SQUARED_ERROR = 0
+    GINI = 1
+    ENTROPY = 2
+
+cdef enum:
+    MASK_BITS = 32  # a column with no more categories than this is listed in a bit mask
+    SUBSET_GROUPS = 10  # a node with no more categories than this can try every subset
+    MAX_BUCKETS = 4096
+
+cdef struct Node:
+    double threshold  # NaN unless THRESHOLD
+    int feature
+    int no  # the No child (Yes is the next node); in a leaf, its number among the leaves
+    unsigned int listed  # FEW_CATEGORIES: a bit mask. MANY_CATEGORIES: an offset into the tree's lists
+    unsigned char kind
+    unsigned char missing_yes
+    unsigned char missing_seen
+
+cdef struct Split:  # a node while its tree grows
+    Node node
+    int below_row  # the training rows on either side of the gap
+    int above_row
+
+cdef struct Sample:
+    double weight
+    double target  # a number, or a class index
+
+cdef struct Pair:
+    double weight
+    double pull  # weight * (target - the node's mean), with the node's targets scaled to 0..1
+
+cdef struct Step:  # totals over some of a node's rows
+    double weight
+    double pull
+    int rows
+    int rank
+
+cdef struct Search:
+    # The node. Gains and impurity are totals: weight times impurity.
+    int rows
+    int min_leaf
+    int criterion  # SQUARED_ERROR also serves two classes under Gini
+    double weight
+    double mean
+    double impurity
+    double purity  # the score that a split's two sides must exceed together to gain anything
+    double chance  # what one more category gains by luck, for each unit of a row's weight
+    double noise  # gains closer than this differ by rounding alone
+    Pair* pairs
+    int* labels
+    int* classes  # those present
+    int class_count
+    # The column in hand. Rank 0 is a missing value.
+    int* ranks
+    double handicap
+    # The best split so far: a row answers Yes if 0 < rank <= cut, or rank is 0 and node.missing_yes.
+    double bar  # what a later column must exceed
+    double gain
+    int cut
+    Node node
+    # Scratch.
+    Key* keys
+    Key* spare_keys
+    Step* steps
+    Step* buckets
+    unsigned char* promising
+    double* gains
+    double* class_weights
+    double* class_terms
+    int* codes
+    Step* groups
+    int* group_codes
+    int* places
+    double* group_table

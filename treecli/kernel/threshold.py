@@ -1,0 +1,68 @@
+"""The threshold for a gap between two values: short enough to print in full, with below <= threshold < above."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, fabs, floor, fma, log10, nextafter, rint
+from cython.cimports.libc.stdio import snprintf
+from cython.cimports.libc.stdlib import strtod
+
+POWERS = cython.declare(cython.double[23], [float(10**exponent) for exponent in range(23)])  # all exact
+
+
+@cython.ccall
+@cython.nogil
+@cython.exceptval(check=False)
+def number_threshold(below: cython.double, above: cython.double) -> cython.double:
+    """The midpoint, at the fewest significant digits (six at least) that move it by under 1% of the gap."""
+    if below == -INFINITY:
+        return nextafter(above, -INFINITY)
+    if above == INFINITY:
+        return below + 0.0
+    middle: cython.double = below / 2 + above / 2  # halved first, so that nothing overflows
+    if middle == 0:
+        return 0.0 if above > 0 else below
+    exponent: cython.int = cython.cast(cython.int, floor(log10(fabs(middle))))
+    digits: cython.int
+    rounded: cython.double
+    for digits in range(6, 18):
+        rounded = _round_to_digits(middle, digits, digits - 1 - exponent)
+        if fabs(rounded - middle) < (above / 2 - below / 2) * 2 * 0.01 and below <= rounded < above:
+            return rounded
+    return below + 0.0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _round_to_digits(value: cython.double, digits: cython.int, decimals: cython.int) -> cython.double:
+    """What printing `value` to so many digits and reading it back gives. Printing itself is ten times slower."""
+    text = cython.declare(cython.char[32])
+    if digits > 13 or not 0 <= decimals <= 22:
+        snprintf(text, 32, "%.*e", digits - 1, value)
+        return strtod(text, cython.NULL)
+    scaled: cython.double = value * POWERS[decimals]
+    whole: cython.double = rint(scaled)
+    if fabs(scaled - whole) == 0.5:  # perhaps a tie only because the product was rounded
+        whole = rint(scaled + 0.25 * _sign(fma(value, POWERS[decimals], -scaled)))
+    return whole / POWERS[decimals]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _sign(value: cython.double) -> cython.int:
+    return (value > 0) - (value < 0)
+
+
+@cython.ccall
+@cython.nogil
+@cython.exceptval(check=False)
+def date_threshold(below: cython.double, above: cython.double) -> cython.double:
+    """The midpoint in microseconds, floored to the coarsest of day, second or microsecond that stays in the gap."""
+    middle: cython.double = below / 2 + above / 2
+    day: cython.double = floor(middle / 86400e6) * 86400e6
+    second: cython.double = floor(middle / 1e6) * 1e6
+    if below <= day < above:
+        return day
+    if below <= second < above:
+        return second
+    return floor(middle) if below <= floor(middle) < above else below

@@ -1,0 +1,64 @@
+"""Running GIL-free work on threads."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import chain, islice
+from threading import Event
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@cache
+def thread_count(jobs: int | None) -> int:
+    """`jobs`, or all the cores that this process may use."""
+    if jobs:
+        return jobs
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+@contextmanager
+def thread_pool(jobs: int | None, stop: Event | None) -> Iterator[ThreadPoolExecutor]:
+    """After an error or Ctrl-C, `stop` is set before the running work is waited for."""
+    with ThreadPoolExecutor(thread_count(jobs)) as pool:
+        try:
+            yield pool
+        except BaseException:
+            if stop:
+                stop.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+
+
+def map_in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None, stop: Event | None = None
+) -> Iterator[Result]:
+    """Like `map`, on threads. It runs only a little ahead, so memory stays flat and Ctrl-C is prompt."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2 or thread_count(jobs) == 1:
+        yield from map(work, chain(first, items))
+        return
+    running: deque[Future[Result]] = deque()
+    with thread_pool(jobs, stop) as pool:
+        for item in chain(first, items):
+            running.append(pool.submit(work, item))
+            if len(running) > thread_count(jobs):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def run_in_slices(work: Callable[[slice], None], count: int, size: int, jobs: int | None) -> None:
+    """Call `work` on slices that cover 0..count, none longer than `size`, evenly shared among the threads."""
+    pieces = -(-count // size)
+    if pieces > 1:
+        pieces = min(count, -(-pieces // thread_count(jobs)) * thread_count(jobs))
+    slices = (slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces))
+    deque(map_in_order(work, slices, jobs), maxlen=0)
