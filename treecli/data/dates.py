@@ -1,0 +1,92 @@
+"""Dates as people write them, to and from microseconds since 1970 in UTC."""
+
+import math
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+DAY_FIRST, MONTH_FIRST = "day first", "month first"
+DAY = 86_400_000_000
+
+_EPOCH = datetime(1970, 1, 1)
+_MICROSECOND = timedelta(microseconds=1)
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?", re.ASCII)
+_TIME = (
+    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?)?"
+)
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_FORMS = [
+    re.compile(form, re.ASCII | re.IGNORECASE)
+    for form in (
+        rf"(?P<year>\d{{4}})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_TIME}",
+        rf"(?P<year>\d{{4}})年(?P<month>\d\d?)月(?P<day>\d\d?)日{_TIME}",
+        rf"(?P<one>\d\d?)(?P<mark>[-/])(?P<other>\d\d?)(?P=mark){_YEAR}{_TIME}",
+        rf"(?P<one>\d\d?)\. ?(?P<other>\d\d?)\. ?(?P<year>\d{{4}}){_TIME}",
+        rf"(?P<one>\d\d)\.(?P<other>\d\d)\.(?P<year>\d\d){_TIME}",  # two digits each, or 1.2.10 would be a date
+        rf"(?:[a-z]+,? )?(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- ]?(?P<month>[a-z]+)[.,]?[- ]?{_YEAR}{_TIME}",
+        rf"(?:[a-z]+,? )?(?P<month>[a-z]+)\.?[- ](?P<day>\d\d?)(?:st|nd|rd|th)?,?[- ]{_YEAR}{_TIME}",
+        r"(?P<month>[a-z]+)\.?[- ](?P<year>\d{4})",
+        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+    )
+]
+
+
+def parse_date(text: str, style: str) -> float:
+    """The moment that a stripped cell names, or NaN.
+
+    `style` is DAY_FIRST, MONTH_FIRST or a strptime pattern; if it is empty, dates like 31/01/2024 are refused.
+    """
+    if "%" in style:
+        with suppress(ValueError, OverflowError):
+            return to_microseconds(datetime.strptime(text, style))
+        style = _order_of(style)
+    if _ISO.fullmatch(text):
+        with suppress(ValueError, OverflowError):
+            return to_microseconds(datetime.fromisoformat(text))
+    for form in _FORMS:
+        if found := form.fullmatch(text):
+            with suppress(ValueError, KeyError, OverflowError):
+                return to_microseconds(_assemble(found.groupdict(), style))
+    return math.nan
+
+
+def _order_of(pattern: str) -> str:
+    """A pattern also settles the order for cells that it does not quite fit, such as those with a time."""
+    return {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(pattern[:2], "")
+
+
+def _assemble(parts: dict[str, str], order: str) -> datetime:
+    if "one" in parts:
+        first, second = {DAY_FIRST: ("day", "month"), MONTH_FIRST: ("month", "day")}[order]
+        parts |= {first: parts["one"], second: parts["other"]}
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 1900 if year >= 69 else 2000  # as POSIX has it
+    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS[parts["month"].lower()]
+    hour, minute, seconds = (int(parts.get(name) or 0) for name in ("hour", "minute", "second"))
+    if half := parts.get("half"):
+        hour = hour % 12 + 12 * (half.lower() == "pm")
+    fraction = int((parts.get("fraction") or "").ljust(6, "0")[:6])
+    moment = datetime(year, month, int(parts.get("day", 1)), hour, minute, seconds, fraction)
+    return datetime.fromisoformat(moment.isoformat() + (parts.get("offset") or ""))
+
+
+def to_microseconds(moment: datetime) -> float:
+    if moment.tzinfo:
+        moment = moment.astimezone(UTC).replace(tzinfo=None)
+    return float((moment - _EPOCH) // _MICROSECOND)
+
+
+def to_datetime(microseconds: float) -> datetime:
+    return _EPOCH + int(microseconds) * _MICROSECOND
+
+
+def iso_text(microseconds: float) -> str:
+    return to_datetime(microseconds).isoformat().removesuffix("T00:00:00")
+
+
+EARLIEST, LATEST = to_microseconds(datetime.min), to_microseconds(datetime(9999, 12, 31, 23, 59, 59))

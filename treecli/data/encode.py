@@ -1,0 +1,85 @@
+"""A table to arrays, by what a schema has already decided."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from treecli.arrays import Floats
+from treecli.data.dates import iso_text, parse_date
+from treecli.data.numerals import parse_numbers
+from treecli.data.options import ReadOptions
+from treecli.data.schema import Column, Markers
+from treecli.data.table import Cells, Moments, Table
+from treecli.errors import TreecliError
+from treecli.words import quoted
+
+_UNSEEN_KEPT = 100  # enough to name a few, without growing with the input
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Gives numbers, dates in microseconds and category indices, with NaN for missing."""
+
+    markers: Markers
+    overrides: ReadOptions = field(default_factory=ReadOptions)
+    unseen: dict[str, dict[str, None]] = field(default_factory=dict)  # for each column, its first new categories
+
+    def encode(self, table: Table, name: str, column: Column) -> Floats:
+        """The table's column `name`. Rare and unseen categories share the index after the listable ones."""
+        values = table.columns[name]
+        if isinstance(values, Cells):
+            if column.kind == "categorical":
+                return np.minimum(self.categories(values, column), column.vocabulary.listable)[values.codes]
+            return self._parse(table, name, values, column)[values.codes]
+        if isinstance(values, Moments) == (column.kind == "date"):
+            return values.microseconds if isinstance(values, Moments) else self.unmarked(values, column)
+        held = values.microseconds if isinstance(values, Moments) else values
+        if np.isnan(held).all():
+            return held
+        row = int((~np.isnan(held)).argmax())
+        shown = iso_text(held[row]) if isinstance(values, Moments) else held[row]
+        raise TreecliError(f"{table.place(name, row)}: {shown} does not fit a column that was {column.kind} in training.")
+
+    def unmarked(self, values: Floats, column: Column) -> Floats:
+        if self.markers.added and (marked := self.markers.values(column.decimal)):
+            return np.where(np.isin(values, marked), np.nan, values)
+        return values
+
+    def is_missing_category(self, text: str, column: Column) -> bool:
+        vocabulary = column.vocabulary
+        if not vocabulary.decimal:
+            return text in self.markers.anywhere
+        return self.markers.missing_among_numbers(text) or (
+            bool(self.markers.added) and vocabulary.key(text) in self.markers.values(vocabulary.decimal)
+        )
+
+    def categories(self, cells: Cells, column: Column) -> Floats:
+        """For each distinct text its index in the vocabulary: NaN if missing, and infinity if unseen."""
+        indices = np.full(len(cells.texts), np.nan)
+        for at, text in enumerate(cells.texts):
+            if self.is_missing_category(text, column):
+                continue
+            index = column.vocabulary.index(text)
+            indices[at] = np.inf if index < 0 else index
+            if index < 0 and len(unseen := self.unseen.setdefault(column.name, {})) < _UNSEEN_KEPT:
+                unseen[text] = None
+        return indices
+
+    def _parse(self, table: Table, name: str, cells: Cells, column: Column) -> Floats:
+        missing = np.array([self.markers.missing_among_numbers(text) for text in cells.texts], bool)
+        if column.kind == "date":
+            style = self.overrides.date_format or column.date_style
+            values = np.array([parse_date(text, style) for text in cells.texts])
+            fault = "is not a date as training had them. Correct the cell, or give its form with --date-format"
+        else:
+            decimal = self.overrides.decimal or column.decimal
+            values = self.unmarked(parsed := parse_numbers(cells.texts, decimal), column)
+            missing |= np.isnan(values) & ~np.isnan(parsed)
+            fault = (
+                f"is not a number with the decimal mark {decimal!r}. "
+                "Correct or empty the cell, give --decimal, or train with --na for it"
+            )
+        if (misfits := np.isnan(values) & ~missing).any():
+            row = cells.first_row(misfits)
+            raise TreecliError(f"{table.place(name, row)}: {quoted(cells.text_at(row))} {fault}.")
+        return np.where(missing, np.nan, values)

@@ -1,0 +1,65 @@
+"""Finding a column by the name that a user or a model gives it."""
+
+import difflib
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from treecli.data.options import MAX_COLUMNS
+from treecli.errors import TreecliError
+from treecli.words import quoted, some
+
+
+def fold(text: str) -> str:
+    """What is left of a text once letter case and Unicode form are set aside."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def unnamed(position: int) -> str:
+    return f"column {position + 1}"
+
+
+class Header:
+    """A table's column names: stripped, none empty, and no two alike."""
+
+    def __init__(self, source: str, cells: Sequence[str], advice: str = "") -> None:
+        """`advice` is added to the error for a column that is not there."""
+        if len(cells) > MAX_COLUMNS:
+            raise TreecliError(f"{source} has {len(cells):,} columns; the limit is {MAX_COLUMNS:,}.")
+        self.source, self.cells, self.advice = source, cells, advice
+        self.names = [cell.strip() or unnamed(position) for position, cell in enumerate(cells)]
+        self.positions = {name: position for position, name in enumerate(self.names)}
+        if len(self.positions) < len(self.names):
+            repeated = [name for name, count in Counter(self.names).items() if count > 1]
+            raise TreecliError(f"{source} has two columns of the same name: {some(repeated)}. Rename one.{advice}")
+
+    @cached_property
+    def _folded(self) -> dict[str, list[str]]:
+        alike: dict[str, list[str]] = {}
+        for name in self.names:
+            alike.setdefault(fold(name), []).append(name)
+        return alike
+
+    def find(self, name: str) -> str | None:
+        """The column of this name, or the only one that has it in another letter case."""
+        name = name.strip()
+        if name in self.positions:
+            return name
+        alike = self._folded.get(fold(name), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def require(self, name: str, purpose: str) -> str:
+        if (found := self.find(name)) is None:
+            raise self.absent(name, purpose)
+        return found
+
+    def require_all(self, items: Iterable[str], flag: str) -> list[str]:
+        """The columns that a list flag names. An item that is no column's whole name is split at its commas."""
+        parts = [part for item in items for part in ([item] if self.find(item) else item.split(",")) if part.strip()]
+        return list(dict.fromkeys(self.require(part, flag) for part in parts))
+
+    def absent(self, name: str, purpose: str) -> TreecliError:
+        close = difflib.get_close_matches(fold(name), self._folded, n=1)
+        hint = f"Did you mean {some(self._folded[close[0]])}?" if close else f"It has {some(self.names, 8)}."
+        return TreecliError(f"{self.source} has no column {quoted(name)} ({purpose}). {hint}{self.advice}")

@@ -1,0 +1,102 @@
+"""All that `fit` decides about reading a table. It travels in the model, so later files are never inferred again."""
+
+import math
+import unicodedata
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from treecli.data.names import fold
+from treecli.data.numerals import exact_value, parse_number
+
+Kind = Literal["numeric", "categorical", "date"]
+Label = bool | int | float | str
+
+MISSING_AMONG_NUMBERS = ("N/A", "NaN", "null", "None", "?", "-", "#N/A", "NA")
+_FOLDED_MARKERS = {marker.lower() for marker in MISSING_AMONG_NUMBERS}
+
+
+@dataclass(frozen=True)
+class Markers:
+    """Which cells are missing."""
+
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+
+    @cached_property
+    def anywhere(self) -> set[str]:
+        return {"", *({"NA", *self.added} - set(self.removed))}
+
+    @cached_property
+    def _among_numbers(self) -> set[str]:
+        return _FOLDED_MARKERS - {marker.lower() for marker in self.removed}
+
+    def missing_among_numbers(self, text: str) -> bool:
+        return text in self.anywhere or text.lower() in self._among_numbers
+
+    def values(self, decimal: str) -> list[float]:
+        """Added markers that are numbers, so that -999 also stands for -999.0."""
+        return [value for marker in self.added if not math.isnan(value := parse_number(marker, decimal))]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A column's categories, or a target's classes."""
+
+    names: list[str]
+    listable: int  # the names past this many are rare
+    other_spellings: dict[str, int] = field(default_factory=dict)
+    decimal: str | None = None  # set when all the names are numbers, which then match by value
+    case_sensitive: bool = False
+
+    def key(self, text: str) -> str | int | float:
+        """Texts of one key are one category."""
+        if self.decimal and not math.isnan(value := exact_value(text, self.decimal)):
+            return value
+        composed = unicodedata.normalize("NFC", text)
+        return composed if self.case_sensitive or len(composed) == 1 else fold(text)
+
+    @cached_property
+    def _indices(self) -> dict[str | int | float, int]:
+        return {self.key(name): index for index, name in enumerate(self.names)}
+
+    def index(self, text: str) -> int:
+        """The category of a stripped cell, or -1 if it was never seen."""
+        return self._indices.get(self.key(text), -1)
+
+    @cached_property
+    def spellings(self) -> list[list[str]]:
+        """For each category, every spelling seen in training."""
+        spellings = [[name] for name in self.names]
+        for text, index in self.other_spellings.items():
+            spellings[index].append(text)
+        return spellings
+
+
+NO_VOCABULARY = Vocabulary([], 0)
+
+
+@dataclass(slots=True)
+class Column:
+    name: str
+    kind: Kind
+    decimal: str = "."
+    date_style: str = ""  # as `parse_date` takes it
+    vocabulary: Vocabulary = NO_VOCABULARY
+
+
+@dataclass(frozen=True)
+class Schema:
+    features: list[Column]
+    target: Column
+    markers: Markers
+    labels: list[Label]  # the classes, in the types that training gave; empty for regression
+    weight: Column | None = None
+
+    @property
+    def classes(self) -> list[str]:
+        return self.target.vocabulary.names
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.classes else "regression"

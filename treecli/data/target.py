@@ -1,0 +1,117 @@
+"""The target and the weights: which task they set, and which rows they leave to train on."""
+
+import numpy as np
+
+from treecli.arrays import Floats, Mask
+from treecli.data.encode import Encoder
+from treecli.data.kinds import KindFinder
+from treecli.data.options import MAX_CLASSES
+from treecli.data.schema import Column, Label
+from treecli.data.table import Cells, Table
+from treecli.data.vocabulary import build_vocabulary
+from treecli.errors import TreecliError
+from treecli.words import Note, counted, quoted
+
+_LARGEST_TARGET = 1e140  # its square, summed, must stay finite
+
+
+def read_numbers(table: Table, name: str, kinds: KindFinder, encoder: Encoder, role: str) -> tuple[Column, Floats]:
+    """A column that must be numbers."""
+    cells = table.columns[name]
+    column = Column(name, "numeric", table.decimal or ".")
+    if isinstance(cells, Cells):
+        if parsed := kinds.parse(name, "another column", dates=False):
+            return parsed[0], encoder.unmarked(parsed[1], parsed[0])
+        column.decimal = kinds.decimal_of(name)
+    try:
+        return column, encoder.encode(table, name, column)
+    except TreecliError as error:
+        raise TreecliError(f"{role} must be numbers. {error}") from None
+
+
+def check_weights(table: Table, name: str, weights: Floats, used: Mask) -> None:
+    if (bad := used & ~(np.isfinite(weights) & (weights >= 0))).any():
+        row = int(bad.argmax())
+        found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise TreecliError(f"{table.place(name, row)}: the weight is {found}. Weights must be finite and not negative.")
+
+
+def check_numeric_target(table: Table, name: str, targets: Floats) -> None:
+    if (bad := np.abs(targets) > _LARGEST_TARGET).any():
+        row = int(bad.argmax())
+        raise TreecliError(
+            f"{table.place(name, row)}: the target {targets[row]:g} is too large to average. "
+            "Correct the cell, or mark it as missing with --na."
+        )
+
+
+def read_target(
+    table: Table, name: str, task: str | None, kinds: KindFinder, encoder: Encoder, case_sensitive: bool
+) -> tuple[Column, Floats]:
+    """The target column, and each row's value or class index; NaN where it has none."""
+    cells = table.columns[name]
+    if task == "regression" or not isinstance(cells, Cells):
+        column, values = read_numbers(table, name, kinds, encoder, "The target of a regression")
+        if task == "classification":
+            raise _too_many_classes(name, len(np.unique(values)))
+        check_numeric_target(table, name, values)
+        return column, values
+    if not task and not cells.declared_categorical and (parsed := kinds.parse(name, "--task classification", False)):
+        values = encoder.unmarked(parsed[1], parsed[0])
+        if not _are_classes(values[~np.isnan(values)]):
+            check_numeric_target(table, name, values)
+            return parsed[0], values
+    column = categorical_column(name, cells, kinds.decimal_of(name), encoder, case_sensitive, group_rare=False)
+    if len(column.vocabulary.names) > MAX_CLASSES:
+        raise _too_many_classes(name, len(column.vocabulary.names))
+    return column, encoder.encode(table, name, column)
+
+
+def categorical_column(
+    name: str, cells: Cells, decimal: str, encoder: Encoder, case_sensitive: bool, group_rare: bool
+) -> Column:
+    def build(missing: list[bool]) -> Column:
+        vocabulary = build_vocabulary(cells, ~np.array(missing, bool), decimal, case_sensitive, group_rare)
+        return Column(name, "categorical", vocabulary=vocabulary)
+
+    # Among numbers more cells count as missing, so see first whether the rest are numbers.
+    missing = [encoder.markers.missing_among_numbers(text) for text in cells.texts]
+    column = build(missing)
+    if not column.vocabulary.names:
+        return build([text in encoder.markers.anywhere for text in cells.texts])
+    truly_missing = [encoder.is_missing_category(text, column) for text in cells.texts]
+    return column if truly_missing == missing else build(truly_missing)
+
+
+def _are_classes(values: Floats) -> bool:
+    distinct = np.unique(values)
+    whole = bool((np.isfinite(distinct) & (distinct == np.floor(distinct))).all())
+    return len(distinct) == 2 or (whole and len(distinct) <= min(10, len(values) / 2))
+
+
+def _too_many_classes(name: str, count: int) -> TreecliError:
+    return TreecliError(
+        f"The target {quoted(name)} has {count:,} classes; the limit is {MAX_CLASSES:,}. "
+        "Give --task regression if it is a quantity, or choose another --target."
+    )
+
+
+def typed_labels(cells: object, column: Column) -> list[Label]:
+    """The classes as the DataFrame held them; as text if they came from a file."""
+    originals = {}
+    if isinstance(cells, Cells) and cells.originals:
+        originals = {text: label for text, label in zip(cells.texts, cells.originals, strict=True) if type(label) is not str}
+    return [originals.get(name, name) for name in column.vocabulary.names]
+
+
+def note_rows_without_target(table: Table, name: str, column: Column, missing: Mask, note: Note) -> None:
+    if missing.all():
+        raise TreecliError(f"{table.source} has no rows with a value for the target {quoted(name)}.")
+    if missing.any():
+        cells = table.columns[name]
+        is_text = column.kind == "categorical" and not column.vocabulary.decimal
+        has_na = is_text and isinstance(cells, Cells) and "NA" in cells.texts and "NA" not in column.vocabulary.names
+        note(
+            f"{table.source}: left out {counted(int(missing.sum()), 'row')} with no {quoted(name)}, from "
+            f"{table.line(int(missing.argmax()))}.{' If NA is a real label, give --not-na NA.' if has_na else ''}"
+        )

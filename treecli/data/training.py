@@ -1,0 +1,188 @@
+"""From a source to a schema and the arrays to train on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from treecli.arrays import Floats
+from treecli.data.encode import Encoder
+from treecli.data.identifiers import counts_the_rows, why_numbers_are_no_feature, why_text_is_no_feature
+from treecli.data.kinds import KindFinder
+from treecli.data.names import Header
+from treecli.data.odd_rows import note_odd_rows
+from treecli.data.options import ColumnOptions, ReadOptions
+from treecli.data.schema import Column, Markers, Schema
+from treecli.data.source import Data, open_source
+from treecli.data.table import Cells, Moments, Request, Table
+from treecli.data.target import (
+    categorical_column,
+    check_weights,
+    note_rows_without_target,
+    read_numbers,
+    read_target,
+    typed_labels,
+)
+from treecli.errors import TreecliError, UsageError
+from treecli.words import Note, quoted, some
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    schema: Schema
+    values: Floats  # features by rows
+    targets: Floats
+    weights: Floats
+    left_out: dict[str, str]  # column: reason, in file order
+
+
+@dataclass(frozen=True)
+class _Roles:
+    """The options' names, as the table spells them."""
+
+    target: str
+    weight: str | None
+    candidates: list[str]
+    categorical: set[str]
+    insisted: set[str]  # used even if they look like IDs
+    declined: dict[str, str]
+
+
+def read_training_data(
+    data: Data, reading: ReadOptions, options: ColumnOptions, task: str | None, jobs: int | None, note: Note
+) -> TrainingData:
+    markers = Markers([text.strip() for text in options.na], [text.strip() for text in options.not_na])
+    encoder = Encoder(markers, reading)
+    with open_source(data, reading, [options.target], note, training=True) as source:
+        header = source.header
+        roles = _assign_roles(header, options)
+        if roles.target in roles.categorical:
+            task = task or "classification"
+        names = [*roles.candidates, roles.target, *filter(None, [roles.weight])]
+        texts = roles.categorical | ({roles.target} if task == "classification" else set())
+        table = source.read_for_training(Request(names, texts=texts, markers=markers), roles.target, jobs)
+    if not table.rows:
+        raise TreecliError(f"{table.source} has a header but no data rows.")
+    note_odd_rows(table, note)
+    whole_table, kinds = table, KindFinder(table, markers, reading, note)
+
+    weight, weights = None, np.ones(table.rows)
+    if roles.weight:
+        weight, weights = read_numbers(table, roles.weight, kinds, encoder, "Weights")
+        if not weights.any():
+            raise TreecliError(f"{table.source}: every weight in {quoted(roles.weight)} is 0.")
+        table, weights = table.take(weights != 0), weights[weights != 0]
+        kinds = KindFinder(table, markers, reading, note)
+    target, targets = read_target(table, roles.target, task, kinds, encoder, options.case_sensitive)
+    labels, kept = typed_labels(table.columns[roles.target], target), ~np.isnan(targets)
+    note_rows_without_target(table, roles.target, target, ~kept, note)
+    _note_merged_spellings(target, note)
+    if roles.weight:
+        check_weights(table, roles.weight, weights, kept)
+    if not kept.all():
+        table, targets, weights = table.take(kept), targets[kept], weights[kept]
+        kinds = KindFinder(table, markers, reading, note)
+
+    features, columns, reasons = [], [], {}
+    for name in roles.candidates:
+        automatic = name not in roles.insisted and len(roles.candidates) > 1
+        found = _read_feature(table, name, name in roles.categorical, automatic, kinds, encoder, options)
+        if automatic and table is not whole_table and _counted_all_rows(whole_table, name):
+            found = "it counts the rows"
+        if isinstance(found, str):
+            reasons[name] = found
+        else:
+            features.append(found[0])
+            columns.append(found[1])
+            _note_merged_spellings(found[0], note)
+    _note_left_out(reasons, note)
+    if not features:
+        raise TreecliError(f"{table.source} has no column left to learn from. Name one with --include.")
+    reasons |= roles.declined
+    left_out = {name: reasons[name] for name in header.names if name in reasons}
+    return TrainingData(Schema(features, target, markers, labels, weight), _stacked(columns), targets, weights, left_out)
+
+
+def _assign_roles(header: Header, options: ColumnOptions) -> _Roles:
+    target = header.require(options.target, "--target")
+    weight = None if options.weight is None else header.require(options.weight, "--weight")
+    features = set(header.require_all(options.features, "--features"))
+    ignored = set(header.require_all(options.ignore, "--ignore"))
+    insisted = features | set(header.require_all(options.include, "--include"))
+    categorical = set(header.require_all(options.categorical, "--categorical"))
+    if target == weight or target in insisted | ignored:
+        raise UsageError(f"{quoted(target)} is the target, so it cannot be a feature, a weight or ignored.")
+    if weight in insisted | categorical:
+        raise UsageError(f"{quoted(str(weight))} holds the weights, so it cannot be a feature too.")
+    declined = {name: "it is not in --features" for name in header.names if features and name not in insisted}
+    declined |= dict.fromkeys(ignored, "it is in --ignore")
+    declined = {name: reason for name, reason in declined.items() if name not in (target, weight)}
+    candidates = [name for name in header.names if name not in declined and name not in (target, weight)]
+    if not candidates:
+        raise TreecliError(f"{header.source} has no column to learn from besides {quoted(target)}.{header.advice}")
+    return _Roles(target, weight, candidates, categorical, insisted, declined)
+
+
+def _read_feature(
+    table: Table,
+    name: str,
+    categorical: bool,
+    may_leave_out: bool,
+    kinds: KindFinder,
+    encoder: Encoder,
+    options: ColumnOptions,
+) -> tuple[Column, Floats] | str:
+    """The column and its values, or the reason to leave it out."""
+    cells = table.columns[name]
+    if isinstance(cells, Moments):
+        column, values = Column(name, "date"), cells.microseconds
+    elif not isinstance(cells, Cells):
+        column, values = Column(name, "numeric", table.decimal or kinds.file_decimal or "."), cells
+    elif not (categorical or cells.declared_categorical) and (parsed := kinds.parse(name, "--categorical")):
+        column, values = parsed
+    else:
+        filled = np.array([text not in encoder.markers.anywhere for text in cells.texts])
+        reason = why_text_is_no_feature(int(filled.sum()), int(cells.counts[filled].sum()))
+        if may_leave_out and reason:
+            return reason
+        column = categorical_column(name, cells, kinds.decimal_of(name), encoder, options.case_sensitive, True)
+        return column, encoder.encode(table, name, column)
+    values = encoder.unmarked(values, column)
+    return (may_leave_out and why_numbers_are_no_feature(name, values)) or (column, values)
+
+
+def _counted_all_rows(table: Table, name: str) -> bool:
+    """A counter has gaps once rows have been left out, so it is looked for before that."""
+    values = table.columns[name]
+    return isinstance(values, np.ndarray) and counts_the_rows(values)
+
+
+def _stacked(columns: list[Floats]) -> Floats:
+    """The columns as one matrix, with no copy if they already are its neighbouring rows."""
+    whole = columns[0].base
+    if isinstance(whole, np.ndarray) and whole.dtype == np.float64 and whole.flags.c_contiguous:
+        first, step = columns[0].ctypes.data, columns[0].nbytes
+        if all(
+            column.base is whole and column.flags.c_contiguous and column.ctypes.data == first + at * step
+            for at, column in enumerate(columns)
+        ):
+            start = (first - whole.ctypes.data) // 8
+            return whole.reshape(-1)[start : start + len(columns) * len(columns[0])].reshape(len(columns), -1)
+    return np.array(columns)
+
+
+def _note_merged_spellings(column: Column, note: Note) -> None:
+    vocabulary = column.vocabulary
+    if vocabulary.other_spellings:
+        text, index = next(iter(vocabulary.other_spellings.items()))
+        more = len(vocabulary.other_spellings) - 1
+        note(
+            f"In {quoted(column.name)}, {quoted(text)} is read as {quoted(vocabulary.names[index])}"
+            f"{f', and {more:,} more spellings are merged likewise' if more else ''}."
+            f"{'' if vocabulary.decimal else ' --case-sensitive keeps letter cases apart.'}"
+        )
+
+
+def _note_left_out(reasons: dict[str, str], note: Note) -> None:
+    for reason in dict.fromkeys(reasons.values()):
+        names = [name for name in reasons if reasons[name] == reason]
+        note(f"Left out {some(names)}{', each because' if len(names) > 1 else ':'} {reason}. --include keeps a column.")

@@ -1,0 +1,38 @@
+"""Gathering a column's spellings into categories."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treecli.arrays import Mask
+from treecli.data.numerals import is_zero_padded, parse_number
+from treecli.data.schema import Vocabulary
+from treecli.data.table import Cells
+from treecli.kernel.layout import MASK_BITS
+
+
+def rare_below(rows: int) -> int:
+    """In a column of over 32 categories, those with fewer rows than this move as one group."""
+    return min(max(rows // 500, 5), 20)
+
+
+def build_vocabulary(cells: Cells, present: Mask, decimal: str, case_sensitive: bool, group_rare: bool) -> Vocabulary:
+    """The categories of the `present` texts, sorted, each in its commonest spelling; rare ones come last."""
+    counts: dict[str, int] = {}
+    for index in np.flatnonzero(present):
+        counts[cells.texts[index]] = counts.get(cells.texts[index], 0) + int(cells.counts[index])
+    numeric = not any(np.isnan(parse_number(text, decimal)) or is_zero_padded(text) for text in counts)
+    rules = Vocabulary([], 0, decimal=decimal if numeric else None, case_sensitive=case_sensitive)
+    spellings: dict[str | int | float, list[str]] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        spellings.setdefault(rules.key(text), []).append(text)
+    groups = sorted(spellings.values(), key=lambda texts: rules.key(texts[0]) if numeric else texts[0])
+    least = rare_below(sum(counts.values())) if group_rare and len(groups) > MASK_BITS else 0
+    is_rare = {texts[0]: sum(counts[text] for text in texts) < least for texts in groups}
+    groups.sort(key=lambda texts: is_rare[texts[0]])
+    return replace(
+        rules,
+        names=[texts[0] for texts in groups],
+        listable=len(groups) - sum(is_rare.values()),
+        other_spellings={text: index for index, texts in enumerate(groups) for text in texts[1:]},
+    )
