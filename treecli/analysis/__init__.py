@@ -1,0 +1,1 @@
+"""A model, and perhaps some rows, to plain results."""

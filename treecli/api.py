@@ -1,0 +1,134 @@
+"""The Python interface: `fit`, `load` and the model that they return."""
+
+import difflib
+import logging
+import os
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
+from treecli.analysis.summary import summary_record, title
+from treecli.arrays import Floats
+from treecli.data.options import ColumnOptions, ReadOptions
+from treecli.data.schema import Label
+from treecli.errors import UsageError
+from treecli.learn.options import Options
+from treecli.model.file import load_model, save_model
+from treecli.model.listing import Listing
+from treecli.model.model import Trained
+from treecli.words import visible
+
+if TYPE_CHECKING:
+    from treecli.data.source import Data
+
+
+def _log_note(note: str) -> None:
+    logging.getLogger("treecli").warning("%s", visible(note))
+
+
+def sort_options(given: dict[str, Any], *groups: type) -> list[Any]:
+    """One instance of each options class, from the keywords that it has fields for."""
+    known = [field.name for group in groups for field in fields(group)]
+    for name in given.keys() - set(known):
+        close = difflib.get_close_matches(name, known, n=1)
+        raise UsageError(f"There is no option {name!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
+    return [group(**{field.name: given[field.name] for field in fields(group) if field.name in given}) for group in groups]
+
+
+class Model:
+    """A trained tree or forest. Methods that take `data` take a DataFrame or a path, and the reading options."""
+
+    def __init__(self, trained: Trained) -> None:
+        self._trained = trained
+
+    @property
+    def classes(self) -> list[Label]:
+        """In the order of `predict_proba`'s columns; empty for regression."""
+        return list(self._trained.schema.labels)
+
+    def summary(self) -> dict[str, Any]:
+        """What `treecli fit --json` prints."""
+        return summary_record(self._trained)
+
+    def predict(
+        self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
+    ) -> NDArray[Any]:
+        decision = self._trained.decision(threshold, None if positive is None else str(positive))
+        outputs, labels = self._outputs(data, reading), self.classes
+        if not labels:
+            return outputs[:, 0]
+        plain_numbers = len(set(map(type, labels))) == 1 and not isinstance(labels[0], str)
+        return np.array(labels, None if plain_numbers else object)[decision.classes(outputs)]
+
+    def predict_proba(self, data: "Data", **reading: Any) -> Floats:
+        self._trained.require_classes("predict_proba")
+        return self._outputs(data, reading)
+
+    def _outputs(self, data: "Data", reading: dict[str, Any]) -> Floats:
+        from treecli.data.new_rows import open_rows
+
+        model = self._trained
+        with open_rows(data, model.schema, model.used_features, sort_options(reading, ReadOptions)[0], _log_note) as rows:
+            return np.concatenate([model.outputs(values) for _, values in rows.blocks()])
+
+    def evaluate(
+        self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
+    ) -> dict[str, Any]:
+        """What `treecli evaluate --json` prints."""
+        from treecli.analysis.evaluate import evaluate
+
+        decision = self._trained.decision(threshold, None if positive is None else str(positive))
+        return evaluate(self._trained, data, sort_options(reading, ReadOptions)[0], decision, _log_note)
+
+    def importance(
+        self, data: "Data | None" = None, *, repeats: int = DEFAULT_REPEATS, seed: int = 0, **reading: Any
+    ) -> dict[str, float]:
+        """Column name to importance, largest first: by impurity, or with `data` by permutation."""
+        model = self._trained
+        if data is None:
+            found = impurity_importance(model)
+        else:
+            found = permutation_importance(model, data, sort_options(reading, ReadOptions)[0], repeats, seed, _log_note)
+        return {feature["name"]: feature["importance"] for feature in found.features}
+
+    def explain(self, data: "Data", row: int, **reading: Any) -> dict[str, Any]:
+        """One entry of `treecli explain --json`. Rows count from 1."""
+        from treecli.analysis.explain import explain_rows
+
+        return explain_rows(self._trained, data, [row], sort_options(reading, ReadOptions)[0], _log_note)[0].record()
+
+    def export(self, format: str, **options: Any) -> str:
+        """The model as sql, python, dot, svg or html. Options: `table`, `proba`, `tree` and `depth`."""
+        from treecli.export.formats import export
+        from treecli.export.options import ExportOptions
+
+        return export(self._trained, format, sort_options(options, ExportOptions)[0])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        save_model(self._trained, Path(path))
+
+    def __str__(self) -> str:
+        """What `treecli show` prints."""
+        from treecli.views.tree import show_lines
+
+        return "\n".join(line.plain for line in show_lines(Listing(self._trained)))
+
+    def __repr__(self) -> str:
+        return f"<treecli.Model: {visible(title(self._trained))}>"
+
+
+def fit(data: "Data", target: str, *, test: "Data | None" = None, **options: Any) -> Model:
+    """Train on a DataFrame or a CSV file. The options are the flags of `treecli fit`, with underscores."""
+    from treecli.learn.fit import fit as learn
+
+    reading, columns, learning = sort_options(options | {"target": target}, ReadOptions, ColumnOptions, Options)
+    return Model(learn(data, reading, columns, learning, test, _log_note).model)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model file. No code in it can run."""
+    return Model(load_model(Path(path)))

@@ -1,0 +1,1 @@
+"""How a model is learned. `fit` has the whole recipe."""

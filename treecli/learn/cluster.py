@@ -1,0 +1,95 @@
+"""Growing a forest's trees on a Dask cluster."""
+
+import logging
+import time
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+from joblib import Parallel, delayed, parallel_config
+
+from treecli import __version__
+from treecli.arrays import Floats, Ints
+from treecli.errors import TreecliError, missing_extra
+from treecli.learn.forest import Seeds, grow_member
+from treecli.learn.options import Options
+from treecli.learn.ranked import Ranked
+from treecli.learn.watch import Watch
+from treecli.model.tree import Tree
+
+_PATIENCE = 4  # seconds to wait for the scheduler, and again for a first worker
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
+    """A client of a cluster whose scheduler and workers all have this version of treecli."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise TreecliError(missing_extra("dask", "--scheduler")) from None
+    log = logging.getLogger("distributed")
+    level = log.level
+    log.setLevel(logging.CRITICAL)  # it would repeat each fault below as a traceback
+    try:
+        try:
+            client = Client(address, timeout=_PATIENCE, set_as_default=True)
+        except (OSError, ValueError, RuntimeError):
+            raise TreecliError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
+        with client:
+            _check(client, address)
+            yield client
+    finally:
+        log.setLevel(level)
+
+
+def _check(client: Any, address: str) -> None:
+    def version() -> str:  # nested, so that it travels as code and runs where treecli is absent
+        try:
+            import treecli.learn.cluster
+        except ImportError:
+            return "no treecli"
+        return f"treecli {treecli.__version__}"
+
+    deadline = time.monotonic() + _PATIENCE
+    while not client.nthreads():
+        if time.monotonic() > deadline:
+            raise TreecliError(f"The cluster at {address} has no workers. Start one with `dask worker {address}`.")
+        time.sleep(0.1)
+    versions = {f"The worker at {worker}": found for worker, found in client.run(version).items()}
+    for who, found in (versions | {"The scheduler": client.run_on_scheduler(version)}).items():
+        if found != f"treecli {__version__}":
+            raise TreecliError(f"{who} has {found}. Install treecli {__version__} on every machine of the cluster.")
+
+
+def grow_on_cluster(
+    client: Any, data: Ranked, weights: Floats, options: Options, seeds: list[Seeds], watch: Watch
+) -> list[Tree]:
+    from distributed import KilledWorker
+
+    # joblib sends an array to every worker, once, only if it is in `scatter` and is an argument by itself.
+    table = [data.values, data.ranks, data.kinds, data.listable, data.targets, weights]
+    trees = []
+    try:
+        with parallel_config(backend="dask", client=client, scatter=table, wait_for_workers_timeout=_PATIENCE):
+            tasks = (delayed(_grow_remotely)(*table, data.class_count, options, pair) for pair in seeds)
+            for tree in Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks):
+                trees.append(tree)
+                watch.advance(1)
+    except (OSError, CancelledError, KilledWorker) as error:
+        raise TreecliError(f"The cluster at {options.scheduler} failed during the fit: {error}") from None
+    return trees
+
+
+def _grow_remotely(
+    values: Floats,
+    ranks: Ints,
+    kinds: Ints,
+    listable: Ints,
+    targets: Floats,
+    weights: Floats,
+    class_count: int,
+    options: Options,
+    seeds: Seeds,
+) -> Tree:
+    return grow_member(Ranked(values, ranks, kinds, listable, targets, class_count), weights, options, seeds, Watch())

@@ -1,0 +1,156 @@
+"""Every option of learning, with its default and its checks. The command line and the Python API both use it."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from numbers import Integral, Real
+from typing import Any
+
+from treecli.errors import UsageError
+
+MAX_TREES = 100_000
+DEFAULT_TREES = 200
+DEFAULT_FOLDS = 5
+LEAST_ROWS_TO_CHOOSE = 100  # with fewer, held-out loss is too noisy to choose a setting by
+
+_CHOICES = {
+    "model": ("tree", "forest"),
+    "task": ("classification", "regression"),
+    "criterion": ("gini", "entropy", "squared_error"),
+    "feature_sampling": ("split", "tree"),
+    "voting": ("soft", "hard"),
+    "class_weight": ("balanced",),
+}
+_LEAST_WHOLE = {
+    "max_depth": 1,
+    "min_samples_split": 2,
+    "min_samples_leaf": 1,
+    "max_leaf_nodes": 2,
+    "n_trees": 1,
+    "cv": 0,
+    "seed": 0,
+    "jobs": 1,
+}
+_SIZE_LIMITS = ("max_depth", "min_samples_split", "min_samples_leaf", "max_leaf_nodes", "min_impurity_decrease", "ccp_alpha")
+_FOREST_ONLY = ("n_trees", "max_features", "feature_sampling", "voting", "scheduler")
+_NOT_STORED = ("jobs", "scheduler")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """None means not given. `resolved` fills in all that does not have to be learned."""
+
+    model: str | None = None
+    task: str | None = None
+    criterion: str | None = None
+    max_depth: int | None = None
+    min_samples_split: int | None = None
+    min_samples_leaf: int | None = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float | None = None
+    ccp_alpha: float | None = None
+    prune: bool | None = None
+    n_trees: int | None = None
+    max_features: str | int | float | None = None
+    feature_sampling: str | None = None
+    voting: str | None = None
+    class_weight: str | None = None
+    cv: int = DEFAULT_FOLDS
+    test_size: float | None = None
+    seed: int = 0
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        self._check_values()
+        self._imply("model", {name: "forest" for name in _FOREST_ONLY if getattr(self, name) is not None})
+        self._imply("model", {"prune": "tree"} if self.prune else {})
+        implied = {"criterion": "regression" if self.criterion == "squared_error" else "classification"}
+        implied |= {"class_weight": "classification"}
+        self._imply("task", {name: task for name, task in implied.items() if getattr(self, name)})
+        if self.prune and not self.cv:
+            raise UsageError("--prune chooses by cross-validation, so it cannot go with --cv 0.")
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _imply(self, name: str, implications: dict[str, str]) -> None:
+        for cause, value in implications.items():
+            if getattr(self, name) not in (None, value):
+                raise UsageError(f"{flag(cause)} is for {flag(name)} {value}, but other options say {getattr(self, name)}.")
+            self._set(name, value)
+
+    def _check_values(self) -> None:
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in (None, *choices):
+                raise UsageError(f"{flag(name)} takes {' or '.join(choices)}, not {getattr(self, name)!r}.")
+        if self.jobs == -1:  # how joblib and scikit-learn say "all"
+            self._set("jobs", None)
+        for name, least in _LEAST_WHOLE.items():
+            if (value := getattr(self, name)) is not None or name in ("cv", "seed"):
+                if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+                    raise UsageError(f"{flag(name)} takes a whole number from {least} up, not {value!r}.")
+                self._set(name, int(value))
+        for name in ("min_impurity_decrease", "ccp_alpha", "test_size"):
+            if (value := getattr(self, name)) is not None:
+                if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+                    raise UsageError(f"{flag(name)} takes a number from 0 up, not {value!r}.")
+                self._set(name, float(value))
+        if self.test_size is not None and not 0 < self.test_size < 1:
+            raise UsageError("--test-size takes a fraction between 0 and 1, such as 0.25.")
+        if self.cv == 1:
+            raise UsageError("--cv takes 2 or more folds, or 0 for no scores.")
+        if (self.n_trees or 0) > MAX_TREES:
+            raise UsageError(f"--n-trees {self.n_trees:,} is over the limit of {MAX_TREES:,}.")
+        if self.max_features is not None:
+            self._set("max_features", _parse_max_features(self.max_features))
+
+    def resolved(self, task: str, rows: int, features: int) -> "Options":
+        """A forest's `max_features` and `min_samples_leaf` stay None if they are to be chosen from the data."""
+        if task == "regression" and self.voting == "hard":
+            raise UsageError("--voting hard counts votes for classes, but this is a regression. See --task.")
+        criterion = self.criterion or ("gini" if task == "classification" else "squared_error")
+        known = replace(self, task=task, criterion=criterion, min_samples_split=self.min_samples_split or 2)
+        if self.model != "forest":
+            limited = any(getattr(self, name) is not None for name in _SIZE_LIMITS)
+            prune = not limited and self.cv > 0 and rows >= LEAST_ROWS_TO_CHOOSE if self.prune is None else self.prune
+            return replace(known, model="tree", prune=bool(prune), min_samples_leaf=self.min_samples_leaf or 1)
+        chooses = rows >= LEAST_ROWS_TO_CHOOSE and self.feature_sampling != "tree"
+        max_features = self.max_features or (None if chooses else "sqrt")
+        return replace(
+            known,
+            prune=False,
+            n_trees=self.n_trees or DEFAULT_TREES,
+            feature_sampling=self.feature_sampling or "split",
+            voting=self.voting or "soft",
+            max_features=max_features and _column_count(max_features, features),
+            min_samples_leaf=self.min_samples_leaf or (None if chooses else 1),
+        )
+
+    def stored(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name not in _NOT_STORED}
+
+
+def _parse_max_features(given: object) -> str | int | float:
+    if given in ("sqrt", "log2", "all"):
+        return str(given)
+    text = str(given).strip()
+    try:
+        if text.isdecimal() and int(text) >= 1:
+            return int(text)
+        if 0 < float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise UsageError(f"--max-features takes sqrt, log2, all, a count from 1 up or a fraction up to 1.0, not {given!r}.")
+
+
+def _column_count(max_features: str | int | float, features: int) -> int:
+    if isinstance(max_features, str):
+        count = {"sqrt": math.isqrt(features), "log2": features.bit_length() - 1, "all": features}[max_features]
+    else:
+        count = max_features if isinstance(max_features, int) else int(max_features * features + 1e-9)
+    return min(max(count, 1), features)

@@ -1,0 +1,66 @@
+"""Training rows in the form that the kernel searches."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from treecli.arrays import Floats, Ints
+from treecli.data.schema import Schema
+from treecli.kernel.layout import COLUMN_KINDS
+from treecli.kernel.rank import write_ranks
+from treecli.threads import run_in_slices
+
+_CELLS_AT_A_TIME = 200_000
+
+
+@dataclass(frozen=True)
+class Ranked:
+    values: Floats  # features by rows
+    ranks: Ints  # likewise: from 1 up in order of value, or a category's index plus one; 0 for missing
+    kinds: Ints
+    listable: Ints
+    targets: Floats
+    class_count: int
+
+    @property
+    def rows(self) -> int:
+        return len(self.targets)
+
+    @property
+    def features(self) -> int:
+        return len(self.kinds)
+
+    def take(self, rows: Ints, columns: slice = slice(None)) -> "Ranked":
+        return replace(
+            self,
+            values=self.values[columns].take(rows, axis=1),
+            ranks=self.ranks[columns].take(rows, axis=1),
+            kinds=self.kinds[columns],
+            listable=self.listable[columns],
+            targets=self.targets[rows],
+        )
+
+
+def rank(schema: Schema, values: Floats, targets: Floats, jobs: int | None) -> Ranked:
+    kinds = np.array([COLUMN_KINDS[column.kind] for column in schema.features], np.int32)
+    listable = np.array([column.vocabulary.listable for column in schema.features], np.int32)
+    ranks = np.empty(values.shape, np.int32)
+
+    def rank_columns(part: slice) -> None:
+        block, categorical = values[part], kinds[part] == COLUMN_KINDS["categorical"]
+        if not categorical.all():
+            # NumPy's vectorised sort gives up on NaN, and the kernel does not mind where those rows come.
+            missing = np.isnan(block)
+            write_ranks(block, (np.where(missing, 0, block) if missing.any() else block).argsort(axis=1), ranks[part])
+        ranks[part][categorical] = np.nan_to_num(block[categorical] + 1)
+
+    run_in_slices(rank_columns, len(values), max(_CELLS_AT_A_TIME // len(targets), 1), jobs)
+    return Ranked(values, ranks, kinds, listable, np.ascontiguousarray(targets), len(schema.classes))
+
+
+def balanced(data: Ranked, weights: Floats) -> Floats:
+    """The weights, scaled class by class so that every class present has the same total."""
+    labels = data.targets.astype(np.intp)
+    totals = np.bincount(labels, weights)
+    scales = np.divide(totals.sum() / np.count_nonzero(totals), totals, out=np.zeros(len(totals)), where=totals > 0)
+    return weights * scales[labels]

@@ -1,0 +1,27 @@
+"""Progress out of a long fit, and the signal to stop back into it."""
+
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from threading import Event, Lock
+
+Progress = Callable[[str, float], None]  # what is being done, and the share of it that is
+
+
+class Watch:
+    def __init__(self, progress: Progress | None = None) -> None:
+        self.stop = Event()
+        self._progress, self._lock = progress, Lock()
+        self._stage, self._trees, self._done = "", 1, 0.0
+
+    def begin(self, stage: str, trees: int = 1) -> None:
+        self._stage, self._trees, self._done = stage, trees, 0.0
+        self.advance(0)
+
+    def advance(self, trees: float) -> None:
+        """Growing threads call this every few milliseconds, which is when they learn that the fit was given up."""
+        if self.stop.is_set():
+            raise CancelledError
+        if self._progress:
+            with self._lock:
+                self._done += trees
+                self._progress(self._stage, min(self._done / self._trees, 1))

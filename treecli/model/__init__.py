@@ -1,0 +1,1 @@
+"""What was learned: trees, their questions, and the file that holds them."""

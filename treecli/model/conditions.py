@@ -1,0 +1,111 @@
+"""A split as a question, and a path as merged conditions. Every view and export words a split through these."""
+
+import math
+from dataclasses import dataclass, replace
+
+from treecli.data.dates import iso_text
+from treecli.data.schema import Column, Schema
+from treecli.kernel.layout import MASK_BITS, Ask
+from treecli.model.tree import Tree
+from treecli.words import exact_number
+
+MISSING_FOOTER = "A missing value follows the larger branch (No on a tie) where training had none."
+
+
+def value_text(column: Column, value: float) -> str:
+    return iso_text(value) if column.kind == "date" else exact_number(value)
+
+
+def _category_set(column: Column, indices: frozenset[int], most: int | None) -> str:
+    names = [column.vocabulary.names[index] for index in sorted(indices)]
+    shown = ['"' + name.replace('"', '""') + '"' if set(name) & set(',{}"') else name for name in names]
+    if most is not None and len(shown) > most + 1:
+        shown[most:] = [f"and {len(names) - most:,} more"]
+    return "{" + ", ".join(shown) + "}"
+
+
+@dataclass(frozen=True)
+class Question:
+    """`column <= threshold?`, `column in categories?` or, with neither, `column is missing?`."""
+
+    column: Column
+    threshold: float | None
+    categories: frozenset[int] | None
+    missing_yes: bool
+    missing_seen: bool  # False if the node trained on no missing value
+
+    @property
+    def category_names(self) -> list[str]:
+        return [self.column.vocabulary.names[index] for index in sorted(self.categories or ())]
+
+    @property
+    def category_spellings(self) -> list[str]:
+        return [text for index in sorted(self.categories or ()) for text in self.column.vocabulary.spellings[index]]
+
+    def text(self, most_categories: int | None = None) -> str:
+        if self.threshold is not None:
+            test = f"<= {value_text(self.column, self.threshold)}"
+        elif self.categories is not None:
+            test = f"in {_category_set(self.column, self.categories, most_categories)}"
+        else:
+            return f"{self.column.name} is missing?"
+        return f"{self.column.name} {test}{' or missing' if self.missing_yes and self.missing_seen else ''}?"
+
+
+def question_at(tree: Tree, node: int, schema: Schema) -> Question:
+    threshold, feature, _, listed, kind, missing_yes, missing_seen = tree.nodes[node].item()
+    categories = None
+    if kind == Ask.FEW_CATEGORIES:
+        categories = frozenset(bit for bit in range(MASK_BITS) if listed >> bit & 1)
+    elif kind == Ask.MANY_CATEGORIES:
+        categories = frozenset(tree.lists[listed + 1 : listed + 1 + tree.lists[listed]].tolist())
+    threshold = threshold if kind == Ask.THRESHOLD else None
+    return Question(schema.features[feature], threshold, categories, bool(missing_yes), bool(missing_seen))
+
+
+@dataclass(frozen=True)
+class Condition:
+    """All that a path has asked of one column."""
+
+    column: Column
+    above: float | None = None
+    at_most: float | None = None
+    among: frozenset[int] | None = None
+    not_among: frozenset[int] = frozenset()
+    present: bool = True  # whether any value can pass
+    missing: bool = True  # whether a missing value passes
+    missing_seen: bool = False
+
+    def narrowed(self, question: Question, yes: bool) -> "Condition":
+        result = replace(
+            self,
+            missing=self.missing and question.missing_yes == yes,
+            missing_seen=self.missing_seen or question.missing_seen,
+        )
+        if (threshold := question.threshold) is not None:
+            if yes:
+                return replace(result, at_most=min(threshold, math.inf if self.at_most is None else self.at_most))
+            return replace(result, above=max(threshold, -math.inf if self.above is None else self.above))
+        if (categories := question.categories) is None:
+            return replace(result, present=self.present and not yes)
+        if yes:
+            return replace(result, among=(categories if self.among is None else self.among & categories) - self.not_among)
+        among = None if self.among is None else self.among - categories
+        return replace(result, among=among, not_among=self.not_among | categories)
+
+    def text(self) -> str:
+        name = self.column.name
+        if not self.present or self.among == frozenset():
+            return f"{name} is missing"
+        if self.among is not None:
+            test = f"{name} in {_category_set(self.column, self.among, None)}"
+        elif self.not_among:
+            test = f"{name} not in {_category_set(self.column, self.not_among, None)}"
+        elif self.at_most is not None:
+            low = "" if self.above is None else f"{value_text(self.column, self.above)} < "
+            test = f"{low}{name} <= {value_text(self.column, self.at_most)}"
+        elif self.above is not None:
+            test = f"{name} > {value_text(self.column, self.above)}"
+        else:
+            return f"{name} is not missing"
+        return f"({test} or missing)" if self.missing and self.missing_seen else test
