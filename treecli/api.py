@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
 from treecli.analysis.summary import summary_record, title
 from treecli.arrays import Floats
-from treecli.data.options import ColumnOptions, ReadOptions
+from treecli.data.options import ColumnOptions, ReadOptions, sort_options
 from treecli.data.schema import Label
 from treecli.errors import UsageError
 from treecli.learn.options import Options
@@ -30,13 +30,12 @@ def _log_note(note: str) -> None:
     logging.getLogger("treecli").warning("%s", visible(note))
 
 
-def sort_options(given: dict[str, Any], *groups: type) -> list[Any]:
-    """One instance of each options class, from the keywords that it has fields for."""
+def _options(given: dict[str, Any], *groups: type) -> list[Any]:
     known = [field.name for group in groups for field in fields(group)]
     for name in given.keys() - set(known):
         close = difflib.get_close_matches(name, known, n=1)
         raise UsageError(f"There is no option {name!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
-    return [group(**{field.name: given[field.name] for field in fields(group) if field.name in given}) for group in groups]
+    return sort_options(given, *groups)
 
 
 class Model:
@@ -49,6 +48,11 @@ class Model:
     def classes(self) -> list[Label]:
         """In the order of `predict_proba`'s columns; empty for regression."""
         return list(self._trained.schema.labels)
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that it was trained on."""
+        return [column.name for column in self._trained.schema.features]
 
     def summary(self) -> dict[str, Any]:
         """What `treecli fit --json` prints."""
@@ -72,7 +76,7 @@ class Model:
         from treecli.data.new_rows import open_rows
 
         model = self._trained
-        with open_rows(data, model.schema, model.used_features, sort_options(reading, ReadOptions)[0], _log_note) as rows:
+        with open_rows(data, model.schema, model.used_features, _options(reading, ReadOptions)[0], _log_note) as rows:
             return np.concatenate([model.outputs(values) for _, values in rows.blocks()])
 
     def evaluate(
@@ -82,7 +86,7 @@ class Model:
         from treecli.analysis.evaluate import evaluate
 
         decision = self._trained.decision(threshold, None if positive is None else str(positive))
-        return evaluate(self._trained, data, sort_options(reading, ReadOptions)[0], decision, _log_note)
+        return evaluate(self._trained, data, _options(reading, ReadOptions)[0], decision, _log_note)
 
     def importance(
         self, data: "Data | None" = None, *, repeats: int = DEFAULT_REPEATS, seed: int = 0, **reading: Any
@@ -92,21 +96,21 @@ class Model:
         if data is None:
             found = impurity_importance(model)
         else:
-            found = permutation_importance(model, data, sort_options(reading, ReadOptions)[0], repeats, seed, _log_note)
+            found = permutation_importance(model, data, _options(reading, ReadOptions)[0], repeats, seed, _log_note)
         return {feature["name"]: feature["importance"] for feature in found.features}
 
     def explain(self, data: "Data", row: int, **reading: Any) -> dict[str, Any]:
         """One entry of `treecli explain --json`. Rows count from 1."""
         from treecli.analysis.explain import explain_rows
 
-        return explain_rows(self._trained, data, [row], sort_options(reading, ReadOptions)[0], _log_note)[0].record()
+        return explain_rows(self._trained, data, [row], _options(reading, ReadOptions)[0], _log_note)[0].record()
 
     def export(self, format: str, **options: Any) -> str:
-        """The model as sql, python, dot, svg or html. Options: `table`, `proba`, `tree` and `depth`."""
+        """The model as sql, python, dot, svg or html. Options: `table`, `keep`, `proba`, `tree` and `depth`."""
         from treecli.export.formats import export
         from treecli.export.options import ExportOptions
 
-        return export(self._trained, format, sort_options(options, ExportOptions)[0])
+        return export(self._trained, format, _options(options, ExportOptions)[0])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_model(self._trained, Path(path))
@@ -125,7 +129,7 @@ def fit(data: "Data", target: str, *, test: "Data | None" = None, **options: Any
     """Train on a DataFrame or a CSV file. The options are the flags of `treecli fit`, with underscores."""
     from treecli.learn.fit import fit as learn
 
-    reading, columns, learning = sort_options(options | {"target": target}, ReadOptions, ColumnOptions, Options)
+    reading, columns, learning = _options(options | {"target": target}, ReadOptions, ColumnOptions, Options)
     return Model(learn(data, reading, columns, learning, test, _log_note).model)
 
 

@@ -34,7 +34,9 @@ def classification_scores(
         precision, recall, f1 = right / answered, right / actual, 2 * right / (actual + answered)
     epsilon = np.finfo(float).eps
     surprise = -np.log(np.clip(true_class_shares(truth, proba), epsilon, 1 - epsilon))
-    auc, average_precision = (None, None) if positive is None else _ranking(truth == positive, proba[:, positive], weights)
+    auc, average_precision = (
+        (None, None) if positive is None else _ranking(truth == positive, proba[:, positive], weights)
+    )
     is_whole = bool((confusion == np.floor(confusion)).all()) and confusion.max() < 2**53
     return {
         "rows": len(truth),
@@ -61,7 +63,9 @@ def squared_losses(targets: Floats, outputs: Floats, classifying: bool) -> Float
     """Each row's squared error; with classes that is the Brier loss, summed over them."""
     if not classifying:
         return (outputs[:, 0] - targets) ** 2
-    losses: Floats = 1 - 2 * true_class_shares(targets.astype(np.intp), outputs) + np.einsum("ij,ij->i", outputs, outputs)
+    losses: Floats = (
+        1 - 2 * true_class_shares(targets.astype(np.intp), outputs) + np.einsum("ij,ij->i", outputs, outputs)
+    )
     return losses
 
 

@@ -9,9 +9,9 @@ Note = Callable[[str], None]
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
-def visible(text: str) -> str:
+def visible(text: str, escape: Callable[[str], str] = lambda character: ascii(character)[1:-1]) -> str:
     """The text on one line, with anything that a terminal would obey spelled out as an escape."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _UNPRINTABLE.sub(lambda found: escape(found[0]), text)
 
 
 def quoted(text: str) -> str:

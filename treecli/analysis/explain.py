@@ -42,7 +42,9 @@ class _Row:
     shown: dict[str, str | None]
 
 
-def explain_rows(model: Trained, data: Data, numbers: Sequence[int], options: ReadOptions, note: Note) -> list[Explanation]:
+def explain_rows(
+    model: Trained, data: Data, numbers: Sequence[int], options: ReadOptions, note: Note
+) -> list[Explanation]:
     """Rows count from 1. Reading stops at the last one asked for."""
     if not numbers or min(numbers) < 1:
         raise UsageError("--row takes a row's number, from 1 up.")

@@ -8,10 +8,10 @@ import numpy as np
 from treecli.arrays import Floats
 from treecli.data.options import ReadOptions
 from treecli.errors import UsageError
-from treecli.words import Note
 from treecli.metrics import squared_losses
 from treecli.model.model import Trained
 from treecli.threads import map_in_order
+from treecli.words import Note
 
 if TYPE_CHECKING:
     from treecli.data.source import Data
@@ -46,7 +46,9 @@ def impurity_importance(model: Trained) -> Importance:
     return Importance("impurity", _ranked(model, {"importance": impurity_shares(model)}))
 
 
-def permutation_importance(model: Trained, data: "Data", options: ReadOptions, repeats: int, seed: int, note: Note) -> Importance:
+def permutation_importance(
+    model: Trained, data: "Data", options: ReadOptions, repeats: int, seed: int, note: Note
+) -> Importance:
     from treecli.data.new_rows import read_labelled  # pandas, which impurity importance can do without
 
     if repeats < 1 or seed < 0:

@@ -6,6 +6,8 @@ from treecli.metrics import Scores
 from treecli.model.model import Trained
 from treecli.words import counted, percent, quoted, short_number, some
 
+LARGEST_MATRIX = 12  # with more classes, a list of mistakes reads better
+
 
 def summary_record(model: Trained) -> dict[str, Any]:
     """What `fit --json` prints."""
@@ -45,7 +47,9 @@ def facts(model: Trained) -> dict[str, str]:
         found["Settings"] = f"--max-features {options['max_features']} --min-samples-leaf {options['min_samples_leaf']}"
     if left_out := model.report.left_out:
         reasons = dict.fromkeys(left_out.values())
-        found["Left out"] = "; ".join(f"{some([name for name in left_out if left_out[name] == why])} ({why})" for why in reasons)
+        found["Left out"] = "; ".join(
+            f"{some([name for name in left_out if left_out[name] == why])} ({why})" for why in reasons
+        )
     return found
 
 
@@ -75,15 +79,53 @@ def score_line(model: Trained) -> tuple[str, str, str] | None:
     kind, scores = held_out
     extra = "" if scores.get("r2") is None else f", R2 {scores['r2']:.3f}"
     extra += "" if scores.get("auc") is None else f", AUC {scores['auc']:.3f}"
-    return name, f"{headline(scores)} {kind}{extra}", f"{headline(train)} on training rows, {baseline_text(model, scores)}"
+    return (
+        name,
+        f"{headline(scores)} {kind}{extra}",
+        f"{headline(train)} on training rows, {baseline_text(model, scores)}",
+    )
+
+
+def score_figures(model: Trained, scores: Scores) -> dict[str, str]:
+    main = f"{headline(scores)}, against {baseline_text(model, scores)}"
+    if not model.schema.classes:
+        return {"RMSE": main, "MAE": short_number(scores["mae"]), "R2": short_number(scores["r2"], 3)}
+    figures = {
+        "Accuracy": main,
+        "Balanced accuracy": percent(scores["balanced_accuracy"], 1),
+        "Macro F1": short_number(scores["macro_f1"], 3),
+        "Log loss": short_number(scores["log_loss"], 3),
+    }
+    if scores["positive"] is not None:
+        figures["AUC"] = short_number(scores["auc"], 3)
+        figures["Average precision"] = f"{short_number(scores['average_precision'], 3)} for {scores['positive']}"
+    return figures
+
+
+def commonest_mistakes(scores: Scores) -> list[tuple[str, str, float]]:
+    """The actual class, the answer, and how many rows."""
+    classes = scores["classes"]
+    mistakes = [
+        (actual, answer, count)
+        for actual, counts in zip(classes, scores["confusion"], strict=True)
+        for answer, count in zip(classes, counts, strict=True)
+        if count and answer != actual
+    ]
+    return sorted(mistakes, key=lambda mistake: -mistake[2])[:15]
 
 
 def score_warnings(model: Trained, scores: Scores) -> list[str]:
     warnings = []
     classes = model.schema.classes
-    if scores["accuracy"] <= scores["baseline"] + 1e-12 if classes else scores["rmse"] >= scores["baseline"] * (1 - 1e-12):
+    if (
+        scores["accuracy"] <= scores["baseline"] + 1e-12
+        if classes
+        else scores["rmse"] >= scores["baseline"] * (1 - 1e-12)
+    ):
         warnings.append(f"This model is no better than the baseline: {baseline_text(model, scores)}.")
-    never = [name for at, name in enumerate(classes) if scores["precision"][at] is None and scores["recall"][at] is not None]
+    never = [
+        name for at, name in enumerate(classes) if scores["precision"][at] is None and scores["recall"][at] is not None
+    ]
     if never and len(classes) == 2:
         auc = "undefined" if scores["auc"] is None else f"{scores['auc']:.3f} (0.5 is chance)"
         warnings.append(

@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -63,7 +63,9 @@ class CsvFile:
         return stream, lines
 
     def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
-        numbers = plain_number_columns(self._head, set(request.columns) - set(request.texts), self._options, request.markers)
+        numbers = plain_number_columns(
+            self._head, set(request.columns) - set(request.texts), self._options, request.markers
+        )
         position = self.header.positions[target]
         if len({cells[position].strip() for cells in self._head.sample if len(cells) > position}) <= 25:
             numbers.pop(target, None)
@@ -133,7 +135,11 @@ class CsvFile:
         wrong = (filled > width) | ((cells < width) & (filled > 0))
         if wrong.any():
             at = int(wrong.argmax())
-            fix = "Fill in the row" if cells[at] < width else f"Put quotes round any cell that holds {self._head.separator!r}"
+            fix = (
+                "Fill in the row"
+                if cells[at] < width
+                else f"Put quotes round any cell that holds {self._head.separator!r}"
+            )
             advice = "" if any_rows or filled[:at].any() else self.header.advice or " Or check --sep and --skip-rows."
             raise TreecliError(
                 f"{self._source.name}, line {lines[at]} has {counted(int(cells[at]), 'cell')}, "
@@ -159,13 +165,15 @@ class CsvFile:
             dtype=dict.fromkeys(texts.values(), object),
             decimal=max(request.numbers.values(), default=WHOLE) or ".",
             keep_default_na=False,
-            na_values=dict.fromkeys(numbers, missing) if texts else missing,
+            na_values=dict.fromkeys(numbers, missing) if texts else missing,  # type: ignore[arg-type]
             skip_blank_lines=False,
             skipinitialspace=b'"' in block.data and b' "' in block.data,
             low_memory=False,
         )
         kinds = {position: dtype.kind for position, dtype in frame.dtypes.items()}
-        clean = np.array([kinds[positions[name]] in ("if" if mark else "i") for name, mark in request.numbers.items()], bool)
+        clean = np.array(
+            [kinds[positions[name]] in ("if" if mark else "i") for name, mark in request.numbers.items()], bool
+        )
         if clean.all():
             values = frame[numbers].to_numpy(np.float64).T
         else:
@@ -203,4 +211,7 @@ def _joined(parts: list[Cells]) -> Cells:
         return parts[0]
     merged = _distinct(np.array([text for part in parts for text in part.raw], object))
     starts = np.cumsum([0, *(len(part.raw) for part in parts)])
-    return Cells(merged.raw, np.concatenate([merged.codes[start + part.codes] for start, part in zip(starts, parts, strict=False)]))
+    return Cells(
+        merged.raw,
+        np.concatenate([merged.codes[start + part.codes] for start, part in zip(starts, parts, strict=False)]),
+    )

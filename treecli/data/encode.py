@@ -38,7 +38,9 @@ class Encoder:
             return held
         row = int((~np.isnan(held)).argmax())
         shown = iso_text(held[row]) if isinstance(values, Moments) else held[row]
-        raise TreecliError(f"{table.place(name, row)}: {shown} does not fit a column that was {column.kind} in training.")
+        raise TreecliError(
+            f"{table.place(name, row)}: {shown} does not fit a column that was {column.kind} in training."
+        )
 
     def unmarked(self, values: Floats, column: Column) -> Floats:
         if self.markers.added and (marked := self.markers.values(column.decimal)):

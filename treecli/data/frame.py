@@ -52,7 +52,7 @@ class Frame:
                 raise TreecliError(f"the DataFrame's column {quoted(name)} has dates outside the years 1 to 9999.")
             return Moments(microseconds)
         if column.dtype.kind == "m" and not as_text:
-            return column.dt.total_seconds().to_numpy(np.float64)
+            return np.asarray(column.dt.total_seconds(), np.float64)
         try:
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
         except TypeError:

@@ -152,7 +152,9 @@ def plain_number_columns(head: Head, names: Collection[str], options: ReadOption
     found = {}
     for name, column in zip(head.header.names, zip(*rows, strict=False), strict=False):
         texts = [text for cell in column if not markers.missing_among_numbers(text := cell.strip())]
-        if name not in names or (options.date_format and texts and not math.isnan(parse_date(texts[0], options.date_format))):
+        if name not in names or (
+            options.date_format and texts and not math.isnan(parse_date(texts[0], options.date_format))
+        ):
             continue
         marks = [mark for mark in known or ".," if all(map(PLAIN[mark].fullmatch, texts))]
         if len(marks) == 2:

@@ -8,7 +8,9 @@ from treecli.arrays import Floats
 from treecli.data.names import unnamed
 from treecli.kernel.layout import MASK_BITS
 
-_ID_NAME = re.compile(r".*id|id[\W_].*|(?-i:[iI][dD][A-Z]).*|index|key|row[\W_]?(?:names?|no|num|number)?", re.IGNORECASE)
+_ID_NAME = re.compile(
+    r".*id|id[\W_].*|(?-i:[iI][dD][A-Z]).*|index|key|row[\W_]?(?:names?|no|num|number)?", re.IGNORECASE
+)
 _ENDS_IN_ID_BY_CHANCE = re.compile(
     r"(?:.*[\W_])?(?:aid|bid|kid|mid|grid)|.*(?:paid|valid|acid|lipid|fluid|liquid|solid|humid|rapid|oid|hybrid|covid)",
     re.IGNORECASE,
@@ -53,4 +55,6 @@ def _is_id_name(name: str) -> bool:
 def _are_unique_and_whole(values: Floats) -> bool:
     present = values[~np.isnan(values)]
     # Past 2**53 distinct IDs can round to one float.
-    return bool((present == np.floor(present)).all() and (len(np.unique(present)) == len(present) or present.min() >= 2**53))
+    return bool(
+        (present == np.floor(present)).all() and (len(np.unique(present)) == len(present) or present.min() >= 2**53)
+    )

@@ -80,7 +80,9 @@ class _Survey:
         texts, counts = self.cells.texts, self.cells.counts * self.filled
         values = {style: np.full(len(texts), np.nan) for style in styles}
         # A glance at some rows spares a column of a million names from being parsed in every style.
-        glance = np.random.default_rng(0).choice(len(texts), 200, p=counts / counts.sum()) if len(texts) > 2000 else None
+        glance = (
+            np.random.default_rng(0).choice(len(texts), 200, p=counts / counts.sum()) if len(texts) > 2000 else None
+        )
         for style in styles:
             if glance is None or np.isnan(parse([texts[at] for at in glance], style)).mean() < 0.8:
                 values[style][self.filled] = parse([texts[at] for at in np.flatnonzero(self.filled)], style)

@@ -41,7 +41,9 @@ class RowReader:
             raise self.header.absent(column.name, purpose)  # the near match is another of the model's columns
         return name
 
-    def blocks(self, texts: Sequence[str] = (), more: dict[str, Column] | None = None) -> Iterator[tuple[Table, Floats]]:
+    def blocks(
+        self, texts: Sequence[str] = (), more: dict[str, Column] | None = None
+    ) -> Iterator[tuple[Table, Floats]]:
         """Each block of rows with its features by rows. The table also has `more` columns, and `texts` unparsed."""
         columns = {name: self._schema.features[index] for index, name in self.names.items()} | (more or {})
         as_text = {name for name, column in columns.items() if column.kind == "categorical"} | set(texts)

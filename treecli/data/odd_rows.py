@@ -11,7 +11,9 @@ from treecli.data.numerals import parse_numbers
 from treecli.data.table import Cells, Moments, Table
 from treecli.words import Note, quoted
 
-_TOTAL = re.compile(r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合計|合计|总计|計):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合計|合计|总计|計):?", re.IGNORECASE
+)
 _COLUMNS_LOOKED_AT = 50
 
 
@@ -45,7 +47,9 @@ def _last_row_is_a_sum(table: Table) -> bool:
         if values is not None and np.isfinite(values[-1]) and values[-1] != 0:
             filled += 1
             with np.errstate(all="ignore"):
-                sums += np.count_nonzero(values) > 4 and bool(np.isclose(np.nansum(values[:-1]), values[-1], 1e-4, 0))
+                sums += int(np.count_nonzero(values)) > 4 and bool(
+                    np.isclose(np.nansum(values[:-1]), values[-1], 1e-4, 0)
+                )
     return sums >= 2 or sums >= max(filled / 2, 1)
 
 

@@ -1,13 +1,21 @@
 """How to read a table, and which of its columns to use."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime
+from typing import Any
 
 from treecli.errors import UsageError
 
 MAX_COLUMNS = 100_000
 MAX_CLASSES = 1_000
+
+
+def sort_options(given: Mapping[str, Any], *groups: type) -> list[Any]:
+    """One instance of each options class, from those of the given values that it has fields for."""
+    return [
+        group(**{field.name: given[field.name] for field in fields(group) if field.name in given}) for group in groups
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from treecli.words import quoted
 
 @dataclass(frozen=True)
 class Cells:
-    """A column of text: its distinct cells, and which one each row has. All work is done once for each distinct cell."""
+    """A column of text: its distinct cells, and which one each row has. So each is parsed only once."""
 
     raw: list[str]
     codes: Ints
@@ -71,7 +71,9 @@ class Table:
     def take(self, rows: Mask | Ints) -> "Table":
         if rows.dtype == bool and rows.all():
             return self
-        return replace(self, columns={name: cells[rows] for name, cells in self.columns.items()}, lines=self.lines[rows])
+        return replace(
+            self, columns={name: cells[rows] for name, cells in self.columns.items()}, lines=self.lines[rows]
+        )
 
     def line(self, row: int) -> str:
         return f"{'line' if self.separator else 'row'} {self.lines[row]}"

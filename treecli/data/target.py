@@ -100,7 +100,9 @@ def typed_labels(cells: object, column: Column) -> list[Label]:
     """The classes as the DataFrame held them; as text if they came from a file."""
     originals = {}
     if isinstance(cells, Cells) and cells.originals:
-        originals = {text: label for text, label in zip(cells.texts, cells.originals, strict=True) if type(label) is not str}
+        originals = {
+            text: label for text, label in zip(cells.texts, cells.originals, strict=True) if type(label) is not str
+        }
     return [originals.get(name, name) for name in column.vocabulary.names]
 
 

@@ -99,7 +99,9 @@ def read_training_data(
         raise TreecliError(f"{table.source} has no column left to learn from. Name one with --include.")
     reasons |= roles.declined
     left_out = {name: reasons[name] for name in header.names if name in reasons}
-    return TrainingData(Schema(features, target, markers, labels, weight), _stacked(columns), targets, weights, left_out)
+    return TrainingData(
+        Schema(features, target, markers, labels, weight), _stacked(columns), targets, weights, left_out
+    )
 
 
 def _assign_roles(header: Header, options: ColumnOptions) -> _Roles:

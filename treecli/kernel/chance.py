@@ -1,5 +1,7 @@
 """Random draws from SplitMix64 (Steele, Lea and Flood 2014), which gives the same stream on every platform."""
 
+from typing import Any
+
 import cython
 import numpy as np
 
@@ -19,7 +21,7 @@ def draw_below(state: cython.p_ulonglong, limit: cython.Py_ssize_t) -> cython.Py
     return ((bits ^ bits >> 31) >> 31) * cython.cast(cython.ulonglong, limit) >> 33
 
 
-def bootstrap(rows: cython.Py_ssize_t, seed: cython.ulonglong) -> object:
+def bootstrap(rows: cython.Py_ssize_t, seed: cython.ulonglong) -> Any:
     """How often each row comes up in `rows` draws with replacement."""
     result = np.zeros(rows, np.uint8)  # a count of 256 has a chance of about 1e-507
     counts: cython.uchar[::1] = result

@@ -6,6 +6,8 @@ its child's split, or 0 for a leaf, and `links[0]` is the root's. So threads can
 with no lock, and the tree does not depend on who grew what.
 """
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.libc.limits import INT_MAX
@@ -46,10 +48,12 @@ class Sapling:
     ) -> None:
         """`ranks` is columns by rows, with 0 for missing. Rows of weight 0 are left out."""
         self.ranks, self.kinds, self.listable, self.class_count = ranks, kinds, listable, class_count
-        self.size = np.count_nonzero(weights)
+        self.size = int(np.count_nonzero(weights))
         self._memory = []
         self.rows = cython.cast(cython.p_int, _allocate(self._memory, self.size + 1, cython.sizeof(cython.int)))
-        self.samples = cython.cast(cython.pointer[Sample], _allocate(self._memory, self.size + 1, cython.sizeof(Sample)))
+        self.samples = cython.cast(
+            cython.pointer[Sample], _allocate(self._memory, self.size + 1, cython.sizeof(Sample))
+        )
         self.splits = cython.cast(cython.pointer[Split], _allocate(self._memory, self.size, cython.sizeof(Split)))
         self.links = np.zeros(2 * self.size, np.int32)
         row: cython.Py_ssize_t
@@ -118,7 +122,7 @@ class Grower:
         self._allocate_scratch(tree.size + 2, tree.class_count + 1, np.max(tree.listable) + 2)
 
     @cython.cfunc
-    def _allocate_scratch(self, rows: cython.Py_ssize_t, classes: cython.Py_ssize_t, codes: cython.Py_ssize_t) -> object:
+    def _allocate_scratch(self, rows: cython.Py_ssize_t, classes: cython.Py_ssize_t, codes: cython.Py_ssize_t) -> Any:
         s: cython.pointer[Search] = cython.address(self.search)
         self._memory = owner = []
         ints: cython.Py_ssize_t = cython.sizeof(cython.int)
@@ -153,7 +157,7 @@ class Grower:
             position = self._split(start, end, depth)
         return position, self.search.gain * self.gain_unit
 
-    def grow(self, branch: object, budget: cython.longlong) -> object:
+    def grow(self, branch: Any, budget: cython.longlong) -> Any:
         """Grow a branch (start, end, depth, link slot) depth first, and return the branches still to grow.
 
         It stops after looking at about `budget` cells, so that the caller can share out work or give up.
@@ -307,7 +311,9 @@ class Grower:
             if low == high:
                 continue
             if self.tree.kinds[column] == CATEGORIES:
-                won = search_categories(s, self.tree.listable[column], self.wary and self.tree.listable[column] > MASK_BITS)
+                won = search_categories(
+                    s, self.tree.listable[column], self.wary and self.tree.listable[column] > MASK_BITS
+                )
             else:
                 won = search_ordered(s, low, high)
             if won:

@@ -1,17 +1,28 @@
 """A grown sapling to flat arrays: nodes depth first, thresholds, category lists and what each leaf holds."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.libc.math import NAN
 from cython.cimports.libc.stdlib import qsort
 from cython.cimports.treecli.kernel.grow import Sapling
-from cython.cimports.treecli.kernel.structs import DATES, LEAF, MANY_CATEGORIES, MASK_BITS, THRESHOLD, Node, Sample, Split
+from cython.cimports.treecli.kernel.structs import (
+    DATES,
+    LEAF,
+    MANY_CATEGORIES,
+    MASK_BITS,
+    THRESHOLD,
+    Node,
+    Sample,
+    Split,
+)
 from cython.cimports.treecli.kernel.threshold import date_threshold, number_threshold
 
 from treecli.kernel.layout import NODE
 
 
-def harvest(tree: Sapling, values: cython.const[cython.double][:, ::1]) -> object:
+def harvest(tree: Sapling, values: cython.const[cython.double][:, ::1]) -> Any:
     """Returns the nodes, the category lists, each leaf's rows and weight, and `_means` or `_class_weights`."""
     splits: cython.Py_ssize_t = np.count_nonzero(tree.links)
     nodes = np.empty(2 * splits + 1, NODE)
@@ -99,7 +110,9 @@ def _send_missing_to_larger_child(
                 nodes[at].missing_yes = weights[at + 1] > weights[at] * (0.5 + 1e-12)
 
 
-def _list_categories(tree: Sapling, nodes: Node[::1], yes_ranges: cython.int[:, ::1], listing: cython.longlong[::1]) -> object:
+def _list_categories(
+    tree: Sapling, nodes: Node[::1], yes_ranges: cython.int[:, ::1], listing: cython.longlong[::1]
+) -> Any:
     """For each of the `listing` nodes, a count and then the categories among its Yes rows, ascending."""
     room: cython.Py_ssize_t = 0
     at: cython.Py_ssize_t
@@ -132,7 +145,7 @@ def _compare(first: cython.p_const_void, second: cython.p_const_void) -> cython.
     return cython.cast(cython.p_int, first)[0] - cython.cast(cython.p_int, second)[0]
 
 
-def _means(tree: Sapling, bounds: cython.int[::1], weights: cython.double[::1]) -> object:
+def _means(tree: Sapling, bounds: cython.int[::1], weights: cython.double[::1]) -> Any:
     """Each leaf's mean and variance."""
     result = np.empty((2, weights.shape[0]))
     moments: cython.double[:, ::1] = result
@@ -157,7 +170,7 @@ def _means(tree: Sapling, bounds: cython.int[::1], weights: cython.double[::1]) 
     return result[0], result[1]
 
 
-def _class_weights(tree: Sapling, bounds: cython.int[::1], weights: cython.double[::1]) -> object:
+def _class_weights(tree: Sapling, bounds: cython.int[::1], weights: cython.double[::1]) -> Any:
     """Only the classes present: leaf i owns entries starts[i] to starts[i + 1], in class order."""
     starts: cython.int[::1] = np.zeros(weights.shape[0] + 1, np.int32)
     classes: cython.int[::1] = np.empty(tree.size, np.int32)

@@ -216,7 +216,9 @@ def _score_buckets(s: cython.pointer[Search], low: cython.int, high: cython.int)
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _excess(s: cython.pointer[Search], weight: cython.double, pull: cython.double, rate: cython.double) -> cython.double:
+def _excess(
+    s: cython.pointer[Search], weight: cython.double, pull: cython.double, rate: cython.double
+) -> cython.double:
     """Positive if these totals gain more than rate * s.weight; cross-multiplied to spare a division."""
     return pull * pull - rate * weight * (s.weight - weight)
 
@@ -225,9 +227,7 @@ def _excess(s: cython.pointer[Search], weight: cython.double, pull: cython.doubl
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _most_excess(
-    s: cython.pointer[Search], start: Step, end: Step, extra: Step, rate: cython.double
-) -> cython.double:
+def _most_excess(s: cython.pointer[Search], start: Step, end: Step, extra: Step, rate: cython.double) -> cython.double:
     """Bound `_excess` for every cut between two running totals, with `extra` added to the Yes side.
 
     With targets in 0..1 the rows between amount to some weight of ones and some of zeros. However they are ordered,

@@ -1,5 +1,7 @@
 """The shape of delimited text, which pandas does not report: where each record starts and how many cells it has."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.libc.string import memchr
@@ -13,9 +15,7 @@ ZERO = cython.declare(cython.uchar, 48)
 Record = cython.struct(end=cython.Py_ssize_t, lines=cython.int, cells=cython.int, filled=cython.int)
 
 
-def scan_records(
-    data: cython.const[cython.uchar][::1], separator: cython.uchar, padded: cython.uchar[::1]
-) -> object:
+def scan_records(data: cython.const[cython.uchar][::1], separator: cython.uchar, padded: cython.uchar[::1]) -> Any:
     """Scan the whole records in `data`, whose lines end in a line feed.
 
     Returns the bytes and the lines they take, and a row for each: the line it starts on (from 0), its cells (none if

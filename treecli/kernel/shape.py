@@ -3,6 +3,8 @@
 Nodes are depth first, so a node's leaves are a run: `first[node]` up to but not including `last[node]`.
 """
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.libc.math import log2
@@ -28,7 +30,7 @@ def link_nodes(nodes: Node[::1]) -> None:
                 nodes[waiting[top]].no = at + 1
 
 
-def outline(nodes: cython.const[Node][::1]) -> object:
+def outline(nodes: cython.const[Node][::1]) -> Any:
     """Four rows: each node's parent (-1 for the root), depth, first leaf and last leaf."""
     result = np.empty((4, nodes.shape[0]), np.int32)
     parent: cython.int[::1] = result[0]
@@ -50,7 +52,7 @@ def outline(nodes: cython.const[Node][::1]) -> object:
     return result
 
 
-def sum_up(nodes: cython.const[Node][::1], leaf_values: cython.const[cython.double][::1]) -> object:
+def sum_up(nodes: cython.const[Node][::1], leaf_values: cython.const[cython.double][::1]) -> Any:
     """For each node, the total over its leaves."""
     totals: cython.double[::1] = np.empty(nodes.shape[0])
     at: cython.Py_ssize_t
@@ -65,7 +67,7 @@ def pool_moments(
     weights: cython.const[cython.double][::1],
     leaf_means: cython.const[cython.double][::1],
     leaf_variances: cython.const[cython.double][::1],
-) -> object:
+) -> Any:
     """Each node's mean and variance, from its children's."""
     means: cython.double[::1] = np.empty(nodes.shape[0])
     variances: cython.double[::1] = np.empty(nodes.shape[0])
@@ -80,7 +82,11 @@ def pool_moments(
             if nodes[at].kind == LEAF:
                 means[at], variances[at] = leaf_means[no], leaf_variances[no]
                 continue
-            yes_share, no_share, gap = weights[at + 1] / weights[at], weights[no] / weights[at], means[no] - means[at + 1]
+            yes_share, no_share, gap = (
+                weights[at + 1] / weights[at],
+                weights[no] / weights[at],
+                means[no] - means[at + 1],
+            )
             means[at] = means[at + 1] + no_share * gap
             variances[at] = yes_share * variances[at + 1] + no_share * variances[no] + yes_share * no_share * gap * gap
     return np.asarray(means), np.asarray(variances)
@@ -92,7 +98,7 @@ def pool_classes(
     classes: cython.const[cython.int][::1],
     amounts: cython.const[cython.double][::1],
     entropy: cython.bint,
-) -> object:
+) -> Any:
     """For each run of (class, amount) entries: the heaviest class (the first on a tie), its share, and the impurity."""
     count: cython.Py_ssize_t = first_entry.shape[0]
     winners: cython.int[::1] = np.empty(count, np.int32)

@@ -10,7 +10,9 @@ from cython.cimports.treecli.kernel.structs import LEAF, MANY_CATEGORIES, MASK_B
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def answers_yes(node: cython.pointer[cython.const[Node]], lists: cython.p_const_int, value: cython.double) -> cython.bint:
+def answers_yes(
+    node: cython.pointer[cython.const[Node]], lists: cython.p_const_int, value: cython.double
+) -> cython.bint:
     return _answers_yes(node, lists, value, True)
 
 

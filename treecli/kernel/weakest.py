@@ -1,11 +1,13 @@
 """Cost-complexity pruning: the price of a leaf at which each split stops paying its way."""
 
+from typing import Any
+
 import cython
 import numpy as np
 from cython.cimports.treecli.kernel.structs import LEAF, Node
 
 
-def collapse_prices(nodes: cython.const[Node][::1], gains: cython.const[cython.double][::1]) -> object:
+def collapse_prices(nodes: cython.const[Node][::1], gains: cython.const[cython.double][::1]) -> Any:
     """For each split, the least alpha that prunes it away; -1 for a leaf. A child's never exceeds its parent's.
 
     A split survives while some subtree from it gains more than alpha for each split. Bottom up, each split absorbs
@@ -59,7 +61,7 @@ def stopping_nodes(
     prices: cython.const[cython.double][::1],
     leaves: cython.const[cython.int][::1],
     alphas: cython.const[cython.double][::1],
-) -> object:
+) -> Any:
     """For each row, given its leaf's node id, the node where it stops once the tree is pruned at each rising alpha."""
     stops: cython.int[:, ::1] = np.empty((leaves.shape[0], alphas.shape[0]), np.int32)
     row: cython.Py_ssize_t

@@ -30,9 +30,8 @@ def hold_out(data: Ranked, fraction: float, seed: int) -> Mask:
 def _stratified_order(data: Ranked, seed: int) -> Ints:
     """The rows shuffled, then grouped by class or by tenth of the target."""
     order = _order_by_content(data)[np.random.default_rng(seed).permutation(data.rows)]
-    strata = data.targets[order]
-    if not data.class_count:
-        strata = np.searchsorted(np.quantile(strata, np.arange(1, 10) / 10), strata)
+    targets = data.targets[order]
+    strata = targets if data.class_count else np.searchsorted(np.quantile(targets, np.arange(1, 10) / 10), targets)
     return order[strata.astype(np.int16).argsort(kind="stable")]
 
 

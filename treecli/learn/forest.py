@@ -33,7 +33,9 @@ def grow_member(data: Ranked, weights: Floats, options: Options, seeds: Seeds, w
 
 
 def grow_forest(data: Ranked, weights: Floats, options: Options, seeds: list[Seeds], watch: Watch) -> list[Tree]:
-    threads = Parallel(n_jobs=min(thread_count(options.jobs), len(seeds)), backend="threading", pre_dispatch="4 * n_jobs")
+    threads = Parallel(
+        n_jobs=min(thread_count(options.jobs), len(seeds)), backend="threading", pre_dispatch="4 * n_jobs"
+    )
     try:
         return list(threads(delayed(grow_member)(data, weights, options, pair, watch) for pair in seeds))
     except BaseException:

@@ -29,7 +29,9 @@ def leaking_feature(data: Ranked, model: Trained) -> int | None:
     for feature in (-gains).argsort(kind="stable")[:2]:
         alone = data.take(rows, slice(feature, feature + 1))
         tree = grow_tree(alone, trains.astype(np.float64), options, Watch())
-        losses = squared_losses(alone.targets, mean_output([tree], alone.values, data.class_count, 1), bool(data.class_count))
+        losses = squared_losses(
+            alone.targets, mean_output([tree], alone.values, data.class_count, 1), bool(data.class_count)
+        )
         if data.class_count:
             nearly_none = 0.05 * (1 - ((np.bincount(alone.targets.astype(np.intp)) / len(rows)) ** 2).sum())
         else:

@@ -30,7 +30,14 @@ _LEAST_WHOLE = {
     "seed": 0,
     "jobs": 1,
 }
-_SIZE_LIMITS = ("max_depth", "min_samples_split", "min_samples_leaf", "max_leaf_nodes", "min_impurity_decrease", "ccp_alpha")
+_SIZE_LIMITS = (
+    "max_depth",
+    "min_samples_split",
+    "min_samples_leaf",
+    "max_leaf_nodes",
+    "min_impurity_decrease",
+    "ccp_alpha",
+)
 _FOREST_ONLY = ("n_trees", "max_features", "feature_sampling", "voting", "scheduler")
 _NOT_STORED = ("jobs", "scheduler")
 
@@ -80,7 +87,9 @@ class Options:
     def _imply(self, name: str, implications: dict[str, str]) -> None:
         for cause, value in implications.items():
             if getattr(self, name) not in (None, value):
-                raise UsageError(f"{flag(cause)} is for {flag(name)} {value}, but other options say {getattr(self, name)}.")
+                raise UsageError(
+                    f"{flag(cause)} is for {flag(name)} {value}, but other options say {getattr(self, name)}."
+                )
             self._set(name, value)
 
     def _check_values(self) -> None:

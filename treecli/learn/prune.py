@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -31,7 +33,9 @@ class Prunable:
         if not len(prices):
             return np.zeros(1), np.ones(1, np.int64)
         steps = np.flatnonzero(prices[1:] > prices[:-1] * (1 + 1e-9))
-        alphas = np.concatenate([[prices[0] / 2], np.sqrt(prices[steps]) * np.sqrt(prices[steps + 1]), [prices[-1] * 2]])
+        alphas = np.concatenate(
+            [[prices[0] / 2], np.sqrt(prices[steps]) * np.sqrt(prices[steps + 1]), [prices[-1] * 2]]
+        )
         leaves = np.concatenate([[len(prices) + 1], len(prices) - steps, [1]])
         if len(leaves) > _MOST_SIZES:
             kept = np.unique(np.searchsorted(-leaves, -np.geomspace(1, leaves[0], _MOST_SIZES).round()))
@@ -51,7 +55,7 @@ class Losses:
 
     @staticmethod
     def pooled(parts: Sequence["Losses"]) -> "Losses":
-        return Losses(*(sum(values) for values in zip(*(vars(part).values() for part in parts), strict=True)))
+        return Losses(*(reduce(add, values) for values in zip(*(vars(part).values() for part in parts), strict=True)))
 
     @property
     def means(self) -> Floats:
@@ -62,7 +66,9 @@ class Losses:
         best = self.means.argmin()
         gaps = self.means - self.means[best]
         squares = self.products.diagonal() - 2 * self.products[best] + self.products[best, best]
-        spread = squares - 2 * gaps * (self.weighted_totals - self.weighted_totals[best]) + gaps**2 * self.squared_weight
+        spread = (
+            squares - 2 * gaps * (self.weighted_totals - self.weighted_totals[best]) + gaps**2 * self.squared_weight
+        )
         errors: Floats = np.sqrt(np.maximum(spread, 0)) / self.weight
         return errors
 
@@ -93,7 +99,10 @@ def _row_losses(fold: Prunable, alphas: Floats, data: Ranked, rows: Ints) -> Ite
     def stops(among: Ints) -> Iterator[tuple[Ints, Ints]]:
         for first in range(0, len(among), _ROWS_AT_A_TIME):
             part = among[first : first + _ROWS_AT_A_TIME]
-            yield part, stopping_nodes(stats.parents, fold.prices, leaf_nodes[tree.find_leaves(data.values, part)], alphas)
+            yield (
+                part,
+                stopping_nodes(stats.parents, fold.prices, leaf_nodes[tree.find_leaves(data.values, part)], alphas),
+            )
 
     if not isinstance(tree.leaves, ClassLeaves):
         for part, nodes in stops(rows):

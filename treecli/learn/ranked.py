@@ -63,4 +63,5 @@ def balanced(data: Ranked, weights: Floats) -> Floats:
     labels = data.targets.astype(np.intp)
     totals = np.bincount(labels, weights)
     scales = np.divide(totals.sum() / np.count_nonzero(totals), totals, out=np.zeros(len(totals)), where=totals > 0)
-    return weights * scales[labels]
+    scaled: Floats = weights * scales[labels]
+    return scaled

@@ -35,7 +35,9 @@ def grow_and_validate(data: Ranked, weights: Floats, options: Options, folds: in
     jobs_each = -(-thread_count(options.jobs) // (folds + 1))
 
     def grow_without(fold: int) -> Tree:
-        return grow_tree(data, training_weights(data, weights * (assignment != fold), options), options, watch, jobs_each)
+        return grow_tree(
+            data, training_weights(data, weights * (assignment != fold), options), options, watch, jobs_each
+        )
 
     def rows_of(fold: int) -> Ints:
         return np.flatnonzero(assignment == fold).astype(np.int32)

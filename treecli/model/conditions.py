@@ -89,7 +89,9 @@ class Condition:
         if (categories := question.categories) is None:
             return replace(result, present=self.present and not yes)
         if yes:
-            return replace(result, among=(categories if self.among is None else self.among & categories) - self.not_among)
+            return replace(
+                result, among=(categories if self.among is None else self.among & categories) - self.not_among
+            )
         among = None if self.among is None else self.among - categories
         return replace(result, among=among, not_among=self.not_among | categories)
 

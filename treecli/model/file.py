@@ -6,7 +6,7 @@ import json
 import pickle
 import pickletools
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from treecli.errors import TreecliError
 from treecli.files import written_whole
@@ -59,7 +59,7 @@ def load_model(path: Path) -> Trained:
         raise TreecliError(f"Cannot read the model {path}: {error.strerror}. `treecli fit` writes one.") from None
 
 
-def read_model(file: io.BufferedIOBase, name: str) -> Trained:
+def read_model(file: BinaryIO, name: str) -> Trained:
     start = file.read(64)
     if not start.startswith(b"\x80") or FORMAT.encode() not in start:
         raise TreecliError(f"{name} is not a treecli model. `treecli fit` writes one.")
@@ -69,7 +69,15 @@ def read_model(file: io.BufferedIOBase, name: str) -> Trained:
             raise ValueError("wrong format")
         if version <= VERSION:
             return _restore(document)
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, pickle.PickleError) as error:
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+        pickle.PickleError,
+    ) as error:
         reason = str(error) if str(error).startswith("impossible") else "cut short or altered"
         raise TreecliError(f"{name} is a damaged model file ({reason}). Copy or fit it again.") from None
     raise TreecliError(f"{name} is a model of format version {version}, from a newer treecli. Upgrade to open it.")

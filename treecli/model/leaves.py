@@ -24,7 +24,7 @@ class MeanLeaves:
 
 @dataclass(frozen=True, eq=False)
 class ClassLeaves:
-    """Sparse, because most leaves hold one class however many there are: leaf i owns entries starts[i]:starts[i + 1]."""
+    """Sparse, since most leaves hold one class of however many: leaf i owns entries starts[i]:starts[i + 1]."""
 
     rows: Ints
     weights: Floats

@@ -1,8 +1,10 @@
 """Walking the part of a tree that a view shows."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -44,12 +46,17 @@ class Listing:
         several: Mask = changes[self.stats.last_leaves - 1] > changes[self.stats.first_leaves]
         return several
 
-    def depth_that_fits(self, nodes: int) -> int | None:
-        """The greatest depth at which no more than so many nodes show; None if all do."""
+    def fitted_to(self, nodes: int) -> "Listing":
+        """This listing, cut at the greatest depth that shows no more than so many nodes."""
         end = self.top + 2 * self.leaves_under(self.top) - 1
         levels = self.stats.depths[self.top : end][self._opens[self.top : end]] - self.stats.depths[self.top]
         sizes = 1 + 2 * np.bincount(levels).cumsum()
-        return None if not len(sizes) or sizes[-1] <= nodes else max(int((sizes <= nodes).sum()), 1)
+        depth = max(int((sizes <= nodes).sum()), 1)
+        if depth >= len(sizes) or (self.depth is not None and self.depth <= depth):
+            return self
+        fitted = copy(self)
+        fitted.depth = depth
+        return fitted
 
     def leaves_under(self, node: int) -> int:
         return int(self.stats.last_leaves[node] - self.stats.first_leaves[node])
@@ -78,7 +85,7 @@ class Listing:
         """Each node where the listing ends, with the conditions that lead there from the root."""
         conditions: dict[str, Condition] = {}
         path = self.stats.path_to(self.top)
-        for node, child in zip(path, path[1:], strict=False):
+        for node, child in pairwise(path):
             conditions = _narrowed(conditions, question_at(self.tree, node, self.model.schema), child == node + 1)
         waiting = {self.top: conditions}
         for visit in self:
@@ -105,15 +112,21 @@ class Listing:
 
     def support_text(self, node: int, with_confidence: bool = True) -> str:
         rows = counted(int(self.stats.rows[node]), "row")
-        return f"{percent(self.stats.confidences[node])}, {rows}" if with_confidence and self.model.schema.classes else rows
+        return (
+            f"{percent(self.stats.confidences[node])}, {rows}"
+            if with_confidence and self.model.schema.classes
+            else rows
+        )
 
     def impurity_text(self, node: int) -> str:
-        return f"{self.model.report.options['criterion'].replace('_', ' ')} {short_number(self.stats.impurities[node], 3)}"
+        return (
+            f"{self.model.report.options['criterion'].replace('_', ' ')} {short_number(self.stats.impurities[node], 3)}"
+        )
 
     def record(self, visit: Visit) -> dict[str, Any]:
         """A node as `show --json` gives it."""
         node, stats, question = visit.node, self.stats, visit.question
-        record = {
+        record: dict[str, Any] = {
             "id": node,
             "depth": int(stats.depths[node]),
             "rows": int(stats.rows[node]),
@@ -130,7 +143,9 @@ class Listing:
             missing = "yes" if question.missing_yes else "no"
             record |= {"feature": question.column.name, "yes": node + 1, "no": self.no_child(node), "missing": missing}
             if question.threshold is not None:
-                record["threshold"] = iso_text(question.threshold) if question.column.kind == "date" else question.threshold
+                record["threshold"] = (
+                    iso_text(question.threshold) if question.column.kind == "date" else question.threshold
+                )
             elif question.categories is not None:
                 record["categories"] = question.category_names
         return record

@@ -17,13 +17,23 @@ _VOCABULARY = {
     "decimal": (_MARK, None),
     "case_sensitive": bool,
 }
-_COLUMN = {"name": str, "kind": set(COLUMN_KINDS), "decimal": _MARK, "date_style": str, "vocabulary": (_VOCABULARY, None)}
+_COLUMN = {
+    "name": str,
+    "kind": set(COLUMN_KINDS),
+    "decimal": _MARK,
+    "date_style": str,
+    "vocabulary": (_VOCABULARY, None),
+}
 _REGRESSION_SCORES = {"rows": int, "r2": _SCORE} | dict.fromkeys(["rmse", "mae", "baseline"], _NUMBER)
 _CLASS_SCORES = {
     **dict.fromkeys(["accuracy", "balanced_accuracy", "macro_f1", "log_loss", "baseline"], _NUMBER),
     **dict.fromkeys(["auc", "average_precision"], _SCORE),
-    **{"rows": int, "positive": (str, None), "classes": [str], "confusion": [[_NUMBER]]},
-    **{"precision": [_SCORE], "recall": [_SCORE]},
+    "rows": int,
+    "positive": (str, None),
+    "classes": [str],
+    "confusion": [[_NUMBER]],
+    "precision": [_SCORE],
+    "recall": [_SCORE],
 }
 _META = {
     "schema": {
@@ -101,7 +111,7 @@ def _restore_column(described: dict[str, Any]) -> Column:
     count = len(vocabulary.names)
     if not 0 <= vocabulary.listable <= count or not all(0 <= at < count for at in vocabulary.other_spellings.values()):
         raise ValueError("impossible categories")
-    return Column(**described | {"vocabulary": vocabulary})
+    return Column(described["name"], described["kind"], described["decimal"], described["date_style"], vocabulary)
 
 
 def _are_scores(scores: Any, classes: int) -> bool:

@@ -77,13 +77,17 @@ class Trained:
 
     def require_classes(self, flag: str) -> None:
         if not self.schema.classes:
-            raise UsageError(f"{flag} needs classes, but this model predicts the number {quoted(self.schema.target.name)}.")
+            raise UsageError(
+                f"{flag} needs classes, but this model predicts the number {quoted(self.schema.target.name)}."
+            )
 
     def decision(self, threshold: float | None = None, positive: str | None = None) -> Decision:
         classes = self.schema.classes
         if len(classes) != 2:
             if threshold is not None or positive is not None:
-                raise UsageError(f"--threshold and --positive need two classes, but this model has {len(classes) or 'none'}.")
+                raise UsageError(
+                    f"--threshold and --positive need two classes, but this model has {len(classes) or 'none'}."
+                )
             return Decision()
         if threshold is not None and not 0 <= threshold <= 1:
             raise UsageError("--threshold is a probability, from 0 to 1.")

@@ -87,7 +87,9 @@ def _require(holds: bool | np.bool_, what: str) -> None:
         raise ValueError(f"impossible {what}")
 
 
-def _nodes(arrays: Arrays, is_date: NDArray[Any], is_categorical: NDArray[Any], listable: Ints) -> tuple[NDArray[Any], Ints]:
+def _nodes(
+    arrays: Arrays, is_date: NDArray[Any], is_categorical: NDArray[Any], listable: Ints
+) -> tuple[NDArray[Any], Ints]:
     asks, features = arrays["asks"], arrays["features"]
     _require(len(asks) > 0 and asks.max() < 2 * _MISSING_SEEN and (asks & 7).max() <= Ask.MANY_CATEGORIES, "nodes")
     splits = np.flatnonzero((asks & 7) != 0)
@@ -96,15 +98,26 @@ def _nodes(arrays: Arrays, is_date: NDArray[Any], is_categorical: NDArray[Any], 
     _require(len(features) == len(splits) and features.max(initial=0) < len(listable), "column numbers")
     kinds = asks[splits] & 7
     at = {ask: np.flatnonzero(kinds == ask) for ask in Ask}
-    for ask, name in {Ask.THRESHOLD: "thresholds", Ask.FEW_CATEGORIES: "masks", Ask.MANY_CATEGORIES: "list_sizes"}.items():
+    for ask, name in {
+        Ask.THRESHOLD: "thresholds",
+        Ask.FEW_CATEGORIES: "masks",
+        Ask.MANY_CATEGORIES: "list_sizes",
+    }.items():
         fits = is_categorical[features[at[ask]]] == (ask != Ask.THRESHOLD)
         _require(len(arrays[name]) == len(fits) and fits.all(), "questions")
     _require((asks[splits[at[Ask.IS_MISSING]]] & _MISSING_YES).all(), "questions")
     dates = arrays["thresholds"][is_date[features[at[Ask.THRESHOLD]]]]
-    _require((arrays["thresholds"] < np.inf).all() and ((dates >= EARLIEST) & (dates <= LATEST + 1e6)).all(), "thresholds")
+    _require(
+        (arrays["thresholds"] < np.inf).all() and ((dates >= EARLIEST) & (dates <= LATEST + 1e6)).all(), "thresholds"
+    )
     masks = arrays["masks"].astype(np.int64)
-    _require(masks.all() and not (masks >> np.minimum(listable[features[at[Ask.FEW_CATEGORIES]]], MASK_BITS)).any(), "categories")
-    lists, offsets = _lists(arrays["list_sizes"].astype(np.intp), arrays["lists"], listable[features[at[Ask.MANY_CATEGORIES]]])
+    _require(
+        masks.all() and not (masks >> np.minimum(listable[features[at[Ask.FEW_CATEGORIES]]], MASK_BITS)).any(),
+        "categories",
+    )
+    lists, offsets = _lists(
+        arrays["list_sizes"].astype(np.intp), arrays["lists"], listable[features[at[Ask.MANY_CATEGORIES]]]
+    )
 
     nodes = np.zeros(len(asks), NODE)
     nodes["kind"], nodes["threshold"] = asks & 7, np.nan
@@ -142,7 +155,9 @@ def _leaves(arrays: Arrays, count: int, class_count: int) -> Leaves:
     if not class_count:
         weights, means, stored = (arrays[name] for name in _MEANS)
         _require(len(weights) == len(means) == count and len(stored) == (rows > 1).sum(), "leaves")
-        _require(_are_weights(weights) and (abs(means) < 1e150).all() and ((stored >= 0) & (stored < 1e300)).all(), "leaves")
+        _require(
+            _are_weights(weights) and (abs(means) < 1e150).all() and ((stored >= 0) & (stored < 1e300)).all(), "leaves"
+        )
         variances = np.zeros(count)
         variances[np.flatnonzero(rows > 1)] = stored
         return MeanLeaves(rows, weights, means, variances)

@@ -99,7 +99,9 @@ class NodeStats:
     def _pooled_leaves(self, ends: Ints) -> Leaves:
         leaves, rows = self.tree.leaves, self.rows[ends].astype(np.int32)
         if isinstance(leaves, MeanLeaves):
-            return MeanLeaves(rows, self.weights[ends], self.predictions[ends].astype(np.float64), self.impurities[ends])
+            return MeanLeaves(
+                rows, self.weights[ends], self.predictions[ends].astype(np.float64), self.impurities[ends]
+            )
         width = int(leaves.classes.max()) + 1
         owners = np.searchsorted(self.first_leaves[ends], leaves.owners, "right") - 1
         pairs, entries = np.unique(owners * width + leaves.classes, return_inverse=True)

@@ -1,0 +1,36 @@
+"""treecli explain"""
+
+from typing import Annotated
+
+from treecli.cli.shared import DataFile, Json, ModelFile, open_model, option
+from treecli.cli.terminal import Terminal
+from treecli.data.options import ReadOptions
+
+
+def explain(
+    model_file: ModelFile,
+    data: DataFile,
+    row: Annotated[list[int], option(value="N", help="The row to explain, from 1. Repeat it for more.")],
+    json: Json = False,
+    *,
+    reading: ReadOptions,
+    terminal: Terminal,
+) -> None:
+    """Say why a row got its prediction.
+
+    \b
+    treecli explain model.joblib new.csv --row 1
+    treecli explain model.joblib new.csv --row 3 --row 8 --json
+    """
+    from treecli.analysis.explain import explain_rows
+    from treecli.views.explanation import explanation_lines
+    from treecli.views.text import line
+
+    model = open_model(model_file)
+    explanations = explain_rows(model, data, row, reading, terminal.note)
+    if json:
+        terminal.print_json({"rows": [explanation.record() for explanation in explanations]})
+        return
+    for at, explanation in enumerate(explanations):
+        terminal.print([line()] if at else [])
+        terminal.print(explanation_lines(model, explanation, 12 if terminal.interactive else None))

@@ -1,0 +1,43 @@
+"""treecli export"""
+
+from typing import Annotated
+
+from treecli.cli.shared import ModelFile, OutputFile, at_least, open_model, option, output_path
+from treecli.cli.terminal import Terminal
+
+
+def export(
+    model_file: ModelFile,
+    output: OutputFile = None,
+    format: Annotated[
+        str | None, option(value="NAME", help="sql, python, dot, svg or html; by default from -o.")
+    ] = None,
+    table: Annotated[str | None, option(value="NAME", help="SQL: the table to read; data by default.")] = None,
+    keep: Annotated[
+        list[str] | None, option(value="COLUMN", help="SQL: also select this column. Repeat it for more.")
+    ] = None,
+    proba: Annotated[bool, option("--proba", help="SQL and Python: add probabilities.")] = False,
+    tree: Annotated[int | None, option(value="N", help="Pictures and pages: which tree of a forest.")] = None,
+    depth: Annotated[int | None, option(value="N", help="Pictures and pages: how many levels.")] = None,
+    *,
+    terminal: Terminal,
+) -> None:
+    """Write a model as SQL, Python, DOT, SVG or HTML.
+
+    \b
+    treecli export model.joblib -o report.html
+    treecli export model.joblib -o tree.svg --depth 3
+    treecli export model.joblib --format sql --table customers --keep id
+    """
+    from treecli.export import formats
+    from treecli.export.options import ExportOptions
+
+    at_least(0, "--depth", depth)
+    path = output_path(output, model_file)
+    name = format.lower() if format else formats.format_of(path)
+    options = ExportOptions(table=table, keep=keep or (), proba=proba, tree=tree, depth=depth)
+    text = formats.export(open_model(model_file), name, options)
+    with terminal.writing(path) as write:
+        write(text)
+    if path:
+        terminal.note(f"Wrote {path}.")

@@ -1,0 +1,123 @@
+"""treecli fit"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from treecli.cli.shared import DEFAULT_MODEL, READING, DataFile, Json, option, output_path
+from treecli.cli.terminal import Terminal
+from treecli.data.options import ColumnOptions, ReadOptions, sort_options
+from treecli.errors import UsageError
+from treecli.learn.options import DEFAULT_FOLDS, DEFAULT_TREES, Options
+
+_COLUMNS, _SIZE, _FOREST, _SCORES = "Columns (repeat a flag, or separate names by commas)", "Size", "Forest", "Scores"
+
+
+def fit(
+    data: DataFile,
+    target: Annotated[str, option("-t", "--target", value="COLUMN", help="The column to predict.")],
+    output: Annotated[
+        str, option("-o", "--output", value="FILE", help=f"The model file; {DEFAULT_MODEL} by default.")
+    ] = DEFAULT_MODEL,
+    model: Annotated[
+        str | None, option("--model", value="tree|forest", help="A tree by default; forest flags imply forest.")
+    ] = None,
+    task: Annotated[
+        str | None, option("--task", value="TASK", help="classification or regression. Inferred by default.")
+    ] = None,
+    criterion: Annotated[str | None, option(value="NAME", help="gini, entropy or squared_error.")] = None,
+    class_weight: Annotated[
+        str | None, option(value="balanced", help="Give every class the same total weight.")
+    ] = None,
+    seed: Annotated[int, option(value="N", help="For folds and forests; 0 by default.")] = 0,
+    jobs: Annotated[
+        int | None, option(value="N", help="Threads; all cores by default. Never changes the model.")
+    ] = None,
+    json: Json = False,
+    features: Annotated[list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="Use only these.")] = None,
+    ignore: Annotated[list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="Leave these out.")] = None,
+    include: Annotated[
+        list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="Use these even if they look like IDs.")
+    ] = None,
+    categorical: Annotated[
+        list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="Treat these as categories.")
+    ] = None,
+    weight: Annotated[str | None, option(value="COLUMN", group=_COLUMNS, help="Row weights.")] = None,
+    max_depth: Annotated[int | None, option(value="N", group=_SIZE, help="The most questions on a path.")] = None,
+    min_samples_split: Annotated[int | None, option(value="N", group=_SIZE, help="The fewest rows to split.")] = None,
+    min_samples_leaf: Annotated[int | None, option(value="N", group=_SIZE, help="The fewest rows in a leaf.")] = None,
+    max_leaf_nodes: Annotated[
+        int | None, option(value="N", group=_SIZE, help="The most leaves, best splits first.")
+    ] = None,
+    min_impurity_decrease: Annotated[
+        float | None, option(value="X", group=_SIZE, help="The least that a split must remove.")
+    ] = None,
+    ccp_alpha: Annotated[
+        float | None, option(value="X", group=_SIZE, help="Prune at this price for each leaf.")
+    ] = None,
+    prune: Annotated[
+        bool | None,
+        option(
+            "--prune/--no-prune",
+            group=_SIZE,
+            help="Choose the size by cross-validation; on with no limit and 100+ rows.",
+        ),
+    ] = None,
+    n_trees: Annotated[int | None, option(value="N", group=_FOREST, help=f"{DEFAULT_TREES} by default.")] = None,
+    max_features: Annotated[
+        str | None,
+        option(
+            value="N", group=_FOREST, help="Columns tried: sqrt, log2, all, a count or a fraction. Chosen by default."
+        ),
+    ] = None,
+    feature_sampling: Annotated[
+        str | None, option(value="split|tree", group=_FOREST, help="When columns are drawn; split by default.")
+    ] = None,
+    voting: Annotated[
+        str | None, option(value="soft|hard", group=_FOREST, help="Mean of probabilities (the default), or of votes.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, option(value="ADDRESS", group=_FOREST, help="Grow the trees on this Dask cluster.")
+    ] = None,
+    cv: Annotated[
+        int, option(value="K", group=_SCORES, help=f"Folds; {DEFAULT_FOLDS} by default. 0: no scores or pruning.")
+    ] = DEFAULT_FOLDS,
+    test: Annotated[str | None, option(value="FILE", group=_SCORES, help="Score on this file's rows.")] = None,
+    test_size: Annotated[
+        float | None, option(value="FRACTION", group=_SCORES, help="Hold out this share of rows to score on.")
+    ] = None,
+    na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This also means missing.")] = None,
+    not_na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This does not mean missing.")] = None,
+    case_sensitive: Annotated[bool, option("--case-sensitive", group=READING, help="Keep Red and red apart.")] = False,
+    *,
+    reading: ReadOptions,
+    terminal: Terminal,
+) -> None:
+    """Train a tree or a forest, and save it.
+
+    \b
+    treecli fit data.csv --target y
+    treecli fit data.csv --target y --max-depth 3
+    treecli fit data.csv --target y --model forest --test later.csv
+    """
+    columns, options = sort_options(locals(), ColumnOptions, Options)
+    if (path := output_path(output, data, test)) is None:
+        raise UsageError("A model is a binary file, so -o needs a file name.")
+
+    from treecli.analysis.summary import summary_record
+    from treecli.learn.fit import fit as learn
+    from treecli.model.file import save_model
+
+    with terminal.progress() as progress:
+        fitted = learn(data, reading, columns, options, test, terminal.note, progress)
+        save_model(fitted.model, path)
+    if json:
+        terminal.print_json(summary_record(fitted.model))
+        return
+    from treecli.views.summary import summary_lines
+    from treecli.views.text import line
+
+    terminal.print(summary_lines(fitted.model, fitted.chose_settings, fitted.whole_number_target))
+    command = "importance" if fitted.model.is_forest else "show"
+    name = "" if path == Path(DEFAULT_MODEL) else " " + shlex.quote(output)
+    terminal.print([line(f"Wrote {output}. Next: ", (f"treecli {command}{name}", "bold"))])

@@ -1,0 +1,63 @@
+"""treecli importance"""
+
+from dataclasses import replace
+from typing import Annotated
+
+from treecli.cli.shared import DEFAULT_MODEL, Json, OptionalModelFile, at_least, open_model, option
+from treecli.cli.terminal import Terminal
+from treecli.data.options import ReadOptions
+from treecli.errors import UsageError
+
+
+def importance(
+    model_file: OptionalModelFile = DEFAULT_MODEL,
+    data: Annotated[
+        str | None, option(value="FILE", help="Shuffle each column of these labelled rows, and measure the loss.")
+    ] = None,
+    repeats: Annotated[int | None, option(value="N", help="Shuffles of each column; 5 by default.")] = None,
+    seed: Annotated[int, option(value="N", help="For the shuffles; 0 by default.")] = 0,
+    top: Annotated[int | None, option(value="N", help="Only the first N columns.")] = None,
+    csv: Annotated[bool, option("--csv", help="Print CSV.")] = False,
+    raw: Annotated[bool, option("--raw", help="With --csv: do not guard names that a spreadsheet would run.")] = False,
+    json: Json = False,
+    *,
+    reading: ReadOptions,
+    terminal: Terminal,
+) -> None:
+    """Rank the columns by how much they matter.
+
+    \b
+    treecli importance
+    treecli importance model.joblib --data test.csv --top 10
+    """
+    from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
+    from treecli.cli.csv_out import CellWriter, csv_lines
+    from treecli.views.importance import importance_lines
+
+    at_least(1, "--top", top)
+    if csv and json:
+        raise UsageError("Give --csv or --json, not both.")
+    if data is None and repeats is not None:
+        raise UsageError("--repeats needs rows to shuffle: give --data FILE.")
+    model = open_model(model_file)
+    if data is None:
+        found = impurity_importance(model)
+    else:
+        found = permutation_importance(
+            model, data, reading, DEFAULT_REPEATS if repeats is None else repeats, seed, terminal.note
+        )
+    if top is None and terminal.interactive and not (csv or json):
+        top = max(terminal.height - 6, 15)
+    shown = replace(found, features=found.features[:top])
+    if json:
+        terminal.print_json(vars(shown))
+    elif csv:
+        writer = CellWriter(raw, terminal.note)
+        with terminal.writing(None) as write:
+            write(
+                csv_lines(
+                    [key, *(writer.cell(str(feature[key])) for feature in shown.features)] for key in shown.features[0]
+                )
+            )
+    else:
+        terminal.print(importance_lines(shown, len(found.features) - len(shown.features)))

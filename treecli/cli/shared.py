@@ -1,0 +1,127 @@
+"""What the commands have in common: flags, help layout, and the one place where errors become exit codes."""
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from treecli.cli.terminal import Terminal, report
+from treecli.data.options import ReadOptions
+from treecli.errors import TreecliError, UsageError
+from treecli.files import check_output
+
+if TYPE_CHECKING:
+    from treecli.model.model import Trained
+
+DEFAULT_MODEL = "model.joblib"
+_OUT_OF_MEMORY = (
+    "Out of memory. A smaller model needs less: try --min-samples-leaf, --max-depth or --n-trees, "
+    "fewer columns with --features or --ignore, or --jobs 1."
+)
+
+
+def option(*names: str, value: str | None = None, group: str = "Options", help: str) -> Any:
+    return typer.Option(*names, metavar=value, rich_help_panel=group, help=help, show_default=False)
+
+
+def argument(name: str, help: str) -> Any:
+    return typer.Argument(metavar=name, help=help, show_default=False)
+
+
+ModelFile = Annotated[str, argument("MODEL", "The model file.")]
+OptionalModelFile = Annotated[str, argument("[MODEL]", f"The model file; {DEFAULT_MODEL} by default.")]
+DataFile = Annotated[str, argument("DATA", "A CSV file, or - for stdin.")]
+Json = Annotated[bool, option("--json", help="Print one JSON document.")]
+OutputFile = Annotated[str | None, option("-o", "--output", value="FILE", help="Write to a file instead of stdout.")]
+Threshold = Annotated[
+    float | None, option(value="P", help="Two classes: answer the positive one from this probability up.")
+]
+Positive = Annotated[
+    str | None, option(value="CLASS", help="The positive class; by default the rarer one in training.")
+]
+
+READING = "Reading the table"
+_READING_FLAGS = {
+    "sep": Annotated[str | None, option(value="CHAR", group=READING, help="The separator, or tab. Found by default.")],
+    "decimal": Annotated[str | None, option(value="MARK", group=READING, help="The decimal mark: . or ,")],
+    "encoding": Annotated[
+        str, option(value="NAME", group=READING, help="Such as cp1252, cp932 or utf-16; utf-8 by default.")
+    ],
+    "skip_rows": Annotated[int | None, option(value="N", group=READING, help="Lines to skip above the header.")],
+    "no_header": Annotated[bool, option("--no-header", group=READING, help="Name the columns 1, 2, ...")],
+    "date_format": Annotated[str | None, option(value="FORMAT", group=READING, help="Such as %d/%m/%Y.")],
+}
+_Quiet = Annotated[bool, option("-q", "--quiet", help="No notes or progress.")]
+
+
+class GroupedHelp(TyperCommand):
+    """Plain help with the options in groups. Rich's panels would double the time that --help takes."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            default = "Arguments" if parameter.param_type_name == "argument" else "Options"
+            if record := parameter.get_help_record(ctx):
+                groups.setdefault(getattr(parameter, "rich_help_panel", None) or default, []).append(record)
+        for name, records in groups.items():
+            with formatter.section(name):
+                formatter.write_dl(records)
+
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """Turns the `terminal` parameter into -q and any `reading` parameter into its flags, and exits on errors."""
+    own = dict(inspect.signature(function).parameters)
+    reads = own.pop("reading", None) is not None
+    del own["terminal"]
+    flags = {name: (kind, getattr(ReadOptions, name)) for name, kind in _READING_FLAGS.items() if reads}
+
+    @functools.wraps(function)
+    def command(quiet: bool, **given: Any) -> None:
+        try:
+            if reads:
+                given["reading"] = ReadOptions(**{name: given.pop(name) for name in flags})
+            function(terminal=Terminal(quiet), **given)
+            sys.stdout.flush()
+        except (TreecliError, MemoryError) as error:
+            report("error", _OUT_OF_MEMORY if isinstance(error, MemoryError) else str(error))
+            raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would fail again
+            if not isinstance(error, BrokenPipeError):
+                report("error", f"Cannot write the output: {error.strerror}.")
+                raise typer.Exit(1) from None
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    added = [
+        inspect.Parameter(name, keyword, default=default, annotation=kind)
+        for name, (kind, default) in (flags | {"quiet": (_Quiet, False)}).items()
+    ]
+    parameters = [*(parameter.replace(kind=keyword) for parameter in own.values()), *added]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+def open_model(path: str) -> "Trained":
+    from treecli.model.file import load_model, read_model
+
+    return read_model(sys.stdin.buffer, "stdin") if path == "-" else load_model(Path(path))
+
+
+def output_path(given: str | None, *inputs: str | None) -> Path | None:
+    """The checked path of -o, or None for stdout."""
+    if given is None or given == "-":
+        return None
+    check_output(Path(given), inputs)
+    return Path(given)
+
+
+def at_least(least: int, flag: str, value: int | None) -> None:
+    if value is not None and value < least:
+        raise UsageError(f"{flag} takes a whole number from {least} up.")

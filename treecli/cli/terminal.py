@@ -1,0 +1,102 @@
+"""Results to stdout; notes, progress and errors to stderr."""
+
+import json
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from treecli.files import written_whole
+from treecli.words import visible
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_ASCII = {"├": "|", "└": "`", "─": "-", "│": "|", "█": "#", "…": "...", "±": "+/-", "←": "<-", "→": "->"}
+_SECONDS_BEFORE_PROGRESS = 0.7
+
+
+def report(kind: str, message: str) -> None:
+    print(f"{kind}: {visible(message)}", file=sys.stderr)
+
+
+def _can_encode(text: str) -> bool:
+    return text.encode(sys.stdout.encoding, "ignore").decode(sys.stdout.encoding) == text
+
+
+class Terminal:
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+        self.interactive = sys.stdout.isatty()
+
+    @property
+    def height(self) -> int:
+        return shutil.get_terminal_size().lines
+
+    def note(self, message: str) -> None:
+        if not self._quiet:
+            report("note", message)
+
+    def print(self, lines: Iterable["Text"]) -> None:
+        plain = {ord(glyph): text for glyph, text in _ASCII.items() if not _can_encode(glyph)}
+        if not self.interactive:
+            sys.stdout.writelines((line.plain.translate(plain) if plain else line.plain) + "\n" for line in lines)
+            return
+        from rich.console import Console
+        from rich.segment import Segments
+
+        console = Console()
+        for line in lines:
+            segments = console.render(line) if line.plain else console.render_str("").render(console, "\n")
+            console.print(
+                Segments(segment._replace(text=segment.text.translate(plain)) for segment in segments), end=""
+            )
+
+    def print_json(self, document: Any) -> None:
+        # JSON escapes only the controls below a space; a terminal obeys some others too.
+        text = json.dumps(document, ensure_ascii=False, allow_nan=False, indent=2 if self.interactive else None)
+        lines = (visible(line, lambda character: f"\\u{ord(character):04x}") for line in text.split("\n"))
+        sys.stdout.buffer.write("\n".join([*lines, ""]).encode())
+
+    @contextmanager
+    def writing(self, path: Path | None) -> Iterator[Callable[[str], object]]:
+        """Writes UTF-8 text to a file, whole or not at all, or to stdout."""
+        with ExitStack() as files:
+            stream: BinaryIO = files.enter_context(written_whole(path)) if path else sys.stdout.buffer
+
+            def write(text: str) -> None:
+                if self.interactive and not path:
+                    text = "\n".join(map(visible, text.split("\n")))
+                stream.write(text.encode(errors="backslashreplace"))
+                stream.flush()
+
+            yield write
+
+    @contextmanager
+    def progress(self) -> Iterator[Callable[[str, float], None] | None]:
+        """A bar that appears only if the work goes on for a while."""
+        if self._quiet or not sys.stderr.isatty():
+            yield None
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+        columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+        bar = Progress(
+            *columns, console=Console(stderr=True, markup=False, emoji=False, highlight=False), transient=True
+        )
+        task, start = bar.add_task("", total=1.001), time.monotonic()
+
+        def update(stage: str, share: float) -> None:
+            bar.update(task, description=stage, completed=share)
+            if time.monotonic() - start > _SECONDS_BEFORE_PROGRESS:
+                bar.start()
+
+        try:
+            yield update
+        finally:
+            if bar.live.is_started:
+                bar.stop()

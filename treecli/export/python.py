@@ -1,0 +1,139 @@
+"""A Python module that needs nothing but the standard library."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from treecli.data.dates import to_datetime
+from treecli.data.schema import Label
+from treecli.export.branches import Step, accepted_texts, steps, too_large
+from treecli.export.options import ExportOptions
+from treecli.model.conditions import Question
+from treecli.model.leaves import MeanLeaves
+from treecli.model.model import Trained
+from treecli.model.tree import Tree
+from treecli.model.voting import TIE
+from treecli.words import exact_number
+
+MOST_LEAVES = 500_000  # past this, compiling the module takes Python gigabytes
+
+_PREAMBLE = '''"""A model exported by treecli.
+
+predict(row) takes a dict from column name to value, with None for a missing one.
+"""
+
+from datetime import datetime, timezone
+
+
+class _Missing:
+    """Neither below nor above anything."""
+
+    def __le__(self, other):
+        return False
+
+    __gt__ = __le__
+
+
+MISSING = _Missing()
+
+
+def _text(value):
+    whole = isinstance(value, float) and value.is_integer()
+    return str(int(value) if whole else value).strip()
+
+
+def _date(value):
+    moment = datetime.fromisoformat(str(value).strip())
+    return moment.astimezone(timezone.utc).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _read(row):
+    values = {name: row[name] for name in COLUMNS}
+    return {name: MISSING if cell is None or cell != cell else COLUMNS[name](cell) for name, cell in values.items()}
+
+'''
+_READERS = {"numeric": "float", "categorical": "_text", "date": "_date"}
+_REGRESSION = """
+def predict(row):
+    x = _read(row)
+    return sum(tree(x) for tree in TREES) / len(TREES)
+"""
+_CLASSIFICATION = f"""
+def _probabilities(row):
+    x = _read(row)
+    totals = dict.fromkeys(CLASSES, 0.0)
+    for tree in TREES:
+        for label, share in tree(x).items():
+            totals[label] += share
+    return {{label: total / len(TREES) for label, total in totals.items()}}
+
+
+def predict(row):
+    shares = _probabilities(row)
+    best = max(shares.values())
+    return next(label for label in CLASSES if shares[label] >= best - {TIE})
+"""
+_PROBA = """
+
+def predict_proba(row):
+    return _probabilities(row)
+"""
+
+
+def to_python(model: Trained, options: ExportOptions) -> str:
+    if sum(tree.leaf_count for tree in model.trees) > MOST_LEAVES:
+        raise too_large(model, "a Python module")
+    schema, labels = model.schema, [_literal(label) for label in model.schema.labels]
+    used = [schema.features[index] for index in model.used_features]
+    lines = [_PREAMBLE, f"TARGET = {schema.target.name!r}", "COLUMNS = {"]
+    lines += [*(f"    {column.name!r}: {_READERS[column.kind]}," for column in used), "}"]
+    if labels:
+        lines.append(f"CLASSES = [{', '.join(labels)}]")
+    lines += ["", (_CLASSIFICATION if labels else _REGRESSION) + (_PROBA if options.proba else "")]
+    for number, tree in enumerate(model.voters, 1):
+        lines += ["", f"def _tree_{number}(x):", *_body(model, tree, labels), ""]
+    lines += ["", "TREES = [", *(f"    _tree_{number}," for number in range(1, len(model.trees) + 1)), "]", ""]
+    return "\n".join(lines)
+
+
+def _literal(label: Label) -> str:
+    return f"float('{label}')" if label in (float("inf"), float("-inf")) else repr(label)
+
+
+def _leaf_values(tree: Tree, labels: Sequence[str]) -> list[str]:
+    leaves = tree.leaves
+    if isinstance(leaves, MeanLeaves):
+        return [repr(mean) for mean in leaves.means.tolist()]
+    shares = (leaves.amounts / leaves.weights[leaves.owners]).tolist()
+    entries = [f"{labels[index]}: {share!r}" for index, share in zip(leaves.classes.tolist(), shares, strict=True)]
+    starts = leaves.starts.tolist()
+    return ["{" + ", ".join(entries[start:end]) + "}" for start, end in pairwise(starts)]
+
+
+def _body(model: Trained, tree: Tree, labels: Sequence[str]) -> Iterator[str]:
+    for step in steps(tree, model.schema, _leaf_values(tree, labels)):
+        indent = "    " * (step.nesting + 1)
+        if step.question:
+            yield f"{indent}if {_test(step, step.question)}:"
+            indent += "    "
+        if step.value is not None:
+            yield f"{indent}return {step.value}"
+
+
+def _test(step: Step, question: Question) -> str:
+    value = f"x[{question.column.name!r}]"
+    if question.categories is not None:
+        texts = "{" + ", ".join(map(repr, accepted_texts(question))) + "}"
+        if not step.yes:
+            return f"{value} not in {texts}" + ("" if step.takes_missing else f" and {value} is not MISSING")
+        test = f"{value} in {texts}"
+    elif question.threshold is None:
+        return f"{value} is {'MISSING' if step.yes else 'not MISSING'}"
+    else:
+        is_date = question.column.kind == "date"
+        limit = (
+            repr(to_datetime(question.threshold)).removeprefix("datetime.")
+            if is_date
+            else exact_number(question.threshold)
+        )
+        test = f"{value} {'<=' if step.yes else '>'} {limit}"
+    return f"{test} or {value} is MISSING" if step.takes_missing else test

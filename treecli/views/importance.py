@@ -1,0 +1,31 @@
+"""Columns ranked, with bars."""
+
+from treecli.analysis.importance import Importance
+from treecli.views.text import Lines, Part, aligned, bar_length, dim, line
+from treecli.words import percent, short_number
+
+
+def bar_lines(importance: Importance) -> Lines:
+    largest = max(feature["importance"] for feature in importance.features)
+    rows: list[list[Part]] = []
+    for feature in importance.features:
+        amount = feature["importance"]
+        bar = ("█" * bar_length(amount, largest), "cyan")
+        if "spread" in feature:
+            rows.append(
+                [feature["name"], short_number(amount, 3), (f"± {short_number(feature['spread'], 2)}", "dim"), bar]
+            )
+        else:
+            rows.append([feature["name"], percent(amount, 1), bar])
+    return aligned(rows, "<><<"[: len(rows[0])])
+
+
+def importance_lines(importance: Importance, hidden: int) -> Lines:
+    yield from bar_lines(importance)
+    if hidden:
+        yield dim(f"… and {hidden:,} more; --top N shows N.")
+    yield line()
+    if importance.loss:
+        yield dim(f"Rise in {importance.loss} when the column is shuffled, ± its standard deviation over the repeats.")
+    else:
+        yield dim("Impurity favours columns with many distinct values; --data FILE is fairer.")

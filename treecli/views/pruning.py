@@ -1,0 +1,27 @@
+"""Tree size against cross-validated loss."""
+
+from treecli.model.model import Trained
+from treecli.views.text import Lines, Part, aligned, bar_length, dim, line
+from treecli.words import short_number
+
+
+def pruning_lines(model: Trained) -> Lines:
+    table = model.report.pruning
+    worst = max(size["loss"] for size in table)
+    loss_name = "Brier loss" if model.schema.classes else "squared error"
+    rows: list[list[Part]] = [[(name, "bold") for name in ("leaves", "alpha", loss_name, "", "", "")]]
+    for size in table:
+        style = "bold green" if size["chosen"] else ""
+        figures = f"{size['leaves']:,}", f"{size['alpha']:.3g}", short_number(size["loss"])
+        rows.append(
+            [
+                *((figure, style) for figure in figures),
+                (f"± {short_number(size['standard_error'], 2)}", "dim"),
+                ("█" * bar_length(size["loss"], worst, 20), style or "cyan"),
+                ("← chosen" if size["chosen"] else "", style),
+            ]
+        )
+    yield from aligned(rows, ">>><<<")
+    yield line()
+    yield dim("Loss is cross-validated, and ± is the standard error of its difference from the best.")
+    yield dim("The smallest tree within one of those is chosen. `fit --ccp-alpha` takes another.")

@@ -1,0 +1,38 @@
+"""What `fit` prints."""
+
+from dataclasses import replace
+
+from treecli.analysis.importance import impurity_importance
+from treecli.analysis.summary import facts, score_line, title, warnings
+from treecli.model.listing import Listing
+from treecli.model.model import Trained
+from treecli.views.importance import bar_lines
+from treecli.views.text import Lines, Part, dim, labelled, line
+from treecli.views.tree import tree_lines
+
+_TOP_NODES = 15
+_TOP_COLUMNS = 8
+
+
+def summary_lines(model: Trained, chose_settings: bool, whole_number_target: bool) -> Lines:
+    yield line((title(model), "bold"))
+    values: dict[str, Part] = {**facts(model)}
+    if chose_settings:
+        values["Settings"] = line(values["Settings"], (" (by out-of-bag loss)", "dim"))
+    if whole_number_target:
+        other = "regression" if model.schema.classes else "classification"
+        values["Task"] = f"{model.schema.task}, inferred from the numbers; or give --task {other}"
+    if scored := score_line(model):
+        values |= {scored[0]: (scored[1], "bold"), "": scored[2]}
+    yield from labelled(values)
+    yield line()
+    if model.is_forest:
+        importance = impurity_importance(model)
+        yield dim("Leading columns")
+        yield from bar_lines(replace(importance, features=importance.features[:_TOP_COLUMNS]))
+    else:
+        yield from tree_lines(Listing(model).fitted_to(_TOP_NODES), most_categories=4)
+    yield line()
+    if found := warnings(model):
+        yield from (line((warning, "yellow")) for warning in found)
+        yield line()
