@@ -1,0 +1,54 @@
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+from typer.testing import CliRunner
+
+from treecli.cli.main import app
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=lambda constant: pytest.fail(f"{constant} is not JSON"))
+
+    @property
+    def rows(self):
+        return self.out.splitlines()[1:]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli():
+    """Runs a command in this process, and checks its exit code."""
+
+    def run(command, *more, code=0):
+        result = CliRunner().invoke(app, [*command.split(), *map(str, more)], catch_exceptions=False)
+        assert result.exit_code == code, result.stderr
+        if code == 1:
+            assert result.stderr.splitlines()[-1].startswith("error: ")
+        return Outcome(result.exit_code, result.stdout, result.stderr)
+
+    return run
+
+
+@pytest.fixture
+def program():
+    """Starts the real program, for tests of pipes, signals and imports."""
+
+    def start(*words, **options):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([sys.executable, "-m", "treecli", *map(str, words)], **pipes | options)
+
+    return start

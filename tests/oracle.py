@@ -1,0 +1,92 @@
+"""A learner too plain to be wrong: at each node it scores every possible split from scratch."""
+
+import math
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+
+def threshold_between(below, above):
+    if below == -math.inf:
+        return math.nextafter(above, -math.inf)
+    middle = below / 2 + above / 2
+    for digits in range(6, 18):
+        rounded = float(f"{middle:.{digits}g}")
+        if abs(rounded - middle) < 0.01 * (above - below) and below <= rounded < above:
+            return rounded
+    return below
+
+
+class Oracle:
+    def __init__(self, frame, criterion, **limits):
+        """`frame` has the target `y`, the weights `w`, and features."""
+        self.columns = {name: frame[name].to_numpy() for name in frame if name not in ("y", "w")}
+        self.weights, self.criterion, self.limits = frame["w"].to_numpy(float), criterion, limits
+        self.targets = frame["y"].to_numpy(float) if criterion == "squared_error" else pd.factorize(frame["y"])[0]
+
+    def impurity(self, rows):
+        targets, weights = self.targets[rows], self.weights[rows]
+        if self.criterion == "squared_error":
+            return weights @ (targets - weights @ targets / weights.sum()) ** 2 / weights.sum()
+        shares = np.bincount(targets, weights) / weights.sum()
+        shares = shares[shares > 0]
+        return 1 - shares @ shares if self.criterion == "gini" else -shares @ np.log2(shares)
+
+    def gain(self, rows, yes):
+        whole, *sides = (self.weights[part].sum() * self.impurity(part) for part in (rows, rows[yes], rows[~yes]))
+        return whole - sum(sides)
+
+    def candidates(self, rows):
+        """Each question, and which rows answer Yes, in the order that settles ties."""
+        for name, column in self.columns.items():
+            values, missing = column[rows], pd.isna(column[rows])
+            distinct = sorted(set(values[~missing]))
+            if column.dtype == float:
+                gaps = zip(distinct, distinct[1:], strict=False)  # noqa: RUF007
+                tests = [({"threshold": threshold_between(*gap)}, values <= gap[0]) for gap in gaps]
+            else:
+                subsets = (part for size in range(1, len(distinct)) for part in combinations(distinct, size))
+                tests = [({}, np.array([value in part for value in values])) for part in subsets]
+            for question, yes in tests:
+                if missing.any():
+                    yield {"feature": name, **question, "missing": "no"}, yes
+                    yield {"feature": name, **question, "missing": "yes"}, yes | missing
+                else:
+                    larger = self.weights[rows[yes]].sum() > self.weights[rows[~yes]].sum() * (1 + 1e-11)
+                    yield {"feature": name, **question, "missing": "yes" if larger else "no"}, yes
+            yield {"feature": name, "missing": "yes"}, missing
+
+    def best_split(self, rows, depth):
+        """The gain, the question and who answers Yes; None for a leaf."""
+        limit = self.limits.get
+        if (
+            len(set(self.targets[rows])) == 1
+            or len(rows) < limit("min_samples_split", 2)
+            or depth == limit("max_depth")
+        ):
+            return None
+        allowed = [
+            pair for pair in self.candidates(rows) if min(sum(pair[1]), sum(~pair[1])) >= limit("min_samples_leaf", 1)
+        ]
+        gains = [self.gain(rows, yes) for _, yes in allowed]
+        if not gains or max(gains) / self.weights.sum() < limit("min_impurity_decrease", -1):
+            return None
+        slack = 1e-11 * self.weights[rows].sum() * self.impurity(rows)
+        return next((gain, *pair) for gain, pair in zip(gains, allowed, strict=True) if gain >= max(gains) - slack)
+
+    def grow(self):
+        """The nodes, depth first, with `show --json`'s keys for rows and questions."""
+
+        def node(rows, depth):
+            return {"rows": rows, "depth": depth, "split": self.best_split(rows, depth), "question": {}}
+
+        nodes = [node(np.arange(len(self.targets)), 0)]
+        for _ in range(self.limits.get("max_leaf_nodes", len(self.targets)) - 1):
+            waiting = [at for at, leaf in enumerate(nodes) if leaf["split"] and not leaf["question"]]
+            if not waiting:
+                break
+            at = max(waiting, key=lambda at: round(nodes[at]["split"][0], 9))
+            _, nodes[at]["question"], yes = nodes[at]["split"]
+            nodes[at + 1 : at + 1] = [node(nodes[at]["rows"][side], nodes[at]["depth"] + 1) for side in (yes, ~yes)]
+        return [{"depth": node["depth"], "rows": len(node["rows"]), **node["question"]} for node in nodes]

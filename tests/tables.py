@@ -1,0 +1,51 @@
+"""Tables to test on, and a look inside a model."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import treecli
+from treecli.model.listing import Listing
+
+ROOT = Path(__file__).parent.parent
+IRIS, PENGUINS, CONCRETE = (ROOT / "sample_data" / f"{name}.csv" for name in ("iris", "penguins", "concrete"))
+
+
+def write(text, name="data.csv"):
+    """A file from bytes, or from text in which ' / ' ends a line."""
+    Path(name).write_bytes(text if isinstance(text, bytes) else (text.replace(" / ", "\n") + "\n").encode())
+    return name
+
+
+def plain_tree(data, target="y", **options):
+    return treecli.fit(data, target, **{"cv": 0} | options)
+
+
+def nodes_of(model, tree=1):
+    listing = Listing(model._trained, tree)
+    return [listing.record(visit) for visit in listing]
+
+
+def saved_bytes(model):
+    model.save("saved.joblib")
+    return Path("saved.joblib").read_bytes()
+
+
+def mixed_table(seed, rows=300, classes=3, dates=True):
+    """Every kind of column, with gaps, and a target `y` that depends on them all. No classes means regression."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "size": random.normal(size=rows) * 10.0 ** random.integers(-3, 6),
+            "count": random.integers(0, 6, rows).astype(float),
+            "colour": random.choice(["red", "green", "blue", "teal", "plum"], rows),
+            "town": [f"town {int(number)}" for number in random.exponential(14, rows)],
+            "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 200, rows) * 7, unit="h"),
+        }
+    )
+    signal = sum(np.sin(pd.factorize(frame[name], sort=True)[0] / frame[name].nunique() * 9) for name in frame)
+    signal += random.normal(0, 0.3, rows)
+    frame = frame.mask(random.random(frame.shape) < [0.1, 0, 0.1, 0.05, 0.1])
+    frame["y"] = [f"c{index}" for index in pd.qcut(signal, classes, labels=False)] if classes else signal
+    return frame if dates else frame.drop(columns="day")
