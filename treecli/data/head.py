@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 from treecli.data.dates import parse_date
 from treecli.data.names import Header, fold
@@ -47,6 +48,11 @@ class _Reading:
     titles: int  # how many records come before the header
 
     @property
+    def rows(self) -> int:
+        """How many records there are from the header on."""
+        return len(self.records) - self.titles
+
+    @cached_property
     def agreeing(self) -> int:
         """How many records fit the header, itself included."""
         header = self.records[self.titles]
@@ -90,7 +96,7 @@ def _best_reading(lines: list[str], separators: str, options: ReadOptions, neede
     if options.no_header and options.decimal == "," and len(separators) > 1:
         tables = [reading for reading in tables if reading.separator != ","]
     if tables:
-        return max(tables, key=lambda reading: (reading.agreeing, -reading.titles))
+        return max(tables, key=lambda reading: (reading.agreeing, reading.agreeing - reading.rows, -reading.titles))
     # One column. Its separator must only not cut a cell, such as 1,5, in two.
     readings = [reading for mark in reversed(separators) if (reading := _split(lines, mark, options, needed))]
     whole = [reading for reading in readings if max(map(_filled_width, reading.records)) <= 1]
@@ -122,8 +128,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _check_titles(source: str, reading: _Reading, skipped: int) -> None:
-    below = len(reading.records) - reading.titles
-    if below < 2 or 2 * reading.agreeing <= below or _is_value(reading.records[reading.titles][0]):
+    if reading.rows < 2 or 2 * reading.agreeing <= reading.rows or _is_value(reading.records[reading.titles][0]):
         line = skipped + reading.ends[reading.titles]
         raise TreecliError(
             f"{source}, line {line} has more cells than the lines above it, so it is not clear where the header is. "

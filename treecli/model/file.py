@@ -16,11 +16,11 @@ from treecli.model.model import Trained
 FORMAT = "treecli"
 VERSION = 1
 
-# All that a dict of texts, bytes and small numbers needs. Anything else could build objects or claim memory.
+# All that plain data needs. Anything else could build objects or claim memory.
 _PLAIN_OPCODES = {
     *("PROTO", "FRAME", "STOP", "MEMOIZE", "BINGET", "MARK", "EMPTY_DICT", "SETITEM", "SETITEMS"),
     *("SHORT_BINUNICODE", "BINUNICODE", "BINUNICODE8", "SHORT_BINBYTES", "BINBYTES", "BINBYTES8"),
-    *("BININT", "BININT1", "BININT2"),
+    *("BININT", "BININT1", "BININT2", "BINFLOAT", "NONE", "NEWTRUE", "NEWFALSE", "EMPTY_LIST", "APPEND", "APPENDS"),
 }
 
 

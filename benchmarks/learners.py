@@ -1,0 +1,101 @@
+"""Each library behind one interface, with the same settings where it has them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+
+THREADS = 2
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Full depth and one row a leaf. With no `trees`, a single tree that tries every column."""
+
+    classifying: bool
+    trees: int | None = None
+    columns: int | None = None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    predict: Callable[[pd.DataFrame], Any]
+    save: Callable[[Path], Any] | None = None
+
+
+Learner = Callable[[pd.DataFrame, Settings], Fitted]  # the frame's target is its last column, `target`
+
+
+def fit_treecli(frame: pd.DataFrame, settings: Settings) -> Fitted:
+    import treecli
+
+    task = "classification" if settings.classifying else "regression"
+    forest = {"n_trees": settings.trees, "max_features": settings.columns} if settings.trees else {}
+    model = treecli.fit(frame, "target", task=task, cv=0, min_samples_leaf=1, jobs=THREADS, **forest)
+    return Fitted(model.predict, model.save)
+
+
+def _fit_estimator(forests: Any, frame: pd.DataFrame, settings: Settings) -> Fitted:
+    from sklearn import tree
+
+    kind = "Classifier" if settings.classifying else "Regressor"
+    if settings.trees:
+        forest = getattr(forests, f"RandomForest{kind}")
+        model = forest(settings.trees, max_features=settings.columns, n_jobs=THREADS, random_state=0)
+    else:
+        model = getattr(tree, f"DecisionTree{kind}")(random_state=0)
+    model.fit(frame.iloc[:, :-1], frame["target"])
+    return Fitted(model.predict, lambda path: joblib.dump(model, path))
+
+
+def fit_sklearn(frame: pd.DataFrame, settings: Settings) -> Fitted:
+    from sklearn import ensemble
+
+    return _fit_estimator(ensemble, frame, settings)
+
+
+def fit_onedal(frame: pd.DataFrame, settings: Settings) -> Fitted:
+    """With its default of 256 bins a column, so its splits are not exact."""
+    from sklearnex import ensemble
+
+    return Fitted(_fit_estimator(ensemble, frame, settings).predict)
+
+
+def fit_ydf(frame: pd.DataFrame, settings: Settings) -> Fitted:
+    import ydf
+
+    ydf.verbose(0)
+    task = ydf.Task.CLASSIFICATION if settings.classifying else ydf.Task.REGRESSION
+    learner = ydf.RandomForestLearner(
+        "target",
+        task=task,
+        num_trees=settings.trees or 1,
+        num_candidate_attributes=settings.columns or -1,
+        bootstrap_training_dataset=bool(settings.trees),
+        max_depth=-1,
+        min_examples=1,
+        compute_oob_performances=False,
+        num_threads=THREADS,
+    )
+    model = learner.train(frame)
+    if settings.classifying:
+        return Fitted(lambda rows: model.predict_class(rows).astype(int))
+    return Fitted(model.predict)
+
+
+LEARNERS: dict[str, Learner] = {
+    "treecli": fit_treecli,
+    "scikit-learn": fit_sklearn,
+    "oneDAL": fit_onedal,
+    "YDF": fit_ydf,
+}
+
+
+def loss(guesses: Any, truth: Any, classifying: bool) -> float:
+    """The error rate, or RMSE."""
+    guesses, truth = np.asarray(guesses), np.asarray(truth)
+    return float((guesses != truth).mean() if classifying else np.sqrt(((guesses - truth) ** 2).mean()))

@@ -1,0 +1,193 @@
+"""`make bench`: treecli beside its peers. Name sections (fit, scaling, commands) to run only those.
+
+This process imports nothing heavy, because a child's peak memory starts from its parent's.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from report import print_setting, print_table
+
+HERE = Path(__file__).resolve().parent
+TREECLI = str(Path(sys.executable).with_name("treecli"))
+PEERS = {"scikit-learn": "sklearn", "oneDAL": "sklearnex", "YDF": "ydf"}
+# name: the table, whether it has classes, trees, columns a split, and the least speed-up that we hold ourselves to
+JOBS: dict[str, tuple[list[int] | str, bool, int | None, int | None, dict[str, float]]] = {
+    "20 trees, 100,000 × 28": ([100_000, 28], True, 20, 5, {"scikit-learn": 7, "oneDAL": 1.5}),
+    "100 regression trees, diamonds": ("diamonds", False, 100, 3, {"scikit-learn": 4, "oneDAL": 2}),
+    "1 tree, 200,000 × 28": ([200_000, 28], True, None, None, {"scikit-learn": 10}),
+    "50 trees, 50,000 × 20, 26 classes": ([50_000, 20, 26], True, 50, 4, {"scikit-learn": 3}),
+    "100 trees, 500 × 10,000": ([500, 10_000], True, 100, 100, {"scikit-learn": 3}),
+}
+SCRIPT = """
+import sys, joblib, pandas as pd
+from sklearn.{module} import {estimator}
+table = pd.read_csv(sys.argv[1])
+target = table.pop({target!r})
+joblib.dump({estimator}({settings}).fit({features}, target), "peer.joblib")
+"""
+misses: list[str] = []
+
+
+def run(command: Sequence[str]) -> tuple[float, float, str]:
+    """Seconds, peak megabytes and stdout."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        output = child.stdout.read() if child.stdout else ""
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = status
+    if status:
+        raise SystemExit(f"{' '.join(command)} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
+
+
+def measure(action: str, *arguments: Any) -> dict[str, Any]:
+    _, megabytes, output = run([sys.executable, str(HERE / "measure.py"), action, json.dumps(arguments)])
+    return {"megabytes": megabytes, **json.loads(output.splitlines()[-1])}
+
+
+def ratio(what: str, value: float, least: float = 0, most: float = float("inf")) -> str:
+    if not least <= value <= most:
+        misses.append(f"{what}: {value:.2f}, against {least or most}")
+    return f"{value:.2f} ×" if value < 2 else f"{value:.1f} ×"
+
+
+def fit_rows(in_use: list[list[str]]) -> Iterator[list[str]]:
+    for number, (job, (table, classifying, trees, columns, least)) in enumerate(JOBS.items()):
+        measure("prepare", "table.pickle", table)
+        settings, results = {"classifying": classifying, "trees": trees, "columns": columns}, {}
+        for learner in ["treecli", *(peer for peer, module in PEERS.items() if find_spec(module))]:
+            if learner == "oneDAL" and not trees:
+                continue  # it has no single tree
+            result = results[learner] = measure("fit", "table.pickle", learner, settings, number < 2)
+            speed_up = ratio(
+                f"{job}, {learner}", result["seconds"] / results["treecli"]["seconds"], least.get(learner, 0)
+            )
+            name, speed_up = (job, "") if learner == "treecli" else ("", speed_up)
+            yield [
+                name,
+                learner,
+                f"{result['seconds']:.2f}",
+                speed_up,
+                f"{result['megabytes']:.0f}",
+                f"{result['loss']:.4g}",
+            ]
+        if number < 2:
+            ours, theirs = results["treecli"], results["scikit-learn"]
+            predicting = ratio(f"{job}, predict", theirs["predict"] / ours["predict"], 1.5)
+            smaller = ratio(f"{job}, file", theirs["bytes"] / ours["bytes"], 3)
+            in_use.append([job, f"{ours['predict']:.3f}", predicting, f"{ours['bytes'] / 2**20:.1f}", smaller])
+
+
+def fit_section() -> None:
+    in_use: list[list[str]] = []
+    print_table(
+        "Fitting", ["job", "library", "seconds", "treecli is faster by", "peak MB", "test loss"], fit_rows(in_use)
+    )
+    print_table("Predicting and saving", ["forest", "predict, seconds", "faster by", "file, MB", "smaller by"], in_use)
+
+
+def scaling_rows(shapes: list[list[int]], most: float) -> Iterator[list[str]]:
+    earlier: dict[int, tuple[float, float]] = {}
+    for at, shape in enumerate(shapes):
+        measure("prepare", "table.pickle", shape)
+        tree, forest = (
+            measure("fit", "table.pickle", "treecli", {"classifying": True, "trees": trees, "columns": columns}, False)[
+                "seconds"
+            ]
+            for trees, columns in ((None, None), (20, int(shape[1] ** 0.5)))
+        )
+        earlier[at] = tree, forest
+        growth = [
+            ratio(f"scaling to {shape}", now / before, most=most)
+            for now, before in zip((tree, forest), earlier.get(at - 2, ()), strict=False)
+        ] or ["", ""]
+        yield [f"{shape[0]:,} × {shape[1]:,}", f"{tree:.3f}", growth[0], f"{forest:.3f}", growth[1]]
+
+
+def scaling_section() -> None:
+    header = ["table", "1 tree, seconds", "against a tenth", "20 trees, seconds", "against a tenth"]
+    print_table(
+        "More rows", header, scaling_rows([[rows, 28] for rows in (10_000, 30_000, 100_000, 300_000, 1_000_000)], 15)
+    )
+    print_table("More columns", header, scaling_rows([[20_000, columns] for columns in (30, 100, 300, 1000, 3000)], 11))
+
+
+def compare(what: str, ours: str, theirs: list[str], repeats: int, faster: float = 0, smaller: float = 0) -> list[str]:
+    commands = [TREECLI, *ours.split()], [sys.executable, "-c", *theirs]
+    runs = [[run(command) for command in commands] for _ in range(repeats)]
+    seconds, megabytes = (
+        [statistics.median(pair[side][figure] for pair in runs) for side in (0, 1)] for figure in (0, 1)
+    )
+    return [
+        what,
+        f"{seconds[0]:.2f} / {seconds[1]:.2f}",
+        ratio(f"{what}, time", seconds[1] / seconds[0], faster),
+        f"{megabytes[0]:.0f} / {megabytes[1]:.0f}",
+        ratio(f"{what}, memory", megabytes[1] / megabytes[0], smaller),
+    ]
+
+
+def script(path: str, estimator: str, settings: str = "", target: str = "target", features: str = "table") -> list[str]:
+    module = "ensemble" if "Forest" in estimator else "tree"
+    return [
+        SCRIPT.format(module=module, estimator=estimator, settings=settings, target=target, features=features),
+        path,
+    ]
+
+
+def command_rows() -> Iterator[list[str]]:
+    Path("iris.csv").write_bytes((HERE.parent / "sample_data" / "iris.csv").read_bytes())
+    yield compare(
+        "`fit` on iris",
+        "fit iris.csv -t species",
+        script("iris.csv", "DecisionTreeClassifier", target="species"),
+        11,
+        2.5,
+    )
+    imports = ["import numpy, typer, rich.console"]
+    yield compare("`--help`, against importing NumPy, Typer and Rich", "--help", imports, 11)
+    yield compare("`show`, against the same", "show", imports, 11)
+    measure("prepare", "diamonds.csv", "diamonds")
+    for model, estimator, faster in (("tree", "DecisionTreeRegressor", 0), ("forest", "RandomForestRegressor", 1)):
+        theirs = script("diamonds.csv", estimator, features="pd.get_dummies(table)")
+        yield compare(f"default {model} on diamonds", f"fit diamonds.csv -t target --model {model}", theirs, 3, faster)
+    measure("prepare", "large.csv", [1_000_000, 28])
+    ours = "fit large.csv -t target --n-trees 20 --max-features 5 --min-samples-leaf 1 --jobs 2"
+    theirs = script("large.csv", "RandomForestClassifier", "20, max_features=5, n_jobs=2")
+    yield compare("20 trees on a 1,000,000 × 28 file", ours, theirs, 1, smaller=1)
+
+
+def commands_section() -> None:
+    print_table(
+        "Whole commands", ["command", "seconds, treecli / script", "faster by", "peak MB", "smaller by"], command_rows()
+    )
+    measure("prepare", "clean.csv", [200_000, 28])
+    seconds = measure("read", "clean.csv")
+    slower = ratio("reading", seconds["treecli"] / seconds["pandas"], most=1.5)
+    row = ["200,000 × 28", f"{seconds['treecli']:.2f}", f"{seconds['pandas']:.2f}", slower]
+    print_table("Reading on one thread", ["file", "treecli, seconds", "pandas.read_csv", "ratio"], [row])
+
+
+def main() -> None:
+    sections = {"fit": fit_section, "scaling": scaling_section, "commands": commands_section}
+    print_setting(["treecli", "numpy", "pandas", "scikit-learn", "scikit-learn-intelex", "ydf"])
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in sys.argv[1:] or sections:
+            sections[name]()
+    print("\n" + ("\n".join(f"Missed: {miss}" for miss in misses) or "Every target holds."))
+    sys.exit(bool(misses))
+
+
+if __name__ == "__main__":
+    main()
