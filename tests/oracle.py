@@ -69,6 +69,10 @@ class Oracle:
         allowed = [
             pair for pair in self.candidates(rows) if min(sum(pair[1]), sum(~pair[1])) >= limit("min_samples_leaf", 1)
         ]
+        light = limit("min_weight_fraction_leaf", 0) * self.weights.sum()
+        allowed = [
+            pair for pair in allowed if min(self.weights[rows] @ pair[1], self.weights[rows] @ ~pair[1]) >= light
+        ]
         gains = [self.gain(rows, yes) for _, yes in allowed]
         if not gains or max(gains) / self.weights.sum() < limit("min_impurity_decrease", -1):
             return None

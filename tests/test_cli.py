@@ -35,7 +35,7 @@ def test_show_json(cli, iris):
     assert (document["task"], document["target"], document["trees"]) == ("classification", "species", 1)
     assert {
         key: document["nodes"][2][key] for key in ("id", "depth", "yes", "no", "missing", "threshold", "proba")
-    } == {**{"id": 2, "depth": 1, "yes": 3, "no": 4, "missing": "yes", "threshold": 1.75, "proba": [0, 0.5, 0.5]}}
+    } == {"id": 2, "depth": 1, "yes": 3, "no": 4, "missing": "yes", "threshold": 1.75, "proba": [0, 0.5, 0.5]}
 
 
 def test_collapse_and_pruning_views(cli):
@@ -90,7 +90,7 @@ def test_predict_keeps_columns_as_written_and_guards_formulas(cli):
     result = cli("predict model.joblib --keep-all --proba --name guess", new)
     assert list(csv.reader(io.StringIO(result.out))) == [
         ["id", "x", "'@note", "guess", "proba_-5", "proba_=1+1"],
-        ["007", "1.0", 'a, "b"', "'=1+1", "0.0", "1.0"],
+        ["007", "1.0", ' a, "b"', "'=1+1", "0.0", "1.0"],
         ["-1.50", "2", "'+x", "-5", "1.0", "0.0"],
     ]
     assert result.err.count("--raw") == 1

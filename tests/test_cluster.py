@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -55,7 +54,7 @@ def test_the_model_is_the_local_one_even_if_a_worker_is_killed(cluster, monkeypa
     assert saved_bytes(treecli.fit(frame, "y", scheduler=cluster.address, **options)) == local
 
     def table_copies(dask_worker):
-        return sum(entry["total"] for entry in dask_worker.transfer_incoming_log) // (4000 * 5 * 12)
+        return sum(entry["total"] for entry in dask_worker.transfer_incoming_log) // (4000 * 5 * 13)
 
     assert max(cluster.client.run(table_copies).values()) <= 1
     finished = []

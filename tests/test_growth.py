@@ -19,6 +19,7 @@ LIMITS = [
     {"max_depth": 2},
     {"min_samples_split": 9},
     {"min_samples_leaf": 4},
+    {"min_weight_fraction_leaf": 0.0712},
     {"max_leaf_nodes": 6},
     {"min_impurity_decrease": 0.0123},
 ]
@@ -75,7 +76,7 @@ def test_bounded_buckets_and_radix_sorts_find_the_oracles_split(criterion, min_s
         assert questions(grown(frame, criterion, **limits)) == Oracle(frame, criterion, **limits).grow(), seed
 
 
-@pytest.mark.parametrize("limits", LIMITS[:4], ids=str)
+@pytest.mark.parametrize("limits", LIMITS[:5], ids=str)
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_every_split_among_categories_gains_as_much_as_the_oracles(criterion, limits):
     """Subsets can tie in ways that no rule settles, so this follows the kernel's own tree and checks each gain."""

@@ -10,7 +10,7 @@ from tables import IRIS, mixed_table, nodes_of, plain_tree, saved_bytes, write
 import treecli
 from treecli.learn.folds import deal_folds
 from treecli.learn.prune import Prunable, held_out_losses
-from treecli.learn.ranked import Ranked, rank
+from treecli.learn.ranked import rank
 from treecli.metrics import squared_losses
 from treecli.model.voting import mean_output
 
@@ -115,7 +115,7 @@ def test_the_chosen_alpha_reproduces_the_pruned_tree():
 def test_folds_are_stratified_and_even():
     targets = np.repeat([0.0, 1, 2], [50, 9, 1])
     folds = deal_folds(
-        Ranked(np.zeros((1, 60)), np.ones((1, 60), np.int32), np.zeros(1), np.zeros(1), targets, 3), 5, 0
+        rank(plain_tree(write("x,y / 1,a / 1,b / 1,c"))._trained.schema, np.zeros((1, 60)), targets, 1), 5, 0
     )
     counts = pd.crosstab(targets, folds)
     assert (counts.max(axis=1) - counts.min(axis=1)).max() == 1

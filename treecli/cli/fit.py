@@ -46,6 +46,9 @@ def fit(
     max_depth: Annotated[int | None, option(value="N", group=_SIZE, help="The most questions on a path.")] = None,
     min_samples_split: Annotated[int | None, option(value="N", group=_SIZE, help="The fewest rows to split.")] = None,
     min_samples_leaf: Annotated[int | None, option(value="N", group=_SIZE, help="The fewest rows in a leaf.")] = None,
+    min_weight_fraction_leaf: Annotated[
+        float | None, option(value="X", group=_SIZE, help="The least share of all weight in a leaf.")
+    ] = None,
     max_leaf_nodes: Annotated[
         int | None, option(value="N", group=_SIZE, help="The most leaves, best splits first.")
     ] = None,

@@ -1,3 +1,3 @@
 from treecli.kernel.structs cimport Search
 
-cdef bint search_categories(Search* s, int listable, bint wary) noexcept nogil
+cdef int search_categories(Search* s, int listable, bint wary) noexcept nogil

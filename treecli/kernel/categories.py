@@ -5,18 +5,24 @@ Each code present at the node is a group of rows.
 """
 
 import cython
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.string import memset
-from cython.cimports.treecli.kernel.ordered import search_ordered, take_best, x_log_x
+from cython.cimports.treecli.kernel.classes import side_purity, x_log_x
+from cython.cimports.treecli.kernel.ordered import search_ordered
 from cython.cimports.treecli.kernel.sort import sort_keys
+from cython.cimports.treecli.kernel.steps import take_best
 from cython.cimports.treecli.kernel.structs import (
+    CONSTANT,
     ENTROPY,
     FEW_CATEGORIES,
     IS_MISSING,
+    LOST,
     MANY_CATEGORIES,
     MASK_BITS,
     SQUARED_ERROR,
     SUBSET_GROUPS,
+    WON,
+    Column,
     Key,
     Search,
     Step,
@@ -26,13 +32,16 @@ from cython.cimports.treecli.kernel.structs import (
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def search_categories(s: cython.pointer[Search], listable: cython.int, wary: cython.bint) -> cython.bint:
-    """Search the codes in `s.ranks`. If this beats the best split, record it and leave ranks of 1 (Yes) and 2 (No).
+def search_categories(s: cython.pointer[Search], listable: cython.int, wary: cython.bint) -> cython.int:
+    """Like `search_ordered`, for a column whose ranks are codes. If it won, the rows' answers are in `s.sides`.
 
     When `wary`, the column competes with its gain less twice what so many groups would gain by luck.
     """
     count: cython.Py_ssize_t = _find_groups(s, listable)
     i: cython.Py_ssize_t
+    if count == 1:
+        s.groups[s.group_codes[0]] = Step(0, 0, 0, 0)
+        return CONSTANT
     if wary:
         squares: cython.double = 0
         for i in range(s.rows):
@@ -41,7 +50,7 @@ def search_categories(s: cython.pointer[Search], listable: cython.int, wary: cyt
         s.handicap = 2 * 0.6366 * (count - 1) * s.chance * squares / s.weight
     # Ordering the groups finds the best split only for one mean or two classes, and with no limit on a side's size.
     found: cython.bint
-    if count <= SUBSET_GROUPS and (s.class_count > 2 or s.min_leaf > 1):
+    if count <= SUBSET_GROUPS and (s.class_count > 2 or s.min_leaf > 1 or s.min_weight > 0):
         found = _search_subsets(s, count)
     else:
         found = _search_in_order(s, count)
@@ -50,7 +59,7 @@ def search_categories(s: cython.pointer[Search], listable: cython.int, wary: cyt
         _choose_listed_side(s, count, listable)
     for i in range(count):
         s.groups[s.group_codes[i]] = Step(0, 0, 0, 0)
-    return found
+    return WON if found else LOST
 
 
 @cython.cfunc
@@ -60,11 +69,12 @@ def _find_groups(s: cython.pointer[Search], listable: cython.int) -> cython.Py_s
     """Total each code's rows in `s.groups`, and list the codes present, ascending, in `s.group_codes`."""
     count: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
+    code: cython.int
     group: cython.pointer[Step]
     for i in range(s.rows):
-        s.codes[i] = s.ranks[i]
-        group = s.groups + s.ranks[i]
-        s.keys[count] = cython.cast(Key, s.ranks[i]) << 32
+        code = s.codes[i] = s.column.ranks[s.column.rows[i]]
+        group = s.groups + code
+        s.keys[count] = cython.cast(Key, code) << 32
         count += group.rows == 0
         group.weight += s.pairs[i].weight
         group.pull += s.pairs[i].pull
@@ -97,9 +107,8 @@ def _search_in_order(s: cython.pointer[Search], count: cython.Py_ssize_t) -> cyt
     keys: cython.pointer[Key] = sort_keys(s.keys, s.spare_keys, count, 0, 1 << 24)
     for i in range(count):
         s.places[cython.cast(cython.uint, keys[i])] = i + 1
-    for i in range(s.rows):
-        s.ranks[i] = s.places[s.codes[i]]
-    if not search_ordered(s, 1, count):
+    s.column = Column(s.places, s.codes, cython.NULL, False)
+    if search_ordered(s) != WON:
         return False
     for i in range(count):
         s.places[s.group_codes[i]] = 1 + (s.places[s.group_codes[i]] > s.cut)
@@ -183,7 +192,7 @@ def _subset_purities(s: cython.pointer[Search], count: cython.Py_ssize_t, puriti
         table[i] = s.groups[s.group_codes[i]].weight
     _sum_subsets(table, count, sums)
     for mask in range(1, 1 << count):
-        purities[mask] = purities[mask] - x_log_x(sums[mask]) if s.criterion == ENTROPY else purities[mask] / sums[mask]
+        purities[mask] = side_purity(s, purities[mask], sums[mask])
 
 
 @cython.cfunc
@@ -195,6 +204,7 @@ def _search_subsets(s: cython.pointer[Search], count: cython.Py_ssize_t) -> cyth
     rows = cython.declare(cython.double[1024])
     everything: cython.Py_ssize_t = (1 << count) - 1
     top: cython.double = -1
+    gain: cython.double
     i: cython.Py_ssize_t
     mask: cython.Py_ssize_t
     _subset_purities(s, count, purities)
@@ -202,9 +212,10 @@ def _search_subsets(s: cython.pointer[Search], count: cython.Py_ssize_t) -> cyth
         s.group_table[i] = s.groups[s.group_codes[i]].rows
     _sum_subsets(s.group_table, count - 1, rows)
     for mask in range(1 << (count - 1)):
-        s.gains[mask] = max(purities[mask] + purities[everything - mask] - s.purity, 0.0)
-        if min(rows[mask], s.rows - rows[mask]) < s.min_leaf:
-            s.gains[mask] = -1
+        gain = purities[mask] + purities[everything - mask] - s.purity
+        s.gains[mask] = (
+            max(gain, 0.0) if gain > -INFINITY and min(rows[mask], s.rows - rows[mask]) >= s.min_leaf else -1.0
+        )
         top = max(top, s.gains[mask])
     mask = take_best(s, top)
     if mask < 0:
@@ -246,4 +257,4 @@ def _choose_listed_side(s: cython.pointer[Search], count: cython.Py_ssize_t, lis
             if s.places[s.group_codes[i]] == yes:
                 s.node.listed |= cython.cast(cython.uint, 1) << (s.group_codes[i] - 1)
     for i in range(s.rows):
-        s.ranks[i] = 1 + (s.places[s.codes[i]] != yes)
+        s.sides[i] = 1 + (s.places[s.codes[i]] != yes)

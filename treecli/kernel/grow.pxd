@@ -2,6 +2,8 @@ from treecli.kernel.structs cimport Sample, Split
 
 cdef class Sapling:
     cdef const int[:, ::1] ranks
+    cdef const unsigned char[:, ::1] bins
+    cdef const int[::1] distinct
     cdef const int[::1] kinds
     cdef const int[::1] listable  # for each column, how many categories a question may name
     cdef int class_count  # 0 for regression

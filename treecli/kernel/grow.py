@@ -15,15 +15,18 @@ from cython.cimports.libc.math import NAN
 from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.categories import search_categories
 from cython.cimports.treecli.kernel.chance import draw_below
-from cython.cimports.treecli.kernel.ordered import search_ordered, x_log_x
+from cython.cimports.treecli.kernel.classes import x_log_x
+from cython.cimports.treecli.kernel.ordered import search_ordered
 from cython.cimports.treecli.kernel.structs import (
     CATEGORIES,
+    CONSTANT,
     ENTROPY,
     GINI,
     MASK_BITS,
-    MAX_BUCKETS,
     SQUARED_ERROR,
     SUBSET_GROUPS,
+    WON,
+    Column,
     Key,
     Pair,
     Sample,
@@ -40,14 +43,17 @@ class Sapling:
     def __init__(
         self,
         ranks: cython.const[cython.int][:, ::1],
+        bins: cython.const[cython.uchar][:, ::1],
+        distinct: cython.const[cython.int][::1],
         kinds: cython.const[cython.int][::1],
         listable: cython.const[cython.int][::1],
         targets: cython.const[cython.double][::1],
         weights: cython.const[cython.double][::1],
         class_count: cython.int,
     ) -> None:
-        """`ranks` is columns by rows, with 0 for missing. Rows of weight 0 are left out."""
-        self.ranks, self.kinds, self.listable, self.class_count = ranks, kinds, listable, class_count
+        """The first three are as `rank.write_ranks` leaves them. Rows of weight 0 are left out."""
+        self.ranks, self.bins, self.distinct = ranks, bins, distinct
+        self.kinds, self.listable, self.class_count = kinds, listable, class_count
         self.size = int(np.count_nonzero(weights))
         self._memory = []
         self.rows = cython.cast(cython.p_int, _allocate(self._memory, self.size + 1, cython.sizeof(cython.int)))
@@ -88,7 +94,6 @@ class Grower:
     search: Search
     columns: cython.int[::1]
     class_totals: cython.double[::1]
-    best_ranks: cython.p_int
     spare_rows: cython.p_int
     random_state: Key
     criterion: cython.int
@@ -110,6 +115,7 @@ class Grower:
         max_depth: cython.Py_ssize_t,
         min_samples_split: cython.Py_ssize_t,
         min_samples_leaf: cython.int,
+        min_weight_fraction_leaf: cython.double,
         min_impurity_decrease: cython.double,
         wary: cython.bint,
     ) -> None:
@@ -118,6 +124,7 @@ class Grower:
         self.min_split = max(min_samples_split, 2 * cython.cast(cython.Py_ssize_t, min_samples_leaf))
         self.min_gain = min_impurity_decrease * tree.weight
         self.search.min_leaf = min_samples_leaf
+        self.search.min_weight = min_weight_fraction_leaf * tree.weight
         self.class_totals = np.zeros(tree.class_count + 1)
         self._allocate_scratch(tree.size + 2, tree.class_count + 1, np.max(tree.listable) + 2)
 
@@ -127,9 +134,8 @@ class Grower:
         self._memory = owner = []
         ints: cython.Py_ssize_t = cython.sizeof(cython.int)
         doubles: cython.Py_ssize_t = cython.sizeof(cython.double)
-        self.best_ranks = cython.cast(cython.p_int, _allocate(owner, rows, ints))
+        s.sides = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         self.spare_rows = cython.cast(cython.p_int, _allocate(owner, rows, ints))
-        s.ranks = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         s.labels = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         s.codes = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         s.pairs = cython.cast(cython.pointer[Pair], _allocate(owner, rows, cython.sizeof(Pair)))
@@ -137,8 +143,7 @@ class Grower:
         s.spare_keys = cython.cast(cython.pointer[Key], _allocate(owner, rows, cython.sizeof(Key)))
         s.steps = cython.cast(cython.pointer[Step], _allocate(owner, rows, cython.sizeof(Step)))
         s.gains = cython.cast(cython.p_double, _allocate(owner, 2 * rows + (1 << SUBSET_GROUPS), doubles))
-        s.buckets = cython.cast(cython.pointer[Step], _allocate(owner, MAX_BUCKETS + 2, cython.sizeof(Step)))
-        s.promising = cython.cast(cython.p_uchar, _allocate(owner, MAX_BUCKETS + 2, 1))
+        s.bins = cython.cast(cython.p_uchar, _allocate(owner, rows + 16, 1))
         s.classes = cython.cast(cython.p_int, _allocate(owner, classes, ints))
         s.class_weights = cython.cast(cython.p_double, _allocate(owner, classes, doubles))
         s.class_terms = cython.cast(cython.p_double, _allocate(owner, classes, doubles))
@@ -283,43 +288,36 @@ class Grower:
     @cython.nogil
     @cython.exceptval(check=False)
     def _search_columns(self, rows: cython.p_int) -> cython.void:
-        """Search `max_features` columns that vary, and more while none has a split. Leaves the winner's ranks."""
+        """Search `max_features` columns that vary by more than luck, and more while none has a split."""
         s: cython.pointer[Search] = cython.address(self.search)
         count: cython.Py_ssize_t = self.columns.shape[0]
         searched: cython.Py_ssize_t = 0
         at: cython.Py_ssize_t
         other: cython.Py_ssize_t
-        i: cython.Py_ssize_t
         column: cython.int
-        rank: cython.int
-        low: cython.int
-        high: cython.int
-        won: cython.bint
-        source: cython.p_const_int
-        ranks: cython.p_int
+        outcome: cython.int
         s.bar = s.gain = -1
         for at in range(count):
             if self.max_features < count:
                 other = at + draw_below(cython.address(self.random_state), count - at)
                 self.columns[at], self.columns[other] = self.columns[other], self.columns[at]
             column = self.columns[at]
-            source, ranks, low, high = cython.address(self.tree.ranks[column, 0]), s.ranks, INT_MAX, 0
-            for i in range(s.rows):
-                rank = source[rows[i]]
-                ranks[i] = rank
-                low, high = min(low, rank), max(high, rank)
-            if low == high:
-                continue
+            s.column = Column(
+                cython.address(self.tree.ranks[column, 0]),
+                rows,
+                cython.address(self.tree.bins[column, 0]),
+                self.tree.distinct[column] <= 255,
+            )
+            s.only_luck = False
             if self.tree.kinds[column] == CATEGORIES:
-                won = search_categories(
+                outcome = search_categories(
                     s, self.tree.listable[column], self.wary and self.tree.listable[column] > MASK_BITS
                 )
             else:
-                won = search_ordered(s, low, high)
-            if won:
+                outcome = search_ordered(s)
+            if outcome == WON:
                 s.node.feature = column
-                s.ranks, self.best_ranks = self.best_ranks, s.ranks
-            searched += 1
+            searched += outcome != CONSTANT and not s.only_luck
             # Perfect split: once both sides are pure no later column can win, which ends most small nodes early.
             if s.gain >= 0 and (searched >= self.max_features or s.bar >= s.impurity):
                 break
@@ -334,26 +332,36 @@ class Grower:
         samples: cython.pointer[Sample] = self.tree.samples + start
         spare_rows: cython.p_int = self.spare_rows
         spare_samples = cython.cast(cython.pointer[Sample], s.pairs)  # the search has finished with them
-        ranks: cython.p_int = self.best_ranks
+        ranks: cython.p_const_int = cython.address(self.tree.ranks[s.node.feature, 0])
+        keys: cython.pointer[Key] = s.keys
         first: cython.uint = not s.node.missing_yes
         cut: cython.uint = s.cut
         below: Key = 0
         above: Key = ~cython.cast(Key, 0)
-        yes: cython.Py_ssize_t = 0
-        i: cython.Py_ssize_t
-        row: cython.int
-        sample: Sample
         key: Key
-        high_side: Key
-        for i in range(s.rows):
-            row, sample = rows[i], samples[i]
-            key = cython.cast(Key, ranks[i]) << 32 | row
-            high_side = -cython.cast(Key, cython.cast(cython.uint, ranks[i]) > cut)
-            below, above = max(below, key & ~high_side), min(above, key | ~high_side)
-            rows[yes], samples[yes], spare_rows[i - yes], spare_samples[i - yes] = row, sample, row, sample
-            yes += cython.cast(cython.uint, ranks[i]) - first <= cut - first  # rank 0 wraps round when it goes to No
-        memcpy(rows + yes, spare_rows, (s.rows - yes) * cython.sizeof(cython.int))
-        memcpy(samples + yes, spare_samples, (s.rows - yes) * cython.sizeof(Sample))
+        count: cython.Py_ssize_t = s.rows
+        i: cython.Py_ssize_t
+        if self.tree.kinds[s.node.feature] == CATEGORIES:
+            for i in range(count):
+                keys[i] = cython.cast(Key, s.sides[i]) << 32 | rows[i]
+        else:
+            # Counted from the first rank past the cut, the ranks up to it wrap round to the very top.
+            past: Key = cython.cast(Key, cut + 1) << 32
+            for i in range(count):
+                keys[i] = key = cython.cast(Key, ranks[rows[i]]) << 32 | rows[i]
+                below, above = max(below, key - past), min(above, key - past)
+        yes: cython.Py_ssize_t = 0
+        no: cython.Py_ssize_t = 0
+        is_yes: cython.Py_ssize_t
+        sample: Sample
+        for i in range(count):
+            key, sample = keys[i], samples[i]
+            rows[yes] = spare_rows[no] = cython.cast(cython.int, key & INT_MAX)
+            samples[yes] = spare_samples[no] = sample
+            is_yes = cython.cast(cython.uint, key >> 32) - first <= cut - first  # rank 0 wraps round if it goes to No
+            yes, no = yes + is_yes, no + 1 - is_yes
+        memcpy(rows + yes, spare_rows, no * cython.sizeof(cython.int))
+        memcpy(samples + yes, spare_samples, no * cython.sizeof(Sample))
         s.node.threshold = NAN
         self.tree.splits[start + yes] = Split(s.node, below & INT_MAX, above & INT_MAX)
         return start + yes

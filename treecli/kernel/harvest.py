@@ -76,19 +76,19 @@ def _set_thresholds(
     values: cython.const[cython.double][:, ::1],
 ) -> None:
     gaps: cython.double[:, ::1] = np.empty((nodes.shape[0] // 2, 2))
-    owners: cython.int[::1] = np.empty(nodes.shape[0] // 2, np.int32)
+    owners: cython.int[::1] = np.empty(nodes.shape[0] // 2 + 1, np.int32)
     split: cython.pointer[Split]
     count: cython.Py_ssize_t = 0
     at: cython.Py_ssize_t
     with cython.nogil:
-        # Fetched in a loop of their own, so that the cache misses overlap.
         for at in range(nodes.shape[0]):
-            if nodes[at].kind == THRESHOLD:
-                split = tree.splits + yes_ranges[at, 1]
-                gaps[count, 0] = values[nodes[at].feature, split.below_row]
-                gaps[count, 1] = values[nodes[at].feature, split.above_row]
-                owners[count] = at
-                count += 1
+            owners[count] = at
+            count += nodes[at].kind == THRESHOLD
+        # Fetched in a loop of their own, so that the cache misses overlap.
+        for at in range(count):
+            split = tree.splits + yes_ranges[owners[at], 1]
+            gaps[at, 0] = values[split.node.feature, split.below_row]
+            gaps[at, 1] = values[split.node.feature, split.above_row]
         for at in range(count):
             if tree.kinds[nodes[owners[at]].feature] == DATES:
                 nodes[owners[at]].threshold = date_threshold(gaps[at, 0], gaps[at, 1])
@@ -106,8 +106,7 @@ def _send_missing_to_larger_child(
                 weights[at] = leaf_weights[nodes[at].no]
                 continue
             weights[at] = weights[at + 1] + weights[nodes[at].no]
-            if not nodes[at].missing_seen:
-                nodes[at].missing_yes = weights[at + 1] > weights[at] * (0.5 + 1e-12)
+            nodes[at].missing_yes |= (nodes[at].missing_seen == 0) & (weights[at + 1] > weights[at] * (0.5 + 1e-12))
 
 
 def _list_categories(

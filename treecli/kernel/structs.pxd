@@ -1,5 +1,15 @@
 # The C structures that the kernel's modules share. layout.py describes the public ones to NumPy.
 
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+    #define treecli_prefetch(address) __builtin_prefetch(address)
+    #else
+    #define treecli_prefetch(address) ((void) 0)
+    #endif
+    """
+    void prefetch "treecli_prefetch" (const void* address) nogil
+
 ctypedef unsigned long long Key  # a rank in the high 32 bits, and a position in the low
 
 cdef enum:  # what a node asks
@@ -22,7 +32,11 @@ cdef enum:
 cdef enum:
     MASK_BITS = 32  # a column with no more categories than this is listed in a bit mask
     SUBSET_GROUPS = 10  # a node with no more categories than this can try every subset
-    MAX_BUCKETS = 4096
+
+cdef enum:  # how a column fared at a node
+    CONSTANT = 0
+    LOST = 1
+    WON = 2
 
 cdef struct Node:
     double threshold  # NaN unless THRESHOLD
@@ -52,10 +66,17 @@ cdef struct Step:  # totals over some of a node's rows
     int rows
     int rank
 
+cdef struct Column:  # the node's i-th row has rank ranks[rows[i]]; rank 0 is a missing value
+    const int* ranks
+    const int* rows
+    const unsigned char* bins  # like ranks but coarser, or NULL
+    bint bins_are_ranks
+
 cdef struct Search:
     # The node. Gains and impurity are totals: weight times impurity.
     int rows
     int min_leaf
+    double min_weight
     int criterion  # SQUARED_ERROR also serves two classes under Gini
     double weight
     double mean
@@ -67,9 +88,11 @@ cdef struct Search:
     int* labels
     int* classes  # those present
     int class_count
-    # The column in hand. Rank 0 is a missing value.
-    int* ranks
+    # The column in hand.
+    Column column
+    int missing_rows
     double handicap
+    bint only_luck  # its best gain did not exceed its handicap
     # The best split so far: a row answers Yes if 0 < rank <= cut, or rank is 0 and node.missing_yes.
     double bar  # what a later column must exceed
     double gain
@@ -79,12 +102,12 @@ cdef struct Search:
     Key* keys
     Key* spare_keys
     Step* steps
-    Step* buckets
-    unsigned char* promising
+    unsigned char* bins
     double* gains
     double* class_weights
     double* class_terms
     int* codes
+    int* sides  # of the best categorical split: 1 for each Yes row, 2 for each No
     Step* groups
     int* group_codes
     int* places

@@ -4,7 +4,9 @@
 """
 
 import cython
-from cython.cimports.treecli.kernel.structs import LEAF, MANY_CATEGORIES, MASK_BITS, Node
+from cython.cimports.treecli.kernel.structs import LEAF, MANY_CATEGORIES, MASK_BITS, Node, prefetch
+
+Lane = cython.struct(node=cython.int, row=cython.int, place=cython.Py_ssize_t)
 
 
 @cython.cfunc
@@ -53,66 +55,38 @@ def find_leaves(
     categories: cython.bint,
     leaves: cython.int[::1],
 ) -> None:
-    """Write the leaf number of each of `rows`. `categories` says whether any node asks about one."""
-    first: cython.Py_ssize_t
-    count: cython.Py_ssize_t
+    """Write the leaf number of each of `rows`. `categories` says whether any node asks about one.
+
+    Lockstep walk: a group of rows each take one step in turn, so that their cache misses overlap.
+    """
+    lanes = cython.declare(Lane[64])
     listed: cython.p_const_int = cython.address(lists[0]) if lists.shape[0] else cython.NULL
-    if nodes[0].kind == LEAF:
-        leaves[:] = 0
-        return
-    with cython.nogil:
-        for first in range(0, rows.shape[0], 256):
-            count = min(256, rows.shape[0] - first)
-            _walk_together(
-                cython.address(nodes[0]),
-                listed,
-                cython.address(values[0, 0]),
-                values.shape[1],
-                cython.address(rows[first]),
-                count,
-                categories,
-                cython.address(leaves[first]),
-            )
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _walk_together(
-    nodes: cython.pointer[cython.const[Node]],
-    lists: cython.p_const_int,
-    values: cython.p_const_double,
-    stride: cython.Py_ssize_t,
-    rows: cython.p_const_int,
-    count: cython.Py_ssize_t,
-    categories: cython.bint,
-    places: cython.p_int,
-) -> cython.void:
-    """Lockstep walk: up to 256 rows each take one step in turn, so that their cache misses overlap."""
-    walking = cython.declare(cython.int[256])
-    node: cython.pointer[cython.const[Node]]
-    active: cython.Py_ssize_t = count
+    started: cython.Py_ssize_t = 0
+    active: cython.Py_ssize_t = 0
     still: cython.Py_ssize_t
     i: cython.Py_ssize_t
-    lane: cython.int
-    at: cython.int
-    for i in range(count):
-        walking[i], places[i] = i, 0
-    while active:
-        for i in range(active):
-            lane = walking[i]
-            at = places[lane]
-            node = nodes + at
-            places[lane] = node.no + (
-                (at + 1 - node.no) & -_answers_yes(node, lists, values[node.feature * stride + rows[lane]], categories)
-            )
-        still = 0
-        for i in range(active):
-            lane = walking[still] = walking[i]
-            still += nodes[places[lane]].kind != LEAF
-        active = still
-    for i in range(count):
-        places[i] = nodes[places[i]].no
+    lane: Lane
+    node: cython.pointer[cython.const[Node]]
+    yes: cython.int
+    with cython.nogil:
+        while active or started < rows.shape[0]:
+            while active < 64 and started < rows.shape[0]:
+                lanes[active] = Lane(0, rows[started], started)
+                if values.shape[0] <= 64 and started & 7 == 0:
+                    for i in range(values.shape[0]):
+                        prefetch(cython.address(values[i, min(rows[started] + 16, values.shape[1] - 1)]))
+                active, started = active + 1, started + 1
+            still = 0
+            for i in range(active):
+                lane = lanes[i]
+                node = cython.address(nodes[lane.node])
+                yes = _answers_yes(node, listed, values[node.feature, lane.row], categories)
+                leaves[lane.place] = node.no
+                lane.node = node.no + ((lane.node + 1 - node.no) & -yes)
+                prefetch(cython.address(nodes[lane.node]))
+                lanes[still] = lane
+                still += node.kind != LEAF
+            active = still
 
 
 def add_means(

@@ -10,7 +10,7 @@ from typing import Any
 from joblib import Parallel, delayed, parallel_config
 
 from treecli import __version__
-from treecli.arrays import Floats, Ints
+from treecli.arrays import Floats
 from treecli.errors import TreecliError, missing_extra
 from treecli.learn.forest import Seeds, grow_member
 from treecli.learn.options import Options
@@ -68,11 +68,13 @@ def grow_on_cluster(
     from distributed import KilledWorker
 
     # joblib sends an array to every worker, once, only if it is in `scatter` and is an argument by itself.
-    table = [data.values, data.ranks, data.kinds, data.listable, data.targets, weights]
+    table = {name: array for name, array in vars(data).items() if name != "class_count"} | {"weights": weights}
     trees = []
     try:
-        with parallel_config(backend="dask", client=client, scatter=table, wait_for_workers_timeout=_PATIENCE):
-            tasks = (delayed(_grow_remotely)(*table, data.class_count, options, pair) for pair in seeds)
+        with parallel_config(
+            backend="dask", client=client, scatter=list(table.values()), wait_for_workers_timeout=_PATIENCE
+        ):
+            tasks = (delayed(_grow_remotely)(data.class_count, options, pair, **table) for pair in seeds)
             for tree in Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks):
                 trees.append(tree)
                 watch.advance(1)
@@ -81,15 +83,5 @@ def grow_on_cluster(
     return trees
 
 
-def _grow_remotely(
-    values: Floats,
-    ranks: Ints,
-    kinds: Ints,
-    listable: Ints,
-    targets: Floats,
-    weights: Floats,
-    class_count: int,
-    options: Options,
-    seeds: Seeds,
-) -> Tree:
-    return grow_member(Ranked(values, ranks, kinds, listable, targets, class_count), weights, options, seeds, Watch())
+def _grow_remotely(class_count: int, options: Options, seeds: Seeds, weights: Floats, **arrays: Any) -> Tree:
+    return grow_member(Ranked(**arrays, class_count=class_count), weights, options, seeds, Watch())

@@ -35,7 +35,9 @@ def grow_tree(
     seed: int = 0,
 ) -> Tree:
     """A tree on the rows of positive weight. Several `jobs` need a tree that draws no columns."""
-    sapling = Sapling(data.ranks, data.kinds, data.listable, data.targets, weights, data.class_count)
+    sapling = Sapling(
+        data.ranks, data.bins, data.distinct, data.kinds, data.listable, data.targets, weights, data.class_count
+    )
     searched = np.arange(data.features) if columns is None else columns
 
     def new_grower() -> Grower:
@@ -48,6 +50,7 @@ def grow_tree(
             min(options.max_depth or _NO_LIMIT, _NO_LIMIT),
             min(options.min_samples_split or 2, _NO_LIMIT),
             min(options.min_samples_leaf or 1, _NO_LIMIT),
+            options.min_weight_fraction_leaf or 0.0,
             options.min_impurity_decrease or 0.0,
             # A tree with size limits is plain CART. One whose settings are ours may distrust many-valued columns.
             wary=bool(options.prune) or options.model == "forest",

@@ -35,6 +35,7 @@ _SIZE_LIMITS = (
     "min_samples_split",
     "min_samples_leaf",
     "max_leaf_nodes",
+    "min_weight_fraction_leaf",
     "min_impurity_decrease",
     "ccp_alpha",
 )
@@ -57,6 +58,7 @@ class Options:
     min_samples_split: int | None = None
     min_samples_leaf: int | None = None
     max_leaf_nodes: int | None = None
+    min_weight_fraction_leaf: float | None = None
     min_impurity_decrease: float | None = None
     ccp_alpha: float | None = None
     prune: bool | None = None
@@ -103,7 +105,7 @@ class Options:
                 if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
                     raise UsageError(f"{flag(name)} takes a whole number from {least} up, not {value!r}.")
                 self._set(name, int(value))
-        for name in ("min_impurity_decrease", "ccp_alpha", "test_size"):
+        for name in ("min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha", "test_size"):
             if (value := getattr(self, name)) is not None:
                 if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
                     raise UsageError(f"{flag(name)} takes a number from 0 up, not {value!r}.")

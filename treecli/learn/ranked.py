@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints
 from treecli.data.schema import Schema
@@ -17,6 +18,8 @@ _CELLS_AT_A_TIME = 200_000
 class Ranked:
     values: Floats  # features by rows
     ranks: Ints  # likewise: from 1 up in order of value, or a category's index plus one; 0 for missing
+    bins: NDArray[np.uint8]  # coarser ranks, for numbers and dates
+    distinct: Ints
     kinds: Ints
     listable: Ints
     targets: Floats
@@ -35,6 +38,8 @@ class Ranked:
             self,
             values=self.values[columns].take(rows, axis=1),
             ranks=self.ranks[columns].take(rows, axis=1),
+            bins=self.bins[columns].take(rows, axis=1),
+            distinct=self.distinct[columns],
             kinds=self.kinds[columns],
             listable=self.listable[columns],
             targets=self.targets[rows],
@@ -44,18 +49,20 @@ class Ranked:
 def rank(schema: Schema, values: Floats, targets: Floats, jobs: int | None) -> Ranked:
     kinds = np.array([COLUMN_KINDS[column.kind] for column in schema.features], np.int32)
     listable = np.array([column.vocabulary.listable for column in schema.features], np.int32)
-    ranks = np.empty(values.shape, np.int32)
+    ranks, bins = np.empty(values.shape, np.int32), np.zeros(values.shape, np.uint8)
+    distinct = np.zeros(len(values), np.int32)
 
     def rank_columns(part: slice) -> None:
         block, categorical = values[part], kinds[part] == COLUMN_KINDS["categorical"]
         if not categorical.all():
             # NumPy's vectorised sort gives up on NaN, and the kernel does not mind where those rows come.
             missing = np.isnan(block)
-            write_ranks(block, (np.where(missing, 0, block) if missing.any() else block).argsort(axis=1), ranks[part])
+            order = (np.where(missing, 0, block) if missing.any() else block).argsort(axis=1)
+            write_ranks(block, order, ranks[part], bins[part], distinct[part])
         ranks[part][categorical] = np.nan_to_num(block[categorical] + 1)
 
     run_in_slices(rank_columns, len(values), max(_CELLS_AT_A_TIME // len(targets), 1), jobs)
-    return Ranked(values, ranks, kinds, listable, np.ascontiguousarray(targets), len(schema.classes))
+    return Ranked(values, ranks, bins, distinct, kinds, listable, np.ascontiguousarray(targets), len(schema.classes))
 
 
 def balanced(data: Ranked, weights: Floats) -> Floats:
