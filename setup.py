@@ -10,7 +10,7 @@ from setuptools import Extension, setup
 checked = os.environ.get("TREECLI_CHECKED") == "1"
 sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if checked else []
 # Fused multiply-add would round differently from one processor to the next.
-flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math"]
+flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-wrapv"]
 
 extensions = [
     Extension(

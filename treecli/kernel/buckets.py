@@ -27,8 +27,8 @@ def score_buckets(s: cython.pointer[Search], low: cython.int, high: cython.int, 
     rows: cython.Py_ssize_t = s.rows
     shift: cython.int = 0
     i: cython.Py_ssize_t
-    if offset < 0 or high - low >= 2 * rows:
-        while (high - low) >> shift >= 10 + rows // 5:
+    if offset < 0 or high - low >= 3 * rows:
+        while (high - low) >> shift >= 10 + rows // 6:
             shift += 1
     if shift:
         low, high = ((low - 1) >> shift) + 1, ((high - 1) >> shift) + 1

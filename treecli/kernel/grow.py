@@ -35,6 +35,8 @@ from cython.cimports.treecli.kernel.structs import (
     Step,
 )
 
+OWN_RANKS = cython.declare(cython.int[3], [0, 1, 2])
+
 
 @cython.cclass
 class Sapling:
@@ -126,7 +128,7 @@ class Grower:
         self.search.min_leaf = min_samples_leaf
         self.search.min_weight = min_weight_fraction_leaf * tree.weight
         self.class_totals = np.zeros(tree.class_count + 1)
-        self._allocate_scratch(tree.size + 2, tree.class_count + 1, np.max(tree.listable) + 2)
+        self._allocate_scratch(tree.size + 8, tree.class_count + 1, np.max(tree.listable) + 2)
 
     @cython.cfunc
     def _allocate_scratch(self, rows: cython.Py_ssize_t, classes: cython.Py_ssize_t, codes: cython.Py_ssize_t) -> Any:
@@ -136,6 +138,7 @@ class Grower:
         doubles: cython.Py_ssize_t = cython.sizeof(cython.double)
         s.sides = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         self.spare_rows = cython.cast(cython.p_int, _allocate(owner, rows, ints))
+        s.ranks = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         s.labels = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         s.codes = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         s.pairs = cython.cast(cython.pointer[Pair], _allocate(owner, rows, cython.sizeof(Pair)))
@@ -306,7 +309,7 @@ class Grower:
                 cython.address(self.tree.ranks[column, 0]),
                 rows,
                 cython.address(self.tree.bins[column, 0]),
-                self.tree.distinct[column] <= 255,
+                self.tree.distinct[column],
             )
             s.only_luck = False
             if self.tree.kinds[column] == CATEGORIES:
@@ -332,36 +335,29 @@ class Grower:
         samples: cython.pointer[Sample] = self.tree.samples + start
         spare_rows: cython.p_int = self.spare_rows
         spare_samples = cython.cast(cython.pointer[Sample], s.pairs)  # the search has finished with them
-        ranks: cython.p_const_int = cython.address(self.tree.ranks[s.node.feature, 0])
-        keys: cython.pointer[Key] = s.keys
-        first: cython.uint = not s.node.missing_yes
-        cut: cython.uint = s.cut
+        column: Column = Column(cython.address(self.tree.ranks[s.node.feature, 0]), rows, cython.NULL, 0)
+        if self.tree.kinds[s.node.feature] == CATEGORIES:
+            column.ranks, column.rows = OWN_RANKS, s.sides
+        # Keys are counted from the first rank past the cut. So those up to it wrap round to the very top, in order,
+        # and missing values, which come first among them, answer No if `least_yes` is above them.
+        past: Key = cython.cast(Key, s.cut + 1) << 32
+        least_yes: Key = (cython.cast(Key, not s.node.missing_yes) << 32) - past
         below: Key = 0
         above: Key = ~cython.cast(Key, 0)
         key: Key
-        count: cython.Py_ssize_t = s.rows
-        i: cython.Py_ssize_t
-        if self.tree.kinds[s.node.feature] == CATEGORIES:
-            for i in range(count):
-                keys[i] = cython.cast(Key, s.sides[i]) << 32 | rows[i]
-        else:
-            # Counted from the first rank past the cut, the ranks up to it wrap round to the very top.
-            past: Key = cython.cast(Key, cut + 1) << 32
-            for i in range(count):
-                keys[i] = key = cython.cast(Key, ranks[rows[i]]) << 32 | rows[i]
-                below, above = max(below, key - past), min(above, key - past)
-        yes: cython.Py_ssize_t = 0
-        no: cython.Py_ssize_t = 0
-        is_yes: cython.Py_ssize_t
+        row: cython.uint
         sample: Sample
-        for i in range(count):
-            key, sample = keys[i], samples[i]
-            rows[yes] = spare_rows[no] = cython.cast(cython.int, key & INT_MAX)
-            samples[yes] = spare_samples[no] = sample
-            is_yes = cython.cast(cython.uint, key >> 32) - first <= cut - first  # rank 0 wraps round if it goes to No
-            yes, no = yes + is_yes, no + 1 - is_yes
-        memcpy(rows + yes, spare_rows, no * cython.sizeof(cython.int))
-        memcpy(samples + yes, spare_samples, no * cython.sizeof(Sample))
+        yes: cython.Py_ssize_t = 0
+        i: cython.Py_ssize_t
+        for i in range(s.rows):
+            row, sample = rows[i], samples[i]
+            key = (cython.cast(Key, column.ranks[column.rows[i]]) << 32 | row) - past
+            below, above = max(below, key), min(above, key)
+            rows[yes], samples[yes] = row, sample
+            spare_rows[i - yes], spare_samples[i - yes] = row, sample
+            yes += key >= least_yes
+        memcpy(rows + yes, spare_rows, (s.rows - yes) * cython.sizeof(cython.int))
+        memcpy(samples + yes, spare_samples, (s.rows - yes) * cython.sizeof(Sample))
         s.node.threshold = NAN
         self.tree.splits[start + yes] = Split(s.node, below & INT_MAX, above & INT_MAX)
         return start + yes

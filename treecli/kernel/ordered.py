@@ -20,7 +20,7 @@ from cython.cimports.treecli.kernel.structs import (
 
 Span = cython.struct(low=cython.int, high=cython.int, has_missing=cython.bint)  # low and high of the values present
 SORTED_UP_TO = cython.declare(cython.int, 24)  # rows; above this, buckets are quicker
-FEWEST_BINS = cython.declare(cython.int, 8)  # fewer say too little about where the best cut is
+FEWEST_BINS = cython.declare(cython.int, 16)  # fewer say too little about where the best cut is
 
 
 @cython.cfunc
@@ -28,14 +28,32 @@ FEWEST_BINS = cython.declare(cython.int, 8)  # fewer say too little about where 
 @cython.exceptval(check=False)
 def search_ordered(s: cython.pointer[Search]) -> cython.int:
     """Search `s.column`. If it WON, its cut is now the best split; otherwise it LOST or is CONSTANT at this node."""
+    if s.criterion != SQUARED_ERROR or s.rows <= (8 if s.column.distinct <= 32 else SORTED_UP_TO):
+        return _search_sorted(s)
     span: Span
-    if s.criterion == SQUARED_ERROR and s.rows > SORTED_UP_TO and s.column.bins:
-        # Byte bins: a quarter the size of ranks, so they stay in cache, and they are the buckets already.
+    # Byte bins are a quarter the size of ranks, so they stay in cache, and they are the buckets already. With only
+    # a few values to a bin, most nodes do better with bins of their own, which then hold one value each.
+    if s.column.bins and not 255 < s.column.distinct <= 1024:
         span = _gather_bins(s)
-        if span.high == 0 or (s.column.bins_are_ranks and span.low == span.high and not span.has_missing):
-            return CONSTANT
-        if s.column.bins_are_ranks or span.high - span.low >= FEWEST_BINS:
-            return _record(s, score_buckets(s, span.low, span.high, 0 if s.column.bins_are_ranks else -1))
+        if s.column.distinct <= 255:
+            return CONSTANT if _is_constant(span) else _record(s, score_buckets(s, span.low, span.high, 0))
+        if span.high - span.low >= FEWEST_BINS:
+            return _record(s, score_buckets(s, span.low, span.high, -1))
+    span = _gather_ranks(s)
+    return CONSTANT if _is_constant(span) else _record(s, _score_in_own_bins(s, span))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_constant(span: Span) -> cython.bint:
+    return span.high == 0 or (span.low == span.high and not span.has_missing)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _search_sorted(s: cython.pointer[Search]) -> cython.int:
     ranks: cython.p_const_int = s.column.ranks
     rows: cython.p_const_int = s.column.rows
     keys: cython.pointer[Key] = s.keys
@@ -52,8 +70,6 @@ def search_ordered(s: cython.pointer[Search]) -> cython.int:
     if s.rows == 2 and s.min_weight == 0:  # Pair: there is one way to part two rows, and it leaves both pure.
         s.missing_rows, s.gains[0], s.steps[0].rank, s.steps[0].rows = low == 0, s.impurity, low, 1
         return _record(s, s.impurity)
-    if s.criterion == SQUARED_ERROR and s.rows > SORTED_UP_TO:
-        return _record(s, _score_in_own_bins(s, low, high))
     keys = sort_keys(keys, s.spare_keys, s.rows, low, high)
     keys[s.rows] = 0  # which ends the last run of equal ranks
     return _record(s, score_sorted(s, keys) if s.criterion == SQUARED_ERROR else score_classes(s, keys))
@@ -104,19 +120,41 @@ def _gather_bins(s: cython.pointer[Search]) -> Span:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _score_in_own_bins(s: cython.pointer[Search], low: cython.int, high: cython.int) -> cython.double:
-    """For a node that lies within a few of the column's bins, make finer ones from the ranks in `s.keys`."""
+def _gather_ranks(s: cython.pointer[Search]) -> Span:
+    source: cython.p_const_int = s.column.ranks
+    rows: cython.p_const_int = s.column.rows
+    ranks: cython.p_int = s.ranks
+    count: cython.Py_ssize_t = s.rows
     i: cython.Py_ssize_t
-    rank: cython.int
-    if low == 0:
-        low = high
-        for i in range(s.rows):
-            rank = s.keys[i] >> 32
-            low = min(low, rank if rank else high)
+    for i in range(0, count - 3, 4):
+        ranks[i], ranks[i + 1] = source[rows[i]], source[rows[i + 1]]
+        ranks[i + 2], ranks[i + 3] = source[rows[i + 2]], source[rows[i + 3]]
+    for i in range(count - 3, count):
+        ranks[i] = source[rows[i]]
+    low: cython.int = INT_MAX
+    high: cython.int = 0
+    for i in range(count):
+        low, high = min(low, ranks[i]), max(high, ranks[i])
+    if low:
+        return Span(low, high, False)
+    low = high
+    for i in range(count):
+        low = min(low, ranks[i] if ranks[i] else high)
+    return Span(low, high, True)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _score_in_own_bins(s: cython.pointer[Search], span: Span) -> cython.double:
+    """Bins over just the gathered ranks, and so as fine as this node allows."""
+    ranks: cython.p_int = s.ranks
+    bins: cython.p_uchar = s.bins
     shift: cython.int = 0
-    while (high - low) >> shift > 254:
+    while (span.high - span.low) >> shift > 254:
         shift += 1
+    base: cython.int = span.low - (1 << shift)  # which leaves bin 0 to the missing values
+    i: cython.Py_ssize_t
     for i in range(s.rows):
-        rank = s.keys[i] >> 32
-        s.bins[i] = ((rank - low) >> shift) + 1 if rank else 0
-    return score_buckets(s, 1, ((high - low) >> shift) + 1, -1 if shift else low - 1)
+        bins[i] = max(ranks[i] - base, 0) >> shift
+    return score_buckets(s, 1, (span.high - base) >> shift, -1 if shift else base)

@@ -1,4 +1,4 @@
-"""Stable sorting of (rank, position) keys by rank."""
+"""Sorting (rank, position) keys. Equal ranks must come in with rising positions, and they leave that way."""
 
 import cython
 from cython.cimports.libc.string import memset
@@ -11,7 +11,13 @@ from cython.cimports.treecli.kernel.structs import Key
 def sort_keys(
     keys: cython.pointer[Key], spare: cython.pointer[Key], count: cython.Py_ssize_t, low: cython.int, high: cython.int
 ) -> cython.pointer[Key]:
-    """Sort keys whose ranks lie in low..high, and return whichever of the two buffers holds the result."""
+    """Sort keys whose ranks lie in low..high, and return whichever of the two buffers holds the result.
+
+    Both must have room for eight keys at least.
+    """
+    if count <= 8:
+        _sort_by_network(keys, count)
+        return keys
     if count <= 64 and high - low < 1 << 25:
         _sort_by_counting_smaller(keys, spare, count, low)
         return spare
@@ -81,3 +87,50 @@ def _sort_by_digit(
         digit = (keys[i] - base) >> shift & mask
         out[starts[digit]] = keys[i]
         starts[digit] += 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _order(keys: cython.pointer[Key], first: cython.int, second: cython.int) -> cython.void:
+    keys[first], keys[second] = min(keys[first], keys[second]), max(keys[first], keys[second])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _order_four(keys: cython.pointer[Key]) -> cython.void:
+    _order(keys, 0, 1)
+    _order(keys, 2, 3)
+    _order(keys, 0, 2)
+    _order(keys, 1, 3)
+    _order(keys, 1, 2)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _sort_by_network(keys: cython.pointer[Key], count: cython.Py_ssize_t) -> cython.void:
+    """Batcher's network for four or eight keys, padded: a fixed run of comparisons, with no loop to mispredict."""
+    own = cython.declare(Key[8])
+    i: cython.int
+    for i in range(4):
+        own[i] = keys[i] | -cython.cast(Key, i >= count)
+    _order_four(own)
+    if count > 4:
+        for i in range(4, 8):
+            own[i] = keys[i] | -cython.cast(Key, i >= count)
+        _order_four(cython.address(own[4]))
+        for i in range(4):
+            _order(own, i, i + 4)
+        for i in range(2, 4):
+            _order(own, i, i + 2)
+        for i in range(1, 7, 2):
+            _order(own, i, i + 1)
+        for i in range(4, 8):
+            keys[i] = own[i]
+    for i in range(4):
+        keys[i] = own[i]

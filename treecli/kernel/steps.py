@@ -7,6 +7,8 @@ missing values each step has two gains: missing to No, then missing to Yes.
 import cython
 from cython.cimports.treecli.kernel.structs import Key, Pair, Search, Step
 
+GAIN_CAP_IF_TIED = cython.declare(cython.double[2], [1e308, -1.0])  # a lookup, because a branch on ties mispredicts
+
 
 @cython.cfunc
 @cython.nogil
@@ -31,6 +33,8 @@ def take_best(s: cython.pointer[Search], top: cython.double) -> cython.Py_ssize_
 @cython.exceptval(check=False)
 def score_sorted(s: cython.pointer[Search], keys: cython.pointer[Key]) -> cython.double:
     """Score every gap between the node's sorted rows by squared error, and return the best gain."""
+    if keys[0] >> 32 and s.min_leaf == 1 and s.min_weight == 0:
+        return _score_unhindered(s, keys)
     nothing: Step = Step(0, 0, 0, 0)
     missing: Step = nothing
     while keys[missing.rows] >> 32 == 0:
@@ -92,4 +96,30 @@ def score_steps(
             s, steps[i].weight + missing.weight, steps[i].pull + missing.pull, steps[i].rows + missing.rows
         )
         top = max(top, s.gains[2 * i], s.gains[2 * i + 1])
+    return top
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _score_unhindered(s: cython.pointer[Search], keys: cython.pointer[Key]) -> cython.double:
+    """One-pass scan: with no missing value and no limit on a side, as in most nodes of a forest, one loop does it."""
+    whole: cython.double = s.weight
+    weight: cython.double = 0
+    pull: cython.double = 0
+    top: cython.double = -1
+    gain: cython.double
+    pair: Pair
+    gains: cython.p_double = s.gains
+    steps: cython.pointer[Step] = s.steps
+    i: cython.Py_ssize_t
+    s.missing_rows = 0
+    for i in range(s.rows - 1):
+        pair = s.pairs[cython.cast(cython.uint, keys[i])]
+        weight, pull = weight + pair.weight, pull + pair.pull
+        gain = pull * pull * whole / (weight * max(whole - weight, 1e-16 * whole))
+        gains[i] = gain = min(gain, GAIN_CAP_IF_TIED[(keys[i] ^ keys[i + 1]) >> 32 == 0])
+        steps[i].rank, steps[i].rows = keys[i] >> 32, i + 1
+        top = max(top, gain)
     return top

@@ -70,7 +70,7 @@ cdef struct Column:  # the node's i-th row has rank ranks[rows[i]]; rank 0 is a 
     const int* ranks
     const int* rows
     const unsigned char* bins  # like ranks but coarser, or NULL
-    bint bins_are_ranks
+    int distinct  # values in all; up to 255, the bins are the ranks
 
 cdef struct Search:
     # The node. Gains and impurity are totals: weight times impurity.
@@ -102,6 +102,7 @@ cdef struct Search:
     Key* keys
     Key* spare_keys
     Step* steps
+    int* ranks
     unsigned char* bins
     double* gains
     double* class_weights
