@@ -105,6 +105,7 @@ class Grower:
     min_gain: cython.double
     wary: cython.bint
     gain_unit: cython.double
+    constant: cython.longlong  # a bit for each of the first 63 columns, set once it is constant on this branch
     _memory: object
 
     def __init__(
@@ -162,15 +163,16 @@ class Grower:
         """Split one node without linking it. Returns its position, or 0 for a leaf, and its gain."""
         position: cython.int
         with cython.nogil:
+            self.constant = 0
             position = self._split(start, end, depth)
         return position, self.search.gain * self.gain_unit
 
     def grow(self, branch: Any, budget: cython.longlong) -> Any:
-        """Grow a branch (start, end, depth, link slot) depth first, and return the branches still to grow.
+        """Grow a branch (start, end, depth, link slot, constant columns) depth first, and return the branches still to grow.
 
         It stops after looking at about `budget` cells, so that the caller can share out work or give up.
         """
-        pending = np.empty((256, 4), np.int64)
+        pending = np.empty((256, 5), np.int64)
         pending[0] = branch
         stack: cython.longlong[:, ::1] = pending
         top: cython.Py_ssize_t = 0
@@ -180,7 +182,7 @@ class Grower:
         position: cython.longlong
         with cython.nogil:
             while 0 <= top < stack.shape[0] - 1 and budget > 0:
-                start, end, depth = stack[top, 0], stack[top, 1], stack[top, 2]
+                start, end, depth, self.constant = stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 4]
                 budget -= (end - start + 16) * cython.cast(cython.longlong, self.max_features)
                 position = self._split(start, end, depth)
                 if position == 0:
@@ -188,6 +190,7 @@ class Grower:
                     continue
                 self.tree.links[stack[top, 3]] = position
                 stack[top, 0], stack[top, 2], stack[top, 3] = position, depth + 1, 2 * position + 1
+                stack[top, 4] = stack[top + 1, 4] = self.constant
                 top += 1
                 stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3] = start, position, depth + 1, 2 * position
         return pending[: top + 1].tolist()
@@ -299,12 +302,16 @@ class Grower:
         other: cython.Py_ssize_t
         column: cython.int
         outcome: cython.int
+        bit: cython.longlong
         s.bar = s.gain = -1
         for at in range(count):
             if self.max_features < count:
                 other = at + draw_below(cython.address(self.random_state), count - at)
                 self.columns[at], self.columns[other] = self.columns[other], self.columns[at]
             column = self.columns[at]
+            bit = cython.cast(cython.longlong, column < 63) << min(column, 62)
+            if self.constant & bit:
+                continue
             s.column = Column(
                 cython.address(self.tree.ranks[column, 0]),
                 rows,
@@ -320,6 +327,7 @@ class Grower:
                 outcome = search_ordered(s)
             if outcome == WON:
                 s.node.feature = column
+            self.constant |= bit if outcome == CONSTANT else 0
             searched += outcome != CONSTANT and not s.only_luck
             # Perfect split: once both sides are pure no later column can win, which ends most small nodes early.
             if s.gain >= 0 and (searched >= self.max_features or s.bar >= s.impurity):

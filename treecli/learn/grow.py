@@ -19,7 +19,7 @@ from treecli.model.leaves import ClassLeaves, MeanLeaves
 from treecli.model.tree import NodeStats, Tree
 from treecli.threads import thread_count, thread_pool
 
-Branch = list[int]  # start, end, depth and link slot, as the kernel has them
+Branch = list[int]  # start, end, and what else `Grower.grow` keeps of a node
 
 CELLS_AT_A_TIME = 2_000_000  # about ten milliseconds between chances to share out work, report or stop
 _NO_LIMIT = 2**31 - 1
@@ -61,7 +61,7 @@ def grow_tree(
     elif sapling.size * len(searched) > CELLS_AT_A_TIME // 10 and thread_count(jobs) > 1:
         _grow_on_threads(sapling, new_grower, jobs, watch)
     else:
-        grower, pending = new_grower(), [[0, sapling.size, 0, 0]]
+        grower, pending = new_grower(), [[0, sapling.size, 0, 0, 0]]
         while pending:
             pending += _grow_awhile(sapling, grower, pending.pop(), watch)
         del grower  # its scratch can go before the tree's arrays are made
@@ -75,7 +75,7 @@ def grow_tree(
 
 def _grow_awhile(sapling: Sapling, grower: Grower, branch: Branch, watch: Watch) -> list[Branch]:
     left: list[Branch] = grower.grow(branch, CELLS_AT_A_TIME)
-    watch.advance((branch[1] - branch[0] - sum(end - start for start, end, _, _ in left)) / sapling.size)
+    watch.advance((branch[1] - branch[0] - sum(end - start for start, end, *_ in left)) / sapling.size)
     return left
 
 
@@ -88,7 +88,7 @@ def _grow_on_threads(sapling: Sapling, new_grower: Callable[[], Grower], jobs: i
         return _grow_awhile(sapling, own.grower, branch, watch)
 
     with thread_pool(jobs, watch.stop) as pool:
-        running = {pool.submit(grow, [0, sapling.size, 0, 0])}
+        running = {pool.submit(grow, [0, sapling.size, 0, 0, 0])}
         while running:
             finished, running = wait(running, return_when=FIRST_COMPLETED)
             running |= {pool.submit(grow, branch) for future in finished for branch in future.result()}

@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+KERNEL = $(wildcard treecli/kernel/*.py treecli/kernel/*.pxd) setup.py pyproject.toml
+# Installs an extra's packages alone, since naming the project again would compile it again.
+EXTRA = $(BIN)/python -c "import sys, tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'][sys.argv[1]], sep='\n')"
+
+.PHONY: demo install test lint test-checked quality bench clean
+.PRECIOUS: $(VENV)/with-%
+
+demo: install
+	$(BIN)/treecli fit sample_data/iris.csv --target species --max-depth 3
+
+install: $(VENV)/installed
+
+$(VENV)/installed: $(KERNEL)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/with-%: pyproject.toml | $(VENV)/installed
+	@$(EXTRA) $* > $@.txt
+	$(PIP) --requirement $@.txt
+	mv $@.txt $@
+
+test: install $(VENV)/with-test
+	$(BIN)/python -m pytest -q -n auto
+
+lint: install $(VENV)/with-test $(VENV)/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# On a copy, so that the checkout keeps its fast kernel. Needs GCC.
+test-checked: install $(VENV)/with-test $(VENV)/with-lint
+	rm -rf build/checked && mkdir -p build/checked
+	cp -R setup.py pyproject.toml README.md LICENSE treecli tests docs sample_data build/checked
+	cd build/checked && TREECLI_CHECKED=1 $(abspath $(BIN))/python setup.py --quiet build_ext --inplace --force
+	cd build/checked && PYTHONPATH=$$PWD ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+		$(abspath $(BIN))/python -m pytest -q -n auto -k "not browser and not graphviz"
+
+quality: install $(VENV)/with-bench
+	$(BIN)/python benchmarks/quality.py
+
+bench: install $(VENV)/with-bench
+	$(PIP) scikit-learn-intelex || echo "oneDAL does not install here, so it is left out."
+	$(BIN)/python benchmarks/speed.py
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info treecli/kernel/*.so
