@@ -35,7 +35,7 @@ def argument(name: str, help: str) -> Any:
 
 
 ModelFile = Annotated[str, argument("MODEL", "The model file.")]
-OptionalModelFile = Annotated[str, argument("[MODEL]", f"The model file; {DEFAULT_MODEL} by default.")]
+OptionalModelFile = Annotated[str, argument("MODEL", f"The model file; {DEFAULT_MODEL} by default.")]
 DataFile = Annotated[str, argument("DATA", "A CSV file, or - for stdin.")]
 Json = Annotated[bool, option("--json", help="Print one JSON document.")]
 OutputFile = Annotated[str | None, option("-o", "--output", value="FILE", help="Write to a file instead of stdout.")]
@@ -63,12 +63,17 @@ _Quiet = Annotated[bool, option("-q", "--quiet", help="No notes or progress.")]
 class GroupedHelp(TyperCommand):
     """Plain help with the options in groups. Rich's panels would double the time that --help takes."""
 
+    def _arguments(self) -> list[Any]:
+        return [parameter for parameter in self.params if parameter.param_type_name == "argument"]
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*(one.metavar if one.required else f"[{one.metavar}]" for one in self._arguments()), "[OPTIONS]"]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        groups: dict[str, list[tuple[str, str]]] = {}
+        groups = {"Arguments": [(one.metavar, one.help) for one in self._arguments()]}
         for parameter in self.get_params(ctx):
-            default = "Arguments" if parameter.param_type_name == "argument" else "Options"
-            if record := parameter.get_help_record(ctx):
-                groups.setdefault(getattr(parameter, "rich_help_panel", None) or default, []).append(record)
+            if parameter.param_type_name == "option" and (record := parameter.get_help_record(ctx)):
+                groups.setdefault(getattr(parameter, "rich_help_panel", None) or "Options", []).append(record)
         for name, records in groups.items():
             with formatter.section(name):
                 formatter.write_dl(records)

@@ -82,11 +82,12 @@ def to_microseconds(moment: datetime) -> float:
 
 
 def to_datetime(microseconds: float) -> datetime:
-    return _EPOCH + int(microseconds) * _MICROSECOND
+    # As a float, the last microsecond of 9999 rounds up into a year that does not exist.
+    return _EPOCH + min(int(microseconds) * _MICROSECOND, datetime.max - _EPOCH)
 
 
 def iso_text(microseconds: float) -> str:
     return to_datetime(microseconds).isoformat().removesuffix("T00:00:00")
 
 
-EARLIEST, LATEST = to_microseconds(datetime.min), to_microseconds(datetime(9999, 12, 31, 23, 59, 59))
+EARLIEST, LATEST = to_microseconds(datetime.min), to_microseconds(datetime.max)

@@ -108,7 +108,7 @@ def _nodes(
     _require((asks[splits[at[Ask.IS_MISSING]]] & _MISSING_YES).all(), "questions")
     dates = arrays["thresholds"][is_date[features[at[Ask.THRESHOLD]]]]
     _require(
-        (arrays["thresholds"] < np.inf).all() and ((dates >= EARLIEST) & (dates <= LATEST + 1e6)).all(), "thresholds"
+        (arrays["thresholds"] < np.inf).all() and ((dates >= EARLIEST) & (dates <= LATEST)).all(), "thresholds"
     )
     masks = arrays["masks"].astype(np.int64)
     _require(

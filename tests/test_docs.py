@@ -1,0 +1,45 @@
+"""The documented commands print what the docs say, and the docs leave out no flag."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer.main
+from tables import ROOT
+
+from treecli.cli.main import app
+
+PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture(autouse=True)
+def sample_files(in_empty_folder):
+    shutil.copytree(ROOT / "sample_data", "sample_data")
+    Path("cycling.csv").write_text(blocks("how-it-works.md", "csv")[0])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
+def test_documented_commands_print_what_is_shown(cli, page):
+    for session in "".join(blocks(page, "console")).split("$ treecli ")[1:]:
+        command, _, shown = session.partition("\n")
+        assert cli("", *shlex.split(command)).out.strip() == shown.strip(), command
+    for picture in Path().glob("*.svg"):
+        assert picture.read_text("utf-8") == (ROOT / "docs" / picture).read_text("utf-8")
+
+
+def test_the_python_examples_run():
+    names = {}
+    exec("\n".join(blocks("python.md", "python")), names)
+    assert names["search"].best_score_ > 0.9
+
+
+def test_every_flag_is_documented():
+    commands = typer.main.get_command(app).commands.values()
+    flags = {flag for command in commands for option in command.params for flag in option.opts if flag.startswith("-")}
+    assert flags <= set(re.findall(r"-[-a-z]+", PAGES["commands.md"] + PAGES["input.md"]))
