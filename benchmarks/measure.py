@@ -12,12 +12,14 @@ import pandas as pd
 import tables
 from learners import LEARNERS, Settings, loss
 
-REPEATS = 3
+REPEATS = 5
+ENOUGH_SECONDS = 10
 
 
 def timed(action: Callable[[], Any], repeats: int = REPEATS) -> tuple[float, Any]:
+    """The median over the repeats, of which there are fewer if they are slow."""
     seconds, result = [], None
-    for _ in range(repeats):
+    while len(seconds) < repeats and sum(seconds) < ENOUGH_SECONDS:
         del result
         start = time.perf_counter()
         result = action()

@@ -49,7 +49,8 @@ def test_a_model_comes_back_whole(classes, options):
 @pytest.mark.parametrize("name", ["tree", "forest"])
 def test_files_of_format_version_1_still_open(name):
     model, expected = treecli.load(FIXTURES / f"v1_{name}.joblib"), pd.read_csv(FIXTURES / "v1_expected.csv")
-    assert model.predict(FIXTURES / "v1_rows.csv").tolist() == pytest.approx(expected[name].tolist(), rel=1e-12)
+    answers = expected[name].tolist()
+    assert model.predict(FIXTURES / "v1_rows.csv").tolist() == (answers if model.classes else pytest.approx(answers))
     assert model.summary() == json.loads((FIXTURES / "v1_summaries.json").read_text())[name]
     use_in_every_way(model, FIXTURES / "v1_rows.csv")
 

@@ -16,7 +16,7 @@ from treecli.model.tree import Tree
 from treecli.model.voting import TIE
 from treecli.words import exact_number
 
-MOST_TESTS = 100_000
+MOST_TESTS = 50_000  # the time that SQLite takes to plan a query grows with their square
 _DEEPEST_NESTING = 11  # before 3.46, SQLite's parser holds 100 symbols, and a nested CASE takes up to six
 _TERMS_IN_A_ROW = 50  # SQLite and DuckDB both stop at expressions 1,000 deep, and a + b + c is 3 deep
 _MOST_CLASSES = 200  # choosing among a forest's classes compares every pair
