@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,13 +55,15 @@ def fit(path: str, learner: str, settings: dict[str, Any], in_use: bool) -> dict
 
 
 def read(path: str) -> dict[str, Any]:
-    """A clean CSV file to the arrays that treecli trains on, against pandas alone, both on one thread."""
+    """A clean CSV file to the arrays that treecli trains on, against pandas alone on one thread."""
     from treecli.data.options import ColumnOptions, ReadOptions
     from treecli.data.training import read_training_data
 
     pd.set_option("mode.max_threads", 1)
-    ours = timed(lambda: read_training_data(path, ReadOptions(), ColumnOptions(target="target"), None, 1, print), 7)[0]
-    return {"treecli": ours, "pandas": timed(lambda: pd.read_csv(path), 7)[0]}
+    ours = partial(read_training_data, path, ReadOptions(), ColumnOptions(target="target"), None, note=print)
+    readers = {"1": partial(ours, 1), "2": partial(ours, 2), "pandas": partial(pd.read_csv, path)}
+    rounds = [{name: timed(reader, 1)[0] for name, reader in readers.items()} for _ in range(11)]
+    return {name: statistics.median(seconds[name] for seconds in rounds) for name in readers}
 
 
 if __name__ == "__main__":

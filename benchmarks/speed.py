@@ -173,9 +173,11 @@ def commands_section() -> None:
     )
     measure("prepare", "clean.csv", [200_000, 28])
     seconds = measure("read", "clean.csv")
-    slower = ratio("reading", seconds["treecli"] / seconds["pandas"], most=1.5)
-    row = ["200,000 × 28", f"{seconds['treecli']:.2f}", f"{seconds['pandas']:.2f}", slower]
-    print_table("Reading on one thread", ["file", "treecli, seconds", "pandas.read_csv", "ratio"], [row])
+    rows = (
+        [jobs, f"{seconds[jobs]:.2f}", ratio(f"reading, {jobs} threads", seconds[jobs] / seconds["pandas"], most=1.5)]
+        for jobs in "12"
+    )
+    print_table("Reading 200,000 × 28", ["threads", "seconds", "against `pandas.read_csv` on one thread"], rows)
 
 
 def main() -> None:

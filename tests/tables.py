@@ -6,10 +6,17 @@ import numpy as np
 import pandas as pd
 
 import treecli
+from treecli.data import blocks, csv_file
 from treecli.model.listing import Listing
 
 ROOT = Path(__file__).parent.parent
 IRIS, PENGUINS, CONCRETE = (ROOT / "sample_data" / f"{name}.csv" for name in ("iris", "penguins", "concrete"))
+
+
+def use_blocks_of(size, monkeypatch):
+    monkeypatch.setattr(blocks, "SCANNED_AT_A_TIME", size)
+    monkeypatch.setattr(csv_file, "TRAINING_BLOCK_BYTES", 3 * size)
+    monkeypatch.setattr(csv_file, "STREAMING_BLOCK_BYTES", size)
 
 
 def write(text, name="data.csv"):

@@ -6,9 +6,7 @@ import os
 from pathlib import Path
 
 import pytest
-from tables import CONCRETE, IRIS, PENGUINS, mixed_table, write
-
-from treecli.data import csv_file
+from tables import CONCRETE, IRIS, PENGUINS, mixed_table, use_blocks_of, write
 
 
 @pytest.fixture
@@ -102,7 +100,7 @@ def test_predict_is_the_same_in_any_block_size_and_notes_unseen_categories_once(
     cli("fit -t species --n-trees 5", PENGUINS)
     Path("new.csv").write_text(PENGUINS.read_text().replace("Dream", "Atlantis"))
     whole = cli("predict model.joblib new.csv --proba --keep-all")
-    monkeypatch.setattr(csv_file, "BLOCK_CHARACTERS", 500)
+    use_blocks_of(500, monkeypatch)
     assert cli("predict model.joblib new.csv --proba --keep-all") == whole
     assert (len(whole.rows), whole.err.count("Atlantis")) == (344, 1)
 

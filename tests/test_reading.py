@@ -8,10 +8,9 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
-from tables import mixed_table, nodes_of, plain_tree, write
+from tables import mixed_table, nodes_of, plain_tree, use_blocks_of, write
 
 import treecli
-from treecli.data import csv_file
 from treecli.data.dates import DAY_FIRST, MONTH_FIRST, iso_text, parse_date
 from treecli.data.numerals import parse_number
 from treecli.kernel.records import scan_records
@@ -219,8 +218,20 @@ def test_markers_in_text_and_the_flags_that_change_them():
     ("late", "kind"), [("007", "categorical"), ('" 007"', "categorical"), ("$7", "numeric"), ("nUll", "numeric")]
 )
 def test_a_cell_far_down_the_file_still_decides_the_kind(late, kind, monkeypatch):
-    monkeypatch.setattr(csv_file, "BLOCK_CHARACTERS", 64)
+    use_blocks_of(64, monkeypatch)
     assert kinds(plain_tree(write(lines("x,y", [*(f"{i % 9},a" for i in range(300)), f"{late},b"])))) == {"x": kind}
+
+
+@pytest.mark.filterwarnings("ignore::pandas.errors.DtypeWarning")
+def test_runs_of_rows_that_pandas_types_apart_still_read_as_one_column():
+    """At this width pandas infers types 512 rows at a time."""
+    header, rest = ",".join(f"c{i}" for i in range(1100)), ",0" * 1097
+    runs = [f"1,1,a{rest}", "", f"True,2.5,b{rest},,", ",,", f"False,-,{rest}"]
+    write(lines(header, [row for row in runs for _ in range(1024)]))
+    model = treecli.fit("data.csv", "c2", features=["c0", "c1"], cv=0)
+    assert kinds(model) == {"c0": "categorical", "c1": "numeric"}
+    assert model.summary()["rows"] == 2048
+    assert model.predict("data.csv")[:2048].tolist() == ["a"] * 1024 + ["b"] * 1024
 
 
 def test_floats_keep_their_last_digit():
@@ -273,7 +284,7 @@ def test_later_files_are_read_by_what_training_decided():
 @pytest.mark.parametrize("block", [1, 7, 1 << 20])
 def test_in_one_column_a_blank_line_between_rows_is_a_row(block, monkeypatch):
     model = plain_tree(write("x;y / 1,5;a / 2,5;b / ;c"))
-    monkeypatch.setattr(csv_file, "BLOCK_CHARACTERS", block)
+    use_blocks_of(block, monkeypatch)
     new = write(lines("x", ["1,5", "", "", "2,5"] * 40 + ['""', "", ""]), "new.csv")
     assert model.predict(new).tolist() == list("accb") * 40 + ["c"]
 
@@ -313,7 +324,7 @@ def test_one_table_in_many_spellings_gives_one_model(classes, monkeypatch):
     expected = plain_tree(frame)
     for seed in range(20):
         random = np.random.default_rng(seed)
-        monkeypatch.setattr(csv_file, "BLOCK_CHARACTERS", int(random.choice([900, 1 << 20])))
+        use_blocks_of(int(random.choice([900, 1 << 20])), monkeypatch)
         model = plain_tree(write(respelled(frame, random)))
         assert nodes_of(model) == nodes_of(expected), seed
         assert model.predict("data.csv").tolist() == expected.predict(frame).tolist(), seed

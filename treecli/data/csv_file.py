@@ -1,39 +1,28 @@
-"""Reading the rows of a delimited file: the kernel checks each block's shape, and pandas parses its cells."""
+"""A delimited file as a source of rows: pandas parses the cells of each block."""
 
-import io
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from treecli.arrays import Floats, Ints, Mask
-from treecli.data.head import HEAD_LINES, WHOLE, Needs, plain_number_columns, read_head
+from treecli.data.blocks import Block, BlockReader, Joined
+from treecli.data.head import WHOLE, Needs, plain_number_columns
 from treecli.data.options import ReadOptions
 from treecli.data.schema import MISSING_AMONG_NUMBERS, Markers
 from treecli.data.stream import TextSource
 from treecli.data.table import Cells, Request, Table, Values
-from treecli.errors import TreecliError
-from treecli.kernel.records import scan_records
 from treecli.threads import map_in_order
-from treecli.words import Note, counted
+from treecli.words import Note
 
-BLOCK_CHARACTERS = 1 << 21
-_LONGEST_RECORD = 1 << 26
+TRAINING_BLOCK_BYTES = 1 << 24
+STREAMING_BLOCK_BYTES = 1 << 21
 
-
-@dataclass(frozen=True)
-class _Block:
-    """Whole records, already checked against the header's width."""
-
-    data: bytes
-    lines: Ints
-    is_row: Mask  # not a blank line
-    is_filled: Mask
-    padded: Mask  # for each column, whether a cell starts like 007
+warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name__)  # such columns are read again
 
 
 @dataclass
@@ -46,21 +35,13 @@ class _Parsed:
 
 class CsvFile:
     def __init__(self, source: TextSource, options: ReadOptions, needed: Needs, note: Note, files: ExitStack):
-        self._source, self._options, self._files = source, options, files
-        with source.explained():
-            self._stream, lines = self._open()
-        self._head = read_head(source.name, lines, options, needed, note)
-        self._unread: list[str] | None = lines
-        self.header = self._head.header
+        self._reader, self._options = BlockReader(source, options, needed, note, files), options
+        self._head, self.header = self._reader.head, self._reader.head.header
+        self._met_words = False
 
-    def _open(self) -> tuple[io.TextIOWrapper, list[str]]:
-        stream = self._source.open(self._files)
-        skipped = self._options.skip_rows or 0
-        lines = [line.removesuffix("\n") + "\n" for line in islice(stream, skipped, skipped + HEAD_LINES)]
-        self._source.to_utf8("".join(lines), skipped + 1)
-        if lines:
-            lines[0] = lines[0].lstrip("\ufeff")
-        return stream, lines
+    def _blocks(self, size: int) -> Iterator[Block]:
+        """Each call of pandas has a cost for each column, so a wide table gets larger blocks."""
+        return self._reader.blocks(max(size, 2000 * (len(self.header.names) - 1000)))
 
     def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
         numbers = plain_number_columns(
@@ -78,7 +59,8 @@ class CsvFile:
         return Table(self.header.source, columns, lines, self._head.separator, next(iter(marks), None))
 
     def _read_all(self, request: Request, jobs: int | None) -> tuple[Ints, dict[str, Values], set[str]]:
-        parts = list(map_in_order(lambda block: self._parse(block, block.is_filled, request), self._blocks(), jobs))
+        blocks = self._blocks(TRAINING_BLOCK_BYTES)
+        parts = list(map_in_order(lambda block: self._parse(block, block.is_filled, request), blocks, jobs))
         lines = np.concatenate([part.lines for part in parts])
         spoiled = set().union(*(part.spoiled for part in parts))
         columns: dict[str, Values] = {name: _joined([part.texts[name] for part in parts]) for name in parts[0].texts}
@@ -92,100 +74,62 @@ class CsvFile:
 
     def blocks(self, request: Request) -> Iterator[Table]:
         request = _with_one_mark(request)
-        for block in self._blocks():
+        for block in self._blocks(STREAMING_BLOCK_BYTES):
             parsed = self._parse(block, block.is_row, request)
             columns: dict[str, Values] = {**dict(zip(request.numbers, parsed.numbers, strict=True)), **parsed.texts}
             if parsed.spoiled:
                 columns |= self._parse(block, block.is_row, Request(parsed.spoiled)).texts
             yield Table(self.header.source, columns, parsed.lines, self._head.separator)
 
-    def _blocks(self) -> Iterator[_Block]:
-        source, width = self._source, len(self.header.names)
-        with source.explained():
-            stream, lines = (self._stream, self._unread) if self._unread is not None else self._open()
-            self._unread = None
-            line = self._head.lines_above_data + 1
-            pending = source.to_utf8("".join(lines[line - 1 - (self._options.skip_rows or 0) :]), line)
-            any_rows, ended = False, False
-            while not ended:
-                size = max(BLOCK_CHARACTERS * (1 + width // 1000), len(pending))
-                text = stream.read(size)
-                ended = len(text) < size
-                data = pending + source.to_utf8(text + "\n" * ended, line + pending.count(b"\n"))
-                # Blank lines at the end wait for the next block: in one column they are rows only if a row follows.
-                end = data.find(b"\n", len(data.rstrip(b" \n"))) + 1 if width == 1 else 0
-                padded = np.zeros(width, np.uint8)
-                used, line_count, shapes = scan_records(data[:end] if end else data, ord(self._head.separator), padded)
-                starts, cells, filled = line + shapes[:, 0].astype(np.int64), shapes[:, 1], shapes[:, 2]
-                self._check_widths(starts, cells, filled, any_rows)
-                is_row = (cells > 0) | (width == 1 and bool(cells.any()))
-                if is_row.any():
-                    any_rows = True
-                    yield _Block(data[:used], starts, is_row, filled > 0, padded.view(bool))
-                elif width == 1:
-                    used = line_count = 0
-                pending, line = data[used:], line + line_count
-                if pending.strip() and (ended or len(pending) > _LONGEST_RECORD):
-                    raise TreecliError(f"{source.name}, line {line}: a quote opens and is never closed.")
-        if not any_rows:
-            raise TreecliError(f"{source.name} has a header but no data rows.")
-
-    def _check_widths(self, lines: Ints, cells: Ints, filled: Ints, any_rows: bool) -> None:
-        width = len(self.header.names)
-        wrong = (filled > width) | ((cells < width) & (filled > 0))
-        if wrong.any():
-            at = int(wrong.argmax())
-            fix = (
-                "Fill in the row"
-                if cells[at] < width
-                else f"Put quotes round any cell that holds {self._head.separator!r}"
-            )
-            advice = "" if any_rows or filled[:at].any() else self.header.advice or " Or check --sep and --skip-rows."
-            raise TreecliError(
-                f"{self._source.name}, line {lines[at]} has {counted(int(cells[at]), 'cell')}, "
-                f"but the header has {width:,}. {fix}, or remove it.{advice}"
-            )
-
-    def _parse(self, block: _Block, rows: Mask, request: Request) -> _Parsed:
-        positions, separator = self.header.positions, self._head.separator
+    def _parse(self, block: Block, rows: Mask, request: Request) -> _Parsed:
+        positions = self.header.positions
         numbers = [positions[name] for name in request.numbers]
         texts = {name: positions[name] for name in request.columns if name not in request.numbers}
         if not numbers and not texts:
             return _Parsed(block.lines[rows], np.empty((0, rows.sum())), set(), {})
-        # Under a full-width first line pandas gives one row for each record, whatever its length.
-        first_line = separator.join(map(str, range(len(positions)))).encode() + b"\n"
-        missing = _spellings(request.markers)
-        frame = pd.read_csv(
-            io.BytesIO(first_line + block.data),
-            sep=separator,
-            header=0,
-            names=range(len(positions)),
-            usecols=[*numbers, *texts.values()],
-            index_col=False,
-            dtype=dict.fromkeys(texts.values(), object),
-            decimal=max(request.numbers.values(), default=WHOLE) or ".",
-            keep_default_na=False,
-            na_values=dict.fromkeys(numbers, missing) if texts else missing,  # type: ignore[arg-type]
-            skip_blank_lines=False,
-            skipinitialspace=b'"' in block.data and b' "' in block.data,
-            low_memory=False,
-        )
+        # Missing markers for each column slow pandas by a quarter, so they are left out until a word turns up.
+        with_markers = self._met_words
+        frame = self._frame(block, request, numbers, list(texts.values()), with_markers)
+        kept = slice(None) if rows.all() else rows
+        cells = {name: _distinct(frame.pop(position).to_numpy()[kept]) for name, position in texts.items()}  # type: ignore[arg-type]
         kinds = {position: dtype.kind for position, dtype in frame.dtypes.items()}
+        if not with_markers and not set(kinds.values()) <= set("if"):
+            self._met_words = True
+            return self._parse(block, rows, request)
         clean = np.array(
             [kinds[positions[name]] in ("if" if mark else "i") for name, mark in request.numbers.items()], bool
         )
-        if clean.all():
-            values = frame[numbers].to_numpy(np.float64).T
+        if clean.all() and list(kinds) == numbers:
+            values = frame.to_numpy(np.float64).T
         else:
             values = np.zeros((len(numbers), len(frame)))
             values[clean] = frame[np.array(numbers)[clean]].to_numpy(np.float64).T
-        if not rows.all():
-            values = values[:, rows]
+        values = values[:, kept]
         # Leading zeros, and digits past float64, show only in the text.
-        clean &= ~block.padded[numbers] & (np.fmax.reduce(np.abs(values), axis=1, initial=0) < 2**53)
+        clean &= ~block.padded[numbers]
+        if np.fmax.reduce(values, None, initial=0) >= 2**53 or np.fmin.reduce(values, None, initial=0) <= -(2**53):
+            clean &= ~(np.abs(values) >= 2**53).any(axis=1)
         spoiled = {name for name, is_clean in zip(request.numbers, clean, strict=True) if not is_clean}
-        cells = {name: _distinct(frame[position].to_numpy()[rows]) for name, position in texts.items()}
         return _Parsed(block.lines[rows], values, spoiled, cells)
+
+    def _frame(
+        self, block: Block, request: Request, numbers: list[int], texts: list[int], with_markers: bool
+    ) -> pd.DataFrame:
+        missing = _spellings(request.markers) if with_markers else [""]
+        return pd.read_csv(
+            Joined(block.data),
+            sep=self._head.separator,
+            header=0,
+            names=range(len(self.header.names)),
+            usecols=[*numbers, *texts],
+            index_col=False,
+            dtype=dict.fromkeys(texts, object) or None,
+            decimal=max(request.numbers.values(), default=WHOLE) or ".",
+            keep_default_na=False,
+            na_values=dict.fromkeys(numbers, missing) if texts and with_markers else missing,  # type: ignore[arg-type]
+            skip_blank_lines=False,
+            skipinitialspace=any(b'"' in data and b' "' in data for data in block.data),
+        )
 
 
 def _with_one_mark(request: Request) -> Request:
@@ -203,6 +147,8 @@ def _spellings(markers: Markers) -> list[str]:
 
 def _distinct(cells: np.ndarray) -> Cells:
     codes, texts = pd.factorize(cells)
+    if codes.min(initial=0) < 0:  # empty cells, which pandas read as NaN
+        return Cells([*texts.tolist(), ""], codes % (len(texts) + 1))
     return Cells(texts.tolist(), codes)
 
 

@@ -47,9 +47,9 @@ def _last_row_is_a_sum(table: Table) -> bool:
         if values is not None and np.isfinite(values[-1]) and values[-1] != 0:
             filled += 1
             with np.errstate(all="ignore"):
-                sums += int(np.count_nonzero(values)) > 4 and bool(
-                    np.isclose(np.nansum(values[:-1]), values[-1], 1e-4, 0)
-                )
+                total = values[:-1].sum()
+                total = np.nansum(values[:-1]) if np.isnan(total) else total  # nansum copies
+                sums += bool(np.isclose(total, values[-1], 1e-4, 0)) and int(np.count_nonzero(values)) > 4
     return sums >= 2 or sums >= max(filled / 2, 1)
 
 

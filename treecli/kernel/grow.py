@@ -168,7 +168,7 @@ class Grower:
         return position, self.search.gain * self.gain_unit
 
     def grow(self, branch: Any, budget: cython.longlong) -> Any:
-        """Grow a branch (start, end, depth, link slot, constant columns) depth first, and return the branches still to grow.
+        """Grow a branch (start, end, depth, link slot, constant columns) depth first, and return what is left.
 
         It stops after looking at about `budget` cells, so that the caller can share out work or give up.
         """

@@ -53,12 +53,17 @@ def _scan_plain(text: cython.p_const_uchar, size: cython.Py_ssize_t, separator: 
         return Record(0, 0, 0, 0)
     cells: cython.int = 1
     odd: cython.uchar = (text[0] == ZERO) & _is_digit(text[1])
+    found: cython.uchar
+    first: cython.Py_ssize_t
     i: cython.Py_ssize_t
-    for i in range(end - 1):
-        cells += text[i] == separator
-        odd |= (text[i + 1] == QUOTE) | (
-            ((text[i] == separator) | (text[i] <= SPACE)) & (text[i + 1] == ZERO) & _is_digit(text[i + 2])
-        )
+    for first in range(0, end - 1, 240):  # a count that fits a byte packs the vectors tighter
+        found = 0
+        for i in range(first, min(first + 240, end - 1)):
+            found += text[i] == separator
+            odd |= (text[i + 1] == QUOTE) | (
+                ((text[i] == separator) | (text[i] <= SPACE)) & (text[i + 1] == ZERO) & _is_digit(text[i + 2])
+            )
+        cells += found
     return Record(0 if odd else end + 1, 1, cells, cells)
 
 

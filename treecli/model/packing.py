@@ -107,9 +107,7 @@ def _nodes(
         _require(len(arrays[name]) == len(fits) and fits.all(), "questions")
     _require((asks[splits[at[Ask.IS_MISSING]]] & _MISSING_YES).all(), "questions")
     dates = arrays["thresholds"][is_date[features[at[Ask.THRESHOLD]]]]
-    _require(
-        (arrays["thresholds"] < np.inf).all() and ((dates >= EARLIEST) & (dates <= LATEST)).all(), "thresholds"
-    )
+    _require((arrays["thresholds"] < np.inf).all() and ((dates >= EARLIEST) & (dates <= LATEST)).all(), "thresholds")
     masks = arrays["masks"].astype(np.int64)
     _require(
         masks.all() and not (masks >> np.minimum(listable[features[at[Ask.FEW_CATEGORIES]]], MASK_BITS)).any(),
