@@ -353,16 +353,17 @@ class Grower:
         below: Key = 0
         above: Key = ~cython.cast(Key, 0)
         key: Key
-        row: cython.uint
         sample: Sample
         yes: cython.Py_ssize_t = 0
         i: cython.Py_ssize_t
-        for i in range(s.rows):
-            row, sample = rows[i], samples[i]
-            key = (cython.cast(Key, column.ranks[column.rows[i]]) << 32 | row) - past
+        keys: cython.pointer[Key] = s.keys
+        for i in range(s.rows):  # in a loop of its own, so that the cache misses overlap
+            keys[i] = key = (cython.cast(Key, column.ranks[column.rows[i]]) << 32 | rows[i]) - past
             below, above = max(below, key), min(above, key)
-            rows[yes], samples[yes] = row, sample
-            spare_rows[i - yes], spare_samples[i - yes] = row, sample
+        for i in range(s.rows):
+            key, sample = keys[i], samples[i]
+            rows[yes], samples[yes] = cython.cast(cython.int, key), sample
+            spare_rows[i - yes], spare_samples[i - yes] = cython.cast(cython.int, key), sample
             yes += key >= least_yes
         memcpy(rows + yes, spare_rows, (s.rows - yes) * cython.sizeof(cython.int))
         memcpy(samples + yes, spare_samples, (s.rows - yes) * cython.sizeof(Sample))

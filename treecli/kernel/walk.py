@@ -6,8 +6,6 @@
 import cython
 from cython.cimports.treecli.kernel.structs import LEAF, MANY_CATEGORIES, MASK_BITS, Node, prefetch
 
-Lane = cython.struct(node=cython.int, row=cython.int, place=cython.Py_ssize_t)
-
 
 @cython.cfunc
 @cython.nogil
@@ -57,36 +55,67 @@ def find_leaves(
 ) -> None:
     """Write the leaf number of each of `rows`. `categories` says whether any node asks about one.
 
-    Lockstep walk: a group of rows each take one step in turn, so that their cache misses overlap.
+    Lockstep walk: a group of rows each take one step in turn, so that their cache misses overlap. A row rests at its
+    leaf until the group is next refilled, because moving rows about would make each step wait for the last.
     """
-    lanes = cython.declare(Lane[64])
+    at = cython.declare(cython.int[64])
+    cells = cython.declare(cython.p_const_double[64])
+    places = cython.declare(cython.Py_ssize_t[64])
+    walking = cython.declare(cython.uchar[64])
     listed: cython.p_const_int = cython.address(lists[0]) if lists.shape[0] else cython.NULL
     started: cython.Py_ssize_t = 0
     active: cython.Py_ssize_t = 0
     still: cython.Py_ssize_t
     i: cython.Py_ssize_t
-    lane: Lane
-    node: cython.pointer[cython.const[Node]]
-    yes: cython.int
+    _step: cython.int
+    root: cython.pointer[cython.const[Node]] = cython.address(nodes[0])
+    stride: cython.Py_ssize_t = values.strides[0] // cython.sizeof(cython.double)
     with cython.nogil:
         while active or started < rows.shape[0]:
             while active < 64 and started < rows.shape[0]:
-                lanes[active] = Lane(0, rows[started], started)
+                at[active], cells[active], places[active] = 0, cython.address(values[0, rows[started]]), started
                 if values.shape[0] <= 64 and started & 7 == 0:
                     for i in range(values.shape[0]):
                         prefetch(cython.address(values[i, min(rows[started] + 16, values.shape[1] - 1)]))
                 active, started = active + 1, started + 1
+            for _step in range(4):
+                if categories:
+                    _step_all(root, listed, stride, at, cells, active, True)
+                else:
+                    _step_all(root, listed, stride, at, cells, active, False)
+            for i in range(active):
+                leaves[places[i]], walking[i] = nodes[at[i]].no, nodes[at[i]].kind != LEAF
             still = 0
             for i in range(active):
-                lane = lanes[i]
-                node = cython.address(nodes[lane.node])
-                yes = _answers_yes(node, listed, values[node.feature, lane.row], categories)
-                leaves[lane.place] = node.no
-                lane.node = node.no + ((lane.node + 1 - node.no) & -yes)
-                prefetch(cython.address(nodes[lane.node]))
-                lanes[still] = lane
-                still += node.kind != LEAF
+                at[still], cells[still], places[still] = at[i], cells[i], places[i]
+                still += walking[i]
             active = still
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _step_all(
+    root: cython.pointer[cython.const[Node]],
+    lists: cython.p_const_int,
+    stride: cython.Py_ssize_t,
+    at: cython.p_int,
+    cells: cython.pointer[cython.p_const_double],
+    count: cython.Py_ssize_t,
+    categories: cython.bint,
+) -> cython.void:
+    """Called with `categories` constant, so that each case compiles to a loop of its own."""
+    node: cython.pointer[cython.const[Node]]
+    leap: cython.int
+    yes: cython.int
+    i: cython.Py_ssize_t
+    for i in range(count):
+        node = root + at[i]
+        yes = _answers_yes(node, lists, cells[i][node.feature * stride], categories)
+        leap = ((node.no - at[i]) & (yes - 1)) + yes
+        at[i] += leap & -cython.cast(cython.int, node.kind != LEAF)
+        prefetch(root + at[i])
 
 
 def add_means(
