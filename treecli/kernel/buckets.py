@@ -35,13 +35,11 @@ def score_buckets(s: cython.pointer[Search], low: cython.int, high: cython.int, 
         _coarsen(bins, rows, shift)
     buckets[0] = Step(0, 0, 0, 0)
     memset(cython.address(buckets[low]), 0, (high - low + 1) * cython.sizeof(Step))
-    bucket: cython.pointer[Step]
-    pair: Pair
-    for i in range(rows):
-        pair, bucket = pairs[i], cython.address(buckets[bins[i]])
-        bucket.weight += pair.weight
-        bucket.pull += pair.pull
-        bucket.rows += 1
+    if rows >= 4 * (high - low + 8):
+        _total_in_halves(buckets, bins, pairs, rows, low, high)
+    else:
+        for i in range(rows):
+            _add(cython.address(buckets[bins[i]]), pairs[i].weight, pairs[i].pull, 1)
     missing: Step = buckets[0]
     if shift or offset < 0:
         return _score_promising(s, buckets, low, high, missing)
@@ -54,6 +52,42 @@ def score_buckets(s: cython.pointer[Search], low: cython.int, high: cython.int, 
         s.steps[count] = left
         count += buckets[i].rows > 0
     return score_steps(s, s.steps, count, missing)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _add(bucket: cython.pointer[Step], weight: cython.double, pull: cython.double, rows: cython.int) -> cython.void:
+    bucket.weight += weight
+    bucket.pull += pull
+    bucket.rows += rows
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _total_in_halves(
+    buckets: cython.pointer[Step],
+    bins: cython.p_uchar,
+    pairs: cython.pointer[Pair],
+    rows: cython.Py_ssize_t,
+    low: cython.int,
+    high: cython.int,
+) -> cython.void:
+    """With many rows to a bucket, a sum would often wait for the one before, so odd rows get their own buckets."""
+    odd = cython.declare(Step[256])
+    i: cython.Py_ssize_t
+    odd[0] = Step(0, 0, 0, 0)
+    memset(cython.address(odd[low]), 0, (high - low + 1) * cython.sizeof(Step))
+    for i in range(0, rows - 1, 2):
+        _add(cython.address(buckets[bins[i]]), pairs[i].weight, pairs[i].pull, 1)
+        _add(cython.address(odd[bins[i + 1]]), pairs[i + 1].weight, pairs[i + 1].pull, 1)
+    if rows & 1:
+        _add(cython.address(buckets[bins[rows - 1]]), pairs[rows - 1].weight, pairs[rows - 1].pull, 1)
+    _add(buckets, odd[0].weight, odd[0].pull, odd[0].rows)
+    for i in range(low, high + 1):
+        _add(buckets + i, odd[i].weight, odd[i].pull, odd[i].rows)
 
 
 @cython.cfunc

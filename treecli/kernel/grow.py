@@ -33,9 +33,11 @@ from cython.cimports.treecli.kernel.structs import (
     Search,
     Split,
     Step,
+    prefetch,
 )
 
 OWN_RANKS = cython.declare(cython.int[3], [0, 1, 2])
+SMALL_BRANCH = cython.declare(cython.int, 32)  # rows
 
 
 @cython.cclass
@@ -206,7 +208,22 @@ class Grower:
         self._search_columns(self.tree.rows + start)
         if s.gain < 0 or (s.gain * (1 + 1e-12) + s.noise) * self.gain_unit < self.min_gain:
             return 0
-        return self._partition(start)
+        position: cython.int = self._partition(start)
+        if s.rows > SMALL_BRANCH and self.columns.shape[0] <= 16:
+            self._fetch_if_small(start, position)
+            self._fetch_if_small(position, end)
+        return position
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _fetch_if_small(self, start: cython.int, end: cython.int) -> cython.void:
+        """A small branch of a narrow table will want nearly all its ranks, so their cache misses can overlap now."""
+        i: cython.Py_ssize_t
+        at: cython.Py_ssize_t
+        for i in range(start, end if end - start <= SMALL_BRANCH else start):
+            for at in range(self.columns.shape[0]):
+                prefetch(cython.address(self.tree.ranks[self.columns[at], self.tree.rows[i]]))
 
     @cython.cfunc
     @cython.nogil
