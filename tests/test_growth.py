@@ -189,6 +189,24 @@ def test_the_listed_questions_route_rows_as_predict_does():
         assert model.predict(rows).tolist() == [nodes[leaf]["prediction"] for leaf in at]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_plain_walk_reaches_the_leaves_that_a_step_by_step_walk_does(seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.integers(0, 9, (300, 4)) * 1.0, columns=list("abcy"))
+    frame.loc[::7, "a"] = np.nan
+    tree = plain_tree(frame, task="regression")._trained.trees[0]
+    values = random.choice([*np.arange(0, 9, 0.5), np.inf, -np.inf], (3, 500))
+
+    def walk(row, at=0):
+        while (node := tree.nodes[at])["kind"]:
+            at = at + 1 if values[node["feature"], row] <= node["threshold"] else node["no"]
+        return node["no"]
+
+    rows = np.arange(3, 500, dtype=np.int32)
+    for gaps in (False, True):
+        assert tree.find_leaves(values, rows, gaps).tolist() == [walk(row) for row in rows]
+
+
 def test_xor_is_split_at_zero_gain():
     frame = pd.DataFrame({"p": [0, 0, 1, 1], "q": [0, 1, 0, 1], "y": list("abba")})
     assert plain_tree(frame).predict(frame).tolist() == list("abba")

@@ -85,3 +85,17 @@ class Encoder:
             row = cells.first_row(misfits)
             raise TreecliError(f"{table.place(name, row)}: {quoted(cells.text_at(row))} {fault}.")
         return np.where(missing, np.nan, values)
+
+
+def stacked(columns: list[Floats]) -> Floats:
+    """The columns as one matrix, with no copy if they already are its neighbouring rows."""
+    whole = columns[0].base
+    if isinstance(whole, np.ndarray) and whole.dtype == np.float64 and whole.flags.c_contiguous:
+        first, step = columns[0].ctypes.data, columns[0].nbytes
+        if all(
+            column.base is whole and column.flags.c_contiguous and column.ctypes.data == first + at * step
+            for at, column in enumerate(columns)
+        ):
+            start = (first - whole.ctypes.data) // 8
+            return whole.reshape(-1)[start : start + len(columns) * len(columns[0])].reshape(len(columns), -1)
+    return np.array(columns)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.encode import Encoder
+from treecli.data.encode import Encoder, stacked
 from treecli.data.options import MAX_CLASSES, ReadOptions
 from treecli.data.schema import Column, Schema
 from treecli.data.source import Data, open_source
@@ -54,10 +54,10 @@ class RowReader:
         }
         request = Request(list(dict.fromkeys([*columns, *texts])), numbers, as_text, self._schema.markers)
         for table in self._source.blocks(request):
-            values = np.zeros((len(self._schema.features), table.rows))
+            values = [np.zeros(table.rows)] * len(self._schema.features)
             for index, name in self.names.items():
                 values[index] = self.encoder.encode(table, name, self._schema.features[index])
-            yield table, values
+            yield table, stacked(values)
 
     def note_unseen(self, note: Note) -> None:
         for name, texts in self.encoder.unseen.items():

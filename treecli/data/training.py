@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.encode import Encoder
+from treecli.data.encode import Encoder, stacked
 from treecli.data.identifiers import counts_the_rows, why_numbers_are_no_feature, why_text_is_no_feature
 from treecli.data.kinds import KindFinder
 from treecli.data.names import Header
@@ -99,9 +99,7 @@ def read_training_data(
         raise TreecliError(f"{table.source} has no column left to learn from. Name one with --include.")
     reasons |= roles.declined
     left_out = {name: reasons[name] for name in header.names if name in reasons}
-    return TrainingData(
-        Schema(features, target, markers, labels, weight), _stacked(columns), targets, weights, left_out
-    )
+    return TrainingData(Schema(features, target, markers, labels, weight), stacked(columns), targets, weights, left_out)
 
 
 def _assign_roles(header: Header, options: ColumnOptions) -> _Roles:
@@ -156,20 +154,6 @@ def _counted_all_rows(table: Table, name: str) -> bool:
     """A counter has gaps once rows have been left out, so it is looked for before that."""
     values = table.columns[name]
     return isinstance(values, np.ndarray) and counts_the_rows(values)
-
-
-def _stacked(columns: list[Floats]) -> Floats:
-    """The columns as one matrix, with no copy if they already are its neighbouring rows."""
-    whole = columns[0].base
-    if isinstance(whole, np.ndarray) and whole.dtype == np.float64 and whole.flags.c_contiguous:
-        first, step = columns[0].ctypes.data, columns[0].nbytes
-        if all(
-            column.base is whole and column.flags.c_contiguous and column.ctypes.data == first + at * step
-            for at, column in enumerate(columns)
-        ):
-            start = (first - whole.ctypes.data) // 8
-            return whole.reshape(-1)[start : start + len(columns) * len(columns[0])].reshape(len(columns), -1)
-    return np.array(columns)
 
 
 def _note_merged_spellings(column: Column, note: Note) -> None:

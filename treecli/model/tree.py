@@ -36,10 +36,10 @@ class Tree:
     def asks_categories(self) -> bool:
         return bool(self.nodes["kind"].max() >= Ask.FEW_CATEGORIES)
 
-    def find_leaves(self, values: Floats, rows: Ints) -> Ints:
-        """The leaf number of each of `rows` (int32) in `values`, which is features by rows."""
+    def find_leaves(self, values: Floats, rows: Ints, gaps: bool = True) -> Ints:
+        """The leaf number of each of `rows` (int32) in `values`, which is features by rows. Quicker with no `gaps`."""
         leaves = np.empty(len(rows), np.int32)
-        walk.find_leaves(self.nodes, self.lists, values, rows, self.asks_categories, leaves)
+        walk.find_leaves(self.nodes, self.lists, values, rows, self.asks_categories, gaps, leaves)
         return leaves
 
     def sum_up(self, leaf_values: Floats) -> Floats:

@@ -12,6 +12,7 @@ from treecli.threads import run_in_slices
 
 TIE = 1e-12  # probabilities this close are equal, whatever the order in which they were summed
 _STEPS_AT_A_TIME = 2_000_000  # rows times trees in one piece of work
+_CACHED_CELLS = 1 << 18  # every tree reads a piece's values again
 
 
 def voters(trees: Sequence[Tree], voting: str | None) -> Sequence[Tree]:
@@ -32,13 +33,15 @@ def add_votes(
     def add(part: slice) -> None:
         rows = np.arange(part.start, part.stop, dtype=np.int32)
         bounds = np.array([part.start, part.stop], np.int32)
+        gaps = bool(np.isnan(values[:, part].min()))
         for index, tree in enumerate(trees):
             if rows_of_trees is not None:
                 start, stop = rows_of_trees[index].searchsorted(bounds)
                 rows = rows_of_trees[index][start:stop]
-            tree.leaves.add_to(totals, rows, tree.find_leaves(values, rows))
+            tree.leaves.add_to(totals, rows, tree.find_leaves(values, rows, gaps))
 
-    run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(trees), 256), 32_768), jobs)
+    in_cache = min(max(_CACHED_CELLS // len(values), 8192), 32_768)
+    run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(trees), 256), in_cache), jobs)
 
 
 def mean_output(trees: Sequence[Tree], values: Floats, class_count: int, jobs: int | None) -> Floats:
