@@ -1,10 +1,11 @@
-"""`make bench`: treecli beside its peers. Name sections (fit, scaling, commands) to run only those.
+"""`make bench`: treecli beside its peers. Name sections (fit, scaling, commands, cluster) to run only those.
 
 This process imports nothing heavy, because a child's peak memory starts from its parent's.
 """
 
 import json
 import os
+import socket
 import statistics
 import subprocess
 import sys
@@ -180,8 +181,32 @@ def commands_section() -> None:
     print_table("Reading 200,000 × 28", ["threads", "seconds", "against `pandas.read_csv` on one thread"], rows)
 
 
+def cluster_section() -> None:
+    measure("prepare", "clean.csv", [200_000, 28])
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    dask, quiet = [sys.executable, "-m", "dask"], ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    worker = [*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *quiet]
+    commands = [*dask, "scheduler", "--host", address, *quiet], worker, worker
+    cluster = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+    fit = [TREECLI, "fit", "clean.csv", "--target=target", "--n-trees=100", "--max-features=5", "--min-samples-leaf=1"]
+    try:
+        rounds = [[run([*fit, "--jobs=2", *flags])[0] for flags in ([], ["--scheduler", address])] for _ in range(3)]
+    finally:
+        for process in cluster:
+            process.kill()
+    local, remote = map(statistics.median, zip(*rounds, strict=True))
+    row = [f"{local:.1f}", f"{remote:.1f}", ratio("cluster", remote / local)]
+    print_table("A cluster", ["2 threads, seconds", "2 workers, seconds", "slower by"], [row])
+
+
 def main() -> None:
-    sections = {"fit": fit_section, "scaling": scaling_section, "commands": commands_section}
+    sections = {
+        "fit": fit_section,
+        "scaling": scaling_section,
+        "commands": commands_section,
+        "cluster": cluster_section,
+    }
     print_setting(["treecli", "numpy", "pandas", "scikit-learn", "scikit-learn-intelex", "ydf"])
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)

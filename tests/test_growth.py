@@ -76,6 +76,13 @@ def test_bounded_buckets_and_radix_sorts_find_the_oracles_split(criterion, min_s
         assert questions(grown(frame, criterion, **limits)) == Oracle(frame, criterion, **limits).grow(), seed
 
 
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_crowded_buckets_totalled_in_halves_find_the_oracles_split(criterion):
+    for seed in range(6):
+        frame = random_table(np.random.default_rng(seed), 300 + seed, criterion, levels=6, classes=2)
+        assert questions(grown(frame, criterion, max_depth=4)) == Oracle(frame, criterion, max_depth=4).grow(), seed
+
+
 @pytest.mark.parametrize("limits", LIMITS[:5], ids=str)
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_every_split_among_categories_gains_as_much_as_the_oracles(criterion, limits):
