@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -46,9 +47,16 @@ def cli():
 @pytest.fixture
 def program():
     """Starts the real program, for tests of pipes, signals and imports."""
+    started = []
 
     def start(*words, **options):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([sys.executable, "-m", "treecli", *map(str, words)], **pipes | options)
+        started.append(subprocess.Popen([sys.executable, "-m", "treecli", *map(str, words)], **pipes | options))
+        return started[-1]
 
-    return start
+    # A test run in a shell's background ignores Ctrl-C, and the program would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield start
+    signal.signal(signal.SIGINT, inherited)
+    for process in started:
+        process.kill()
