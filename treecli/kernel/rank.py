@@ -8,12 +8,12 @@ from cython.cimports.treecli.kernel.structs import prefetch
 
 def write_ranks(
     values: cython.const[cython.double][:, ::1],
-    order: cython.Py_ssize_t[:, ::1],
+    order: cython.longlong[:, ::1],
     ranks: cython.int[:, ::1],
     bins: cython.uchar[:, ::1],
     distinct: cython.int[::1],
 ) -> None:
-    """For each column, given its rows in ascending `order`, with NaN anywhere:
+    """For each column, given its `values` ascending, with NaN anywhere, and their rows in that `order`:
 
     Equal values share a rank, from 1 to `distinct`; NaN is 0. Bins are the ranks if those fit a byte, and otherwise
     255 runs of ranks with about as many rows each.
@@ -33,9 +33,8 @@ def write_ranks(
             rank, present, previous = 0, 0, NAN
             for i in range(rows):
                 if i + 16 < rows:
-                    prefetch(cython.address(values[column, order[column, i + 16]]))
                     prefetch(cython.address(ranks[column, order[column, i + 16]]))
-                value = values[column, order[column, i]]
+                value = values[column, i]
                 if value != value:
                     ranks[column, order[column, i]] = 0
                     continue

@@ -55,14 +55,33 @@ def rank(schema: Schema, values: Floats, targets: Floats, jobs: int | None) -> R
     def rank_columns(part: slice) -> None:
         block, categorical = values[part], kinds[part] == COLUMN_KINDS["categorical"]
         if not categorical.all():
-            # NumPy's vectorised sort gives up on NaN, and the kernel does not mind where those rows come.
-            missing = np.isnan(block)
-            order = (np.where(missing, 0, block) if missing.any() else block).argsort(axis=1)
-            write_ranks(block, order, ranks[part], bins[part], distinct[part])
+            write_ranks(*_sorted(block), ranks[part], bins[part], distinct[part])
         ranks[part][categorical] = np.nan_to_num(block[categorical] + 1)
 
     run_in_slices(rank_columns, len(values), max(_CELLS_AT_A_TIME // len(targets), 1), jobs)
     return Ranked(values, ranks, bins, distinct, kinds, listable, np.ascontiguousarray(targets), len(schema.classes))
+
+
+def _sorted(columns: Floats) -> tuple[Floats, NDArray[np.int64]]:
+    """Each column ascending, with NaN at either end, and the rows in that order.
+
+    Packed sort: a value's last bits make way for its row, since sorting is several times quicker than `argsort`.
+    """
+    rows, bits = columns.shape[1], columns.view(np.int64)
+    row_bits = (1 << rows.bit_length()) - 1
+    order = bits >> 63
+    order &= 2**63 - 1
+    order ^= bits  # now negative numbers too rise as integers
+    order &= ~row_bits
+    order |= np.arange(rows)
+    order.sort()
+    order &= row_bits
+    values = columns.take(order + np.arange(0, columns.size, rows)[:, None])
+    for at in np.flatnonzero((values[:, 1:] < values[:, :-1]).any(axis=1)):
+        # Some differ only in the lost bits. The stable sort is quick on what is nearly in order.
+        mended = values[at].argsort(kind="stable")
+        values[at], order[at] = values[at, mended], order[at, mended]
+    return values, order
 
 
 def balanced(data: Ranked, weights: Floats) -> Floats:
