@@ -10,8 +10,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from tables import IRIS, mixed_table, nodes_of, plain_tree, saved_bytes
 
 import treecli
+from treecli.kernel.rank import write_ranks
 from treecli.kernel.threshold import number_threshold
-from treecli.learn import grow
+from treecli.learn import grow, ranked
 
 CRITERIA = ["gini", "entropy", "squared_error"]
 LIMITS = [
@@ -74,6 +75,35 @@ def test_bounded_buckets_and_radix_sorts_find_the_oracles_split(criterion, min_s
     for seed in range(5):
         frame = random_table(np.random.default_rng(seed), 420, criterion, levels=3000)
         assert questions(grown(frame, criterion, **limits)) == Oracle(frame, criterion, **limits).grow(), seed
+
+
+@pytest.mark.parametrize("levels", [9, 100_000])
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_bins_by_row_and_parting_by_bins_find_the_oracles_split(criterion, levels, monkeypatch):
+    monkeypatch.setattr(ranked, "BINS_IN_CACHE", 0)
+    frame = random_table(np.random.default_rng(0), 1400, criterion, levels, classes=2)
+    frame.loc[::11, "a"] = np.nan
+    assert questions(grown(frame, criterion, max_depth=3)) == Oracle(frame, criterion, max_depth=3).grow()
+
+
+@pytest.mark.parametrize("rows", [1, 7, 60, 3000])
+def test_leading_bits_give_the_ranks_of_a_plain_sort(rows):
+    random = np.random.default_rng(rows)
+    extremes = [0.0, -0.0, 5e-324, -5e-324, np.inf, -np.inf, np.nan, -np.nan, 1e308, 1.0]
+    neighbours = 1 + random.integers(0, 2 ** random.integers(1, 50, rows)) * 2.0**-52
+    values = np.array(
+        [
+            random.normal(size=rows),
+            random.choice(extremes, rows),
+            neighbours * random.choice([-1, 1, 1e300], rows),
+            np.full(rows, np.nan),
+        ]
+    )
+    ranks, bins, distinct = np.empty((4, rows), np.int32), np.empty((4, rows), np.uint8), np.empty(4, np.int32)
+    write_ranks(values, ranks, bins, distinct)
+    assert ranks.tolist() == pd.DataFrame(values).rank(axis=1, method="dense").fillna(0).to_numpy().tolist()
+    assert distinct.tolist() == ranks.max(axis=1).tolist()
+    assert (np.diff(np.take_along_axis(bins.astype(int), ranks.argsort(), 1)) >= 0).all()
 
 
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])

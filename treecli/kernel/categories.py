@@ -107,7 +107,7 @@ def _search_in_order(s: cython.pointer[Search], count: cython.Py_ssize_t) -> cyt
     keys: cython.pointer[Key] = sort_keys(s.keys, s.spare_keys, count, 0, 1 << 24)
     for i in range(count):
         s.places[cython.cast(cython.uint, keys[i])] = i + 1
-    s.column = Column(s.places, s.codes, cython.NULL, count)
+    s.column = Column(s.places, s.codes, cython.NULL, 0, count)
     if search_ordered(s) != WON:
         return False
     for i in range(count):

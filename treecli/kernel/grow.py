@@ -10,13 +10,11 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.limits import INT_MAX
-from cython.cimports.libc.math import NAN
-from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.categories import search_categories
 from cython.cimports.treecli.kernel.chance import draw_below
 from cython.cimports.treecli.kernel.classes import x_log_x
 from cython.cimports.treecli.kernel.ordered import search_ordered
+from cython.cimports.treecli.kernel.partition import partition
 from cython.cimports.treecli.kernel.structs import (
     CATEGORIES,
     CONSTANT,
@@ -26,7 +24,6 @@ from cython.cimports.treecli.kernel.structs import (
     SQUARED_ERROR,
     SUBSET_GROUPS,
     WON,
-    Column,
     Key,
     Pair,
     Sample,
@@ -36,8 +33,8 @@ from cython.cimports.treecli.kernel.structs import (
     prefetch,
 )
 
-OWN_RANKS = cython.declare(cython.int[3], [0, 1, 2])
 SMALL_BRANCH = cython.declare(cython.int, 32)  # rows
+SPARSE_ROWS = 8192  # about as many as can keep a line each in the cache
 
 
 @cython.cclass
@@ -49,6 +46,7 @@ class Sapling:
         ranks: cython.const[cython.int][:, ::1],
         bins: cython.const[cython.uchar][:, ::1],
         distinct: cython.const[cython.int][::1],
+        row_bins: cython.const[cython.uchar][:, ::1],
         kinds: cython.const[cython.int][::1],
         listable: cython.const[cython.int][::1],
         targets: cython.const[cython.double][::1],
@@ -56,7 +54,9 @@ class Sapling:
         class_count: cython.int,
     ) -> None:
         """The first three are as `rank.write_ranks` leaves them. Rows of weight 0 are left out."""
-        self.ranks, self.bins, self.distinct = ranks, bins, distinct
+        self.ranks, self.bins, self.distinct, self.row_bins = ranks, bins, distinct, row_bins
+
+        self.sparse_rows = SPARSE_ROWS if row_bins.shape[0] else 0
         self.kinds, self.listable, self.class_count = kinds, listable, class_count
         self.size = int(np.count_nonzero(weights))
         self._memory = []
@@ -98,7 +98,6 @@ class Grower:
     search: Search
     columns: cython.int[::1]
     class_totals: cython.double[::1]
-    spare_rows: cython.p_int
     random_state: Key
     criterion: cython.int
     max_features: cython.Py_ssize_t
@@ -140,7 +139,6 @@ class Grower:
         ints: cython.Py_ssize_t = cython.sizeof(cython.int)
         doubles: cython.Py_ssize_t = cython.sizeof(cython.double)
         s.sides = cython.cast(cython.p_int, _allocate(owner, rows, ints))
-        self.spare_rows = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         s.ranks = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         s.labels = cython.cast(cython.p_int, _allocate(owner, rows, ints))
         s.codes = cython.cast(cython.p_int, _allocate(owner, rows, ints))
@@ -205,10 +203,14 @@ class Grower:
         s.rows = end - start
         if s.rows < self.min_split or depth >= self.max_depth or not self._weigh(self.tree.samples + start):
             return 0
-        self._search_columns(self.tree.rows + start)
+        rows: cython.p_int = self.tree.rows + start
+        self._search_columns(rows)
         if s.gain < 0 or (s.gain * (1 + 1e-12) + s.noise) * self.gain_unit < self.min_gain:
             return 0
-        position: cython.int = self._partition(start)
+        self._take_column(s.node.feature, rows)
+        position: cython.int = start + partition(
+            s, rows, self.tree.samples + start, self.tree.splits + start, self.tree.kinds[s.node.feature] == CATEGORIES
+        )
         if s.rows > SMALL_BRANCH and self.columns.shape[0] <= 16:
             self._fetch_if_small(start, position)
             self._fetch_if_small(position, end)
@@ -329,12 +331,7 @@ class Grower:
             bit = cython.cast(cython.longlong, column < 63) << min(column, 62)
             if self.constant & bit:
                 continue
-            s.column = Column(
-                cython.address(self.tree.ranks[column, 0]),
-                rows,
-                cython.address(self.tree.bins[column, 0]),
-                self.tree.distinct[column],
-            )
+            self._take_column(column, rows)
             s.only_luck = False
             if self.tree.kinds[column] == CATEGORIES:
                 outcome = search_categories(
@@ -351,39 +348,18 @@ class Grower:
                 break
 
     @cython.cfunc
+    @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def _partition(self, start: cython.int) -> cython.int:
-        """Move the Yes rows before the No rows, stably so that gathers keep running forward, and store the split."""
+    def _take_column(self, column: cython.int, rows: cython.p_int) -> cython.void:
+        """Bins by row: a small node's rows lie far apart, so it is quicker to find all of a row's bins together."""
         s: cython.pointer[Search] = cython.address(self.search)
-        rows: cython.p_int = self.tree.rows + start
-        samples: cython.pointer[Sample] = self.tree.samples + start
-        spare_rows: cython.p_int = self.spare_rows
-        spare_samples = cython.cast(cython.pointer[Sample], s.pairs)  # the search has finished with them
-        column: Column = Column(cython.address(self.tree.ranks[s.node.feature, 0]), rows, cython.NULL, 0)
-        if self.tree.kinds[s.node.feature] == CATEGORIES:
-            column.ranks, column.rows = OWN_RANKS, s.sides
-        # Keys are counted from the first rank past the cut. So those up to it wrap round to the very top, in order,
-        # and missing values, which come first among them, answer No if `least_yes` is above them.
-        past: Key = cython.cast(Key, s.cut + 1) << 32
-        least_yes: Key = (cython.cast(Key, not s.node.missing_yes) << 32) - past
-        below: Key = 0
-        above: Key = ~cython.cast(Key, 0)
-        key: Key
-        sample: Sample
-        yes: cython.Py_ssize_t = 0
-        i: cython.Py_ssize_t
-        keys: cython.pointer[Key] = s.keys
-        for i in range(s.rows):  # in a loop of its own, so that the cache misses overlap
-            keys[i] = key = (cython.cast(Key, column.ranks[column.rows[i]]) << 32 | rows[i]) - past
-            below, above = max(below, key), min(above, key)
-        for i in range(s.rows):
-            key, sample = keys[i], samples[i]
-            rows[yes], samples[yes] = cython.cast(cython.int, key), sample
-            spare_rows[i - yes], spare_samples[i - yes] = cython.cast(cython.int, key), sample
-            yes += key >= least_yes
-        memcpy(rows + yes, spare_rows, (s.rows - yes) * cython.sizeof(cython.int))
-        memcpy(samples + yes, spare_samples, (s.rows - yes) * cython.sizeof(Sample))
-        s.node.threshold = NAN
-        self.tree.splits[start + yes] = Split(s.node, below & INT_MAX, above & INT_MAX)
-        return start + yes
+        s.column.ranks, s.column.rows = cython.address(self.tree.ranks[column, 0]), rows
+        s.column.distinct = self.tree.distinct[column]
+        if s.rows <= self.tree.sparse_rows:
+            s.column.bins, s.column.bin_stride = (
+                cython.address(self.tree.row_bins[0, column]),
+                self.tree.row_bins.shape[1],
+            )
+        else:
+            s.column.bins, s.column.bin_stride = cython.address(self.tree.bins[column, 0]), 1

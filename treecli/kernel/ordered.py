@@ -34,11 +34,10 @@ def search_ordered(s: cython.pointer[Search]) -> cython.int:
     # Byte bins are a quarter the size of ranks, so they stay in cache, and they are the buckets already. With only
     # a few values to a bin, most nodes do better with bins of their own, which then hold one value each.
     if s.column.bins and not 255 < s.column.distinct <= 1024:
-        span = _gather_bins(s)
-        if s.column.distinct <= 255:
-            return CONSTANT if _is_constant(span) else _record(s, score_buckets(s, span.low, span.high, 0))
-        if span.high - span.low >= FEWEST_BINS:
-            return _record(s, score_buckets(s, span.low, span.high, -1))
+        gather_bins(s)
+        span = _span_of_bins(s)
+        if s.column.distinct <= 255 or span.high - span.low >= FEWEST_BINS:
+            return CONSTANT if _is_constant(span) else _search_bins(s, span)
     span = _gather_ranks(s)
     return CONSTANT if _is_constant(span) else _record(s, _score_in_own_bins(s, span))
 
@@ -48,6 +47,23 @@ def search_ordered(s: cython.pointer[Search]) -> cython.int:
 @cython.exceptval(check=False)
 def _is_constant(span: Span) -> cython.bint:
     return span.high == 0 or (span.low == span.high and not span.has_missing)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _search_bins(s: cython.pointer[Search], span: Span) -> cython.int:
+    bins_are_ranks: cython.bint = s.column.distinct <= 255
+    if _record(s, score_buckets(s, span.low, span.high, 0 if bins_are_ranks else -1)) == LOST:
+        return LOST
+    opened: cython.pointer[Key] = s.keys
+    if bins_are_ranks or s.node.kind == IS_MISSING:
+        s.cut_bin = s.cut
+        return WON
+    while opened[0] >> 32 != s.cut:
+        opened += 1
+    s.cut_bin = s.column.bins[s.column.rows[cython.cast(cython.uint, opened[0])] * s.column.bin_stride]
+    return WON
 
 
 @cython.cfunc
@@ -84,7 +100,7 @@ def _record(s: cython.pointer[Search], top: cython.double) -> cython.int:
     if best < 0:
         return LOST
     has_missing: cython.bint = s.missing_rows > 0
-    s.cut = s.steps[best >> has_missing].rank
+    s.cut, s.cut_bin = s.steps[best >> has_missing].rank, 0
     s.node.kind, s.node.listed = THRESHOLD, 0
     s.node.missing_seen, s.node.missing_yes = has_missing, best & has_missing
     if s.steps[best >> has_missing].rows + s.missing_rows == s.rows:
@@ -93,20 +109,30 @@ def _record(s: cython.pointer[Search], top: cython.double) -> cython.int:
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _gather_bins(s: cython.pointer[Search]) -> Span:
+def gather_bins(s: cython.pointer[Search]) -> cython.void:
     source: cython.p_const_uchar = s.column.bins
     rows: cython.p_const_int = s.column.rows
     bins: cython.p_uchar = s.bins
     count: cython.Py_ssize_t = s.rows
+    stride: cython.Py_ssize_t = s.column.bin_stride
     i: cython.Py_ssize_t
     for i in range(0, count - 3, 4):
-        bins[i], bins[i + 1] = source[rows[i]], source[rows[i + 1]]
-        bins[i + 2], bins[i + 3] = source[rows[i + 2]], source[rows[i + 3]]
+        bins[i], bins[i + 1] = source[rows[i] * stride], source[rows[i + 1] * stride]
+        bins[i + 2], bins[i + 3] = source[rows[i + 2] * stride], source[rows[i + 3] * stride]
     for i in range(count - 3, count):
-        bins[i] = source[rows[i]]
+        bins[i] = source[rows[i] * stride]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _span_of_bins(s: cython.pointer[Search]) -> Span:
+    bins: cython.p_uchar = s.bins
+    count: cython.Py_ssize_t = s.rows
+    i: cython.Py_ssize_t
     memset(bins + count, bins[0], 16)
     lowest: cython.uchar = 255
     below_present: cython.uchar = 255

@@ -70,6 +70,7 @@ cdef struct Column:  # the node's i-th row has rank ranks[rows[i]]; rank 0 is a 
     const int* ranks
     const int* rows
     const unsigned char* bins  # like ranks but coarser, or NULL
+    Py_ssize_t bin_stride  # from one row's bin to the next's
     int distinct  # values in all; up to 255, the bins are the ranks
 
 cdef struct Search:
@@ -97,6 +98,7 @@ cdef struct Search:
     double bar  # what a later column must exceed
     double gain
     int cut
+    int cut_bin  # the bin of that rank if the search used bins, or else 0
     Node node
     # Scratch.
     Key* keys

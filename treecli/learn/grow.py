@@ -36,7 +36,15 @@ def grow_tree(
 ) -> Tree:
     """A tree on the rows of positive weight. Several `jobs` need a tree that draws no columns."""
     sapling = Sapling(
-        data.ranks, data.bins, data.distinct, data.kinds, data.listable, data.targets, weights, data.class_count
+        data.ranks,
+        data.bins,
+        data.distinct,
+        data.row_bins,
+        data.kinds,
+        data.listable,
+        data.targets,
+        weights,
+        data.class_count,
     )
     searched = np.arange(data.features) if columns is None else columns
 

@@ -12,6 +12,7 @@ from treecli.kernel.rank import write_ranks
 from treecli.threads import run_in_slices
 
 _CELLS_AT_A_TIME = 200_000
+BINS_IN_CACHE = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Ranked:
     ranks: Ints  # likewise: from 1 up in order of value, or a category's index plus one; 0 for missing
     bins: NDArray[np.uint8]  # coarser ranks, for numbers and dates
     distinct: Ints
+    row_bins: NDArray[np.uint8]  # the bins again, rows by features, if that would pay; or else empty
     kinds: Ints
     listable: Ints
     targets: Floats
@@ -34,11 +36,13 @@ class Ranked:
         return len(self.kinds)
 
     def take(self, rows: Ints, columns: slice = slice(None)) -> "Ranked":
+        bins = self.bins[columns].take(rows, axis=1)
         return replace(
             self,
             values=self.values[columns].take(rows, axis=1),
             ranks=self.ranks[columns].take(rows, axis=1),
-            bins=self.bins[columns].take(rows, axis=1),
+            bins=bins,
+            row_bins=_by_row(bins),
             distinct=self.distinct[columns],
             kinds=self.kinds[columns],
             listable=self.listable[columns],
@@ -55,33 +59,26 @@ def rank(schema: Schema, values: Floats, targets: Floats, jobs: int | None) -> R
     def rank_columns(part: slice) -> None:
         block, categorical = values[part], kinds[part] == COLUMN_KINDS["categorical"]
         if not categorical.all():
-            write_ranks(*_sorted(block), ranks[part], bins[part], distinct[part])
+            write_ranks(block, ranks[part], bins[part], distinct[part])
         ranks[part][categorical] = np.nan_to_num(block[categorical] + 1)
 
     run_in_slices(rank_columns, len(values), max(_CELLS_AT_A_TIME // len(targets), 1), jobs)
-    return Ranked(values, ranks, bins, distinct, kinds, listable, np.ascontiguousarray(targets), len(schema.classes))
+    return Ranked(
+        values,
+        ranks,
+        bins,
+        distinct,
+        _by_row(bins),
+        kinds,
+        listable,
+        np.ascontiguousarray(targets),
+        len(schema.classes),
+    )
 
 
-def _sorted(columns: Floats) -> tuple[Floats, NDArray[np.int64]]:
-    """Each column ascending, with NaN at either end, and the rows in that order.
-
-    Packed sort: a value's last bits make way for its row, since sorting is several times quicker than `argsort`.
-    """
-    rows, bits = columns.shape[1], columns.view(np.int64)
-    row_bits = (1 << rows.bit_length()) - 1
-    order = bits >> 63
-    order &= 2**63 - 1
-    order ^= bits  # now negative numbers too rise as integers
-    order &= ~row_bits
-    order |= np.arange(rows)
-    order.sort()
-    order &= row_bits
-    values = columns.take(order + np.arange(0, columns.size, rows)[:, None])
-    for at in np.flatnonzero((values[:, 1:] < values[:, :-1]).any(axis=1)):
-        # Some differ only in the lost bits. The stable sort is quick on what is nearly in order.
-        mended = values[at].argsort(kind="stable")
-        values[at], order[at] = values[at, mended], order[at, mended]
-    return values, order
+def _by_row(bins: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    pays = bins.size > BINS_IN_CACHE and len(bins) <= 128
+    return np.ascontiguousarray(bins.T if pays else bins.T[:0])
 
 
 def balanced(data: Ranked, weights: Floats) -> Floats:
