@@ -54,24 +54,29 @@ def fit(
         chooses = options.model == "forest" and None in (options.max_features, options.min_samples_leaf)
         wants_held_out = options.cv > 0 and test is None and test_rows is None
         if options.model == "forest":
-            model = _fit_forest(table, data, weights, options, wants_held_out, client, watch)
+            model, held_out = _fit_forest(table, data, weights, options, wants_held_out, client, watch)
         else:
-            model = _fit_tree(table, data, weights, options, wants_held_out, note, watch)
+            model, held_out = _fit_tree(table, data, weights, options, wants_held_out, note, watch)
 
     watch.begin("Scoring")
-    if test is not None:
-        test_rows = read_labelled(test, model.schema, model.used_features, reading, note)
-    scores = model.report.scores
-    if test_rows is not None:
-        outputs = model.outputs(test_rows.values, options.jobs)
-        scores = {"test": model.score(test_rows.targets, outputs, test_rows.weights, test_rows.new_labels)}
-    if options.cv or scores:
-        scores = {"train": model.score(data.targets, model.outputs(data.values, options.jobs), weights), **scores}
     if (leak := leaking_feature(data, model)) is not None:
         note(
             f"{quoted(model.schema.features[leak].name)} alone predicts the target almost perfectly, which usually "
             "means a leak. If it is not known before the outcome, leave it out with --ignore."
         )
+    values, targets = data.values, data.targets
+    del data  # the ranks make room for scoring and saving
+    if test is not None:
+        test_rows = read_labelled(test, model.schema, model.used_features, reading, note)
+    scores = {}
+    if held_out is not None and (asked := ~np.isnan(held_out[:, 0])).any():
+        name = "oob" if options.model == "forest" else "cv"
+        scores = {name: model.score(targets[asked], held_out[asked], weights[asked])}
+    if test_rows is not None:
+        outputs = model.outputs(test_rows.values, options.jobs)
+        scores = {"test": model.score(test_rows.targets, outputs, test_rows.weights, test_rows.new_labels)}
+    if options.cv or scores:
+        scores = {"train": model.score(targets, model.outputs(values, options.jobs), weights), **scores}
     model = replace(model, report=replace(model.report, scores=scores))
     return Fitted(model, chooses, given.task is None and _has_whole_number_target(table))
 
@@ -98,7 +103,8 @@ def _report(table: TrainingData, data: Ranked, weights: Floats, options: Options
 
 def _fit_tree(
     table: TrainingData, data: Ranked, weights: Floats, options: Options, scored: bool, note: Note, watch: Watch
-) -> Trained:
+) -> tuple[Trained, Floats | None]:
+    """The model, and if `scored`, each row's held-out output."""
     folds = options.cv if scored or options.prune else 0
     if folds > data.rows:
         folds = data.rows if data.rows > 1 else 0
@@ -106,14 +112,13 @@ def _fit_tree(
         options = replace(options, cv=folds, prune=bool(options.prune and folds))
     grown = grow_and_validate(data, weights, options, folds, watch)
     model = Trained(table.schema, [grown.tree], replace(_report(table, data, weights, options), pruning=grown.pruning))
-    if scored and grown.held_out is not None:
-        model.report.scores["cv"] = model.score(data.targets, grown.held_out, weights)
-    return model
+    return model, grown.held_out if scored else None
 
 
 def _fit_forest(
     table: TrainingData, data: Ranked, weights: Floats, options: Options, scored: bool, client: Any, watch: Watch
-) -> Trained:
+) -> tuple[Trained, Floats | None]:
+    """Like `_fit_tree`. A row that every tree trained on has the output NaN."""
     growing_weights = training_weights(data, weights, options)
     if None in (options.max_features, options.min_samples_leaf):
         options = choose_settings(data, growing_weights, options, watch)
@@ -124,12 +129,12 @@ def _fit_forest(
     else:
         trees = cluster.grow_on_cluster(client, data, growing_weights, options, seeds, watch)
     model = Trained(table.schema, trees, _report(table, data, weights, options))
-    if scored:
-        watch.begin("Scoring")
-        outputs, votes = out_of_bag(data, model.voters, seeds, options.jobs)
-        if (voted := votes > 0).any():
-            model.report.scores["oob"] = model.score(data.targets[voted], outputs[voted], weights[voted])
-    return model
+    if not scored:
+        return model, None
+    watch.begin("Scoring")
+    outputs, votes = out_of_bag(data, model.voters, seeds, options.jobs)
+    outputs[votes == 0] = np.nan
+    return model, outputs
 
 
 def _has_whole_number_target(table: TrainingData) -> bool:
