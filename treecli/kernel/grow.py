@@ -211,7 +211,7 @@ class Grower:
         position: cython.int = start + partition(
             s, rows, self.tree.samples + start, self.tree.splits + start, self.tree.kinds[s.node.feature] == CATEGORIES
         )
-        if s.rows > SMALL_BRANCH and self.columns.shape[0] <= 16:
+        if s.rows > SMALL_BRANCH and self.tree.distinct.shape[0] <= 16:
             self._fetch_if_small(start, position)
             self._fetch_if_small(position, end)
         return position
@@ -222,10 +222,11 @@ class Grower:
     def _fetch_if_small(self, start: cython.int, end: cython.int) -> cython.void:
         """A small branch of a narrow table will want nearly all its ranks, so their cache misses can overlap now."""
         i: cython.Py_ssize_t
-        at: cython.Py_ssize_t
-        for i in range(start, end if end - start <= SMALL_BRANCH else start):
-            for at in range(self.columns.shape[0]):
-                prefetch(cython.address(self.tree.ranks[self.columns[at], self.tree.rows[i]]))
+        column: cython.Py_ssize_t
+        for column in range(self.tree.distinct.shape[0] if end - start <= SMALL_BRANCH else 0):
+            if self.tree.distinct[column] > 255 or self.tree.kinds[column] == CATEGORIES:  # others are read from bins
+                for i in range(start, end):
+                    prefetch(cython.address(self.tree.ranks[column, self.tree.rows[i]]))
 
     @cython.cfunc
     @cython.nogil

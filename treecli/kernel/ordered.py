@@ -58,7 +58,6 @@ def _search_bins(s: cython.pointer[Search], span: Span) -> cython.int:
         return LOST
     opened: cython.pointer[Key] = s.keys
     if bins_are_ranks or s.node.kind == IS_MISSING:
-        s.cut_bin = s.cut
         return WON
     while opened[0] >> 32 != s.cut:
         opened += 1
@@ -77,8 +76,10 @@ def _search_sorted(s: cython.pointer[Search]) -> cython.int:
     high: cython.int = 0
     rank: cython.int
     i: cython.Py_ssize_t
+    bins: cython.p_const_uchar = s.column.bins if s.column.distinct <= 255 else cython.NULL  # the same, but smaller
+    stride: cython.Py_ssize_t = s.column.bin_stride
     for i in range(s.rows):
-        rank = ranks[rows[i]]
+        rank = bins[rows[i] * stride] if bins else ranks[rows[i]]
         keys[i] = cython.cast(Key, rank) << 32 | i
         low, high = min(low, rank), max(high, rank)
     if low == high:

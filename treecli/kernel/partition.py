@@ -27,6 +27,9 @@ def partition(
     i: cython.Py_ssize_t
     if by_category:
         ranks = s.sides
+    elif s.column.distinct <= 255:
+        for i in range(count):
+            ranks[i] = s.column.bins[rows[i] * s.column.bin_stride]
     elif s.cut_bin:
         _gather_near_cut(s)
     else:
@@ -68,10 +71,6 @@ def _gather_near_cut(s: cython.pointer[Search]) -> cython.void:
     rows: cython.Py_ssize_t = s.rows
     cut_bin: cython.uchar = s.cut_bin
     i: cython.Py_ssize_t
-    if s.column.distinct <= 255:
-        for i in range(rows):
-            ranks[i] = bins[i]
-        return
     empty: cython.uchar = 254  # how many bins past the cut's hold no row
     for i in range(rows):
         ranks[i] = (bins[i] > 0) | (-cython.cast(cython.int, bins[i] > cut_bin) & INT_MAX)

@@ -98,7 +98,7 @@ cdef struct Search:
     double bar  # what a later column must exceed
     double gain
     int cut
-    int cut_bin  # the bin of that rank if the search used bins, or else 0
+    int cut_bin  # the bin of that rank if the search used bins coarser than ranks, or else 0
     Node node
     # Scratch.
     Key* keys
