@@ -34,7 +34,7 @@ class Cluster:
         for _ in range(count):
             flags = "--nthreads 1 --no-nanny --no-dashboard --host 127.0.0.1 --dashboard-address 127.0.0.1:0"
             self._start("worker", self.address, *flags.split(), **environment)
-        self.client.wait_for_workers(len(self.processes) - 1, timeout=60)
+        self.client.wait_for_workers(sum(worker.poll() is None for worker in self.processes[1:]), timeout=60)
 
 
 @pytest.fixture
@@ -67,6 +67,22 @@ def test_the_model_is_the_local_one_even_if_a_worker_is_killed(cluster, monkeypa
     monkeypatch.setattr(Watch, "advance", kill_after_five_trees)
     assert saved_bytes(treecli.fit(frame, "y", scheduler=cluster.address, **options)) == local
     assert cluster.processes[1].wait(10) != 0
+
+
+def test_the_table_is_sent_again_if_every_copy_is_lost(cluster, monkeypatch):
+    frame, options = mixed_table(0, 500), {"n_trees": 12, "max_features": 2, "min_samples_leaf": 1}
+    local = saved_bytes(treecli.fit(frame, "y", **options))
+    cluster.add_workers(1)
+
+    def replace_the_only_worker(_, trees):
+        if trees and len(cluster.processes) == 2:
+            cluster.processes[1].kill()
+            cluster.processes[1].wait()
+            cluster.add_workers(1)
+
+    monkeypatch.setattr(Watch, "advance", replace_the_only_worker)
+    assert saved_bytes(treecli.fit(frame, "y", scheduler=cluster.address, **options)) == local
+    assert len(cluster.processes) == 3
 
 
 def test_a_cluster_with_no_workers_or_another_version_is_refused(cluster):

@@ -1,9 +1,12 @@
 """The real program, with real pipes and signals."""
 
+import _thread
 import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +15,7 @@ import pytest
 from tables import IRIS, write
 
 import treecli
+from treecli.threads import map_in_order
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
 
@@ -75,6 +79,23 @@ def test_ctrl_c_stops_a_long_fit_and_leaves_the_earlier_model(program, flags):
     fit.send_signal(signal.SIGINT)
     assert fit.wait(30) == 130
     assert (Path("model.joblib").read_bytes(), sorted(os.listdir())) == (b"earlier", ["data.csv", "model.joblib"])
+
+
+def test_a_ctrl_c_that_wakes_no_wait_still_stops_the_threads():
+    stop = threading.Event()
+
+    def work(item):
+        if item:
+            time.sleep(0.2)
+            _thread.interrupt_main()  # marks the signal as come, as when it lands just before a wait starts
+        return stop.wait(20)
+
+    told = []
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        list(map_in_order(lambda item: told.append(work(item)), [0, 1], 2, stop))
+    signal.signal(signal.SIGINT, inherited)
+    assert told == [True, True]
 
 
 def test_version_and_completion(program):

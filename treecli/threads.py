@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from itertools import chain, islice
@@ -50,9 +50,15 @@ def map_in_order(
         for item in chain(first, items):
             running.append(pool.submit(work, item))
             if len(running) > thread_count(jobs):
-                yield running.popleft().result()
+                yield _result(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield _result(running.popleft())
+
+
+def _result(future: Future[Result]) -> Result:
+    while not future.done():
+        wait([future], timeout=0.1)  # an endless wait sleeps through a Ctrl-C that comes just as it starts
+    return future.result()
 
 
 def run_in_slices(work: Callable[[slice], None], count: int, size: int, jobs: int | None) -> None:

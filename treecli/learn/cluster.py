@@ -19,6 +19,7 @@ from treecli.learn.watch import Watch
 from treecli.model.tree import Tree
 
 _PATIENCE = 4  # seconds to wait for the scheduler, and again for a first worker
+_ATTEMPTS = 4
 
 
 @contextmanager
@@ -67,20 +68,29 @@ def grow_on_cluster(
 ) -> list[Tree]:
     from distributed import KilledWorker
 
-    # joblib sends an array to every worker, once, only if it is in `scatter` and is an argument by itself.
-    table = {name: array for name, array in vars(data).items() if name != "class_count"} | {"weights": weights}
-    trees = []
-    try:
-        with parallel_config(
-            backend="dask", client=client, scatter=list(table.values()), wait_for_workers_timeout=_PATIENCE
-        ):
-            tasks = (delayed(_grow_remotely)(data.class_count, options, pair, **table) for pair in seeds)
-            for tree in Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks):
+    trees: list[Tree] = []
+    for _ in range(_ATTEMPTS):
+        try:
+            for tree in _grown(client, data, weights, options, seeds[len(trees) :]):
                 trees.append(tree)
                 watch.advance(1)
-    except (OSError, CancelledError, KilledWorker) as error:
-        raise TreecliError(f"The cluster at {options.scheduler} failed during the fit: {error}") from None
-    return trees
+            return trees
+        except (OSError, CancelledError, KilledWorker) as error:
+            fault = error
+            # Dask cancels work when it loses its last copy of the table, which only we can send again.
+            if not isinstance(error, CancelledError):
+                break
+    raise TreecliError(f"The cluster at {options.scheduler} failed during the fit: {fault}")
+
+
+def _grown(client: Any, data: Ranked, weights: Floats, options: Options, seeds: list[Seeds]) -> Iterator[Tree]:
+    # joblib sends an array to every worker, once, only if it is in `scatter` and is an argument by itself.
+    table = {name: array for name, array in vars(data).items() if name != "class_count"} | {"weights": weights}
+    with parallel_config(backend="dask", client=client, scatter=list(table.values())) as config:
+        # Told of a single thread, joblib would grow the trees here instead.
+        config["backend"].effective_n_jobs = lambda _: max(sum(client.nthreads().values()), 2)
+        tasks = (delayed(_grow_remotely)(data.class_count, options, pair, **table) for pair in seeds)
+        yield from Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks)
 
 
 def _grow_remotely(class_count: int, options: Options, seeds: Seeds, weights: Floats, **arrays: Any) -> Tree:
