@@ -6,6 +6,8 @@ import pytest
 from tables import PENGUINS, nodes_of, plain_tree
 
 import treecli
+from treecli.data.frame import Frame
+from treecli.data.table import Request
 
 
 def test_a_dataframe_and_its_file_give_one_model():
@@ -61,3 +63,12 @@ def test_mistakes_raise_errors_that_say_what_to_do():
         plain_tree(pd.DataFrame({"x": [1, 2], "y": ["a", "b"]})).predict(
             pd.DataFrame({"x": pd.to_datetime(["2024-01-01"])})
         )
+
+
+def test_a_frame_over_unaligned_memory_gives_the_same_model():
+    numbers = np.random.default_rng(0).random((3, 50))
+    shifted = np.ndarray(numbers.shape, buffer=b"." + numbers.tobytes(), offset=1)
+    clean, unaligned = (pd.DataFrame(block.T, columns=["a", "b", "y"], copy=False) for block in (numbers, shifted))
+    assert not unaligned["a"].to_numpy().flags.aligned
+    assert next(Frame(unaligned).blocks(Request(["a", "b"]))).columns["a"].flags.aligned
+    assert nodes_of(plain_tree(unaligned)) == nodes_of(plain_tree(clean))

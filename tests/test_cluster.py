@@ -1,16 +1,19 @@
 """Against a real Dask scheduler and real worker processes, on loopback."""
 
 import os
+import pickle
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from distributed import Client
 from tables import IRIS, mixed_table, saved_bytes
 
 import treecli
+from treecli.learn.cluster import _Parcel
 from treecli.learn.watch import Watch
 
 
@@ -83,6 +86,15 @@ def test_the_table_is_sent_again_if_every_copy_is_lost(cluster, monkeypatch):
     monkeypatch.setattr(Watch, "advance", replace_the_only_worker)
     assert saved_bytes(treecli.fit(frame, "y", scheduler=cluster.address, **options)) == local
     assert len(cluster.processes) == 3
+
+
+def test_an_array_arrives_aligned_from_any_offset():
+    numbers, buffers = np.arange(5.0), []
+    message = pickle.dumps(_Parcel(numbers), protocol=5, buffer_callback=buffers.append)
+    shifted = memoryview(b"." + buffers[0].raw())[1:]
+    arrived = pickle.loads(message, buffers=[shifted]).array
+    assert arrived.flags.aligned
+    assert arrived.tolist() == numbers.tolist()
 
 
 def test_a_cluster_with_no_workers_or_another_version_is_refused(cluster):

@@ -39,7 +39,9 @@ class Frame:
         # All at once: taking columns one by one costs more than growing a forest on a wide table.
         numbers = [name for name in request.columns if name not in texts and dtypes[positions[name]].kind in "iuf"]
         block = self._frame.iloc[:, _as_slice([positions[name] for name in numbers])]
-        read: dict[str, Values] = dict(zip(numbers, block.to_numpy(np.float64, na_value=np.nan).T, strict=True))
+        # The kernel needs aligned numbers, which a frame that came over a network may not hold.
+        matrix = np.require(block.to_numpy(np.float64, na_value=np.nan), requirements="A")
+        read: dict[str, Values] = dict(zip(numbers, matrix.T, strict=True))
         columns = {name: read[name] if name in read else self._other(name, name in texts) for name in request.columns}
         return Table(self.header.source, columns, np.arange(1, len(self._frame) + 1))
 

@@ -5,9 +5,13 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
+from uuid import uuid4
 
+import numpy as np
 from joblib import Parallel, delayed, parallel_config
+from numpy.typing import NDArray
 
 from treecli import __version__
 from treecli.arrays import Floats
@@ -20,6 +24,22 @@ from treecli.model.tree import Tree
 
 _PATIENCE = 4  # seconds to wait for the scheduler, and again for a first worker
 _ATTEMPTS = 4
+
+
+class _Parcel:
+    """An array that arrives aligned, as the kernel needs. Dask would unpack a bare one at any byte offset."""
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        self.array = np.require(array, requirements="A")
+
+    def __reduce__(self) -> tuple[type["_Parcel"], tuple[NDArray[Any]]]:
+        return _Parcel, (self.array,)
+
+    def __sizeof__(self) -> int:
+        return self.array.nbytes
+
+    def __dask_tokenize__(self) -> str:
+        return uuid4().hex  # or Dask would copy the array to hash it
 
 
 @contextmanager
@@ -72,7 +92,7 @@ def grow_on_cluster(
     for _ in range(_ATTEMPTS):
         try:
             for tree in _grown(client, data, weights, options, seeds[len(trees) :]):
-                trees.append(tree)
+                trees.append(deepcopy(tree))  # which aligns its arrays
                 watch.advance(1)
             return trees
         except (OSError, CancelledError, KilledWorker) as error:
@@ -84,8 +104,9 @@ def grow_on_cluster(
 
 
 def _grown(client: Any, data: Ranked, weights: Floats, options: Options, seeds: list[Seeds]) -> Iterator[Tree]:
-    # joblib sends an array to every worker, once, only if it is in `scatter` and is an argument by itself.
-    table = {name: array for name, array in vars(data).items() if name != "class_count"} | {"weights": weights}
+    # joblib sends a value to every worker, once, only if it is in `scatter` and is an argument by itself.
+    arrays = vars(data) | {"weights": weights}
+    table = {name: _Parcel(array) for name, array in arrays.items() if name != "class_count"}
     with parallel_config(backend="dask", client=client, scatter=list(table.values())) as config:
         # Told of a single thread, joblib would grow the trees here instead.
         config["backend"].effective_n_jobs = lambda _: max(sum(client.nthreads().values()), 2)
@@ -93,5 +114,6 @@ def _grown(client: Any, data: Ranked, weights: Floats, options: Options, seeds: 
         yield from Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks)
 
 
-def _grow_remotely(class_count: int, options: Options, seeds: Seeds, weights: Floats, **arrays: Any) -> Tree:
-    return grow_member(Ranked(**arrays, class_count=class_count), weights, options, seeds, Watch())
+def _grow_remotely(class_count: int, options: Options, seeds: Seeds, weights: _Parcel, **table: _Parcel) -> Tree:
+    arrays = {name: parcel.array for name, parcel in table.items()}
+    return grow_member(Ranked(**arrays, class_count=class_count), weights.array, options, seeds, Watch())
