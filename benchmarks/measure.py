@@ -56,8 +56,9 @@ def fit(path: str, learner: str, settings: dict[str, Any], in_use: bool) -> dict
 
 def read(path: str) -> dict[str, Any]:
     """A clean CSV file to the arrays that treecli trains on, against pandas alone on one thread."""
-    from treecli.data.options import ColumnOptions, ReadOptions
+    from treecli.data.options import ColumnOptions
     from treecli.data.training import read_training_data
+    from treecli.io.options import ReadOptions
 
     pd.set_option("mode.max_threads", 1)
     ours = partial(read_training_data, path, ReadOptions(), ColumnOptions(target="target"), None, note=print)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import treecli
-from treecli.data import blocks, csv_file
+from treecli.io import blocks, csv_file
 from treecli.model.listing import Listing
 
 ROOT = Path(__file__).parent.parent

@@ -6,8 +6,8 @@ import pytest
 from tables import PENGUINS, nodes_of, plain_tree
 
 import treecli
-from treecli.data.frame import Frame
-from treecli.data.table import Request
+from treecli.io.frame import Frame
+from treecli.io.table import Request
 
 
 def test_a_dataframe_and_its_file_give_one_model():

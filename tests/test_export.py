@@ -135,7 +135,7 @@ def test_sql_keeps_columns_and_quotes_its_table():
 
 def test_a_model_too_large_for_sql_is_refused_with_the_flags_that_shrink_it(monkeypatch):
     monkeypatch.setattr(sql, "MOST_TESTS", 50)
-    with pytest.raises(treecli.TreecliError, match=r"too large for SQL.*--max-depth"):
+    with pytest.raises(treecli.TreecliError, match=r"too large for SQL.*`max_depth`"):
         plain_tree(mixed_table(0)).export("sql")
 
 

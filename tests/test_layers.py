@@ -6,7 +6,20 @@ import pytest
 from tables import ROOT
 
 # Each may import those before it, and the plain helpers at the top of the package.
-LAYERS = ["kernel", "data", "model", "learn", "analysis", "views", "export", "api", "estimators", "cli", "__main__"]
+LAYERS = [
+    "kernel",
+    "io",
+    "data",
+    "model",
+    "learn",
+    "analysis",
+    "views",
+    "export",
+    "cli",
+    "api",
+    "estimators",
+    "__main__",
+]
 FORBIDDEN = {"analysis": {"learn"}, "views": {"learn"}, "export": {"learn", "views"}}
 SOURCES = sorted(path.relative_to(ROOT / "treecli") for path in (ROOT / "treecli").rglob("*.py"))
 
@@ -32,5 +45,5 @@ def test_a_layer_imports_only_from_below(layer):
     assert not ours & {*above, *FORBIDDEN.get(layer, ())}
     assert layer != "kernel" or ours <= {"kernel"}
     assert layer == "estimators" or "sklearn" not in libraries
-    assert layer in ("data", "estimators") or "pandas" not in libraries
+    assert layer in ("io", "estimators") or "pandas" not in libraries
     assert layer == "cli" or "typer" not in libraries

@@ -11,8 +11,8 @@ import pytest
 from tables import mixed_table, nodes_of, plain_tree, use_blocks_of, write
 
 import treecli
-from treecli.data.dates import DAY_FIRST, MONTH_FIRST, iso_text, parse_date
-from treecli.data.numerals import parse_number
+from treecli.io.dates import DAY_FIRST, MONTH_FIRST, iso_text, parse_date
+from treecli.io.numerals import parse_number
 from treecli.kernel.records import scan_records
 
 
@@ -91,29 +91,29 @@ def test_no_header_numbers_the_columns():
         ("x,y / 1,a / 2,b,c", "line 3 has 3 cells"),
         ("x,y / 1,a,9 / 2,b,9", "line 2 has 3 cells"),
         ('x,y / 1,a / 2,"b / 3,c', "line 3: a quote opens"),
-        ("x,y\n1,a\n2,é\n".encode("cp1252"), "line 3: not utf-8.*--encoding.*cp1252, cp932 or utf-16"),
-        ("x,y\n1,a\n".encode("utf-16-le"), "NUL.*--encoding"),
+        ("x,y\n1,a\n2,é\n".encode("cp1252"), "line 3: not utf-8.*`encoding`.*cp1252, cp932 or utf-16"),
+        ("x,y\n1,a\n".encode("utf-16-le"), "NUL.*`encoding`"),
         (b"PK\x03\x04rest", "Excel"),
         (b"PAR1\x15\x04", "Parquet"),
         (gzip.compress(b"x,y\n1,a\n" * 50, mtime=0)[:-9], "gzip"),
-        ("y / 1,2 / 3,4", "--skip-rows"),
-        ("by,me / on,Monday / x,y / 1,a", "Line 3 looks like the header: try --skip-rows 2"),
-        ("1,2 / 3,4", "--no-header"),
+        ("y / 1,2 / 3,4", "`skip_rows=1`"),
+        ("by,me / on,Monday / x,y / 1,a", "Line 3 looks like the header: try `skip_rows=2`"),
+        ("1,2 / 3,4", "`no_header=True`"),
         ("x,why / 1,a", "no column 'y'"),
-        ("x;y / 1,250;a / 2,500;b", "line 2, column 'x'.*--decimal"),
-        ("x;y / 1.250;a / 2.500;b", "--decimal"),
-        ('x,y / "1,5",a / "2,5",b', "decimal comma.*--decimal"),
-        ("x,y / 01/02/2024,a / 03/04/2024,b", "--date-format"),
+        ("x;y / 1,250;a / 2,500;b", "line 2, column 'x'.*`decimal"),
+        ("x;y / 1.250;a / 2.500;b", "`decimal"),
+        ('x,y / "1,5",a / "2,5",b', "decimal comma.*`decimal"),
+        ("x,y / 01/02/2024,a / 03/04/2024,b", "`date_format"),
         (
             lines("x,y", [*(f"{i},a" for i in range(30)), "#DIV/0!,b"]),
-            "line 32, column 'x': '#DIV/0!'.*--na.*--categorical",
+            "line 32, column 'x': '#DIV/0!'.*`na`.*`categorical`",
         ),
         (lines("x,y", ["kg,label", *(f"{i},a" for i in range(30))]), "line 2.*units or a second header"),
         (lines("x,y", [*(f"2024-01-{i + 1:02},a" for i in range(30)), "2024-02-30,b"]), "line 32.*is not a date"),
-        (lines("x,y", [*(f"1,{i}.5" for i in range(30)), "1,soon"]), "line 32, column 'y'.*--task classification"),
+        (lines("x,y", [*(f"1,{i}.5" for i in range(30)), "1,soon"]), "line 32, column 'y'.*`task='classification'`"),
         (lines("x,y", [*(f"1,{i}.5" for i in range(30)), "1,inf"]), "line 32.*too large"),
         ("x,y / 1, / 2,NA", "no rows with a value for the target"),
-        (lines("x,y", [f"1,c{i}" for i in range(1001)]), "1,001 classes.*--task regression"),
+        (lines("x,y", [f"1,c{i}" for i in range(1001)]), "1,001 classes.*`task='regression'`"),
         (",".join(f"c{i}" for i in range(100_001)), "limit is 100,000"),
     ],
     ids=lambda value: repr(value)[:40],
@@ -127,7 +127,7 @@ def test_a_fault_is_refused_with_its_cause(text, message):
     ("text", "message"),
     [
         ("Report / x,y / 1,a / 2,b", "title above line 2"),
-        ("x,y / 1,a / 2,NA / 3,b", "1 row with no 'y', from line 3. If NA is a real label, give --not-na"),
+        ("x,y / 1,a / 2,NA / 3,b", "1 row with no 'y', from line 3. If NA is a real label, give `not_na='NA'`"),
         ("x,y / 1,a / 2,a / 3,b / few,b", "line 5, column 'x': 'few' is not a number.*read as text"),
         ("x,y / Red,a / red,a / Red,b / blue,b", "'red' is read as 'Red'"),
         ("x,y / 9007199254740993,a / 5,b", "last digits are lost"),
@@ -274,9 +274,9 @@ def test_a_list_item_that_is_a_whole_name_is_not_split():
 def test_later_files_are_read_by_what_training_decided():
     model = plain_tree(write("d;x;y / 13/01/2024;1,5;a / 20/03/2024;1,5;b / 20/03/2024;1.500;c"))
     assert model.predict(write("X,D / 1.400,01/03/2024 / 2,2024-03-01", "new.csv")).tolist() == ["c", "b"]
-    with pytest.raises(treecli.TreecliError, match=r"line 2, column 'd'.*--date-format"):
+    with pytest.raises(treecli.TreecliError, match=r"line 2, column 'd'.*`date_format"):
         model.predict(write("x,d / 1,03/20/2024", "new.csv"))
-    with pytest.raises(treecli.TreecliError, match=r"line 2, column 'x'.*--decimal"):
+    with pytest.raises(treecli.TreecliError, match=r"line 2, column 'x'.*`decimal"):
         model.predict(write("x,d / 1.5,2024-03-01", "new.csv"))
     assert model.predict("new.csv", decimal=".").tolist() == ["b"]
 

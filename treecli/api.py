@@ -3,6 +3,7 @@
 import difflib
 import logging
 import os
+from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,18 +13,20 @@ from numpy.typing import NDArray
 
 from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
 from treecli.analysis.summary import summary_record, title
-from treecli.arrays import Floats
-from treecli.data.options import ColumnOptions, ReadOptions, sort_options
-from treecli.data.schema import Label
+from treecli.arrays import Floats, Label
+from treecli.cli.flags import as_flag
+from treecli.data.options import ColumnOptions
 from treecli.errors import UsageError
+from treecli.io.options import ReadOptions
 from treecli.learn.options import Options
 from treecli.model.file import load_model, save_model
 from treecli.model.listing import Listing
 from treecli.model.model import Trained
+from treecli.options import sort_options, spelling
 from treecli.words import visible
 
 if TYPE_CHECKING:
-    from treecli.data.source import Data
+    from treecli.io.source import Data
 
 
 def _log_note(note: str) -> None:
@@ -110,7 +113,9 @@ class Model:
         from treecli.export.formats import export
         from treecli.export.options import ExportOptions
 
-        return export(self._trained, format, _options(options, ExportOptions)[0])
+        # A page is for others to read, so it is the very page that the command writes.
+        with spelling(as_flag) if format == "html" else nullcontext():
+            return export(self._trained, format, _options(options, ExportOptions)[0])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_model(self._trained, Path(path))
@@ -119,7 +124,8 @@ class Model:
         """What `treecli show` prints."""
         from treecli.views.tree import show_lines
 
-        return "\n".join(line.plain for line in show_lines(Listing(self._trained)))
+        with spelling(as_flag):
+            return "\n".join(line.plain for line in show_lines(Listing(self._trained)))
 
     def __repr__(self) -> str:
         return f"<treecli.Model: {visible(title(self._trained))}>"

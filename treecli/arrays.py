@@ -1,4 +1,4 @@
-"""Names for the array types."""
+"""Names for the types of arrays and of a class's label."""
 
 from typing import Any
 
@@ -8,3 +8,4 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
+Label = bool | int | float | str

@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import BinaryIO
 
 from treecli.errors import TreecliError, UsageError
+from treecli.options import spell
 
 
 def check_output(path: Path, inputs: Iterable[str | Path | None]) -> None:
     """Refuse, before any work is done, a path that is an input or cannot be written."""
     if os.path.isdir(path):
-        raise TreecliError(f"{path} is a folder. Give -o a file name.")
+        raise TreecliError(f"{path} is a folder. Give {spell('path')} a file name.")
     if _is_stream(path):
         return
     for source in inputs:
         if source is not None and os.path.exists(path) and _is_same_file(path, source):
-            raise UsageError(f"{path} is an input, and would be overwritten. Give -o another name.")
+            raise UsageError(f"{path} is an input, and would be overwritten. Give {spell('path')} another name.")
     with _explained(path), _draft_beside(path.resolve()):
         pass
 
@@ -71,4 +72,6 @@ def _explained(path: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise TreecliError(f"Cannot write {path}: {error.strerror}. Choose another place with -o.") from error
+        raise TreecliError(
+            f"Cannot write {path}: {error.strerror}. Choose another place with {spell('path')}."
+        ) from error

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache
 from itertools import chain, islice
 from threading import Event
@@ -48,7 +49,7 @@ def map_in_order(
     running: deque[Future[Result]] = deque()
     with thread_pool(jobs, stop) as pool:
         for item in chain(first, items):
-            running.append(pool.submit(work, item))
+            running.append(pool.submit(copy_context().run, work, item))
             if len(running) > thread_count(jobs):
                 yield _result(running.popleft())
         while running:

@@ -1,8 +1,8 @@
 """Scoring a model on labelled rows."""
 
 from treecli.data.new_rows import read_labelled
-from treecli.data.options import ReadOptions
-from treecli.data.source import Data
+from treecli.io.options import ReadOptions
+from treecli.io.source import Data
 from treecli.metrics import Scores
 from treecli.model.model import Decision, Trained
 from treecli.words import Note

@@ -9,15 +9,16 @@ import numpy as np
 
 from treecli.arrays import Floats
 from treecli.data.new_rows import open_rows
-from treecli.data.options import ReadOptions
-from treecli.data.source import Data
-from treecli.data.table import Cells, Values
 from treecli.errors import TreecliError, UsageError
+from treecli.io.options import ReadOptions
+from treecli.io.source import Data
+from treecli.io.table import Cells, Values
 from treecli.kernel.shapley import add_contributions
 from treecli.model.conditions import value_text
 from treecli.model.model import Trained
 from treecli.model.tree import Tree
 from treecli.model.voting import likeliest
+from treecli.options import spell
 from treecli.threads import map_in_order
 from treecli.words import Note, counted
 
@@ -47,7 +48,7 @@ def explain_rows(
 ) -> list[Explanation]:
     """Rows count from 1. Reading stops at the last one asked for."""
     if not numbers or min(numbers) < 1:
-        raise UsageError("--row takes a row's number, from 1 up.")
+        raise UsageError(f"{spell('row')} takes a row's number, from 1 up.")
     found: dict[int, _Row] = {}
     passed = 0
     with open_rows(data, model.schema, model.used_features, options, note) as reader:

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.options import ReadOptions
 from treecli.errors import UsageError
+from treecli.io.options import ReadOptions
 from treecli.metrics import squared_losses
 from treecli.model.model import Trained
+from treecli.options import spell
 from treecli.threads import map_in_order
 from treecli.words import Note
 
 if TYPE_CHECKING:
-    from treecli.data.source import Data
+    from treecli.io.source import Data
 
 DEFAULT_REPEATS = 5
 
@@ -52,7 +53,7 @@ def permutation_importance(
     from treecli.data.new_rows import read_labelled  # pandas, which impurity importance can do without
 
     if repeats < 1 or seed < 0:
-        raise UsageError("--repeats takes a whole number from 1 up, and --seed one from 0 up.")
+        raise UsageError(f"{spell('repeats')} takes a whole number from 1 up, and {spell('seed')} one from 0 up.")
     rows = read_labelled(data, model.schema, model.used_features, options, note)
     values, classifying = rows.values.copy(), bool(model.schema.classes)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from treecli.metrics import Scores
 from treecli.model.model import Trained
+from treecli.options import spell
 from treecli.words import counted, percent, quoted, short_number, some
 
 LARGEST_MATRIX = 12  # with more classes, a list of mistakes reads better
@@ -44,7 +45,7 @@ def facts(model: Trained) -> dict[str, str]:
         size += f", pruned from {model.report.pruning[-1]['leaves']:,} by cross-validation"
     found = {"Trained on": ", ".join(data), "Size": size}
     if model.is_forest:
-        found["Settings"] = f"--max-features {options['max_features']} --min-samples-leaf {options['min_samples_leaf']}"
+        found["Settings"] = " ".join(spell(name, options[name]) for name in ("max_features", "min_samples_leaf"))
     if left_out := model.report.left_out:
         reasons = dict.fromkeys(left_out.values())
         found["Left out"] = "; ".join(
@@ -130,10 +131,12 @@ def score_warnings(model: Trained, scores: Scores) -> list[str]:
         auc = "undefined" if scores["auc"] is None else f"{scores['auc']:.3f} (0.5 is chance)"
         warnings.append(
             f"It never predicts {quoted(never[0])}. Its AUC is {auc}; "
-            "--threshold on predict and evaluate answers that class at a lower probability."
+            f"{spell('threshold')} on predict and evaluate answers that class at a lower probability."
         )
     elif never:
-        warnings.append(f"It never predicts {some(never)}. --class-weight balanced gives rare classes more say.")
+        warnings.append(
+            f"It never predicts {some(never)}. {spell('class_weight', 'balanced')} gives rare classes more say."
+        )
     return warnings
 
 
@@ -151,8 +154,10 @@ def warnings(model: Trained) -> list[str]:
         if dates and ("test" not in model.report.scores or model.report.options.get("test_size")):
             found.append(
                 f"{quoted(dates[0])} is a date, and scores on shuffled rows flatter a forecast. "
-                "Give later rows as --test for an honest one."
+                f"Give later rows as {spell('test')} for an honest one."
             )
     if model.report.options["class_weight"]:
-        found.append("Probabilities are reweighted by --class-weight balanced, so they overstate rare classes.")
+        found.append(
+            f"Probabilities are reweighted by {spell('class_weight', 'balanced')}, so they overstate rare classes."
+        )
     return found

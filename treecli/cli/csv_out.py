@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
-from treecli.data.numerals import parse_number
+from treecli.io.numerals import parse_number
 from treecli.words import Note, quoted
 
 _NEEDS_QUOTES = re.compile(r'[",\n\r]')

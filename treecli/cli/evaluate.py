@@ -2,7 +2,7 @@
 
 from treecli.cli.shared import DataFile, Json, ModelFile, Positive, Threshold, open_model
 from treecli.cli.terminal import Terminal
-from treecli.data.options import ReadOptions
+from treecli.io.options import ReadOptions
 
 
 def evaluate(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from treecli.cli.shared import DataFile, Json, ModelFile, open_model, option
 from treecli.cli.terminal import Terminal
-from treecli.data.options import ReadOptions
+from treecli.io.options import ReadOptions
 
 
 def explain(

@@ -1,9 +1,11 @@
 """treecli export"""
 
+from pathlib import Path
 from typing import Annotated
 
 from treecli.cli.shared import ModelFile, OutputFile, at_least, open_model, option, output_path
 from treecli.cli.terminal import Terminal
+from treecli.errors import UsageError
 
 
 def export(
@@ -34,10 +36,20 @@ def export(
 
     at_least(0, "--depth", depth)
     path = output_path(output, model_file)
-    name = format.lower() if format else formats.format_of(path)
+    name = format.lower() if format else _format_of(path)
     options = ExportOptions(table=table, keep=keep or (), proba=proba, tree=tree, depth=depth)
     text = formats.export(open_model(model_file), name, options)
     with terminal.writing(path) as write:
         write(text)
     if path:
         terminal.note(f"Wrote {path}.")
+
+
+def _format_of(path: Path | None) -> str:
+    from treecli.export.formats import FORMATS
+
+    for name, form in FORMATS.items():
+        if path and path.suffix.lower() in form.suffixes:
+            return name
+    suffixes = ", ".join(form.suffixes[0] for form in FORMATS.values())
+    raise UsageError(f"Give --format {'|'.join(FORMATS)}, or -o with a name that ends in one of {suffixes}.")

@@ -6,9 +6,11 @@ from typing import Annotated
 
 from treecli.cli.shared import DEFAULT_MODEL, READING, DataFile, Json, option, output_path
 from treecli.cli.terminal import Terminal
-from treecli.data.options import ColumnOptions, ReadOptions, sort_options
+from treecli.data.options import ColumnOptions
 from treecli.errors import UsageError
+from treecli.io.options import ReadOptions
 from treecli.learn.options import DEFAULT_FOLDS, DEFAULT_TREES, Options
+from treecli.options import sort_options
 
 _COLUMNS, _SIZE, _FOREST, _SCORES = "Columns (repeat a flag, or separate names by commas)", "Size", "Forest", "Scores"
 
@@ -107,10 +109,14 @@ def fit(
     if (path := output_path(output, data, test)) is None:
         raise UsageError("A model is a binary file, so -o needs a file name.")
 
+    import logging
+
     from treecli.analysis.summary import summary_record
     from treecli.learn.fit import fit as learn
     from treecli.model.file import save_model
 
+    if scheduler:
+        logging.disable()  # or Dask would repeat each of our errors as a traceback
     with terminal.progress() as progress:
         fitted = learn(data, reading, columns, options, test, terminal.note, progress)
         save_model(fitted.model, path)

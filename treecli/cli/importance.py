@@ -5,8 +5,8 @@ from typing import Annotated
 
 from treecli.cli.shared import DEFAULT_MODEL, Json, OptionalModelFile, at_least, open_model, option
 from treecli.cli.terminal import Terminal
-from treecli.data.options import ReadOptions
 from treecli.errors import UsageError
+from treecli.io.options import ReadOptions
 
 
 def importance(

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from treecli.cli.shared import ModelFile, OutputFile, Positive, Threshold, argument, open_model, option, output_path
 from treecli.cli.terminal import Terminal
-from treecli.data.options import ReadOptions
 from treecli.errors import UsageError
+from treecli.io.options import ReadOptions
 from treecli.words import quoted
 
 
@@ -33,7 +33,7 @@ def predict(
     """
     from treecli.cli.csv_out import CellWriter, csv_lines
     from treecli.data.new_rows import open_rows
-    from treecli.data.table import Cells
+    from treecli.io.table import Cells
 
     path, model = output_path(output, model_file, data), open_model(model_file)
     classes, decision, writer = (
@@ -47,7 +47,7 @@ def predict(
         open_rows(data, model.schema, model.used_features, reading, terminal.note) as rows,
         terminal.writing(path) as write,
     ):
-        kept = rows.header.names if keep_all else rows.header.require_all(keep or [], "--keep")
+        kept = rows.header.names if keep_all else rows.header.require_all(keep or [], "keep")
         shares = [f"proba_{label}" for label in classes if proba]
         _check_clashes(kept, name, shares)
         titles = [rows.header.cells[rows.header.positions[column]].strip() for column in kept]

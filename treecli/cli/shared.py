@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from treecli.cli.flags import as_flag
 from treecli.cli.terminal import Terminal, report
-from treecli.data.options import ReadOptions
 from treecli.errors import TreecliError, UsageError
 from treecli.files import check_output
+from treecli.io.options import ReadOptions
+from treecli.options import spelling
 
 if TYPE_CHECKING:
     from treecli.model.model import Trained
@@ -89,9 +91,10 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def command(quiet: bool, **given: Any) -> None:
         try:
-            if reads:
-                given["reading"] = ReadOptions(**{name: given.pop(name) for name in flags})
-            function(terminal=Terminal(quiet), **given)
+            with spelling(as_flag):
+                if reads:
+                    given["reading"] = ReadOptions(**{name: given.pop(name) for name in flags})
+                function(terminal=Terminal(quiet), **given)
             sys.stdout.flush()
         except (TreecliError, MemoryError) as error:
             report("error", _OUT_OF_MEMORY if isinstance(error, MemoryError) else str(error))

@@ -1,1 +1,1 @@
-"""From a file or DataFrame to a table, and from a table to a schema and arrays."""
+"""From a table of cells to a schema and a Dataset."""

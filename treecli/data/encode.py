@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.dates import iso_text, parse_date
-from treecli.data.numerals import parse_numbers
-from treecli.data.options import ReadOptions
-from treecli.data.schema import Column, Markers
-from treecli.data.table import Cells, Moments, Table
+from treecli.data.schema import Column
 from treecli.errors import TreecliError
+from treecli.io.dates import iso_text, parse_date
+from treecli.io.markers import Markers
+from treecli.io.numerals import parse_numbers
+from treecli.io.options import ReadOptions
+from treecli.io.table import Cells, Moments, Table
+from treecli.options import spell
 from treecli.words import quoted
 
 _UNSEEN_KEPT = 100  # enough to name a few, without growing with the input
@@ -72,14 +74,16 @@ class Encoder:
         if column.kind == "date":
             style = self.overrides.date_format or column.date_style
             values = np.array([parse_date(text, style) for text in cells.texts])
-            fault = "is not a date as training had them. Correct the cell, or give its form with --date-format"
+            fault = (
+                f"is not a date as training had them. Correct the cell, or give its form with {spell('date_format')}"
+            )
         else:
             decimal = self.overrides.decimal or column.decimal
             values = self.unmarked(parsed := parse_numbers(cells.texts, decimal), column)
             missing |= np.isnan(values) & ~np.isnan(parsed)
             fault = (
                 f"is not a number with the decimal mark {decimal!r}. "
-                "Correct or empty the cell, give --decimal, or train with --na for it"
+                f"Correct or empty the cell, give {spell('decimal')}, or train with {spell('na')} for it"
             )
         if (misfits := np.isnan(values) & ~missing).any():
             row = cells.first_row(misfits)

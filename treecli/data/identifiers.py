@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.names import unnamed
+from treecli.io.names import unnamed
 from treecli.kernel.layout import MASK_BITS
 
 _ID_NAME = re.compile(

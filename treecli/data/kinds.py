@@ -8,12 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from treecli.arrays import Floats, Mask
-from treecli.data.dates import DAY_FIRST, MONTH_FIRST, parse_date
-from treecli.data.numerals import exact_value, is_zero_padded, parse_numbers
-from treecli.data.options import ReadOptions
-from treecli.data.schema import Column, Kind, Markers
-from treecli.data.table import Cells, Table
+from treecli.data.schema import Column, Kind
 from treecli.errors import TreecliError
+from treecli.io.dates import DAY_FIRST, MONTH_FIRST, parse_date
+from treecli.io.markers import Markers
+from treecli.io.numerals import exact_value, is_zero_padded, parse_numbers
+from treecli.io.options import ReadOptions
+from treecli.io.table import Cells, Table
+from treecli.options import spell
 from treecli.words import Note, percent, quoted
 
 _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d_]{1,6}|°[CF]?)")
@@ -119,7 +121,7 @@ class KindFinder:
         return (free and reading.settled) or self.file_decimal or "."
 
     def parse(self, name: str, override: str, dates: bool = True) -> tuple[Column, Floats] | None:
-        """The column and each row's value, or None if it is text. `override` is the flag that makes it text."""
+        """The column and each row's value, or None if it is text. `override` is the option that makes it text."""
         survey = self._surveys[name]
         if not survey.filled.any():
             return None
@@ -151,14 +153,15 @@ class KindFinder:
             commas &= ~np.isnan(reading.values[","])
             if commas.any() and reading.share >= 0.9:
                 raise TreecliError(
-                    f"{self._example(name, commas)} has a decimal comma. Give --decimal , to read it so, or {override}."
+                    f"{self._example(name, commas)} has a decimal comma. "
+                    f"Give {spell('decimal', ',')} to read it so, or {override}."
                 )
         if not (reading.settled or self.file_decimal) and reading.ambiguous.any():
             unclear = reading.ambiguous & np.array(["," in text or self._table.separator == ";" for text in texts])
             if unclear.any() and reading.share >= 0.9:
                 raise TreecliError(
                     f"{self._example(name, unclear)} could have a decimal mark or a thousands mark. "
-                    "Say which is the decimal mark: --decimal , or --decimal ."
+                    f"Say which is the decimal mark: {spell('decimal', ',')} or {spell('decimal', '.')}"
                 )
         return self.decimal_of(name)
 
@@ -171,7 +174,7 @@ class KindFinder:
         if reading.ambiguous.any() and reading.share >= 0.9:
             raise TreecliError(
                 f"{self._example(name, reading.ambiguous)} could have the day or the month first. "
-                "Say which, such as --date-format %d/%m/%Y or --date-format %m/%d/%Y."
+                f"Say which, such as {spell('date_format', '%d/%m/%Y')} or {spell('date_format', '%m/%d/%Y')}."
             )
         return ""
 
@@ -185,8 +188,8 @@ class KindFinder:
         if survey.cells.first_row(misfits) == 0:
             fault += " If that line holds units or a second header, remove it."
         if share >= 0.9 - 1e-12:
-            raise TreecliError(f"{fault} Correct the cell, mark it as missing with --na, or give {override}.")
-        self._note(f"{fault} The column is read as text; --na marks a word as missing.")
+            raise TreecliError(f"{fault} Correct the cell, mark it as missing with {spell('na')}, or give {override}.")
+        self._note(f"{fault} The column is read as text; {spell('na')} marks a word as missing.")
         return False
 
     def _note_units(self, name: str) -> None:
@@ -206,7 +209,7 @@ class KindFinder:
         if lost.any():
             self._note(
                 f"{self._example(name, lost)} is too long to hold exactly, so its last digits are lost. "
-                "If these are codes, give --categorical."
+                f"If these are codes, give {spell('categorical')}."
             )
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from treecli.arrays import Floats
 from treecli.data.encode import Encoder, stacked
-from treecli.data.options import MAX_CLASSES, ReadOptions
 from treecli.data.schema import Column, Schema
-from treecli.data.source import Data, open_source
-from treecli.data.table import Cells, Request, Source, Table
 from treecli.data.target import check_numeric_target, check_weights, note_rows_without_target
 from treecli.errors import TreecliError
+from treecli.io.options import MAX_CLASSES, ReadOptions
+from treecli.io.source import Data, open_source
+from treecli.io.table import Cells, Request, Source, Table
 from treecli.words import Note, quoted, some
 
 

@@ -6,9 +6,9 @@ from itertools import islice
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.names import fold
-from treecli.data.numerals import parse_numbers
-from treecli.data.table import Cells, Moments, Table
+from treecli.io.names import fold
+from treecli.io.numerals import parse_numbers
+from treecli.io.table import Cells, Moments, Table
 from treecli.words import Note, quoted
 
 _TOTAL = re.compile(

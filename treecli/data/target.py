@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from treecli.arrays import Floats, Mask
+from treecli.arrays import Floats, Label, Mask
 from treecli.data.encode import Encoder
 from treecli.data.kinds import KindFinder
-from treecli.data.options import MAX_CLASSES
-from treecli.data.schema import Column, Label
-from treecli.data.table import Cells, Table
+from treecli.data.schema import Column
 from treecli.data.vocabulary import build_vocabulary
 from treecli.errors import TreecliError
+from treecli.io.options import MAX_CLASSES
+from treecli.io.table import Cells, Table
+from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
 _LARGEST_TARGET = 1e140  # its square, summed, must stay finite
@@ -41,7 +42,7 @@ def check_numeric_target(table: Table, name: str, targets: Floats) -> None:
         row = int(bad.argmax())
         raise TreecliError(
             f"{table.place(name, row)}: the target {targets[row]:g} is too large to average. "
-            "Correct the cell, or mark it as missing with --na."
+            f"Correct the cell, or mark it as missing with {spell('na')}."
         )
 
 
@@ -56,7 +57,11 @@ def read_target(
             raise _too_many_classes(name, len(np.unique(values)))
         check_numeric_target(table, name, values)
         return column, values
-    if not task and not cells.declared_categorical and (parsed := kinds.parse(name, "--task classification", False)):
+    if (
+        not task
+        and not cells.declared_categorical
+        and (parsed := kinds.parse(name, spell("task", "classification"), False))
+    ):
         values = encoder.unmarked(parsed[1], parsed[0])
         if not _are_classes(values[~np.isnan(values)]):
             check_numeric_target(table, name, values)
@@ -92,7 +97,7 @@ def _are_classes(values: Floats) -> bool:
 def _too_many_classes(name: str, count: int) -> TreecliError:
     return TreecliError(
         f"The target {quoted(name)} has {count:,} classes; the limit is {MAX_CLASSES:,}. "
-        "Give --task regression if it is a quantity, or choose another --target."
+        f"Give {spell('task', 'regression')} if it is a quantity, or choose another {spell('target')}."
     )
 
 
@@ -113,7 +118,8 @@ def note_rows_without_target(table: Table, name: str, column: Column, missing: M
         cells = table.columns[name]
         is_text = column.kind == "categorical" and not column.vocabulary.decimal
         has_na = is_text and isinstance(cells, Cells) and "NA" in cells.texts and "NA" not in column.vocabulary.names
+        fix = f" If NA is a real label, give {spell('not_na', 'NA')}." if has_na else ""
         note(
             f"{table.source}: left out {counted(int(missing.sum()), 'row')} with no {quoted(name)}, from "
-            f"{table.line(int(missing.argmax()))}.{' If NA is a real label, give --not-na NA.' if has_na else ''}"
+            f"{table.line(int(missing.argmax()))}.{fix}"
         )

@@ -8,12 +8,9 @@ from treecli.arrays import Floats
 from treecli.data.encode import Encoder, stacked
 from treecli.data.identifiers import counts_the_rows, why_numbers_are_no_feature, why_text_is_no_feature
 from treecli.data.kinds import KindFinder
-from treecli.data.names import Header
 from treecli.data.odd_rows import note_odd_rows
-from treecli.data.options import ColumnOptions, ReadOptions
-from treecli.data.schema import Column, Markers, Schema
-from treecli.data.source import Data, open_source
-from treecli.data.table import Cells, Moments, Request, Table
+from treecli.data.options import ColumnOptions
+from treecli.data.schema import Column, Schema
 from treecli.data.target import (
     categorical_column,
     check_weights,
@@ -23,7 +20,16 @@ from treecli.data.target import (
     typed_labels,
 )
 from treecli.errors import TreecliError, UsageError
+from treecli.io.markers import Markers
+from treecli.io.names import Header
+from treecli.io.options import ReadOptions
+from treecli.io.source import Data, open_source
+from treecli.io.table import Cells, Moments, Request, Table
+from treecli.options import spell
 from treecli.words import Note, quoted, some
+
+# These are values in the JSON, so they read the same from every front end.
+_NOT_IN_FEATURES, _IGNORED = "it is not in --features", "it is in --ignore"
 
 
 @dataclass(frozen=True)
@@ -96,25 +102,25 @@ def read_training_data(
             _note_merged_spellings(found[0], note)
     _note_left_out(reasons, note)
     if not features:
-        raise TreecliError(f"{table.source} has no column left to learn from. Name one with --include.")
+        raise TreecliError(f"{table.source} has no column left to learn from. Name one with {spell('include')}.")
     reasons |= roles.declined
     left_out = {name: reasons[name] for name in header.names if name in reasons}
     return TrainingData(Schema(features, target, markers, labels, weight), stacked(columns), targets, weights, left_out)
 
 
 def _assign_roles(header: Header, options: ColumnOptions) -> _Roles:
-    target = header.require(options.target, "--target")
-    weight = None if options.weight is None else header.require(options.weight, "--weight")
-    features = set(header.require_all(options.features, "--features"))
-    ignored = set(header.require_all(options.ignore, "--ignore"))
-    insisted = features | set(header.require_all(options.include, "--include"))
-    categorical = set(header.require_all(options.categorical, "--categorical"))
+    target = header.require(options.target, spell("target"))
+    weight = None if options.weight is None else header.require(options.weight, spell("weight"))
+    features = set(header.require_all(options.features, "features"))
+    ignored = set(header.require_all(options.ignore, "ignore"))
+    insisted = features | set(header.require_all(options.include, "include"))
+    categorical = set(header.require_all(options.categorical, "categorical"))
     if target == weight or target in insisted | ignored:
         raise UsageError(f"{quoted(target)} is the target, so it cannot be a feature, a weight or ignored.")
     if weight in insisted | categorical:
         raise UsageError(f"{quoted(str(weight))} holds the weights, so it cannot be a feature too.")
-    declined = {name: "it is not in --features" for name in header.names if features and name not in insisted}
-    declined |= dict.fromkeys(ignored, "it is in --ignore")
+    declined = {name: _NOT_IN_FEATURES for name in header.names if features and name not in insisted}
+    declined |= dict.fromkeys(ignored, _IGNORED)
     declined = {name: reason for name, reason in declined.items() if name not in (target, weight)}
     candidates = [name for name in header.names if name not in declined and name not in (target, weight)]
     if not candidates:
@@ -137,7 +143,7 @@ def _read_feature(
         column, values = Column(name, "date"), cells.microseconds
     elif not isinstance(cells, Cells):
         column, values = Column(name, "numeric", table.decimal or kinds.file_decimal or "."), cells
-    elif not (categorical or cells.declared_categorical) and (parsed := kinds.parse(name, "--categorical")):
+    elif not (categorical or cells.declared_categorical) and (parsed := kinds.parse(name, spell("categorical"))):
         column, values = parsed
     else:
         filled = np.array([text not in encoder.markers.anywhere for text in cells.texts])
@@ -161,14 +167,17 @@ def _note_merged_spellings(column: Column, note: Note) -> None:
     if vocabulary.other_spellings:
         text, index = next(iter(vocabulary.other_spellings.items()))
         more = len(vocabulary.other_spellings) - 1
+        fix = "" if vocabulary.decimal else f" {spell('case_sensitive', True)} keeps letter cases apart."
         note(
             f"In {quoted(column.name)}, {quoted(text)} is read as {quoted(vocabulary.names[index])}"
-            f"{f', and {more:,} more spellings are merged likewise' if more else ''}."
-            f"{'' if vocabulary.decimal else ' --case-sensitive keeps letter cases apart.'}"
+            f"{f', and {more:,} more spellings are merged likewise' if more else ''}.{fix}"
         )
 
 
 def _note_left_out(reasons: dict[str, str], note: Note) -> None:
     for reason in dict.fromkeys(reasons.values()):
         names = [name for name in reasons if reasons[name] == reason]
-        note(f"Left out {some(names)}{', each because' if len(names) > 1 else ':'} {reason}. --include keeps a column.")
+        note(
+            f"Left out {some(names)}{', each because' if len(names) > 1 else ':'} {reason}. "
+            f"{spell('include')} keeps a column."
+        )

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from treecli.arrays import Mask
-from treecli.data.numerals import is_zero_padded, parse_number
 from treecli.data.schema import Vocabulary
-from treecli.data.table import Cells
+from treecli.io.numerals import is_zero_padded, parse_number
+from treecli.io.table import Cells
 from treecli.kernel.layout import MASK_BITS
 
 

@@ -7,12 +7,13 @@ carries on with the other in the same chain. Nesting then grows with the logarit
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from treecli.data.numerals import parse_number
 from treecli.data.schema import Schema
 from treecli.errors import TreecliError
+from treecli.io.numerals import parse_number
 from treecli.model.conditions import Question, question_at
 from treecli.model.model import Trained
 from treecli.model.tree import Tree
+from treecli.options import spell
 from treecli.words import exact_number
 
 
@@ -71,7 +72,8 @@ def accepted_texts(question: Question) -> list[str]:
 
 def too_large(model: Trained, language: str) -> TreecliError:
     leaves = sum(tree.leaf_count for tree in model.trees)
-    flags = ("--n-trees, " if model.is_forest else "") + "--max-depth, --max-leaf-nodes or --min-samples-leaf"
+    names = ["n_trees"] * model.is_forest + ["max_depth", "max_leaf_nodes"]
+    flags = f"{', '.join(map(spell, names))} or {spell('min_samples_leaf')}"
     return TreecliError(
         f"With {leaves:,} leaves, this model is too large for {language}. Fit a smaller one with {flags}."
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from treecli.errors import UsageError
 from treecli.export.dot import to_dot
@@ -12,6 +11,7 @@ from treecli.export.python import to_python
 from treecli.export.sql import to_sql
 from treecli.export.svg import to_svg
 from treecli.model.model import Trained
+from treecli.options import spell
 from treecli.words import quoted
 
 
@@ -31,21 +31,13 @@ FORMATS = {
 }
 
 
-def format_of(path: Path | None) -> str:
-    for name, form in FORMATS.items():
-        if path and path.suffix.lower() in form.suffixes:
-            return name
-    suffixes = ", ".join(form.suffixes[0] for form in FORMATS.values())
-    raise UsageError(f"Give --format {'|'.join(FORMATS)}, or -o with a name that ends in one of {suffixes}.")
-
-
 def export(model: Trained, name: str, options: ExportOptions) -> str:
     if name not in FORMATS:
-        raise UsageError(f"There is no format {quoted(name)}. --format takes {', '.join(FORMATS)}.")
+        raise UsageError(f"There is no format {quoted(name)}. {spell('format')} takes {', '.join(FORMATS)}.")
     for option, value in vars(options).items():
         if (value or type(value) is int) and option not in FORMATS[name].options:
             takers = [other for other, form in FORMATS.items() if option in form.options]
-            raise UsageError(f"--{option} is not for {name}, only for {' and '.join(takers)}.")
+            raise UsageError(f"{spell(option)} is not for {name}, only for {' and '.join(takers)}.")
     if options.proba:
-        model.require_classes("--proba")
+        model.require_classes(spell("proba"))
     return FORMATS[name].write(model, options)

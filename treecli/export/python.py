@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from treecli.data.dates import to_datetime
-from treecli.data.schema import Label
+from treecli.arrays import Label
 from treecli.export.branches import Step, accepted_texts, steps, too_large
 from treecli.export.options import ExportOptions
+from treecli.io.dates import to_datetime
 from treecli.model.conditions import Question
 from treecli.model.leaves import MeanLeaves
 from treecli.model.model import Trained

@@ -5,15 +5,16 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from treecli.data.dates import to_datetime
-from treecli.data.schema import Label
+from treecli.arrays import Label
 from treecli.errors import TreecliError
 from treecli.export.branches import Step, accepted_texts, steps, too_large
 from treecli.export.options import ExportOptions
+from treecli.io.dates import to_datetime
 from treecli.model.conditions import Question
 from treecli.model.model import Trained
 from treecli.model.tree import Tree
 from treecli.model.voting import TIE
+from treecli.options import spell
 from treecli.words import exact_number
 
 MOST_TESTS = 50_000  # the time that SQLite takes to plan a query grows with their square
@@ -27,7 +28,9 @@ def to_sql(model: Trained, options: ExportOptions) -> str:
         raise too_large(model, "SQL")
     writer, classes = _Writer(model), model.schema.classes
     if len(classes) > _MOST_CLASSES and (model.is_forest or options.proba):
-        raise TreecliError(f"SQL for over {_MOST_CLASSES} classes needs --model tree, and no --proba.")
+        raise TreecliError(
+            f"SQL for over {_MOST_CLASSES} classes needs {spell('model', 'tree')}, and no {spell('proba')}."
+        )
     source = f"FROM {_table(options.table or 'data')} AS t"
     kept = [f"t.{_name(name)}" for name in ([options.keep] if isinstance(options.keep, str) else options.keep)]
     labels = _labels(model.schema.labels)

@@ -1,6 +1,5 @@
 """Growing a forest's trees on a Dask cluster."""
 
-import logging
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -21,6 +20,7 @@ from treecli.learn.options import Options
 from treecli.learn.ranked import Ranked
 from treecli.learn.watch import Watch
 from treecli.model.tree import Tree
+from treecli.options import spell
 
 _PATIENCE = 4  # seconds to wait for the scheduler, and again for a first worker
 _ATTEMPTS = 4
@@ -48,20 +48,14 @@ def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise TreecliError(missing_extra("dask", "--scheduler")) from None
-    log = logging.getLogger("distributed")
-    level = log.level
-    log.setLevel(logging.CRITICAL)  # it would repeat each fault below as a traceback
+        raise TreecliError(missing_extra("dask", spell("scheduler"))) from None
     try:
-        try:
-            client = Client(address, timeout=_PATIENCE, set_as_default=True)
-        except (OSError, ValueError, RuntimeError):
-            raise TreecliError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
-        with client:
-            _check(client, address)
-            yield client
-    finally:
-        log.setLevel(level)
+        client = Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError, RuntimeError):
+        raise TreecliError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
+    with client:
+        _check(client, address)
+        yield client
 
 
 def _check(client: Any, address: str) -> None:

@@ -8,10 +8,11 @@ import numpy as np
 
 from treecli.arrays import Floats
 from treecli.data.new_rows import Labelled, read_labelled
-from treecli.data.options import ColumnOptions, ReadOptions
-from treecli.data.source import Data, check_readable
+from treecli.data.options import ColumnOptions
 from treecli.data.training import TrainingData, read_training_data
 from treecli.errors import UsageError
+from treecli.io.options import ReadOptions
+from treecli.io.source import Data, check_readable
 from treecli.learn import cluster
 from treecli.learn.folds import hold_out
 from treecli.learn.forest import grow_forest, out_of_bag, tree_seeds
@@ -22,6 +23,7 @@ from treecli.learn.tune import choose_settings
 from treecli.learn.validate import grow_and_validate, training_weights
 from treecli.learn.watch import Progress, Watch
 from treecli.model.model import Report, Trained
+from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
 
@@ -43,7 +45,7 @@ def fit(
 ) -> Fitted:
     if test is not None:
         if given.test_size:
-            raise UsageError("Give --test or --test-size, not both.")
+            raise UsageError(f"Give {spell('test')} or {spell('test_size')}, not both.")
         check_readable(test, reading)
     watch = Watch(progress)
     with cluster.connect(given.scheduler) if given.scheduler else nullcontext() as client:
@@ -62,7 +64,7 @@ def fit(
     if (leak := leaking_feature(data, model)) is not None:
         note(
             f"{quoted(model.schema.features[leak].name)} alone predicts the target almost perfectly, which usually "
-            "means a leak. If it is not known before the outcome, leave it out with --ignore."
+            f"means a leak. If it is not known before the outcome, leave it out with {spell('ignore')}."
         )
     values, targets = data.values, data.targets
     del data  # the ranks make room for scoring and saving

@@ -5,6 +5,7 @@ import numpy as np
 from treecli.arrays import Ints, Mask
 from treecli.errors import TreecliError
 from treecli.learn.ranked import Ranked
+from treecli.options import spell
 from treecli.words import counted
 
 
@@ -23,7 +24,9 @@ def hold_out(data: Ranked, fraction: float, seed: int) -> Mask:
     firsts = np.flatnonzero(np.diff(strata, prepend=-1))
     held[firsts[np.logical_and.reduceat(held, firsts)]] = False
     if not held.any():
-        raise TreecliError(f"--test-size {fraction:g} leaves nothing to test on among {counted(data.rows, 'row')}.")
+        raise TreecliError(
+            f"{spell('test_size', fraction)} leaves nothing to test on among {counted(data.rows, 'row')}."
+        )
     return held[order.argsort()]
 
 

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from treecli.errors import UsageError
+from treecli.options import spell
 
 MAX_TREES = 100_000
 DEFAULT_TREES = 200
@@ -43,10 +44,6 @@ _FOREST_ONLY = ("n_trees", "max_features", "feature_sampling", "voting", "schedu
 _NOT_STORED = ("jobs", "scheduler")
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """None means not given. `resolved` fills in all that does not have to be learned."""
@@ -81,7 +78,7 @@ class Options:
         implied |= {"class_weight": "classification"}
         self._imply("task", {name: task for name, task in implied.items() if getattr(self, name)})
         if self.prune and not self.cv:
-            raise UsageError("--prune chooses by cross-validation, so it cannot go with --cv 0.")
+            raise UsageError(f"{spell('prune')} chooses by cross-validation, so it cannot go with {spell('cv', 0)}.")
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -90,39 +87,41 @@ class Options:
         for cause, value in implications.items():
             if getattr(self, name) not in (None, value):
                 raise UsageError(
-                    f"{flag(cause)} is for {flag(name)} {value}, but other options say {getattr(self, name)}."
+                    f"{spell(cause)} is for {spell(name, value)}, but other options say {getattr(self, name)}."
                 )
             self._set(name, value)
 
     def _check_values(self) -> None:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in (None, *choices):
-                raise UsageError(f"{flag(name)} takes {' or '.join(choices)}, not {getattr(self, name)!r}.")
+                raise UsageError(f"{spell(name)} takes {' or '.join(choices)}, not {getattr(self, name)!r}.")
         if self.jobs == -1:  # how joblib and scikit-learn say "all"
             self._set("jobs", None)
         for name, least in _LEAST_WHOLE.items():
             if (value := getattr(self, name)) is not None or name in ("cv", "seed"):
                 if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-                    raise UsageError(f"{flag(name)} takes a whole number from {least} up, not {value!r}.")
+                    raise UsageError(f"{spell(name)} takes a whole number from {least} up, not {value!r}.")
                 self._set(name, int(value))
         for name in ("min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha", "test_size"):
             if (value := getattr(self, name)) is not None:
                 if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-                    raise UsageError(f"{flag(name)} takes a number from 0 up, not {value!r}.")
+                    raise UsageError(f"{spell(name)} takes a number from 0 up, not {value!r}.")
                 self._set(name, float(value))
         if self.test_size is not None and not 0 < self.test_size < 1:
-            raise UsageError("--test-size takes a fraction between 0 and 1, such as 0.25.")
+            raise UsageError(f"{spell('test_size')} takes a fraction between 0 and 1, such as 0.25.")
         if self.cv == 1:
-            raise UsageError("--cv takes 2 or more folds, or 0 for no scores.")
+            raise UsageError(f"{spell('cv')} takes 2 or more folds, or 0 for no scores.")
         if (self.n_trees or 0) > MAX_TREES:
-            raise UsageError(f"--n-trees {self.n_trees:,} is over the limit of {MAX_TREES:,}.")
+            raise UsageError(f"{spell('n_trees')} {self.n_trees:,} is over the limit of {MAX_TREES:,}.")
         if self.max_features is not None:
             self._set("max_features", _parse_max_features(self.max_features))
 
     def resolved(self, task: str, rows: int, features: int) -> "Options":
         """A forest's `max_features` and `min_samples_leaf` stay None if they are to be chosen from the data."""
         if task == "regression" and self.voting == "hard":
-            raise UsageError("--voting hard counts votes for classes, but this is a regression. See --task.")
+            raise UsageError(
+                f"{spell('voting', 'hard')} counts votes for classes, but this is a regression. See {spell('task')}."
+            )
         criterion = self.criterion or ("gini" if task == "classification" else "squared_error")
         known = replace(self, task=task, criterion=criterion, min_samples_split=self.min_samples_split or 2)
         if self.model != "forest":
@@ -156,7 +155,9 @@ def _parse_max_features(given: object) -> str | int | float:
             return float(text)
     except ValueError:
         pass
-    raise UsageError(f"--max-features takes sqrt, log2, all, a count from 1 up or a fraction up to 1.0, not {given!r}.")
+    raise UsageError(
+        f"{spell('max_features')} takes sqrt, log2, all, a count from 1 up or a fraction up to 1.0, not {given!r}."
+    )
 
 
 def _column_count(max_features: str | int | float, features: int) -> int:

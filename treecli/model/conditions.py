@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from treecli.data.dates import iso_text
 from treecli.data.schema import Column, Schema
+from treecli.io.dates import iso_text
 from treecli.kernel.layout import MASK_BITS, Ask
 from treecli.model.tree import Tree
 from treecli.words import exact_number

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from treecli.arrays import Ints, Mask
-from treecli.data.dates import iso_text
 from treecli.errors import UsageError
+from treecli.io.dates import iso_text
 from treecli.model.conditions import Condition, Question, question_at
 from treecli.model.model import Trained
+from treecli.options import spell
 from treecli.words import counted, percent, short_number
 
 
@@ -37,7 +38,7 @@ class Listing:
         if not 0 <= top < len(self.tree.nodes):
             raise UsageError(f"There is no node {top}: the ids run from 0 to {len(self.tree.nodes) - 1}.")
         if collapse:
-            model.require_classes("--collapse")
+            model.require_classes(spell("collapse"))
         self._opens = self._has_several_classes() if collapse else self.tree.is_split
 
     def _has_several_classes(self) -> Mask:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from treecli.data.schema import NO_VOCABULARY, Column, Markers, Schema, Vocabulary
+from treecli.data.schema import NO_VOCABULARY, Column, Schema, Vocabulary
+from treecli.io.markers import Markers
 from treecli.kernel.layout import COLUMN_KINDS, CRITERIA
 from treecli.model.model import Report
 

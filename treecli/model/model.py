@@ -13,6 +13,7 @@ from treecli.errors import UsageError
 from treecli.metrics import Scores, classification_scores, regression_scores
 from treecli.model import voting
 from treecli.model.tree import NodeStats, Tree
+from treecli.options import spell
 from treecli.words import counted, quoted, some
 
 
@@ -86,15 +87,16 @@ class Trained:
         if len(classes) != 2:
             if threshold is not None or positive is not None:
                 raise UsageError(
-                    f"--threshold and --positive need two classes, but this model has {len(classes) or 'none'}."
+                    f"{spell('threshold')} and {spell('positive')} need two classes, "
+                    f"but this model has {len(classes) or 'none'}."
                 )
             return Decision()
         if threshold is not None and not 0 <= threshold <= 1:
-            raise UsageError("--threshold is a probability, from 0 to 1.")
+            raise UsageError(f"{spell('threshold')} is a probability, from 0 to 1.")
         if positive is None:
             return Decision(int(self.report.baseline[1] <= self.report.baseline[0]), threshold)
         if (index := self.schema.target.vocabulary.index(positive.strip())) < 0:
-            raise UsageError(f"--positive {quoted(positive)} is not a class. The classes are {some(classes)}.")
+            raise UsageError(f"{spell('positive')} {quoted(positive)} is not a class. The classes are {some(classes)}.")
         return Decision(index, threshold)
 
     def score(

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints
-from treecli.data.dates import EARLIEST, LATEST
 from treecli.data.schema import Schema
+from treecli.io.dates import EARLIEST, LATEST
 from treecli.kernel import shape
 from treecli.kernel.layout import MASK_BITS, NODE, Ask
 from treecli.model.leaves import ClassLeaves, Leaves, MeanLeaves

@@ -1,6 +1,7 @@
 """Columns ranked, with bars."""
 
 from treecli.analysis.importance import Importance
+from treecli.options import spell
 from treecli.views.text import Lines, Part, aligned, bar_length, dim, line
 from treecli.words import percent, short_number
 
@@ -23,9 +24,9 @@ def bar_lines(importance: Importance) -> Lines:
 def importance_lines(importance: Importance, hidden: int) -> Lines:
     yield from bar_lines(importance)
     if hidden:
-        yield dim(f"… and {hidden:,} more; --top N shows N.")
+        yield dim(f"… and {hidden:,} more; {spell('top', 'N')} shows N.")
     yield line()
     if importance.loss:
         yield dim(f"Rise in {importance.loss} when the column is shuffled, ± its standard deviation over the repeats.")
     else:
-        yield dim("Impurity favours columns with many distinct values; --data FILE is fairer.")
+        yield dim(f"Impurity favours columns with many distinct values; {spell('data', 'FILE')} is fairer.")

@@ -1,6 +1,7 @@
 """Tree size against cross-validated loss."""
 
 from treecli.model.model import Trained
+from treecli.options import spell
 from treecli.views.text import Lines, Part, aligned, bar_length, dim, line
 from treecli.words import short_number
 
@@ -24,4 +25,4 @@ def pruning_lines(model: Trained) -> Lines:
     yield from aligned(rows, ">>><<<")
     yield line()
     yield dim("Loss is cross-validated, and ± is the standard error of its difference from the best.")
-    yield dim("The smallest tree within one of those is chosen. `fit --ccp-alpha` takes another.")
+    yield dim(f"The smallest tree within one of those is chosen. `fit {spell('ccp_alpha')}` takes another.")

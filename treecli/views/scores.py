@@ -3,6 +3,7 @@
 from treecli.analysis.summary import LARGEST_MATRIX, commonest_mistakes, score_figures, score_warnings
 from treecli.metrics import Scores
 from treecli.model.model import Trained
+from treecli.options import spell
 from treecli.views.text import Lines, Part, aligned, class_style, labelled, line
 from treecli.words import counted, percent, short_number
 
@@ -35,7 +36,7 @@ def _confusion_lines(scores: Scores) -> Lines:
         rows = [[(name, "bold") for name in ("actual", "mistaken for", "rows")]]
         rows += [[actual, answer, short_number(count)] for actual, answer, count in commonest_mistakes(scores)]
         yield from aligned(rows, "<<>")
-        yield line(("These are the commonest mistakes. --json has the whole confusion matrix.", "dim"))
+        yield line((f"These are the commonest mistakes. {spell('json')} has the whole confusion matrix.", "dim"))
         return
     numbered = sum(len(name) + 2 for name in classes) > 56  # names across the top would not fit a screen
     rows = [[("actual \\ predicted", "bold")]]

@@ -6,6 +6,7 @@ from treecli.analysis.importance import impurity_importance
 from treecli.analysis.summary import facts, score_line, title, warnings
 from treecli.model.listing import Listing
 from treecli.model.model import Trained
+from treecli.options import spell
 from treecli.views.importance import bar_lines
 from treecli.views.text import Lines, Part, dim, labelled, line
 from treecli.views.tree import tree_lines
@@ -21,7 +22,7 @@ def summary_lines(model: Trained, chose_settings: bool, whole_number_target: boo
         values["Settings"] = line(values["Settings"], (" (by out-of-bag loss)", "dim"))
     if whole_number_target:
         other = "regression" if model.schema.classes else "classification"
-        values["Task"] = f"{model.schema.task}, inferred from the numbers; or give --task {other}"
+        values["Task"] = f"{model.schema.task}, inferred from the numbers; or give {spell('task', other)}"
     if scored := score_line(model):
         values |= {scored[0]: (scored[1], "bold"), "": scored[2]}
     yield from labelled(values)

@@ -3,6 +3,7 @@
 from treecli.analysis.summary import title
 from treecli.model.conditions import MISSING_FOOTER
 from treecli.model.listing import Listing, Visit
+from treecli.options import spell
 from treecli.views.text import Lines, Part, class_style, dim, line
 from treecli.words import counted, short_number
 
@@ -66,7 +67,7 @@ def _heading(listing: Listing) -> Lines:
     if model.is_forest:
         leaves = counted(sum(tree.leaf_count for tree in model.trees), "leaf", "leaves")
         yield line((title(model), "bold"), f", with {leaves} in all")
-        yield dim(f"This is tree {listing.number}, on its own sample of the rows. --tree N shows another.")
+        yield dim(f"This is tree {listing.number}, on its own sample of the rows. {spell('tree', 'N')} shows another.")
         yield line()
 
 

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from treecli.data.options import MAX_COLUMNS
 from treecli.errors import TreecliError
+from treecli.io.options import MAX_COLUMNS
+from treecli.options import spell
 from treecli.words import quoted, some
 
 
@@ -54,10 +55,10 @@ class Header:
             raise self.absent(name, purpose)
         return found
 
-    def require_all(self, items: Iterable[str], flag: str) -> list[str]:
-        """The columns that a list flag names. An item that is no column's whole name is split at its commas."""
+    def require_all(self, items: Iterable[str], option: str) -> list[str]:
+        """The columns that a list option names. An item that is no column's whole name is split at its commas."""
         parts = [part for item in items for part in ([item] if self.find(item) else item.split(",")) if part.strip()]
-        return list(dict.fromkeys(self.require(part, flag) for part in parts))
+        return list(dict.fromkeys(self.require(part, spell(option)) for part in parts))
 
     def absent(self, name: str, purpose: str) -> TreecliError:
         close = difflib.get_close_matches(fold(name), self._folded, n=1)

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints, Mask
-from treecli.data.names import Header
-from treecli.data.schema import Label, Markers
+from treecli.arrays import Floats, Ints, Label, Mask
+from treecli.io.markers import Markers
+from treecli.io.names import Header
 from treecli.words import quoted
 
 

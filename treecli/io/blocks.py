@@ -10,11 +10,12 @@ from itertools import islice
 import numpy as np
 
 from treecli.arrays import Ints, Mask
-from treecli.data.head import HEAD_LINES, Needs, read_head
-from treecli.data.options import ReadOptions
-from treecli.data.stream import TextSource
 from treecli.errors import TreecliError
+from treecli.io.head import HEAD_LINES, Needs, read_head
+from treecli.io.options import ReadOptions
+from treecli.io.stream import TextSource
 from treecli.kernel.records import scan_records
+from treecli.options import spell
 from treecli.words import Note, counted
 
 SCANNED_AT_A_TIME = 1 << 18  # characters; few enough to stay in cache
@@ -117,7 +118,9 @@ class BlockReader:
                 else f"Put quotes round any cell that holds {self.head.separator!r}"
             )
             advice = (
-                "" if any_rows or filled[:at].any() else self.head.header.advice or " Or check --sep and --skip-rows."
+                ""
+                if any_rows or filled[:at].any()
+                else self.head.header.advice or f" Or check {spell('sep')} and {spell('skip_rows')}."
             )
             raise TreecliError(
                 f"{self._source.name}, line {lines[at]} has {counted(int(cells[at]), 'cell')}, "

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treecli.data.dates import EARLIEST, LATEST
-from treecli.data.names import Header
-from treecli.data.options import MAX_CLASSES
-from treecli.data.schema import Label
-from treecli.data.table import Cells, Moments, Request, Table, Values
+from treecli.arrays import Label
 from treecli.errors import TreecliError
+from treecli.io.dates import EARLIEST, LATEST
+from treecli.io.names import Header
+from treecli.io.options import MAX_CLASSES
+from treecli.io.table import Cells, Moments, Request, Table, Values
 from treecli.words import exact_number, quoted
 
 

@@ -1,6 +1,5 @@
 """A delimited file as a source of rows: pandas parses the cells of each block."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -10,19 +9,17 @@ import numpy as np
 import pandas as pd
 
 from treecli.arrays import Floats, Ints, Mask
-from treecli.data.blocks import Block, BlockReader, Joined
-from treecli.data.head import WHOLE, Needs, plain_number_columns
-from treecli.data.options import ReadOptions
-from treecli.data.schema import MISSING_AMONG_NUMBERS, Markers
-from treecli.data.stream import TextSource
-from treecli.data.table import Cells, Request, Table, Values
+from treecli.io.blocks import Block, BlockReader, Joined
+from treecli.io.head import WHOLE, Needs, plain_number_columns
+from treecli.io.markers import MISSING_AMONG_NUMBERS, Markers
+from treecli.io.options import ReadOptions
+from treecli.io.stream import TextSource
+from treecli.io.table import Cells, Request, Table, Values
 from treecli.threads import map_in_order
 from treecli.words import Note
 
 TRAINING_BLOCK_BYTES = 1 << 24
 STREAMING_BLOCK_BYTES = 1 << 21
-
-warnings.filterwarnings("ignore", category=pd.errors.DtypeWarning, module=__name__)  # such columns are read again
 
 
 @dataclass
@@ -128,6 +125,7 @@ class CsvFile:
             keep_default_na=False,
             na_values=dict.fromkeys(numbers, missing) if texts and with_markers else missing,  # type: ignore[arg-type]
             skip_blank_lines=False,
+            low_memory=False,  # or it types runs of rows apart, and warns where they differ
             skipinitialspace=any(b'"' in data and b' "' in data for data in block.data),
         )
 

@@ -1,18 +1,20 @@
 """What a file's first lines say: its separator, its header, and which columns look like plain numbers."""
 
-import csv
 import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 
-from treecli.data.dates import parse_date
-from treecli.data.names import Header, fold
-from treecli.data.numerals import OTHER_MARK, PLAIN, parse_number
-from treecli.data.options import ReadOptions
-from treecli.data.schema import Markers
 from treecli.errors import TreecliError
+from treecli.io.dates import parse_date
+from treecli.io.markers import Markers
+from treecli.io.names import Header, fold
+from treecli.io.numerals import OTHER_MARK, PLAIN, parse_number
+from treecli.io.options import ReadOptions
+from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
 HEAD_LINES = 100
@@ -61,7 +63,7 @@ class _Reading:
 
 
 def read_head(source: str, lines: list[str], options: ReadOptions, needed: Needs, note: Note) -> Head:
-    """`lines` follow those that --skip-rows drops."""
+    """`lines` follow those that `skip_rows` drops."""
     skipped = options.skip_rows or 0
     separators = options.sep or _SEPARATORS
     declared = _SEPARATOR_LINE.fullmatch(lines[0]) if lines else None
@@ -74,7 +76,9 @@ def read_head(source: str, lines: list[str], options: ReadOptions, needed: Needs
     above = skipped + reading.ends[reading.titles]
     if reading.titles:
         _check_titles(source, reading, skipped)
-        note(f"{source}: skipped the title above line {above}, which is the header. --skip-rows overrides this.")
+        note(
+            f"{source}: skipped the title above line {above}, which is the header. {spell('skip_rows')} overrides this."
+        )
     width = max(_filled_width(cells), min(len(cells), max(map(_filled_width, sample), default=0)))
     if options.no_header:
         names = [str(number) for number in range(1, width + 1)]
@@ -103,9 +107,19 @@ def _best_reading(lines: list[str], separators: str, options: ReadOptions, neede
     return next(iter(whole or readings), None)
 
 
+@cache
+def _private_csv() -> ModuleType:
+    """Our own instance of the csv module's core, whose limit on a cell's length we can lift for ourselves alone."""
+    spec = find_spec("_csv")
+    assert spec and spec.loader
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2**31 - 1)
+    return module
+
+
 def _split(lines: list[str], separator: str, options: ReadOptions, needed: Needs) -> _Reading | None:
-    csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = _private_csv().reader(lines, delimiter=separator, skipinitialspace=True)
     numbered = [(cells, reader.line_num) for cells in reader if _filled_width(cells)]
     if not numbered:
         return None
@@ -132,7 +146,7 @@ def _check_titles(source: str, reading: _Reading, skipped: int) -> None:
         line = skipped + reading.ends[reading.titles]
         raise TreecliError(
             f"{source}, line {line} has more cells than the lines above it, so it is not clear where the header is. "
-            f"Give --skip-rows {line - 1} if this line is the header; otherwise check --sep."
+            f"Give {spell('skip_rows', line - 1)} if this line is the header; otherwise check {spell('sep')}."
         )
 
 
@@ -142,11 +156,11 @@ def _advice(reading: _Reading, skipped: int, needed: Needs) -> str:
     for at in range(reading.titles + 1, min(len(reading.records), reading.titles + 20)):
         if wanted and wanted <= {fold(cell.strip()) for cell in reading.records[at][:1000]}:
             line = skipped + reading.ends[at]
-            return f" Line {line} looks like the header: try --skip-rows {line - 1}."
+            return f" Line {line} looks like the header: try {spell('skip_rows', line - 1)}."
     header = reading.records[reading.titles]
     if any(map(_is_value, header[:5])):
-        return " If the file has no header line, give --no-header."
-    return f" It was read as the one column {quoted(header[0])}: check --sep." if len(header) == 1 else ""
+        return f" If the file has no header line, give {spell('no_header', True)}."
+    return f" It was read as the one column {quoted(header[0])}: check {spell('sep')}." if len(header) == 1 else ""
 
 
 def plain_number_columns(head: Head, names: Collection[str], options: ReadOptions, markers: Markers) -> dict[str, str]:

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 from treecli.errors import TreecliError
+from treecli.options import spell
 
 _NOT_TEXT = {
     b"PK\x03\x04": "an Excel workbook or a zip archive",
@@ -20,7 +21,10 @@ _NOT_TEXT = {
     b"%PDF-": "a PDF file",
     b"\x80\x04\x95": "a model or pickle file",
 }
-_ENCODING_ADVICE = "Name its encoding with --encoding, such as cp1252, cp932 or utf-16."
+
+
+def _encoding_advice() -> str:
+    return f"Name its encoding with {spell('encoding')}, such as cp1252, cp932 or utf-16."
 
 
 class TextSource:
@@ -56,10 +60,10 @@ class TextSource:
             data = text.encode()
         except UnicodeEncodeError as error:
             line = first_line + text.count("\n", 0, error.start)
-            raise TreecliError(f"{self.name}, line {line}: not {self._encoding} text. {_ENCODING_ADVICE}") from None
+            raise TreecliError(f"{self.name}, line {line}: not {self._encoding} text. {_encoding_advice()}") from None
         if (nul := data.find(b"\0")) >= 0:
             line = first_line + data.count(b"\n", 0, nul)
-            raise TreecliError(f"{self.name}, line {line}: a NUL character, which text never has. {_ENCODING_ADVICE}")
+            raise TreecliError(f"{self.name}, line {line}: a NUL character, which text never has. {_encoding_advice()}")
         return data
 
     @contextmanager
@@ -67,7 +71,7 @@ class TextSource:
         try:
             yield
         except UnicodeError:
-            raise TreecliError(f"{self.name} is not {self._encoding} text. {_ENCODING_ADVICE}") from None
+            raise TreecliError(f"{self.name} is not {self._encoding} text. {_encoding_advice()}") from None
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise TreecliError(f"{self.name} is a damaged or incomplete gzip file.") from None
         except OSError as error:

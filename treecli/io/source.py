@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager
 
 import pandas as pd
 
-from treecli.data.csv_file import CsvFile
-from treecli.data.frame import Frame
-from treecli.data.head import Needs
-from treecli.data.options import ReadOptions
-from treecli.data.stream import TextSource
-from treecli.data.table import Source
 from treecli.errors import UsageError
+from treecli.io.csv_file import CsvFile
+from treecli.io.frame import Frame
+from treecli.io.head import Needs
+from treecli.io.options import ReadOptions
+from treecli.io.stream import TextSource
+from treecli.io.table import Source
 from treecli.words import Note
 
 Data = pd.DataFrame | str | os.PathLike[str]

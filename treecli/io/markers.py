@@ -1,0 +1,33 @@
+"""The cells that stand for a missing value."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from treecli.io.numerals import parse_number
+
+MISSING_AMONG_NUMBERS = ("N/A", "NaN", "null", "None", "?", "-", "#N/A", "NA")
+_FOLDED_MARKERS = {marker.lower() for marker in MISSING_AMONG_NUMBERS}
+
+
+@dataclass(frozen=True)
+class Markers:
+    """Which cells are missing."""
+
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+
+    @cached_property
+    def anywhere(self) -> set[str]:
+        return {"", *({"NA", *self.added} - set(self.removed))}
+
+    @cached_property
+    def _among_numbers(self) -> set[str]:
+        return _FOLDED_MARKERS - {marker.lower() for marker in self.removed}
+
+    def missing_among_numbers(self, text: str) -> bool:
+        return text in self.anywhere or text.lower() in self._among_numbers
+
+    def values(self, decimal: str) -> list[float]:
+        """Added markers that are numbers, so that -999 also stands for -999.0."""
+        return [value for marker in self.added if not math.isnan(value := parse_number(marker, decimal))]

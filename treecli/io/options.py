@@ -1,0 +1,46 @@
+"""How to read a table, and the limits on its size."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from treecli.errors import UsageError
+from treecli.options import spell
+
+MAX_COLUMNS = 100_000
+MAX_CLASSES = 1_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """For everything that reads a table."""
+
+    sep: str | None = None
+    decimal: str | None = None
+    encoding: str = "utf-8"
+    skip_rows: int | None = None
+    no_header: bool = False
+    date_format: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.sep in ("\\t", "tab"):
+            object.__setattr__(self, "sep", "\t")
+        if self.sep is not None and (len(self.sep) != 1 or not self.sep.isascii() or self.sep in '"\r\n\0'):
+            raise UsageError(f"{spell('sep')} takes one ASCII character, such as ';', or the word tab.")
+        if self.decimal not in (None, ".", ","):
+            raise UsageError(f"{spell('decimal')} takes '.' or ','.")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise UsageError(f"{spell('skip_rows')} cannot be negative.")
+        try:
+            "a".encode(self.encoding)
+        except (LookupError, UnicodeError):
+            raise UsageError(f"{spell('encoding', self.encoding)} is unknown. Try cp1252, cp932 or utf-16.") from None
+        if self.date_format is not None and not _is_date_format(self.date_format):
+            raise UsageError(f"{spell('date_format')} takes a strptime pattern, such as %d/%m/%Y or %m/%d/%Y.")
+
+
+def _is_date_format(pattern: str) -> bool:
+    try:
+        datetime.strptime(datetime(2001, 2, 3, tzinfo=UTC).strftime(pattern), pattern)
+    except Exception:  # strptime lets errors of the regular expressions that it builds through
+        return False
+    return "%" in pattern
