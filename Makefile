@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
-KERNEL = $(wildcard treecli/kernel/*.py treecli/kernel/*.pxd) setup.py pyproject.toml
+KERNEL = $(shell find treecli/kernel -name '*.py' -o -name '*.pxd') setup.py pyproject.toml
 # Installs an extra's packages alone, since naming the project again would compile it again.
 EXTRA = $(BIN)/python -c "import sys, tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'][sys.argv[1]], sep='\n')"
 
@@ -49,4 +49,5 @@ bench: install $(VENV)/with-bench
 	$(BIN)/python benchmarks/speed.py
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info treecli/kernel/*.so
+	rm -rf $(VENV) build dist *.egg-info
+	find treecli -name '*.so' -delete

@@ -14,12 +14,12 @@ flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "
 
 extensions = [
     Extension(
-        f"treecli.kernel.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         extra_compile_args=flags + (["-O1", "-g", *sanitizers] if checked else []),
         extra_link_args=sanitizers,
     )
-    for source in sorted(Path("treecli/kernel").glob("*.py"))
+    for source in sorted(Path("treecli/kernel").rglob("*.py"))
     if source.stem not in ("__init__", "layout")
 ]
 directives = {

@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 
 import pytest
+from tables import IRIS
 from typer.testing import CliRunner
 
 from treecli.cli.main import app
@@ -60,3 +61,8 @@ def program():
     signal.signal(signal.SIGINT, inherited)
     for process in started:
         process.kill()
+
+
+@pytest.fixture
+def iris(cli):
+    return cli("fit -t species --max-depth 2", IRIS)

@@ -1,15 +1,22 @@
 """Tables to test on, and a look inside a model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import treecli
+from treecli.analysis.listing import Listing
+from treecli.analysis.nodes import shown
+from treecli.data.options import ColumnOptions
+from treecli.data.training import read_training_data
 from treecli.io import blocks, csv_file
-from treecli.model.listing import Listing
+from treecli.io.options import ReadOptions
+from treecli.plain import plain
 
 ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
 IRIS, PENGUINS, CONCRETE = (ROOT / "sample_data" / f"{name}.csv" for name in ("iris", "penguins", "concrete"))
 
 
@@ -30,8 +37,16 @@ def plain_tree(data, target="y", **options):
 
 
 def nodes_of(model, tree=1):
-    listing = Listing(model._trained, tree)
-    return [listing.record(visit) for visit in listing]
+    return plain(shown(Listing(model._trained, tree)).nodes)
+
+
+def dataset_of(frame, task=None):
+    return read_training_data(frame, ReadOptions(), ColumnOptions(target="y"), task, 1, print).dataset
+
+
+def with_ensemble(model, **changes):
+    trained = model._trained
+    return treecli.Model(replace(trained, ensemble=replace(trained.ensemble, **changes)))
 
 
 def saved_bytes(model):
@@ -56,3 +71,26 @@ def mixed_table(seed, rows=300, classes=3, dates=True):
     frame = frame.mask(random.random(frame.shape) < [0.1, 0, 0.1, 0.05, 0.1])
     frame["y"] = [f"c{index}" for index in pd.qcut(signal, classes, labels=False)] if classes else signal
     return frame if dates else frame.drop(columns="day")
+
+
+AWKWARD = ['a "b"\nc\\', "'; DROP TABLE data; --", "</script><b>&amp;", "体重 {x} %s"]
+
+
+def use_in_every_way(model, rows):
+    model.importance(), model.summary(), str(model)
+    for name in ("sql", "python", "dot", "svg", "html"):
+        model.export(name)
+    model.predict(rows), model.explain(rows, 1)
+
+
+def root(text, **options):
+    node = nodes_of(plain_tree(write(text), **options))[0]
+    return node.get("feature"), node.get("threshold", node.get("categories"))
+
+
+def lines(header, rows):
+    return " / ".join([header, *rows])
+
+
+def kinds(model):
+    return {feature["name"]: feature["kind"] for feature in model.summary()["features"]}

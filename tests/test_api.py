@@ -1,41 +1,12 @@
-from datetime import date
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from tables import PENGUINS, nodes_of, plain_tree
+from tables import PENGUINS, plain_tree, write
 
 import treecli
-from treecli.io.frame import Frame
-from treecli.io.table import Request
-
-
-def test_a_dataframe_and_its_file_give_one_model():
-    assert nodes_of(treecli.fit(pd.read_csv(PENGUINS), "species")) == nodes_of(treecli.fit(PENGUINS, "species"))
-
-
-@pytest.mark.parametrize(
-    ("column", "kind"),
-    [
-        (pd.array([1, 2, None], "Int64"), "numeric"),
-        (np.array([1, 2, np.nan], np.float32), "numeric"),
-        (pd.Series([1, 2.5, None], dtype=object), "numeric"),
-        (pd.to_timedelta([1, 2, None], unit="h"), "numeric"),
-        (pd.array([True, False, None], "boolean"), "categorical"),
-        (pd.Categorical([1, 2, None]), "categorical"),
-        (pd.to_datetime(["2024-01-01 01:00", "2024-01-01 02:00", None]).tz_localize("Asia/Tokyo"), "date"),
-        ([date(2024, 1, 1), date(2024, 2, 1), None], "date"),
-    ],
-)
-def test_every_dtype_is_read_with_its_gaps(column, kind):
-    frame = pd.DataFrame({"x": column, "y": list("abc")}).set_axis([5, 5, 1])
-    model = plain_tree(frame)
-    assert (model.summary()["features"][0]["kind"], model.predict(frame).tolist()) == (kind, list("abc"))
-
-
-def test_time_zones_become_utc():
-    moments = pd.to_datetime(["2024-01-01 10:00", "2024-01-01 12:00"]).tz_localize("Asia/Tokyo")
-    assert nodes_of(plain_tree(pd.DataFrame({"x": moments, "y": ["a", "b"]})))[0]["threshold"] == "2024-01-01T02:00:00"
 
 
 def test_the_frame_is_not_changed_and_no_rows_give_no_predictions():
@@ -65,10 +36,49 @@ def test_mistakes_raise_errors_that_say_what_to_do():
         )
 
 
-def test_a_frame_over_unaligned_memory_gives_the_same_model():
-    numbers = np.random.default_rng(0).random((3, 50))
-    shifted = np.ndarray(numbers.shape, buffer=b"." + numbers.tobytes(), offset=1)
-    clean, unaligned = (pd.DataFrame(block.T, columns=["a", "b", "y"], copy=False) for block in (numbers, shifted))
-    assert not unaligned["a"].to_numpy().flags.aligned
-    assert next(Frame(unaligned).blocks(Request(["a", "b"]))).columns["a"].flags.aligned
-    assert nodes_of(plain_tree(unaligned)) == nodes_of(plain_tree(clean))
+@pytest.mark.parametrize(
+    ("options", "keyword", "flag"),
+    [
+        ({"max_depth": 0}, "`max_depth`", "--max-depth "),
+        ({"model": "tree", "n_trees": 5}, "`n_trees` is for `model='forest'`", "--n-trees is for --model forest"),
+        ({"ignore": "colour"}, "(`ignore`)", "(--ignore)"),
+        ({"encoding": "utf-16"}, "with `encoding`", "with --encoding"),
+    ],
+    ids=str,
+)
+def test_an_error_names_the_keyword_in_python_and_the_flag_in_a_command(cli, options, keyword, flag):
+    with pytest.raises(treecli.TreecliError) as raised:
+        treecli.fit(PENGUINS, "species", **options)
+    assert (keyword in str(raised.value), "--" in str(raised.value)) == (True, False)
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    assert flag in cli("fit -t species", PENGUINS, *flags, code=1 + isinstance(raised.value, treecli.UsageError)).err
+
+
+def test_a_users_own_text_is_not_respelled():
+    with pytest.raises(treecli.TreecliError, match="no column '--max-depth'"):
+        treecli.fit(PENGUINS, "--max-depth")
+
+
+def test_the_listing_and_the_page_are_the_commands_own(cli):
+    model = treecli.fit(PENGUINS, "species", n_trees=2)
+    model.save("model.joblib")
+    assert (str(model) + "\n", model.export("html")) == (cli("show").out, cli("export model.joblib --format html").out)
+
+
+def test_using_treecli_changes_no_setting_of_the_process():
+    write(f'note,x,y / "{"long " * 40_000}",1,a / short,2,b')
+    code = """
+import csv, gc, logging, os, sys, warnings
+import joblib, numpy, pandas
+
+def settings():
+    limits = csv.field_size_limit(), gc.get_threshold(), sys.getrecursionlimit(), logging.root.manager.disable
+    return *limits, list(warnings.filters), dict(os.environ), numpy.geterr()
+
+csv.field_size_limit(99)
+before = settings()
+import treecli
+assert treecli.fit("data.csv", "y", n_trees=2).predict_proba("data.csv").shape == (2, 2)
+assert settings() == before
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""

@@ -30,7 +30,7 @@ def expected_failures(estimator):
     ],
     expected_failed_checks=expected_failures,
 )
-def test_scikit_learns_own_checks(estimator, check):
+def test_the_estimators_pass_scikit_learns_own_checks(estimator, check):
     check(estimator)
 
 

@@ -1,6 +1,7 @@
 """Data flows one way, and so do imports."""
 
 import ast
+import re
 
 import pytest
 from tables import ROOT
@@ -20,7 +21,7 @@ LAYERS = [
     "estimators",
     "__main__",
 ]
-FORBIDDEN = {"analysis": {"learn"}, "views": {"learn"}, "export": {"learn", "views"}}
+FORBIDDEN = {"analysis": {"learn"}, "views": {"learn"}, "export": {"learn"}}
 SOURCES = sorted(path.relative_to(ROOT / "treecli") for path in (ROOT / "treecli").rglob("*.py"))
 
 
@@ -47,3 +48,13 @@ def test_a_layer_imports_only_from_below(layer):
     assert layer == "estimators" or "sklearn" not in libraries
     assert layer in ("io", "estimators") or "pandas" not in libraries
     assert layer == "cli" or "typer" not in libraries
+
+
+def test_only_the_command_line_spells_a_flag():
+    found = set()
+    for source in SOURCES:
+        tree = ast.parse((ROOT / "treecli" / source).read_text("utf-8"))
+        docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+        texts = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docstrings]
+        found |= {text for text in texts if source.parts[0] != "cli" and re.search("--[a-z]", str(text))}
+    assert found == {"it is not in --features", "it is in --ignore"}  # values in released JSON

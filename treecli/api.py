@@ -1,6 +1,7 @@
 """The Python interface: `fit`, `load` and the model that they return."""
 
 import difflib
+import io
 import logging
 import os
 from contextlib import nullcontext
@@ -12,17 +13,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
-from treecli.analysis.summary import summary_record, title
+from treecli.analysis.listing import Listing
+from treecli.analysis.summary import summarise
 from treecli.arrays import Floats, Label
 from treecli.cli.flags import as_flag
 from treecli.data.options import ColumnOptions
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.learn.options import Options
-from treecli.model.file import load_model, save_model
-from treecli.model.listing import Listing
+from treecli.model.file import load_model, read_model, save_model, write_model
+from treecli.model.file.pickles import migrated
 from treecli.model.model import Trained
 from treecli.options import sort_options, spelling
+from treecli.plain import plain
+from treecli.views.wording import title
 from treecli.words import visible
 
 if TYPE_CHECKING:
@@ -39,6 +43,11 @@ def _options(given: dict[str, Any], *groups: type) -> list[Any]:
         close = difflib.get_close_matches(name, known, n=1)
         raise UsageError(f"There is no option {name!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
     return sort_options(given, *groups)
+
+
+def _as_dict(result: object) -> dict[str, Any]:
+    fresh: dict[str, Any] = plain(result)
+    return fresh
 
 
 class Model:
@@ -59,12 +68,12 @@ class Model:
 
     def summary(self) -> dict[str, Any]:
         """What `treecli fit --json` prints."""
-        return summary_record(self._trained)
+        return _as_dict(summarise(self._trained))
 
     def predict(
         self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
     ) -> NDArray[Any]:
-        decision = self._trained.decision(threshold, None if positive is None else str(positive))
+        decision = self._trained.decision(threshold, positive)
         outputs, labels = self._outputs(data, reading), self.classes
         if not labels:
             return outputs[:, 0]
@@ -80,7 +89,7 @@ class Model:
 
         model = self._trained
         with open_rows(data, model.schema, model.used_features, _options(reading, ReadOptions)[0], _log_note) as rows:
-            return np.concatenate([model.outputs(values) for _, values in rows.blocks()])
+            return np.concatenate([model.ensemble.predict(values) for _, values in rows.blocks()])
 
     def evaluate(
         self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
@@ -88,8 +97,8 @@ class Model:
         """What `treecli evaluate --json` prints."""
         from treecli.analysis.evaluate import evaluate
 
-        decision = self._trained.decision(threshold, None if positive is None else str(positive))
-        return evaluate(self._trained, data, _options(reading, ReadOptions)[0], decision, _log_note)
+        decision = self._trained.decision(threshold, positive)
+        return _as_dict(evaluate(self._trained, data, _options(reading, ReadOptions)[0], decision, _log_note))
 
     def importance(
         self, data: "Data | None" = None, *, repeats: int = DEFAULT_REPEATS, seed: int = 0, **reading: Any
@@ -100,13 +109,13 @@ class Model:
             found = impurity_importance(model)
         else:
             found = permutation_importance(model, data, _options(reading, ReadOptions)[0], repeats, seed, _log_note)
-        return {feature["name"]: feature["importance"] for feature in found.features}
+        return {feature.name: feature.importance for feature in found.features}
 
     def explain(self, data: "Data", row: int, **reading: Any) -> dict[str, Any]:
         """One entry of `treecli explain --json`. Rows count from 1."""
         from treecli.analysis.explain import explain_rows
 
-        return explain_rows(self._trained, data, [row], _options(reading, ReadOptions)[0], _log_note)[0].record()
+        return _as_dict(explain_rows(self._trained, data, [row], _options(reading, ReadOptions)[0], _log_note)[0])
 
     def export(self, format: str, **options: Any) -> str:
         """The model as sql, python, dot, svg or html. Options: `table`, `keep`, `proba`, `tree` and `depth`."""
@@ -119,6 +128,18 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_model(self._trained, Path(path))
+
+    def __getstate__(self) -> bytes:
+        """A pickle holds the model's file, so it opens in every later release as the file does."""
+        file = io.BytesIO()
+        write_model(self._trained, file)
+        return file.getvalue()
+
+    def __setstate__(self, state: bytes | dict[str, Any]) -> None:
+        if isinstance(state, bytes):
+            self._trained = read_model(io.BytesIO(state), "The pickle")
+        else:
+            self._trained = migrated(state["_trained"])
 
     def __str__(self) -> str:
         """What `treecli show` prints."""

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from treecli import api
 from treecli.arrays import Floats
 from treecli.errors import missing_extra
-from treecli.model.voting import likeliest
+from treecli.model.decision import Decision
 from treecli.threads import thread_count
 
 try:
@@ -120,7 +120,7 @@ class _Classifier(ClassifierMixin, _Adapter):
         return proba
 
     def predict(self, X: Any) -> NDArray[Any]:
-        indices = likeliest(self.predict_proba(X))
+        indices = Decision().classes(self.predict_proba(X))
         return np.asarray(self.classes_[indices])
 
 

@@ -2,13 +2,15 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from itertools import chain, islice
 from threading import Event
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:  # imported when a thread is needed, since it brings in logging and slows `show`
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,8 +27,10 @@ def thread_count(jobs: int | None) -> int:
 
 
 @contextmanager
-def thread_pool(jobs: int | None, stop: Event | None) -> Iterator[ThreadPoolExecutor]:
+def thread_pool(jobs: int | None, stop: Event | None) -> Iterator["ThreadPoolExecutor"]:
     """After an error or Ctrl-C, `stop` is set before the running work is waited for."""
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(thread_count(jobs)) as pool:
         try:
             yield pool
@@ -56,7 +60,9 @@ def map_in_order(
             yield _result(running.popleft())
 
 
-def _result(future: Future[Result]) -> Result:
+def _result(future: "Future[Result]") -> Result:
+    from concurrent.futures import wait
+
     while not future.done():
         wait([future], timeout=0.1)  # an endless wait sleeps through a Ctrl-C that comes just as it starts
     return future.result()

@@ -28,6 +28,10 @@ def some(texts: Sequence[str], most: int = 5) -> str:
     return listed if len(texts) <= most else f"{listed} and {len(texts) - most:,} more"
 
 
+def either(texts: Sequence[str]) -> str:
+    return f"{', '.join(texts[:-1])} or {texts[-1]}"
+
+
 def exact_number(value: float) -> str:
     """The shortest text that reads back as this very float."""
     return repr(float(value)).removesuffix(".0")

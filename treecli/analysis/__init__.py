@@ -1,1 +1,1 @@
-"""A model, and perhaps some rows, to plain results."""
+"""A model, and perhaps some rows, to typed results. Their fields are the commands' JSON; views/ words them."""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from treecli.arrays import Floats
 from treecli.data.new_rows import open_rows
@@ -15,26 +15,21 @@ from treecli.io.source import Data
 from treecli.io.table import Cells, Values
 from treecli.kernel.shapley import add_contributions
 from treecli.model.conditions import value_text
+from treecli.model.ensemble import Ensemble, Term
 from treecli.model.model import Trained
-from treecli.model.tree import Tree
-from treecli.model.voting import likeliest
 from treecli.options import spell
 from treecli.threads import map_in_order
 from treecli.words import Note, counted
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     row: int
     prediction: str | float
-    output: float  # the predicted value, or the predicted class's probability: base plus contributions
-    path: list[int] | None  # a tree only
+    output: float  # the raw output, for the predicted class if there are classes: base plus contributions
+    path: list[int] | None = None  # a single tree's nodes
     base: float
     contributions: dict[str, float]
     values: dict[str, str | None]  # the row's own, for the columns that the model uses
-
-    def record(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -79,35 +74,46 @@ def _shown(model: Trained, columns: dict[int, Values], values: Floats, at: int) 
 
 
 def _explain(model: Trained, number: int, row: _Row) -> Explanation:
-    values, classes = row.values.reshape(-1, 1), model.schema.classes
-    outputs = model.outputs(values)
-    output = int(likeliest(outputs)[0])
-    base, contributions = shapley_values(model, row.values, output)
-    path = None
-    if not model.is_forest:
-        tree = model.trees[0]
-        leaf = tree.find_leaves(values, np.zeros(1, np.int32))[0]
-        path = model.stats().path_to(int(np.flatnonzero(~tree.is_split)[leaf]))
-    value = float(outputs[0, output])
-    named = {column.name: float(amount) for column, amount in zip(model.schema.features, contributions, strict=True)}
-    return Explanation(number, classes[output] if classes else value, value, path, base, named, row.shown)
+    ensemble, values, classes = model.ensemble, row.values.reshape(-1, 1), model.schema.classes
+    raw = ensemble.raw_predict(values)
+    outputs = ensemble.linked(raw)
+    output = int(model.decision().classes(outputs)[0])
+    base, contributions = shapley_values(ensemble, row.values, output, len(model.used_features))
+    return Explanation(
+        row=number,
+        prediction=classes[output] if classes else float(outputs[0, 0]),
+        output=float(raw[0, output]),
+        path=_path(ensemble, values) if ensemble.is_single_tree else None,
+        base=base,
+        contributions={
+            column.name: float(amount) for column, amount in zip(model.schema.features, contributions, strict=True)
+        },
+        values=row.shown,
+    )
 
 
-def shapley_values(model: Trained, row: Floats, output: int) -> tuple[float, Floats]:
-    """The training mean of one output, and what each column adds to it for this row."""
+def _path(ensemble: Ensemble, values: Floats) -> list[int]:
+    stats = ensemble.stats()
+    leaf = stats.tree.find_leaves(values, np.zeros(1, np.int32))[0]
+    return stats.path_to(int(np.flatnonzero(~stats.tree.is_split)[leaf]))
 
-    def of_tree(tree: Tree) -> tuple[float, Floats]:
-        leaf_values, weights, height = tree.leaves.output(output), tree.sum_up(tree.leaves.weights), tree.height
+
+def shapley_values(ensemble: Ensemble, row: Floats, output: int, used_count: int) -> tuple[float, Floats]:
+    """The training mean of one raw output, and what each column adds to it for this row. Both add up as trees do."""
+
+    def of_term(term: Term) -> tuple[float, Floats]:
+        tree = term.tree
+        leaf_values, weights, height = term.leaf_outputs(output), tree.sum_up(tree.leaves.weights), tree.height
         base = float(leaf_values[0] + np.average(leaf_values - leaf_values[0], weights=tree.leaves.weights))
-        points = _gauss_legendre(min(height, len(used)) // 2 + 1)
+        points = _gauss_legendre(min(height, used_count) // 2 + 1)
         contributions = np.zeros(len(row))
         add_contributions(tree.nodes, tree.lists, weights, leaf_values - base, height, row, *points, contributions)
         return base, contributions
 
-    used, base, contributions = model.used_features, 0.0, np.zeros(len(row))
-    for tree_base, tree_contributions in map_in_order(of_tree, model.voters, None):
-        base, contributions = base + tree_base, contributions + tree_contributions
-    return base / len(model.trees), contributions / len(model.trees)
+    base, contributions = ensemble.base[output], np.zeros(len(row))
+    for term_base, term_contributions in map_in_order(of_term, ensemble.terms(), None):
+        base, contributions = base + term_base, contributions + term_contributions
+    return base / ensemble.divisor, contributions / ensemble.divisor
 
 
 @cache

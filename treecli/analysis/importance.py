@@ -1,14 +1,13 @@
 """Which columns matter: by the impurity that they remove, or by what shuffling them costs."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+from msgspec import Struct
 
 from treecli.arrays import Floats
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
-from treecli.metrics import squared_losses
 from treecli.model.model import Trained
 from treecli.options import spell
 from treecli.threads import map_in_order
@@ -20,23 +19,27 @@ if TYPE_CHECKING:
 DEFAULT_REPEATS = 5
 
 
-@dataclass(frozen=True)
-class Importance:
-    method: str
-    features: list[dict[str, Any]]  # name, importance and, if shuffled, spread; largest first
+class FeatureImportance(Struct, frozen=True, omit_defaults=True):
+    name: str
+    importance: float
+    spread: float | None = None  # over the shuffles
+
+
+class Importance(Struct, frozen=True):
+    method: Literal["impurity", "permutation"]
+    features: list[FeatureImportance]  # largest first
     loss: str | None = None
 
 
 def impurity_shares(model: Trained) -> Floats:
     """In the schema's order. Trees that remove nothing have no shares, and do not count."""
-    count = len(model.schema.features)
+    count, trees = len(model.schema.features), model.ensemble.trees
 
     def shares_of(number: int) -> Floats:
-        stats = model.stats(number)
-        return _as_shares(np.bincount(stats.tree.nodes["feature"], stats.gains, count).astype(np.float64))
+        return _as_shares(model.ensemble.stats(number).gains_by_feature(count))
 
-    jobs = None if len(model.trees[0].nodes) > 5000 else 1
-    return _as_shares(sum(map_in_order(shares_of, range(1, len(model.trees) + 1), jobs), np.zeros(count)))
+    jobs = None if trees.leaf_count > 2500 * len(trees) else 1
+    return _as_shares(sum(map_in_order(shares_of, range(1, len(trees) + 1), jobs), np.zeros(count)))
 
 
 def _as_shares(amounts: Floats) -> Floats:
@@ -44,7 +47,7 @@ def _as_shares(amounts: Floats) -> Floats:
 
 
 def impurity_importance(model: Trained) -> Importance:
-    return Importance("impurity", _ranked(model, {"importance": impurity_shares(model)}))
+    return Importance("impurity", _ranked(model, impurity_shares(model)))
 
 
 def permutation_importance(
@@ -58,7 +61,7 @@ def permutation_importance(
     values, classifying = rows.values.copy(), bool(model.schema.classes)
 
     def loss() -> float:
-        mean = np.average(squared_losses(rows.targets, model.outputs(values), classifying), weights=rows.weights)
+        mean = np.average(rows.squared_losses(model.ensemble.predict(values)), weights=rows.weights)
         return float(mean if classifying else np.sqrt(mean))
 
     unshuffled, rises = loss(), np.zeros((len(values), repeats))
@@ -68,12 +71,14 @@ def permutation_importance(
             values[feature] = random.permutation(rows.values[feature])
             rises[feature, repeat] = loss() - unshuffled
         values[feature] = rows.values[feature]
-    figures = {"importance": rises.mean(axis=1), "spread": rises.std(axis=1)}
-    return Importance("permutation", _ranked(model, figures), "Brier loss" if classifying else "RMSE")
+    features = _ranked(model, rises.mean(axis=1), rises.std(axis=1))
+    return Importance("permutation", features, "Brier loss" if classifying else "RMSE")
 
 
-def _ranked(model: Trained, figures: dict[str, Floats]) -> list[dict[str, Any]]:
+def _ranked(model: Trained, importances: Floats, spreads: Floats | None = None) -> list[FeatureImportance]:
     return [
-        {"name": model.schema.features[at].name} | {key: float(values[at]) for key, values in figures.items()}
-        for at in (-figures["importance"]).argsort(kind="stable")
+        FeatureImportance(
+            model.schema.features[at].name, float(importances[at]), None if spreads is None else float(spreads[at])
+        )
+        for at in (-importances).argsort(kind="stable")
     ]

@@ -29,7 +29,7 @@ def explain(
     model = open_model(model_file)
     explanations = explain_rows(model, data, row, reading, terminal.note)
     if json:
-        terminal.print_json({"rows": [explanation.record() for explanation in explanations]})
+        terminal.print_json({"rows": explanations})
         return
     for at, explanation in enumerate(explanations):
         terminal.print([line()] if at else [])

@@ -6,11 +6,12 @@ from typing import Annotated
 
 from treecli.cli.shared import DEFAULT_MODEL, READING, DataFile, Json, option, output_path
 from treecli.cli.terminal import Terminal
-from treecli.data.options import ColumnOptions
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
-from treecli.learn.options import DEFAULT_FOLDS, DEFAULT_TREES, Options
+from treecli.kernel.criteria import CRITERIA
+from treecli.model.settings import DEFAULT_FOLDS, DEFAULT_TREES
 from treecli.options import sort_options
+from treecli.words import either
 
 _COLUMNS, _SIZE, _FOREST, _SCORES = "Columns (repeat a flag, or separate names by commas)", "Size", "Forest", "Scores"
 
@@ -27,7 +28,7 @@ def fit(
     task: Annotated[
         str | None, option("--task", value="TASK", help="classification or regression. Inferred by default.")
     ] = None,
-    criterion: Annotated[str | None, option(value="NAME", help="gini, entropy or squared_error.")] = None,
+    criterion: Annotated[str | None, option(value="NAME", help=f"{either(list(CRITERIA))}.")] = None,
     class_weight: Annotated[
         str | None, option(value="balanced", help="Give every class the same total weight.")
     ] = None,
@@ -105,13 +106,16 @@ def fit(
     treecli fit data.csv --target y --max-depth 3
     treecli fit data.csv --target y --model forest --test later.csv
     """
+    from treecli.data.options import ColumnOptions
+    from treecli.learn.options import Options
+
     columns, options = sort_options(locals(), ColumnOptions, Options)
     if (path := output_path(output, data, test)) is None:
         raise UsageError("A model is a binary file, so -o needs a file name.")
 
     import logging
 
-    from treecli.analysis.summary import summary_record
+    from treecli.analysis.summary import summarise
     from treecli.learn.fit import fit as learn
     from treecli.model.file import save_model
 
@@ -121,12 +125,12 @@ def fit(
         fitted = learn(data, reading, columns, options, test, terminal.note, progress)
         save_model(fitted.model, path)
     if json:
-        terminal.print_json(summary_record(fitted.model))
+        terminal.print_json(summarise(fitted.model))
         return
     from treecli.views.summary import summary_lines
     from treecli.views.text import line
 
-    terminal.print(summary_lines(fitted.model, fitted.chose_settings, fitted.whole_number_target))
-    command = "importance" if fitted.model.is_forest else "show"
+    terminal.print(summary_lines(fitted.model, fitted.chose_settings, fitted.guessed_task))
+    command = "show" if fitted.model.ensemble.is_single_tree else "importance"
     name = "" if path == Path(DEFAULT_MODEL) else " " + shlex.quote(output)
     terminal.print([line(f"Wrote {output}. Next: ", (f"treecli {command}{name}", "bold"))])

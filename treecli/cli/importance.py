@@ -1,6 +1,5 @@
 """treecli importance"""
 
-from dataclasses import replace
 from typing import Annotated
 
 from treecli.cli.shared import DEFAULT_MODEL, Json, OptionalModelFile, at_least, open_model, option
@@ -30,8 +29,11 @@ def importance(
     treecli importance
     treecli importance model.joblib --data test.csv --top 10
     """
+    from msgspec.structs import replace
+
     from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
     from treecli.cli.csv_out import CellWriter, csv_lines
+    from treecli.plain import plain
     from treecli.views.importance import importance_lines
 
     at_least(1, "--top", top)
@@ -50,14 +52,10 @@ def importance(
         top = max(terminal.height - 6, 15)
     shown = replace(found, features=found.features[:top])
     if json:
-        terminal.print_json(vars(shown))
+        terminal.print_json(shown)
     elif csv:
-        writer = CellWriter(raw, terminal.note)
+        writer, rows = CellWriter(raw, terminal.note), plain(shown.features)
         with terminal.writing(None) as write:
-            write(
-                csv_lines(
-                    [key, *(writer.cell(str(feature[key])) for feature in shown.features)] for key in shown.features[0]
-                )
-            )
+            write(csv_lines([key, *(writer.cell(str(feature[key])) for feature in rows)] for key in rows[0]))
     else:
         terminal.print(importance_lines(shown, len(found.features) - len(shown.features)))

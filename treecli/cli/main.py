@@ -5,28 +5,29 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from treecli import __version__
-from treecli.cli.evaluate import evaluate
-from treecli.cli.explain import explain
-from treecli.cli.export import export
-from treecli.cli.fit import fit
-from treecli.cli.importance import importance
-from treecli.cli.predict import predict
 from treecli.cli.shared import GroupedHelp, as_command
-from treecli.cli.show import show
 
-app = typer.Typer(
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-for _command in (fit, predict, show, importance, evaluate, explain, export):
-    app.command(cls=GroupedHelp)(as_command(_command))
+COMMANDS = ("fit", "predict", "show", "importance", "evaluate", "explain", "export")  # each in the file of its name
+
+
+def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_program,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in commands:
+        app.command(cls=GroupedHelp)(as_command(getattr(import_module(f"treecli.cli.{name}"), name)))
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -35,7 +36,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _program(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -51,6 +51,13 @@ def _program(
     """
 
 
+def __getattr__(name: str) -> typer.Typer:
+    """`app` is the whole program, to mount in another or to test."""
+    if name == "app":
+        return make_app()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
 def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin while ours start
     gc.set_threshold(200_000)  # importing pandas otherwise sets off hundreds of fruitless collections
@@ -58,7 +65,8 @@ def run() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that a half-written draft is removed
     try:
-        app(prog_name="treecli")
+        named = [name for name in sys.argv[1:2] if name in COMMANDS]  # the others' flags would only slow the start
+        make_app(named or COMMANDS)(prog_name="treecli")
     except KeyboardInterrupt:
         sys.exit(130)
     finally:

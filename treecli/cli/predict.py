@@ -53,7 +53,7 @@ def predict(
         titles = [rows.header.cells[rows.header.positions[column]].strip() for column in kept]
         header = csv_lines([writer.cell(title)] for title in [*titles, name, *shares])
         for table, values in rows.blocks(texts=kept):
-            outputs = model.outputs(values)
+            outputs = model.ensemble.predict(values)
             copied = [cells for column in kept if isinstance(cells := table.columns[column], Cells)]
             columns = [writer.column(cells.raw, cells.codes.tolist()) for cells in copied]
             if classes:

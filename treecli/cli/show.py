@@ -1,13 +1,10 @@
 """treecli show"""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from treecli.cli.shared import DEFAULT_MODEL, Json, OptionalModelFile, at_least, open_model, option
 from treecli.cli.terminal import Terminal
 from treecli.errors import TreecliError
-
-if TYPE_CHECKING:
-    from treecli.model.listing import Listing
 
 
 def show(
@@ -30,8 +27,7 @@ def show(
     treecli show model.joblib --depth 2 --details
     treecli show model.joblib --rules --collapse
     """
-    from treecli.model.listing import Listing
-    from treecli.views.pruning import pruning_lines
+    from treecli.analysis.listing import Listing
     from treecli.views.text import dim
     from treecli.views.tree import rule_lines, show_lines
 
@@ -41,8 +37,12 @@ def show(
         raise TreecliError(f"{model_file} was not pruned by cross-validation. A tree fitted with --prune is.")
     listing = Listing(model, tree, node, depth, collapse)
     if json:
-        terminal.print_json(_record(listing, rules, pruning))
+        from treecli.analysis.nodes import shown
+
+        terminal.print_json(shown(listing, rules, pruning))
     elif pruning:
+        from treecli.views.pruning import pruning_lines
+
         terminal.print(pruning_lines(model))
     elif rules:
         terminal.print(rule_lines(listing))
@@ -55,24 +55,3 @@ def show(
             )
     else:
         terminal.print(show_lines(listing, details))
-
-
-def _record(listing: "Listing", rules: bool, pruning: bool) -> dict[str, Any]:
-    model = listing.model
-    record = {
-        "task": model.schema.task,
-        "target": model.schema.target.name,
-        "classes": model.schema.classes or None,
-        "trees": len(model.trees),
-        "nodes": [listing.record(visit) for visit in listing],
-    }
-    if rules:
-        record["rules"] = [
-            {
-                "node": node,
-                "conditions": [condition.text() for condition in conditions],
-                "prediction": listing.prediction(node),
-            }
-            for node, conditions in listing.rules()
-        ]
-    return record | ({"pruning": model.report.pruning} if pruning else {})

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from treecli.files import written_whole
 from treecli.words import visible
@@ -55,9 +55,11 @@ class Terminal:
                 Segments(segment._replace(text=segment.text.translate(plain)) for segment in segments), end=""
             )
 
-    def print_json(self, document: Any) -> None:
+    def print_json(self, result: object) -> None:
+        from treecli.plain import plain
+
         # JSON escapes only the controls below a space; a terminal obeys some others too.
-        text = json.dumps(document, ensure_ascii=False, allow_nan=False, indent=2 if self.interactive else None)
+        text = json.dumps(plain(result), ensure_ascii=False, allow_nan=False, indent=2 if self.interactive else None)
         lines = (visible(line, lambda character: f"\\u{ord(character):04x}") for line in text.split("\n"))
         sys.stdout.buffer.write("\n".join([*lines, ""]).encode())
 

@@ -1,17 +1,20 @@
 """A table to arrays, by what a schema has already decided."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.schema import Column
+from treecli.data.dataset import Dataset
+from treecli.data.schema import Column, Schema
 from treecli.errors import TreecliError
 from treecli.io.dates import iso_text, parse_date
 from treecli.io.markers import Markers
 from treecli.io.numerals import parse_numbers
 from treecli.io.options import ReadOptions
 from treecli.io.table import Cells, Moments, Table
+from treecli.kernel.layout import COLUMN_KINDS
 from treecli.options import spell
 from treecli.words import quoted
 
@@ -27,11 +30,11 @@ class Encoder:
     unseen: dict[str, dict[str, None]] = field(default_factory=dict)  # for each column, its first new categories
 
     def encode(self, table: Table, name: str, column: Column) -> Floats:
-        """The table's column `name`. Rare and unseen categories share the index after the listable ones."""
+        """The table's column `name`. Rare and unseen categories share the index after the frequent ones."""
         values = table.columns[name]
         if isinstance(values, Cells):
             if column.kind == "categorical":
-                return np.minimum(self.categories(values, column), column.vocabulary.listable)[values.codes]
+                return np.minimum(self.categories(values, column), column.vocabulary.frequent_count)[values.codes]
             return self._parse(table, name, values, column)[values.codes]
         if isinstance(values, Moments) == (column.kind == "date"):
             return values.microseconds if isinstance(values, Moments) else self.unmarked(values, column)
@@ -89,6 +92,20 @@ class Encoder:
             row = cells.first_row(misfits)
             raise TreecliError(f"{table.place(name, row)}: {quoted(cells.text_at(row))} {fault}.")
         return np.where(missing, np.nan, values)
+
+
+def as_dataset(
+    schema: Schema, values: Floats, targets: Floats, weights: Floats, new_labels: Sequence[str] = ()
+) -> Dataset:
+    """`new_labels` are classes that the schema lacks. They follow its own."""
+    return Dataset(
+        values=values,
+        kinds=np.array([COLUMN_KINDS[column.kind] for column in schema.features], np.int32),
+        frequent_counts=np.array([column.vocabulary.frequent_count for column in schema.features], np.int32),
+        targets=np.ascontiguousarray(targets),
+        weights=weights,
+        classes=[*schema.classes, *new_labels],
+    )
 
 
 def stacked(columns: list[Floats]) -> Floats:

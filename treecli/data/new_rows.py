@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.encode import Encoder, stacked
+from treecli.data.dataset import Dataset
+from treecli.data.encode import Encoder, as_dataset, stacked
 from treecli.data.schema import Column, Schema
 from treecli.data.target import check_numeric_target, check_weights, note_rows_without_target
 from treecli.errors import TreecliError
@@ -15,16 +15,6 @@ from treecli.io.options import MAX_CLASSES, ReadOptions
 from treecli.io.source import Data, open_source
 from treecli.io.table import Cells, Request, Source, Table
 from treecli.words import Note, quoted, some
-
-
-@dataclass(frozen=True)
-class Labelled:
-    """Rows to score a model on. A class index past the model's classes stands for one of `new_labels`."""
-
-    values: Floats
-    targets: Floats
-    weights: Floats
-    new_labels: Sequence[str] = ()
 
 
 class RowReader:
@@ -73,7 +63,7 @@ def open_rows(data: Data, schema: Schema, used: Sequence[int], options: ReadOpti
         reader.note_unseen(note)
 
 
-def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Labelled:
+def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Dataset:
     """The rows that have a target. They are weighted if the file has the model's weight column."""
     new_labels: dict[object, str] = {}
     parts = []
@@ -100,7 +90,7 @@ def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: Read
         )
     if new_labels:
         note(f"Labels that the model never saw count as wrong: {some(list(new_labels.values()))}.")
-    return Labelled(values.compress(kept, axis=1), targets[kept], weights[kept], list(new_labels.values()))
+    return as_dataset(schema, values.compress(kept, axis=1), targets[kept], weights[kept], list(new_labels.values()))
 
 
 def _targets(table: Table, name: str, schema: Schema, encoder: Encoder, new_labels: dict[object, str]) -> Floats:

@@ -4,7 +4,9 @@ import math
 import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from treecli.arrays import Label
 from treecli.io.markers import Markers
@@ -12,6 +14,7 @@ from treecli.io.names import fold
 from treecli.io.numerals import exact_value
 
 Kind = Literal["numeric", "categorical", "date"]
+DecimalMark = Annotated[str, Meta(pattern=r"\A[.,]\Z")]
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,15 @@ class Vocabulary:
     """A column's categories, or a target's classes."""
 
     names: list[str]
-    listable: int  # the names past this many are rare
+    frequent_count: int  # the names past this many are rare
     other_spellings: dict[str, int] = field(default_factory=dict)
-    decimal: str | None = None  # set when all the names are numbers, which then match by value
+    decimal: DecimalMark | None = None  # set when all the names are numbers, which then match by value
     case_sensitive: bool = False
+
+    def __post_init__(self) -> None:
+        count = len(self.names)
+        if not 0 <= self.frequent_count <= count or not all(0 <= at < count for at in self.other_spellings.values()):
+            raise ValueError("an index is past the names")
 
     def key(self, text: str) -> str | int | float:
         """Texts of one key are one category."""
@@ -55,7 +63,7 @@ NO_VOCABULARY = Vocabulary([], 0)
 class Column:
     name: str
     kind: Kind
-    decimal: str = "."
+    decimal: DecimalMark = "."
     date_style: str = ""  # as `parse_date` takes it
     vocabulary: Vocabulary = NO_VOCABULARY
 

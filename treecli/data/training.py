@@ -1,11 +1,12 @@
-"""From a source to a schema and the arrays to train on."""
+"""From a source to a schema and the Dataset to train on."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.encode import Encoder, stacked
+from treecli.data.dataset import Dataset
+from treecli.data.encode import Encoder, as_dataset, stacked
 from treecli.data.identifiers import counts_the_rows, why_numbers_are_no_feature, why_text_is_no_feature
 from treecli.data.kinds import KindFinder
 from treecli.data.odd_rows import note_odd_rows
@@ -35,10 +36,15 @@ _NOT_IN_FEATURES, _IGNORED = "it is not in --features", "it is in --ignore"
 @dataclass(frozen=True)
 class TrainingData:
     schema: Schema
-    values: Floats  # features by rows
-    targets: Floats
-    weights: Floats
+    dataset: Dataset
     left_out: dict[str, str]  # column: reason, in file order
+
+    @property
+    def has_whole_number_target(self) -> bool:
+        """If so, it could be classes or a quantity."""
+        if self.schema.classes:
+            return self.schema.target.vocabulary.decimal is not None
+        return bool((self.dataset.targets == np.floor(self.dataset.targets)).all())
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,15 @@ def read_training_data(
         raise TreecliError(f"{table.source} has no column left to learn from. Name one with {spell('include')}.")
     reasons |= roles.declined
     left_out = {name: reasons[name] for name in header.names if name in reasons}
-    return TrainingData(Schema(features, target, markers, labels, weight), stacked(columns), targets, weights, left_out)
+    schema = Schema(features, target, markers, labels, weight)
+    return TrainingData(schema, as_dataset(schema, stacked(columns), targets, _in_range(weights)), left_out)
+
+
+def _in_range(weights: Floats) -> Floats:
+    """Products of weights must stay within float64."""
+    if 1e-30 < weights.max() < 1e30 and weights.min() >= 1e-60:
+        return weights
+    return np.maximum(weights / float(weights.max()), 1e-60)
 
 
 def _assign_roles(header: Header, options: ColumnOptions) -> _Roles:

@@ -33,6 +33,6 @@ def build_vocabulary(cells: Cells, present: Mask, decimal: str, case_sensitive: 
     return replace(
         rules,
         names=[texts[0] for texts in groups],
-        listable=len(groups) - sum(is_rare.values()),
+        frequent_count=len(groups) - sum(is_rare.values()),
         other_spellings={text: index for index, texts in enumerate(groups) for text in texts[1:]},
     )

@@ -14,7 +14,7 @@ from treecli.model.conditions import Question, question_at
 from treecli.model.model import Trained
 from treecli.model.tree import Tree
 from treecli.options import spell
-from treecli.words import exact_number
+from treecli.words import either, exact_number
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ def accepted_texts(question: Question) -> list[str]:
 
 
 def too_large(model: Trained, language: str) -> TreecliError:
-    leaves = sum(tree.leaf_count for tree in model.trees)
-    names = ["n_trees"] * model.is_forest + ["max_depth", "max_leaf_nodes"]
-    flags = f"{', '.join(map(spell, names))} or {spell('min_samples_leaf')}"
+    leaves = model.ensemble.trees.leaf_count
+    names = ([] if model.ensemble.is_single_tree else ["n_trees"]) + ["max_depth", "max_leaf_nodes", "min_samples_leaf"]
+    options = either([spell(name) for name in names])
     return TreecliError(
-        f"With {leaves:,} leaves, this model is too large for {language}. Fit a smaller one with {flags}."
+        f"With {leaves:,} leaves, this model is too large for {language}. Fit a smaller one with {options}."
     )

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len, chop_cells
 
+from treecli.analysis.listing import Listing, Visit
 from treecli.export.options import ExportOptions
-from treecli.model.listing import Listing, Visit
 from treecli.model.model import Trained
+from treecli.views.nodes import answer_text, impurity_text, support_text
 from treecli.words import percent, visible
 
 Colour = tuple[float, ...]
@@ -72,8 +73,8 @@ class Painter:
 def cards(listing: Listing) -> list[Card]:
     painter, found = Painter(listing), []
     for visit in listing:
-        node, answer = visit.node, listing.answer_text(visit.node)
-        details = [f"{listing.support_text(node, False)}, {listing.impurity_text(node)}"]
+        node, answer = visit.node, answer_text(listing, visit.node)
+        details = [f"{support_text(listing, node, False)}, {impurity_text(listing, node)}"]
         if listing.model.schema.classes:
             share = percent(listing.stats.confidences[node])
             details.append(f"{share} {answer}" if visit.question else f"{share} of them")

@@ -4,16 +4,18 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from importlib.resources import files
 
-from treecli.analysis import summary
 from treecli.analysis.importance import impurity_importance
+from treecli.analysis.listing import Listing
+from treecli.analysis.summary import commonest_mistakes
 from treecli.export.cards import LOW, Painter, listing_for, tint
-from treecli.export.curve import pruning_curve
 from treecli.export.options import ExportOptions
 from treecli.export.svg import picture
-from treecli.metrics import Scores
 from treecli.model.conditions import MISSING_FOOTER
-from treecli.model.listing import Listing
 from treecli.model.model import Trained
+from treecli.model.scores import ClassificationScores
+from treecli.views import wording
+from treecli.views.curve import pruning_curve
+from treecli.views.nodes import answer_text, support_text
 from treecli.words import percent, short_number, visible
 
 _MOST_NODES = 20_000
@@ -33,15 +35,15 @@ def _text(text: str) -> str:
 
 
 def to_html(model: Trained, options: ExportOptions) -> str:
-    listing, title = listing_for(model, options), _text(summary.title(model))
+    listing, title = listing_for(model, options), _text(wording.title(model))
     style = files("treecli.export").joinpath("page.css").read_text("utf-8")
     parts = [
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n<h1>{title}</h1>",
-        _definitions(summary.facts(model)),
-        *(f'<p class="warning">{_text(warning)}</p>' for warning in summary.warnings(model)),
+        _definitions(wording.facts(model)),
+        *(f'<p class="warning">{_text(warning)}</p>' for warning in wording.warnings(model)),
         '<div class="panels">',
         *_score_sections(model),
         _importance_section(model),
@@ -76,37 +78,37 @@ def _score_sections(model: Trained) -> Iterator[str]:
     if "train" not in model.report.scores:
         return
     train = model.report.scores["train"]
-    kind, scores = summary.held_out_scores(model) or ("training", train)
-    caption = f"On its own training rows the model scores {summary.headline(train)}."
-    yield _section(f"{kind.capitalize()} scores", _definitions(summary.score_figures(model, scores)), caption=caption)
-    if "confusion" in scores:
+    kind, scores = wording.held_out_scores(model) or ("training", train)
+    caption = f"On its own training rows the model scores {wording.headline(train)}."
+    yield _section(f"{kind.capitalize()} scores", _definitions(wording.score_figures(model, scores)), caption=caption)
+    if isinstance(scores, ClassificationScores):
         yield _confusion_section(scores, kind)
 
 
-def _confusion_section(scores: Scores, kind: str) -> str:
-    if len(scores["classes"]) > summary.LARGEST_MATRIX:
+def _confusion_section(scores: ClassificationScores, kind: str) -> str:
+    if len(scores.classes) > wording.LARGEST_MATRIX:
         rows = [
             f"<th>{_text(actual)}</th><td>{_text(answer)}</td><td>{short_number(count)}</td>"
-            for actual, answer, count in summary.commonest_mistakes(scores)
+            for actual, answer, count in commonest_mistakes(scores)
         ]
         return _section("Commonest mistakes", _table(["actual", "mistaken for", "rows"], rows))
     rows = []
-    for name, counts, recall in zip(scores["classes"], scores["confusion"], scores["recall"], strict=True):
+    for name, counts, recall in zip(scores.classes, scores.confusion, scores.recall, strict=True):
         cells = (
             f'<td style="background:{tint(LOW, count / (sum(counts) or 1))}">{short_number(count)}</td>'
             for count in counts
         )
         rows.append(f"<th>{_text(name)}</th>{''.join(cells)}<td>{percent(recall)}</td>")
-    rows.append("<th>precision</th>" + "".join(f"<td>{percent(share)}</td>" for share in scores["precision"]))
+    rows.append("<th>precision</th>" + "".join(f"<td>{percent(share)}</td>" for share in scores.precision))
     caption = f"A row for each actual class, and a column for each {kind} prediction."
-    return _section("Confusion matrix", _table(["", *scores["classes"], "recall"], rows), caption=caption)
+    return _section("Confusion matrix", _table(["", *scores.classes, "recall"], rows), caption=caption)
 
 
 def _importance_section(model: Trained) -> str:
     features = impurity_importance(model).features[:_TOP_COLUMNS]
     bars = "".join(
-        f'<span>{_text(feature["name"])}</span><span class="figure">{percent(feature["importance"], 1)}</span>'
-        f'<span class="bar" style="width:{feature["importance"] / (features[0]["importance"] or 1):.1%}"></span>'
+        f'<span>{_text(feature.name)}</span><span class="figure">{percent(feature.importance, 1)}</span>'
+        f'<span class="bar" style="width:{feature.importance / (features[0].importance or 1):.1%}"></span>'
         for feature in features
     )
     caption = "Each column's share of the impurity removed. This favours columns with many distinct values."
@@ -124,7 +126,8 @@ def _tree_section(whole: Listing) -> str:
     if whole.depth is None or whole.depth > _DEEPEST:
         whole.depth = _DEEPEST
     listing = whole.fitted_to(_MOST_NODES)
-    heading = f"Tree {listing.number} of {len(listing.model.trees):,}" if listing.model.is_forest else "The tree"
+    ensemble = listing.model.ensemble
+    heading = "The tree" if ensemble.is_single_tree else f"Tree {listing.number} of {len(ensemble.trees):,}"
     return _section(
         heading,
         f'<div class="picture">{picture(listing.fitted_to(_PICTURED_NODES))}</div>',
@@ -142,9 +145,9 @@ def _nodes(listing: Listing) -> Iterator[str]:
         node = visit.node
         closing, unclosed = "</details>" * (unclosed - visit.level), visit.level + bool(visit.question)
         side = "" if visit.yes is None else f"<i>{'Yes' if visit.yes else 'No'}</i> "
-        answer = f'<mark style="background:{painter.fill(node)}">{_text(listing.answer_text(node))}</mark>'
+        answer = f'<mark style="background:{painter.fill(node)}">{_text(answer_text(listing, node))}</mark>'
         hidden = f", {visit.hidden_leaves:,} leaves not shown" if visit.hidden_leaves else ""
-        support = f"<small>{listing.support_text(node)}{hidden}</small>"
+        support = f"<small>{support_text(listing, node)}{hidden}</small>"
         if visit.question:
             opening = "<details open>" if visit.level < open_levels else "<details>"
             yield f"{closing}{opening}<summary>{side}<b>{_text(visit.question.text())}</b> {answer} {support}</summary>"

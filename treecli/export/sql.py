@@ -11,9 +11,10 @@ from treecli.export.branches import Step, accepted_texts, steps, too_large
 from treecli.export.options import ExportOptions
 from treecli.io.dates import to_datetime
 from treecli.model.conditions import Question
+from treecli.model.decision import TIE
+from treecli.model.ensemble import Link
 from treecli.model.model import Trained
 from treecli.model.tree import Tree
-from treecli.model.voting import TIE
 from treecli.options import spell
 from treecli.words import exact_number
 
@@ -21,13 +22,14 @@ MOST_TESTS = 50_000  # the time that SQLite takes to plan a query grows with the
 _DEEPEST_NESTING = 11  # before 3.46, SQLite's parser holds 100 symbols, and a nested CASE takes up to six
 _TERMS_IN_A_ROW = 50  # SQLite and DuckDB both stop at expressions 1,000 deep, and a + b + c is 3 deep
 _MOST_CLASSES = 200  # choosing among a forest's classes compares every pair
+_INVERSE_LINKS: dict[Link, str] = {"identity": "{}", "log": "EXP({})"}
 
 
 def to_sql(model: Trained, options: ExportOptions) -> str:
-    if sum(tree.leaf_count for tree in model.trees) > 4 * MOST_TESTS:
+    if model.ensemble.trees.leaf_count > 4 * MOST_TESTS:
         raise too_large(model, "SQL")
-    writer, classes = _Writer(model), model.schema.classes
-    if len(classes) > _MOST_CLASSES and (model.is_forest or options.proba):
+    writer, classes, ensemble = _Writer(model), model.schema.classes, model.ensemble
+    if len(classes) > _MOST_CLASSES and (not ensemble.is_single_tree or options.proba):
         raise TreecliError(
             f"SQL for over {_MOST_CLASSES} classes needs {spell('model', 'tree')}, and no {spell('proba')}."
         )
@@ -35,13 +37,16 @@ def to_sql(model: Trained, options: ExportOptions) -> str:
     kept = [f"t.{_name(name)}" for name in ([options.keep] if isinstance(options.keep, str) else options.keep)]
     labels = _labels(model.schema.labels)
     if not classes:
-        return _select([*kept, f"{writer.mean(0)} AS prediction"], source)
-    if not model.is_forest:
-        answers = model.stats().predictions[~model.trees[0].is_split]
-        columns = [*kept, f"{writer.case(model.trees[0], [labels[int(at)] for at in answers])} AS prediction"]
-        shares = [f"{writer.mean(at)} AS {_name('proba_' + name)}" for at, name in enumerate(classes) if options.proba]
+        return _select([*kept, f"{writer.output(0)} AS prediction"], source)
+    if ensemble.is_single_tree:
+        stats = ensemble.stats()
+        answers = stats.predictions[~stats.tree.is_split]
+        columns = [*kept, f"{writer.case(stats.tree, [labels[int(at)] for at in answers])} AS prediction"]
+        shares = [
+            f"{writer.output(at)} AS {_name('proba_' + name)}" for at, name in enumerate(classes) if options.proba
+        ]
         return _select(columns + shares, source)
-    inner = _select([*kept, *(f"{writer.mean(at)} AS treecli_{at}" for at in range(len(classes)))], source)
+    inner = _select([*kept, *(f"{writer.output(at)} AS treecli_{at}" for at in range(len(classes)))], source)
     shares = [f"treecli_{at} AS {_name('proba_' + name)}" for at, name in enumerate(classes) if options.proba]
     # The OFFSET stops an engine from copying the trees into every place that names their result.
     source = f"FROM (\n{inner}LIMIT 1000000000000000000 OFFSET 0\n) AS t"
@@ -66,16 +71,17 @@ class _Writer:
     def __init__(self, model: Trained) -> None:
         self._model, self._tests = model, 0
 
-    def mean(self, output: int) -> str:
-        terms = [
-            self.case(tree, [_double(value) for value in tree.leaves.output(output).tolist()])
-            for tree in self._model.voters
+    def output(self, output: int) -> str:
+        ensemble = self._model.ensemble
+        terms = [_double(ensemble.base[output])] if ensemble.base[output] else []
+        terms += [
+            self.case(term.tree, list(map(_double, term.leaf_outputs(output).tolist()))) for term in ensemble.terms()
         ]
-        count = len(terms)
         while len(terms) > 1:
             rows = range(0, len(terms), _TERMS_IN_A_ROW)
             terms = ["(" + "\n  + ".join(terms[first : first + _TERMS_IN_A_ROW]) + ")" for first in rows]
-        return f"CAST({terms[0]} AS DOUBLE PRECISION)" + (f" / {count}" if count > 1 else "")
+        quotient = "" if ensemble.divisor == 1 else f" / {exact_number(ensemble.divisor)}"
+        return _INVERSE_LINKS[ensemble.link].format(f"CAST({terms[0]} AS DOUBLE PRECISION){quotient}")
 
     def case(self, tree: Tree, leaf_values: Sequence[str]) -> str:
         lines = ["CASE"]

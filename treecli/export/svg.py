@@ -4,11 +4,11 @@ from html import escape
 
 from rich.cells import cell_len
 
-from treecli.analysis.summary import title
+from treecli.analysis.listing import Listing
 from treecli.export.cards import Card, cards, listing_for
 from treecli.export.options import ExportOptions
-from treecli.model.listing import Listing
 from treecli.model.model import Trained
+from treecli.views.wording import title
 from treecli.words import visible
 
 _HEADING, _DETAIL = 13, 11  # font sizes

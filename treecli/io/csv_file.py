@@ -18,7 +18,7 @@ from treecli.io.table import Cells, Request, Table, Values
 from treecli.threads import map_in_order
 from treecli.words import Note
 
-TRAINING_BLOCK_BYTES = 1 << 24
+TRAINING_BLOCK_BYTES = 1 << 22
 STREAMING_BLOCK_BYTES = 1 << 21
 
 
@@ -56,7 +56,7 @@ class CsvFile:
         return Table(self.header.source, columns, lines, self._head.separator, next(iter(marks), None))
 
     def _read_all(self, request: Request, jobs: int | None) -> tuple[Ints, dict[str, Values], set[str]]:
-        blocks = self._blocks(TRAINING_BLOCK_BYTES)
+        blocks = self._blocks(TRAINING_BLOCK_BYTES * min(1 + len(self.header.names) // 100, 4))
         parts = list(map_in_order(lambda block: self._parse(block, block.is_filled, request), blocks, jobs))
         lines = np.concatenate([part.lines for part in parts])
         spoiled = set().union(*(part.spoiled for part in parts))

@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 DAY = 86_400_000_000
@@ -19,20 +20,23 @@ _TIME = (
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?)?"
 )
 _YEAR = r"(?P<year>\d{4}|\d\d)"
-_FORMS = [
-    re.compile(form, re.ASCII | re.IGNORECASE)
-    for form in (
-        rf"(?P<year>\d{{4}})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_TIME}",
-        rf"(?P<year>\d{{4}})年(?P<month>\d\d?)月(?P<day>\d\d?)日{_TIME}",
-        rf"(?P<one>\d\d?)(?P<mark>[-/])(?P<other>\d\d?)(?P=mark){_YEAR}{_TIME}",
-        rf"(?P<one>\d\d?)\. ?(?P<other>\d\d?)\. ?(?P<year>\d{{4}}){_TIME}",
-        rf"(?P<one>\d\d)\.(?P<other>\d\d)\.(?P<year>\d\d){_TIME}",  # two digits each, or 1.2.10 would be a date
-        rf"(?:[a-z]+,? )?(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- ]?(?P<month>[a-z]+)[.,]?[- ]?{_YEAR}{_TIME}",
-        rf"(?:[a-z]+,? )?(?P<month>[a-z]+)\.?[- ](?P<day>\d\d?)(?:st|nd|rd|th)?,?[- ]{_YEAR}{_TIME}",
-        r"(?P<month>[a-z]+)\.?[- ](?P<year>\d{4})",
-        r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
-    )
-]
+_FORMS = (
+    rf"(?P<year>\d{{4}})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?){_TIME}",
+    rf"(?P<year>\d{{4}})年(?P<month>\d\d?)月(?P<day>\d\d?)日{_TIME}",
+    rf"(?P<one>\d\d?)(?P<mark>[-/])(?P<other>\d\d?)(?P=mark){_YEAR}{_TIME}",
+    rf"(?P<one>\d\d?)\. ?(?P<other>\d\d?)\. ?(?P<year>\d{{4}}){_TIME}",
+    rf"(?P<one>\d\d)\.(?P<other>\d\d)\.(?P<year>\d\d){_TIME}",  # two digits each, or 1.2.10 would be a date
+    rf"(?:[a-z]+,? )?(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- ]?(?P<month>[a-z]+)[.,]?[- ]?{_YEAR}{_TIME}",
+    rf"(?:[a-z]+,? )?(?P<month>[a-z]+)\.?[- ](?P<day>\d\d?)(?:st|nd|rd|th)?,?[- ]{_YEAR}{_TIME}",
+    r"(?P<month>[a-z]+)\.?[- ](?P<year>\d{4})",
+    r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
+)
+
+
+@cache
+def _forms() -> list[re.Pattern[str]]:
+    """Compiled on first use: a command that only prints dates starts sooner."""
+    return [re.compile(form, re.ASCII | re.IGNORECASE) for form in _FORMS]
 
 
 def parse_date(text: str, style: str) -> float:
@@ -47,7 +51,7 @@ def parse_date(text: str, style: str) -> float:
     if _ISO.fullmatch(text):
         with suppress(ValueError, OverflowError):
             return to_microseconds(datetime.fromisoformat(text))
-    for form in _FORMS:
+    for form in _forms():
         if found := form.fullmatch(text):
             with suppress(ValueError, KeyError, OverflowError):
                 return to_microseconds(_assemble(found.groupdict(), style))

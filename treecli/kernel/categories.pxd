@@ -1,3 +1,4 @@
-from treecli.kernel.structs cimport Search
+from treecli.kernel.criteria.base cimport Criterion
+from treecli.kernel.search cimport Column, Outcome, Search
 
-cdef int search_categories(Search* s, int listable, bint wary) noexcept nogil
+cdef Outcome search_categories(Search* s, Criterion criterion, const Column* column, int frequent_count) noexcept nogil

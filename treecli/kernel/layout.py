@@ -1,11 +1,13 @@
-"""The kernel's constants and node layout as Python sees them; structs.pxd is the C side."""
+"""The kernel's constants and arrays as Python sees them; structs.pxd is the C side."""
 
 from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 
-class Ask(IntEnum):
+class SplitKind(IntEnum):
     LEAF = 0
     THRESHOLD = 1
     IS_MISSING = 2
@@ -14,7 +16,6 @@ class Ask(IntEnum):
 
 
 COLUMN_KINDS = {"numeric": 0, "date": 1, "categorical": 2}
-CRITERIA = {"squared_error": 0, "gini": 1, "entropy": 2}
 MASK_BITS = 32
 
 NODE = np.dtype(
@@ -29,3 +30,14 @@ NODE = np.dtype(
     ],
     align=True,
 )
+
+
+class RankedFeatures(NamedTuple):
+    """All that a split search reads of the features."""
+
+    ranks: NDArray[np.int32]  # features by rows: from 1 up by value, or a category's index plus one; 0 for missing
+    bins: NDArray[np.uint8]  # coarser ranks, for numbers and dates
+    row_bins: NDArray[np.uint8]  # the bins again, rows by features, if that would pay; or else empty
+    distinct: NDArray[np.int32]  # for each feature, its highest rank
+    kinds: NDArray[np.signedinteger[Any]]  # from COLUMN_KINDS
+    frequent_counts: NDArray[np.signedinteger[Any]]  # how many of its categories a question may name

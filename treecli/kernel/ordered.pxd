@@ -1,4 +1,5 @@
-from treecli.kernel.structs cimport Search
+from treecli.kernel.criteria.base cimport Criterion
+from treecli.kernel.search cimport Candidates, Column, Outcome, Search
 
-cdef int search_ordered(Search* s) noexcept nogil
-cdef void gather_bins(Search* s) noexcept nogil
+cdef Outcome search_ordered(Search* s, Criterion criterion, const Column* column) noexcept nogil
+cdef bint list_cuts(Search* s, Criterion criterion, const Column* column, Candidates* cuts) noexcept nogil

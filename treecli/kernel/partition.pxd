@@ -1,3 +1,6 @@
-from treecli.kernel.structs cimport Sample, Search, Split
+from treecli.kernel.search cimport Column, Search
+from treecli.kernel.structs cimport Sample, Split
 
-cdef int partition(Search* s, int* rows, Sample* samples, Split* splits, bint by_category) noexcept nogil
+cdef int partition(
+    Search* s, const Column* column, bint by_category, int* rows, Sample* samples, Split* split
+) noexcept nogil

@@ -2,10 +2,9 @@
 
 import cython
 from cython.cimports.libc.limits import INT_MAX
-from cython.cimports.libc.math import NAN
 from cython.cimports.libc.string import memcpy
-from cython.cimports.treecli.kernel.ordered import gather_bins
-from cython.cimports.treecli.kernel.structs import Key, Sample, Search, Split
+from cython.cimports.treecli.kernel.search import Column, Search
+from cython.cimports.treecli.kernel.structs import Key, Sample, Split
 
 
 @cython.cfunc
@@ -13,72 +12,78 @@ from cython.cimports.treecli.kernel.structs import Key, Sample, Search, Split
 @cython.exceptval(check=False)
 def partition(
     s: cython.pointer[Search],
+    column: cython.pointer[cython.const[Column]],
+    by_category: cython.bint,
     rows: cython.p_int,
     samples: cython.pointer[Sample],
-    splits: cython.pointer[Split],
-    by_category: cython.bint,
+    split: cython.pointer[Split],
 ) -> cython.int:
-    """Move the Yes rows before the No rows, stably so that gathers keep running forward. `s.column` is the winner.
-
-    Returns the number of Yes rows, which is also where in `splits` the split is stored.
-    """
-    ranks: cython.p_int = s.ranks
-    count: cython.Py_ssize_t = s.rows
+    """Move the Yes rows before the No rows, stably so that gathers keep running forward. Returns how many are Yes."""
+    ranks: cython.p_int = s.scratch.ranks
+    count: cython.Py_ssize_t = s.node.rows
+    last_yes: cython.int = s.best.rank
     i: cython.Py_ssize_t
+    # The ranks come in loops of their own, so that their cache misses overlap.
     if by_category:
-        ranks = s.sides
-    elif s.column.distinct <= 255:
+        last_yes = 1
         for i in range(count):
-            ranks[i] = s.column.bins[rows[i] * s.column.bin_stride]
-    elif s.cut_bin:
-        _gather_near_cut(s)
+            ranks[i] = 2 - s.best.code_is_yes[column.ranks[rows[i]]]
+    elif column.distinct <= 255:
+        for i in range(count):
+            ranks[i] = column.bins[rows[i] * column.bin_stride]
+    elif s.best.bin:
+        _gather_near_cut(s, column)
     else:
-        for i in range(count):  # in a loop of its own, so that the cache misses overlap
-            ranks[i] = s.column.ranks[rows[i]]
-    spare_rows: cython.p_int = s.codes  # the search has finished with these two
-    spare_samples = cython.cast(cython.pointer[Sample], s.pairs)
+        for i in range(count):
+            ranks[i] = column.ranks[rows[i]]
     # Keys are counted from the first rank past the cut. So those up to it wrap round to the very top, in order,
-    # and missing values, which come first among them, answer No if `least_yes` is above them.
-    past: Key = cython.cast(Key, s.cut + 1) << 32
-    least_yes: Key = (cython.cast(Key, not s.node.missing_yes) << 32) - past
+    # and missing values, which come first among them, answer No if `least_yes` is above them. The greatest and
+    # the least key are then the rows on either side of the threshold.
+    past: Key = cython.cast(Key, last_yes + 1) << 32
+    least_yes: Key = (cython.cast(Key, not s.best.node.missing_yes) << 32) - past
+    no_rows: cython.p_int = s.scratch.no_rows
+    no_samples: cython.pointer[Sample] = s.scratch.no_samples
     below: Key = 0
     above: Key = ~cython.cast(Key, 0)
     key: Key
     sample: Sample
     yes: cython.Py_ssize_t = 0
-    for i in range(count):
+    for i in range(count):  # each row is written to both sides and counted on one, which is quicker than a branch
         key, sample = (cython.cast(Key, ranks[i]) << 32 | rows[i]) - past, samples[i]
         below, above = max(below, key), min(above, key)
         rows[yes], samples[yes] = cython.cast(cython.int, key), sample
-        spare_rows[i - yes], spare_samples[i - yes] = cython.cast(cython.int, key), sample
+        no_rows[i - yes], no_samples[i - yes] = cython.cast(cython.int, key), sample
         yes += key >= least_yes
-    memcpy(rows + yes, spare_rows, (count - yes) * cython.sizeof(cython.int))
-    memcpy(samples + yes, spare_samples, (count - yes) * cython.sizeof(Sample))
-    s.node.threshold = NAN
-    splits[yes] = Split(s.node, below & INT_MAX, above & INT_MAX)
+    memcpy(rows + yes, no_rows, (count - yes) * cython.sizeof(cython.int))
+    memcpy(samples + yes, no_samples, (count - yes) * cython.sizeof(Sample))
+    split[0] = Split(s.best.node, below & INT_MAX, above & INT_MAX)
     return yes
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _gather_near_cut(s: cython.pointer[Search]) -> cython.void:
+def _gather_near_cut(s: cython.pointer[Search], column: cython.pointer[cython.const[Column]]) -> cython.void:
     """Parting by bins: they are still in cache, and ranks are not. Only the bins beside the cut get true ranks."""
-    gather_bins(s)
-    bins: cython.p_uchar = s.bins
-    ranks: cython.p_int = s.ranks
-    near: cython.p_int = s.codes
-    rows: cython.Py_ssize_t = s.rows
-    cut_bin: cython.uchar = s.cut_bin
-    i: cython.Py_ssize_t
+    source: cython.p_const_uchar = column.bins
+    rows: cython.p_const_int = column.rows
+    stride: cython.Py_ssize_t = column.bin_stride
+    bins: cython.p_uchar = s.scratch.bins
+    ranks: cython.p_int = s.scratch.ranks
+    near: cython.p_int = s.scratch.near_cut
+    count: cython.Py_ssize_t = s.node.rows
+    cut_bin: cython.uchar = s.best.bin
     empty: cython.uchar = 254  # how many bins past the cut's hold no row
-    for i in range(rows):
+    i: cython.Py_ssize_t
+    for i in range(count):
+        bins[i] = source[rows[i] * stride]
+    for i in range(count):  # for now, the lowest rank or the highest
         ranks[i] = (bins[i] > 0) | (-cython.cast(cython.int, bins[i] > cut_bin) & INT_MAX)
         empty = min(empty, cython.cast(cython.uchar, bins[i] - cut_bin - 1))
     reach: cython.uchar = min(empty + 1, 255 - cut_bin)
-    count: cython.Py_ssize_t = 0
-    for i in range(rows):
-        near[count] = i
-        count += cython.cast(cython.uchar, bins[i] - cut_bin) <= reach
+    near_count: cython.Py_ssize_t = 0
     for i in range(count):
-        ranks[near[i]] = s.column.ranks[s.column.rows[near[i]]]
+        near[near_count] = i
+        near_count += cython.cast(cython.uchar, bins[i] - cut_bin) <= reach
+    for i in range(near_count):
+        ranks[near[i]] = column.ranks[rows[near[i]]]

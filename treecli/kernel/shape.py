@@ -7,7 +7,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import log2
+from cython.cimports.treecli.kernel.criteria.base import ClassCriterion, ValueCriterion
 from cython.cimports.treecli.kernel.structs import LEAF, Node
 
 
@@ -62,44 +62,41 @@ def sum_up(nodes: cython.const[Node][::1], leaf_values: cython.const[cython.doub
     return np.asarray(totals)
 
 
-def pool_moments(
+def pool_means(
+    criterion: ValueCriterion,
     nodes: cython.const[Node][::1],
     weights: cython.const[cython.double][::1],
     leaf_means: cython.const[cython.double][::1],
-    leaf_variances: cython.const[cython.double][::1],
+    leaf_impurities: cython.const[cython.double][::1],
 ) -> Any:
-    """Each node's mean and variance, from its children's."""
+    """Each node's mean and impurity, from its children's."""
     means: cython.double[::1] = np.empty(nodes.shape[0])
-    variances: cython.double[::1] = np.empty(nodes.shape[0])
+    impurities: cython.double[::1] = np.empty(nodes.shape[0])
     at: cython.Py_ssize_t
     no: cython.int
     yes_share: cython.double
     no_share: cython.double
-    gap: cython.double
     with cython.nogil:
         for at in range(nodes.shape[0] - 1, -1, -1):
             no = nodes[at].no
             if nodes[at].kind == LEAF:
-                means[at], variances[at] = leaf_means[no], leaf_variances[no]
+                means[at], impurities[at] = leaf_means[no], leaf_impurities[no]
                 continue
-            yes_share, no_share, gap = (
-                weights[at + 1] / weights[at],
-                weights[no] / weights[at],
-                means[no] - means[at + 1],
-            )
-            means[at] = means[at + 1] + no_share * gap
-            variances[at] = yes_share * variances[at + 1] + no_share * variances[no] + yes_share * no_share * gap * gap
-    return np.asarray(means), np.asarray(variances)
+            yes_share, no_share = weights[at + 1] / weights[at], weights[no] / weights[at]
+            means[at] = means[at + 1] + no_share * (means[no] - means[at + 1])
+            impurities[at] = yes_share * impurities[at + 1] + no_share * impurities[no]
+            impurities[at] += criterion.gain_between(yes_share, no_share, means[at + 1], means[no])
+    return np.asarray(means), np.asarray(impurities)
 
 
 def pool_classes(
+    criterion: ClassCriterion,
     first_entry: cython.const[cython.int][::1],
     last_entry: cython.const[cython.int][::1],
     classes: cython.const[cython.int][::1],
-    amounts: cython.const[cython.double][::1],
-    entropy: cython.bint,
+    class_weights: cython.const[cython.double][::1],
 ) -> Any:
-    """For each run of (class, amount) entries: the heaviest class (the first on a tie), its share, and the impurity."""
+    """For each run of (class, weight) entries: the heaviest class (the first on a tie), its share, and the impurity."""
     count: cython.Py_ssize_t = first_entry.shape[0]
     winners: cython.int[::1] = np.empty(count, np.int32)
     shares: cython.double[::1] = np.empty(count)
@@ -114,14 +111,14 @@ def pool_classes(
         for at in range(count):
             weight, largest, winners[at] = 0, 0, totals.shape[0]
             for entry in range(first_entry[at], last_entry[at]):
-                totals[classes[entry]] += amounts[entry]
-                weight += amounts[entry]
+                totals[classes[entry]] += class_weights[entry]
+                weight += class_weights[entry]
                 largest = max(largest, totals[classes[entry]])
             shares[at] = largest / weight
             for entry in range(first_entry[at], last_entry[at]):
                 share, totals[classes[entry]] = totals[classes[entry]] / weight, 0
                 if share > 0:
-                    impurities[at] += -share * log2(share) if entropy else share * (1 - share)
+                    impurities[at] += criterion.impurity_of(share)
                     if share >= shares[at] - 1e-12:
                         winners[at] = min(winners[at], classes[entry])
     return np.asarray(winners), np.asarray(shares), np.asarray(impurities)

@@ -10,7 +10,7 @@ sums it over leaves.
 import cython
 import numpy as np
 from cython.cimports.treecli.kernel.structs import LEAF, Node
-from cython.cimports.treecli.kernel.walk import answers_yes
+from cython.cimports.treecli.kernel.traversal import answers_yes
 
 
 def add_contributions(

@@ -1,7 +1,7 @@
 """Growing a forest's trees on a Dask cluster."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from copy import deepcopy
@@ -9,18 +9,16 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
-from joblib import Parallel, delayed, parallel_config
 from numpy.typing import NDArray
 
 from treecli import __version__
-from treecli.arrays import Floats
 from treecli.errors import TreecliError, missing_extra
-from treecli.learn.forest import Seeds, grow_member
-from treecli.learn.options import Options
-from treecli.learn.ranked import Ranked
-from treecli.learn.watch import Watch
+from treecli.learn.monitor import Monitor
+from treecli.learn.ranked import RankedDataset
 from treecli.model.tree import Tree
 from treecli.options import spell
+
+Member = Callable[[RankedDataset, Monitor], Tree]  # grows one tree
 
 _PATIENCE = 4  # seconds to wait for the scheduler, and again for a first worker
 _ATTEMPTS = 4
@@ -42,9 +40,50 @@ class _Parcel:
         return uuid4().hex  # or Dask would copy the array to hash it
 
 
+class Cluster:
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+
+    def grow(self, members: Sequence[Member], data: RankedDataset, monitor: Monitor) -> list[Tree]:
+        from distributed import KilledWorker
+
+        trees: list[Tree] = []
+        for _ in range(_ATTEMPTS):
+            try:
+                for tree in self._grown(members[len(trees) :], data):
+                    trees.append(deepcopy(tree))  # which aligns its arrays
+                    monitor.advance(1)
+                return trees
+            except (OSError, CancelledError, KilledWorker) as error:
+                fault = error
+                # Dask cancels work when it loses its last copy of the table, which only we can send again.
+                if not isinstance(error, CancelledError):
+                    break
+        raise TreecliError(f"The cluster at {self._address} failed during the fit: {fault}")
+
+    def _grown(self, members: Sequence[Member], data: RankedDataset) -> Iterator[Tree]:
+        from joblib import Parallel, delayed, parallel_config
+
+        # joblib sends a value to every worker, once, only if it is in `scatter` and is an argument by itself.
+        parcels = {name: _Parcel(array) for name, array in vars(data).items() if isinstance(array, np.ndarray)}
+        with parallel_config(backend="dask", client=self._client, scatter=list(parcels.values())) as config:
+            # Told of a single thread, joblib would grow the trees here instead.
+            config["backend"].effective_n_jobs = lambda _: max(sum(self._client.nthreads().values()), 2)
+            tasks = (delayed(_grow_remotely)(member, data.classes, **parcels) for member in members)
+            yield from Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks)
+
+
+def _grow_remotely(member: Member, classes: Sequence[str], **parcels: _Parcel) -> Tree:
+    arrays = {name: parcel.array for name, parcel in parcels.items()}
+    return member(RankedDataset(classes=classes, **arrays), Monitor())
+
+
 @contextmanager
-def connect(address: str) -> Iterator[Any]:
-    """A client of a cluster whose scheduler and workers all have this version of treecli."""
+def connect(address: str | None) -> Iterator[Cluster | None]:
+    """A cluster whose scheduler and workers all have this version of treecli; None for no address."""
+    if not address:
+        yield None
+        return
     try:
         from distributed import Client
     except ImportError:
@@ -55,7 +94,7 @@ def connect(address: str) -> Iterator[Any]:
         raise TreecliError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
     with client:
         _check(client, address)
-        yield client
+        yield Cluster(client, address)
 
 
 def _check(client: Any, address: str) -> None:
@@ -75,39 +114,3 @@ def _check(client: Any, address: str) -> None:
     for who, found in (versions | {"The scheduler": client.run_on_scheduler(version)}).items():
         if found != f"treecli {__version__}":
             raise TreecliError(f"{who} has {found}. Install treecli {__version__} on every machine of the cluster.")
-
-
-def grow_on_cluster(
-    client: Any, data: Ranked, weights: Floats, options: Options, seeds: list[Seeds], watch: Watch
-) -> list[Tree]:
-    from distributed import KilledWorker
-
-    trees: list[Tree] = []
-    for _ in range(_ATTEMPTS):
-        try:
-            for tree in _grown(client, data, weights, options, seeds[len(trees) :]):
-                trees.append(deepcopy(tree))  # which aligns its arrays
-                watch.advance(1)
-            return trees
-        except (OSError, CancelledError, KilledWorker) as error:
-            fault = error
-            # Dask cancels work when it loses its last copy of the table, which only we can send again.
-            if not isinstance(error, CancelledError):
-                break
-    raise TreecliError(f"The cluster at {options.scheduler} failed during the fit: {fault}")
-
-
-def _grown(client: Any, data: Ranked, weights: Floats, options: Options, seeds: list[Seeds]) -> Iterator[Tree]:
-    # joblib sends a value to every worker, once, only if it is in `scatter` and is an argument by itself.
-    arrays = vars(data) | {"weights": weights}
-    table = {name: _Parcel(array) for name, array in arrays.items() if name != "class_count"}
-    with parallel_config(backend="dask", client=client, scatter=list(table.values())) as config:
-        # Told of a single thread, joblib would grow the trees here instead.
-        config["backend"].effective_n_jobs = lambda _: max(sum(client.nthreads().values()), 2)
-        tasks = (delayed(_grow_remotely)(data.class_count, options, pair, **table) for pair in seeds)
-        yield from Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks)
-
-
-def _grow_remotely(class_count: int, options: Options, seeds: Seeds, weights: _Parcel, **table: _Parcel) -> Tree:
-    arrays = {name: parcel.array for name, parcel in table.items()}
-    return grow_member(Ranked(**arrays, class_count=class_count), weights.array, options, seeds, Watch())

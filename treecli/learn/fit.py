@@ -1,37 +1,38 @@
-"""The whole recipe: read, rank, hold out, grow, score."""
+"""The whole recipe: read the table, set any test rows aside, learn, and score."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from treecli.arrays import Floats
-from treecli.data.new_rows import Labelled, read_labelled
+from treecli.data.dataset import Dataset
+from treecli.data.new_rows import read_labelled
 from treecli.data.options import ColumnOptions
 from treecli.data.training import TrainingData, read_training_data
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, check_readable
-from treecli.learn import cluster
-from treecli.learn.folds import hold_out
-from treecli.learn.forest import grow_forest, out_of_bag, tree_seeds
+from treecli.learn.choice import learner_for
+from treecli.learn.cluster import connect
+from treecli.learn.cross_validator import CrossValidator
 from treecli.learn.leak import leaking_feature
+from treecli.learn.learner import HeldOut, Learned
+from treecli.learn.monitor import Monitor, Progress
 from treecli.learn.options import Options
-from treecli.learn.ranked import Ranked, rank
-from treecli.learn.tune import choose_settings
-from treecli.learn.validate import grow_and_validate, training_weights
-from treecli.learn.watch import Progress, Watch
-from treecli.model.model import Report, Trained
+from treecli.learn.ranked import RankedDataset, rank
+from treecli.model.model import Trained
+from treecli.model.report import Report, ScoredRows
+from treecli.model.scores import Scores
 from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """The model, and what a summary should say was decided for the user."""
+
     model: Trained
-    chose_settings: bool  # whether a forest's settings came from the data
-    whole_number_target: bool  # whether the task was inferred from one, and so might be the other
+    chose_settings: bool  # a forest's came from the data
+    guessed_task: bool  # it was inferred from whole numbers, and so might be the other
 
 
 def fit(
@@ -47,99 +48,65 @@ def fit(
         if given.test_size:
             raise UsageError(f"Give {spell('test')} or {spell('test_size')}, not both.")
         check_readable(test, reading)
-    watch = Watch(progress)
-    with cluster.connect(given.scheduler) if given.scheduler else nullcontext() as client:
-        watch.begin("Reading the table")
-        table = read_training_data(source, reading, columns, given.task, given.jobs, note)
-        data, weights, test_rows = _training_rows(table, given)
-        options = given.resolved(table.schema.task, data.rows, data.features)
-        chooses = options.model == "forest" and None in (options.max_features, options.min_samples_leaf)
-        wants_held_out = options.cv > 0 and test is None and test_rows is None
-        if options.model == "forest":
-            model, held_out = _fit_forest(table, data, weights, options, wants_held_out, client, watch)
-        else:
-            model, held_out = _fit_tree(table, data, weights, options, wants_held_out, note, watch)
+    validate = given.cv > 0 and test is None and not given.test_size  # test rows take the place of folds
+    monitor = Monitor(progress)
 
-    watch.begin("Scoring")
-    if (leak := leaking_feature(data, model)) is not None:
-        note(
-            f"{quoted(model.schema.features[leak].name)} alone predicts the target almost perfectly, which usually "
-            f"means a leak. If it is not known before the outcome, leave it out with {spell('ignore')}."
-        )
-    values, targets = data.values, data.targets
-    del data  # the ranks make room for scoring and saving
-    if test is not None:
-        test_rows = read_labelled(test, model.schema, model.used_features, reading, note)
-    scores = {}
-    if held_out is not None and (asked := ~np.isnan(held_out[:, 0])).any():
-        name = "oob" if options.model == "forest" else "cv"
-        scores = {name: model.score(targets[asked], held_out[asked], weights[asked])}
-    if test_rows is not None:
-        outputs = model.outputs(test_rows.values, options.jobs)
-        scores = {"test": model.score(test_rows.targets, outputs, test_rows.weights, test_rows.new_labels)}
-    if options.cv or scores:
-        scores = {"train": model.score(targets, model.outputs(values, options.jobs), weights), **scores}
-    model = replace(model, report=replace(model.report, scores=scores))
-    return Fitted(model, chooses, given.task is None and _has_whole_number_target(table))
+    with connect(given.scheduler) as cluster:  # first, so that a wrong address costs no wait for the table
+        with monitor.stage("Reading the table"):
+            table = read_training_data(source, reading, columns, given.task, given.jobs, note)
+            ranked, test_rows = _set_test_rows_aside(rank(table.dataset, given.jobs), given)
+        options = given.resolved(table.schema.task, ranked.rows, ranked.feature_count)
+        options = _with_possible_folds(options, ranked.rows, validate, note)
+        learner = learner_for(options, ranked.feature_count, monitor, cluster)
+        learned = learner.learn(ranked, validate and options.cv > 0)
+
+    with monitor.stage("Scoring"):
+        if (leak := leaking_feature(ranked, learned.ensemble)) is not None:
+            note(
+                f"{quoted(table.schema.features[leak].name)} alone predicts the target almost perfectly, which usually "
+                f"means a leak. If it is not known before the outcome, leave it out with {spell('ignore')}."
+            )
+        train_rows = ranked.unranked()
+        del ranked  # the ranks make room for scoring and saving
+        model = Trained(table.schema, learned.ensemble, _report(table, train_rows, options, learned))
+        if test is not None:
+            test_rows = read_labelled(test, model.schema, model.used_features, reading, note)
+        if given.cv or test_rows:
+            scores = _scores(model, train_rows, learned.held_out, test_rows, options.jobs)
+            model = replace(model, report=replace(model.report, scores=scores))
+    return Fitted(model, learned.tuned is not None, given.task is None and table.has_whole_number_target)
 
 
-def _training_rows(table: TrainingData, options: Options) -> tuple[Ranked, Floats, Labelled | None]:
-    data, weights = rank(table.schema, table.values, table.targets, options.jobs), table.weights
-    if not 1e-30 < weights.max() < 1e30 or weights.min() < 1e-60:  # products of weights must stay within float64
-        weights = np.maximum(weights / weights.max(), 1e-60)
+def _set_test_rows_aside(data: RankedDataset, options: Options) -> tuple[RankedDataset, Dataset | None]:
     if not options.test_size:
-        return data, weights, None
-    held = hold_out(data, options.test_size, options.seed)
-    test_rows = Labelled(data.values.compress(held, axis=1), data.targets[held], weights[held])
-    return data.take(np.flatnonzero(~held)), weights[~held], test_rows
+        return data, None
+    train, test = CrossValidator(seed=options.seed).hold_out(data, options.test_size)
+    return data.take(np.flatnonzero(train)), data.unranked().take(np.flatnonzero(test))
 
 
-def _report(table: TrainingData, data: Ranked, weights: Floats, options: Options) -> Report:
-    if data.class_count:
-        baseline = (np.bincount(data.targets.astype(np.intp), weights, data.class_count) / weights.sum()).tolist()
-    else:
-        baseline = [float(data.targets[0] + np.average(data.targets - data.targets[0], weights=weights))]
-    weight = table.schema.weight
-    return Report(data.rows, options.stored() | {"weight": weight and weight.name}, table.left_out, baseline)
+def _with_possible_folds(options: Options, rows: int, validate: bool, note: Note) -> Options:
+    """A tree's folds each need a row. A forest has none: it is scored out of bag."""
+    if options.model != "tree" or not (validate or options.prune) or options.cv <= rows:
+        return options
+    folds = rows if rows > 1 else 0
+    note(f"With {counted(rows, 'row')}, cross-validation has {folds or 'no'} folds, not {options.cv}.")
+    return replace(options, cv=folds, prune=bool(options.prune and folds))
 
 
-def _fit_tree(
-    table: TrainingData, data: Ranked, weights: Floats, options: Options, scored: bool, note: Note, watch: Watch
-) -> tuple[Trained, Floats | None]:
-    """The model, and if `scored`, each row's held-out output."""
-    folds = options.cv if scored or options.prune else 0
-    if folds > data.rows:
-        folds = data.rows if data.rows > 1 else 0
-        note(f"With {counted(data.rows, 'row')}, cross-validation has {folds or 'no'} folds, not {options.cv}.")
-        options = replace(options, cv=folds, prune=bool(options.prune and folds))
-    grown = grow_and_validate(data, weights, options, folds, watch)
-    model = Trained(table.schema, [grown.tree], replace(_report(table, data, weights, options), pruning=grown.pruning))
-    return model, grown.held_out if scored else None
+def _report(table: TrainingData, data: Dataset, options: Options, learned: Learned) -> Report[Scores]:
+    settings = replace(options.settings(), weight=table.schema.weight.name if table.schema.weight else None)
+    if tuned := learned.tuned:
+        settings = replace(settings, max_features=tuned.max_features, min_samples_leaf=tuned.min_samples_leaf)
+    return Report(data.rows, settings, table.left_out, data.mean_output(), pruning=learned.pruning)
 
 
-def _fit_forest(
-    table: TrainingData, data: Ranked, weights: Floats, options: Options, scored: bool, client: Any, watch: Watch
-) -> tuple[Trained, Floats | None]:
-    """Like `_fit_tree`. A row that every tree trained on has the output NaN."""
-    growing_weights = training_weights(data, weights, options)
-    if None in (options.max_features, options.min_samples_leaf):
-        options = choose_settings(data, growing_weights, options, watch)
-    seeds = tree_seeds(options.seed, options.n_trees or 1)
-    watch.begin(f"Growing {counted(len(seeds), 'tree')}", len(seeds))
-    if client is None:
-        trees = grow_forest(data, growing_weights, options, seeds, watch)
-    else:
-        trees = cluster.grow_on_cluster(client, data, growing_weights, options, seeds, watch)
-    model = Trained(table.schema, trees, _report(table, data, weights, options))
-    if not scored:
-        return model, None
-    watch.begin("Scoring")
-    outputs, votes = out_of_bag(data, model.voters, seeds, options.jobs)
-    outputs[votes == 0] = np.nan
-    return model, outputs
-
-
-def _has_whole_number_target(table: TrainingData) -> bool:
-    if table.schema.classes:
-        return table.schema.target.vocabulary.decimal is not None
-    return bool((table.targets == np.floor(table.targets)).all())
+def _scores(
+    model: Trained, train: Dataset, held_out: HeldOut | None, test: Dataset | None, jobs: int | None
+) -> dict[ScoredRows, Scores]:
+    scores: dict[ScoredRows, Scores] = {"train": model.evaluate(train, jobs=jobs)}
+    if test:
+        scores["test"] = model.evaluate(test, jobs=jobs)
+    elif held_out and held_out.has_output.any():
+        rows = np.flatnonzero(held_out.has_output)
+        scores[held_out.method] = model.score(train.take(rows, columns=slice(0)), held_out.outputs[rows])
+    return scores

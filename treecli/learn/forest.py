@@ -1,57 +1,115 @@
-"""Growing a forest, and asking each tree about the rows that it never saw."""
+"""A random forest: choosing its settings, growing it, and asking each tree about the rows that it never saw."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from treecli.arrays import Floats, Ints
-from treecli.kernel.chance import bootstrap
-from treecli.learn.grow import grow_tree
-from treecli.learn.options import Options
-from treecli.learn.ranked import Ranked
-from treecli.learn.watch import Watch
+from treecli.data.dataset import Dataset
+from treecli.learn.cluster import Cluster
+from treecli.learn.cross_validator import CrossValidator
+from treecli.learn.grow import TreeParams, grow_tree
+from treecli.learn.learner import HeldOut, Learned, Learner
+from treecli.learn.monitor import Monitor
+from treecli.learn.ranked import RankedDataset
+from treecli.learn.tuning import Grid
+from treecli.model.ensemble import Ensemble, add_terms
 from treecli.model.tree import Tree
-from treecli.model.voting import add_votes
 from treecli.threads import thread_count
+from treecli.words import counted
 
-Seeds = tuple[int, int]  # of a tree's rows, and of its columns
-
+_PILOT_TREES = 40
+_PILOT_ROWS = 10_000
 _TREES_AT_A_TIME = 20  # bounds the memory for the lists of left-out rows
 
 
-def tree_seeds(seed: int | Sequence[int], count: int) -> list[Seeds]:
-    states = (child.generate_state(2, np.uint64) for child in np.random.SeedSequence(seed).spawn(count))
-    return [(int(state[0]), int(state[1])) for state in states]
+@dataclass(frozen=True)
+class _Member:
+    """All that sets one tree of a forest, so that it grows the same on any thread or machine."""
+
+    params: TreeParams
+    cv: CrossValidator
+    columns_per_tree: bool
+    row_seed: int
+    column_seed: int
+
+    def __call__(self, data: RankedDataset, monitor: Monitor) -> Tree:
+        columns = None
+        if self.columns_per_tree:
+            shuffled = np.random.default_rng(self.column_seed).permutation(data.feature_count)
+            columns = np.sort(shuffled[: self.params.max_features])
+        sample = data.reweighted(self.cv.bootstrap(data, self.row_seed))
+        return grow_tree(sample, self.params, monitor, columns=columns, seed=self.column_seed)
 
 
-def grow_member(data: Ranked, weights: Floats, options: Options, seeds: Seeds, watch: Watch) -> Tree:
-    columns = None
-    if options.feature_sampling == "tree":
-        columns = np.sort(np.random.default_rng(seeds[1]).permutation(data.features)[: int(options.max_features or 1)])
-    return grow_tree(data, weights * bootstrap(data.rows, seeds[0]), options, watch, columns=columns, seed=seeds[1])
+@dataclass(frozen=True, kw_only=True)
+class ForestLearner(Learner):
+    params: TreeParams
+    n_trees: int
+    seed: Sequence[int] = (0,)
+    grid: Grid | None = None  # settings to try in place of those in `params`
+    columns_per_tree: bool = False  # draw `max_features` once for a tree, and not at each split
+    hard_voting: bool = False
+    cluster: Cluster | None = None
 
+    def learn(self, data: Dataset, validate: bool) -> Learned:
+        data = self.prepared(data)
+        params = self._tuned(self.grid, data) if self.grid else self.params
+        members = self._members(params)
+        with self.monitor.stage(f"Growing {counted(self.n_trees, 'tree')}", self.n_trees):
+            trees = self.cluster.grow(members, data, self.monitor) if self.cluster else self._grow_here(members, data)
+        ensemble = Ensemble.mean_of("forest", trees, params.criterion, data.output_count, self.hard_voting)
+        with self.monitor.stage("Scoring"):
+            held_out = self._out_of_bag(ensemble, members, data) if validate else None
+        return Learned(ensemble, held_out, tuned=params if self.grid else None)
 
-def grow_forest(data: Ranked, weights: Floats, options: Options, seeds: list[Seeds], watch: Watch) -> list[Tree]:
-    threads = Parallel(
-        n_jobs=min(thread_count(options.jobs), len(seeds)), backend="threading", pre_dispatch="4 * n_jobs"
-    )
-    try:
-        return list(threads(delayed(grow_member)(data, weights, options, pair, watch) for pair in seeds))
-    except BaseException:
-        watch.stop.set()
-        raise
+    def _tuned(self, grid: Grid, data: RankedDataset) -> TreeParams:
+        """By the out-of-bag loss of small pilot forests."""
+        sample = data.take(self.cv.subsample(data, _PILOT_ROWS)) if data.rows > _PILOT_ROWS else data
+        # The same seed for every pilot makes their losses comparable; the forest itself draws other rows.
+        pilot = ForestLearner(
+            params=self.params,
+            n_trees=_PILOT_TREES,
+            seed=[*self.seed, 1],
+            cv=self.cv,
+            jobs=self.jobs,
+            monitor=self.monitor,
+        )
 
+        def loss_of(params: TreeParams) -> float:
+            held_out = replace(pilot, params=params).learn(sample, validate=True).held_out
+            assert held_out
+            return held_out.loss(sample)
 
-def out_of_bag(data: Ranked, voters: Sequence[Tree], seeds: list[Seeds], jobs: int | None) -> tuple[Floats, Ints]:
-    """For each row, the mean output of the trees that did not train on it, and how many those are."""
-    totals, counts = np.zeros((data.rows, max(data.class_count, 1))), np.zeros(data.rows, np.int32)
-    for first in range(0, len(voters), _TREES_AT_A_TIME):
-        batch, rows = slice(first, first + _TREES_AT_A_TIME), []
-        for row_seed, _ in seeds[batch]:
-            unseen = bootstrap(data.rows, row_seed) == 0
-            counts += unseen
-            rows.append(np.flatnonzero(unseen).astype(np.int32))
-        add_votes(voters[batch], data.values, totals, jobs, rows)
-    totals /= np.maximum(counts, 1)[:, None]
-    return totals, counts
+        with self.monitor.stage("Choosing the forest's settings", grid.trials * _PILOT_TREES):
+            return grid.search(self.params, loss_of)
+
+    def _out_of_bag(self, ensemble: Ensemble, members: list[_Member], data: Dataset) -> HeldOut:
+        """For each row, the mean output of the trees that did not train on it."""
+        totals, counts = np.zeros((data.rows, data.output_count)), np.zeros(data.rows, np.int32)
+        terms = list(ensemble.terms())
+        for first in range(0, len(terms), _TREES_AT_A_TIME):
+            batch, rows = slice(first, first + _TREES_AT_A_TIME), []
+            for member in members[batch]:
+                unseen = self.cv.bootstrap(data, member.row_seed) == 0
+                counts += unseen
+                rows.append(np.flatnonzero(unseen).astype(np.int32))
+            add_terms(terms[batch], data.values, totals, self.jobs, rows)
+        totals /= np.maximum(counts, 1)[:, None]
+        return HeldOut("oob", totals, counts > 0)
+
+    def _members(self, params: TreeParams) -> list[_Member]:
+        seeds = (child.generate_state(2, np.uint64) for child in np.random.SeedSequence(self.seed).spawn(self.n_trees))
+        return [_Member(params, self.cv, self.columns_per_tree, *map(int, pair)) for pair in seeds]
+
+    def _grow_here(self, members: list[_Member], data: RankedDataset) -> list[Tree]:
+        from joblib import Parallel, delayed
+
+        threads = Parallel(
+            n_jobs=min(thread_count(self.jobs), len(members)), backend="threading", pre_dispatch="4 * n_jobs"
+        )
+        try:
+            return list(threads(delayed(member)(data, self.monitor) for member in members))
+        except BaseException:
+            self.monitor.stop.set()
+            raise

@@ -1,22 +1,21 @@
-"""Every option of learning, with its default and its checks. The command line and the Python API both use it."""
+"""The checks and defaults of the options of learning. The command line and the Python API both use them."""
 
 import math
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
-from typing import Any
 
 from treecli.errors import UsageError
+from treecli.kernel.criteria import CRITERIA, default_criterion
+from treecli.model.settings import DEFAULT_TREES, Settings
 from treecli.options import spell
 
 MAX_TREES = 100_000
-DEFAULT_TREES = 200
-DEFAULT_FOLDS = 5
 LEAST_ROWS_TO_CHOOSE = 100  # with fewer, held-out loss is too noisy to choose a setting by
 
 _CHOICES = {
     "model": ("tree", "forest"),
     "task": ("classification", "regression"),
-    "criterion": ("gini", "entropy", "squared_error"),
+    "criterion": tuple(CRITERIA),
     "feature_sampling": ("split", "tree"),
     "voting": ("soft", "hard"),
     "class_weight": ("balanced",),
@@ -41,32 +40,12 @@ _SIZE_LIMITS = (
     "ccp_alpha",
 )
 _FOREST_ONLY = ("n_trees", "max_features", "feature_sampling", "voting", "scheduler")
-_NOT_STORED = ("jobs", "scheduler")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """None means not given. `resolved` fills in all that does not have to be learned."""
+class Options(Settings):
+    """The settings, checked, and where to run. `resolved` fills in all that does not have to be learned."""
 
-    model: str | None = None
-    task: str | None = None
-    criterion: str | None = None
-    max_depth: int | None = None
-    min_samples_split: int | None = None
-    min_samples_leaf: int | None = None
-    max_leaf_nodes: int | None = None
-    min_weight_fraction_leaf: float | None = None
-    min_impurity_decrease: float | None = None
-    ccp_alpha: float | None = None
-    prune: bool | None = None
-    n_trees: int | None = None
-    max_features: str | int | float | None = None
-    feature_sampling: str | None = None
-    voting: str | None = None
-    class_weight: str | None = None
-    cv: int = DEFAULT_FOLDS
-    test_size: float | None = None
-    seed: int = 0
     jobs: int | None = None
     scheduler: str | None = None
 
@@ -74,9 +53,8 @@ class Options:
         self._check_values()
         self._imply("model", {name: "forest" for name in _FOREST_ONLY if getattr(self, name) is not None})
         self._imply("model", {"prune": "tree"} if self.prune else {})
-        implied = {"criterion": "regression" if self.criterion == "squared_error" else "classification"}
-        implied |= {"class_weight": "classification"}
-        self._imply("task", {name: task for name, task in implied.items() if getattr(self, name)})
+        self._imply("task", {"criterion": CRITERIA[self.criterion].task} if self.criterion else {})
+        self._imply("task", {"class_weight": "classification"} if self.class_weight else {})
         if self.prune and not self.cv:
             raise UsageError(f"{spell('prune')} chooses by cross-validation, so it cannot go with {spell('cv', 0)}.")
 
@@ -122,7 +100,7 @@ class Options:
             raise UsageError(
                 f"{spell('voting', 'hard')} counts votes for classes, but this is a regression. See {spell('task')}."
             )
-        criterion = self.criterion or ("gini" if task == "classification" else "squared_error")
+        criterion = self.criterion or default_criterion(task)
         known = replace(self, task=task, criterion=criterion, min_samples_split=self.min_samples_split or 2)
         if self.model != "forest":
             limited = any(getattr(self, name) is not None for name in _SIZE_LIMITS)
@@ -140,8 +118,9 @@ class Options:
             min_samples_leaf=self.min_samples_leaf or (None if chooses else 1),
         )
 
-    def stored(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name not in _NOT_STORED}
+    def settings(self) -> Settings:
+        """What the model records: nothing of where it ran."""
+        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
 
 def _parse_max_features(given: object) -> str | int | float:

@@ -1,13 +1,14 @@
-"""Training rows in the form that the kernel searches."""
+"""A dataset in the form that the kernel searches. Ranking is done once, and every fold and tree shares it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treecli.arrays import Floats, Ints
-from treecli.data.schema import Schema
-from treecli.kernel.layout import COLUMN_KINDS
+from treecli.arrays import Ints
+from treecli.data.dataset import Dataset
+from treecli.kernel.layout import COLUMN_KINDS, RankedFeatures
 from treecli.kernel.rank import write_ranks
 from treecli.threads import run_in_slices
 
@@ -15,76 +16,45 @@ _CELLS_AT_A_TIME = 200_000
 BINS_IN_CACHE = 1 << 19
 
 
-@dataclass(frozen=True)
-class Ranked:
-    values: Floats  # features by rows
-    ranks: Ints  # likewise: from 1 up in order of value, or a category's index plus one; 0 for missing
-    bins: NDArray[np.uint8]  # coarser ranks, for numbers and dates
-    distinct: Ints
-    row_bins: NDArray[np.uint8]  # the bins again, rows by features, if that would pay; or else empty
-    kinds: Ints
-    listable: Ints
-    targets: Floats
-    class_count: int
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RankedDataset(Dataset):
+    """`RankedFeatures` describes these fields."""
+
+    ranks: NDArray[np.int32]
+    bins: NDArray[np.uint8]
+    row_bins: NDArray[np.uint8]
+    distinct: NDArray[np.int32]
 
     @property
-    def rows(self) -> int:
-        return len(self.targets)
+    def ranked_features(self) -> RankedFeatures:
+        return RankedFeatures(self.ranks, self.bins, self.row_bins, self.distinct, self.kinds, self.frequent_counts)
 
-    @property
-    def features(self) -> int:
-        return len(self.kinds)
+    def take(self, rows: Ints, columns: slice = slice(None)) -> Self:
+        ranks, bins = self.ranks[columns].take(rows, axis=1), self.bins[columns].take(rows, axis=1)
+        taken = super().take(rows, columns)
+        return replace(taken, ranks=ranks, bins=bins, row_bins=_by_row(bins), distinct=self.distinct[columns])
 
-    def take(self, rows: Ints, columns: slice = slice(None)) -> "Ranked":
-        bins = self.bins[columns].take(rows, axis=1)
-        return replace(
-            self,
-            values=self.values[columns].take(rows, axis=1),
-            ranks=self.ranks[columns].take(rows, axis=1),
-            bins=bins,
-            row_bins=_by_row(bins),
-            distinct=self.distinct[columns],
-            kinds=self.kinds[columns],
-            listable=self.listable[columns],
-            targets=self.targets[rows],
-        )
+    def unranked(self) -> Dataset:
+        return Dataset(**{field.name: getattr(self, field.name) for field in fields(Dataset)})
 
 
-def rank(schema: Schema, values: Floats, targets: Floats, jobs: int | None) -> Ranked:
-    kinds = np.array([COLUMN_KINDS[column.kind] for column in schema.features], np.int32)
-    listable = np.array([column.vocabulary.listable for column in schema.features], np.int32)
-    ranks, bins = np.empty(values.shape, np.int32), np.zeros(values.shape, np.uint8)
-    distinct = np.zeros(len(values), np.int32)
+def rank(data: Dataset, jobs: int | None = None) -> RankedDataset:
+    """Costs nothing if the dataset is ranked already."""
+    if isinstance(data, RankedDataset):
+        return data
+    ranks, bins = np.empty(data.values.shape, np.int32), np.zeros(data.values.shape, np.uint8)
+    distinct = np.zeros(data.feature_count, np.int32)
 
     def rank_columns(part: slice) -> None:
-        block, categorical = values[part], kinds[part] == COLUMN_KINDS["categorical"]
+        block, categorical = data.values[part], data.kinds[part] == COLUMN_KINDS["categorical"]
         if not categorical.all():
             write_ranks(block, ranks[part], bins[part], distinct[part])
         ranks[part][categorical] = np.nan_to_num(block[categorical] + 1)
 
-    run_in_slices(rank_columns, len(values), max(_CELLS_AT_A_TIME // len(targets), 1), jobs)
-    return Ranked(
-        values,
-        ranks,
-        bins,
-        distinct,
-        _by_row(bins),
-        kinds,
-        listable,
-        np.ascontiguousarray(targets),
-        len(schema.classes),
-    )
+    run_in_slices(rank_columns, data.feature_count, max(_CELLS_AT_A_TIME // data.rows, 1), jobs)
+    return RankedDataset(**vars(data), ranks=ranks, bins=bins, row_bins=_by_row(bins), distinct=distinct)
 
 
 def _by_row(bins: NDArray[np.uint8]) -> NDArray[np.uint8]:
     pays = bins.size > BINS_IN_CACHE and len(bins) <= 128
     return np.ascontiguousarray(bins.T if pays else bins.T[:0])
-
-
-def balanced(data: Ranked, weights: Floats) -> Floats:
-    """The weights, scaled class by class so that every class present has the same total."""
-    labels = data.targets.astype(np.intp)
-    totals = np.bincount(labels, weights)
-    scales = np.divide(totals.sum() / np.count_nonzero(totals), totals, out=np.zeros(len(totals)), where=totals > 0)
-    scaled: Floats = weights * scales[labels]
-    return scaled

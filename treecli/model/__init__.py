@@ -1,1 +1,1 @@
-"""What was learned: trees, their questions, and the file that holds them."""
+"""What was learned: an ensemble of trees, how to read rows for it, and the file that holds it."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from treecli.data.schema import Column, Schema
 from treecli.io.dates import iso_text
-from treecli.kernel.layout import MASK_BITS, Ask
+from treecli.kernel.layout import MASK_BITS, SplitKind
 from treecli.model.tree import Tree
 from treecli.words import exact_number
 
@@ -55,11 +55,11 @@ class Question:
 def question_at(tree: Tree, node: int, schema: Schema) -> Question:
     threshold, feature, _, listed, kind, missing_yes, missing_seen = tree.nodes[node].item()
     categories = None
-    if kind == Ask.FEW_CATEGORIES:
+    if kind == SplitKind.FEW_CATEGORIES:
         categories = frozenset(bit for bit in range(MASK_BITS) if listed >> bit & 1)
-    elif kind == Ask.MANY_CATEGORIES:
+    elif kind == SplitKind.MANY_CATEGORIES:
         categories = frozenset(tree.lists[listed + 1 : listed + 1 + tree.lists[listed]].tolist())
-    threshold = threshold if kind == Ask.THRESHOLD else None
+    threshold = threshold if kind == SplitKind.THRESHOLD else None
     return Question(schema.features[feature], threshold, categories, bool(missing_yes), bool(missing_seen))
 
 

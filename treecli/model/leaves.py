@@ -1,25 +1,52 @@
-"""What a tree's leaves hold. Everything about an inner node is pooled from these."""
+"""What a tree's leaves hold, and how that adds up to its inner nodes."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from treecli.arrays import Floats, Ints
-from treecli.kernel import shape, walk
+from treecli.kernel import shape, traversal
+from treecli.kernel.criteria import criterion_named
+
+if TYPE_CHECKING:
+    from treecli.model.node_stats import NodeStats
+
+
+class Pooled(NamedTuple):
+    """For each node."""
+
+    predictions: Floats | Ints  # a value, or a class index
+    confidences: Floats  # the share of that class; empty for values
+    impurities: Floats
 
 
 @dataclass(frozen=True, eq=False)
-class MeanLeaves:
+class ValueLeaves:
     rows: Ints
     weights: Floats
-    means: Floats
-    variances: Floats
+    values: Floats
+    impurities: Floats
 
-    def add_to(self, totals: Floats, rows: Ints, leaves: Ints) -> None:
-        walk.add_means(self.means, rows, leaves, totals)
+    def add_to(self, totals: Floats, rows: Ints, leaves: Ints, scale: float) -> None:
+        traversal.add_values(scale, self.values, rows, leaves, totals)
 
     def output(self, index: int) -> Floats:
-        return self.means
+        return self.values
+
+    def hardened(self) -> "ValueLeaves":
+        return self
+
+    def pooled(self, stats: "NodeStats") -> Pooled:
+        means, impurities = shape.pool_means(
+            stats.criterion, stats.tree.nodes, stats.weights, self.values, self.impurities
+        )
+        return Pooled(means, np.empty(0), impurities)
+
+    def merged(self, stats: "NodeStats", ends: Ints) -> "ValueLeaves":
+        """The leaves of the tree that ends at these nodes."""
+        rows, values = stats.rows[ends].astype(np.int32), stats.predictions[ends].astype(np.float64)
+        return ValueLeaves(rows, stats.weights[ends], values, stats.impurities[ends])
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,36 +57,52 @@ class ClassLeaves:
     weights: Floats
     starts: Ints
     classes: Ints
-    amounts: Floats
+    class_weights: Floats
 
-    def add_to(self, totals: Floats, rows: Ints, leaves: Ints) -> None:
-        walk.add_shares(self.starts, self.classes, self.amounts, self.weights, rows, leaves, totals)
+    def add_to(self, totals: Floats, rows: Ints, leaves: Ints, scale: float) -> None:
+        traversal.add_shares(scale, self.starts, self.classes, self.class_weights, self.weights, rows, leaves, totals)
 
     @property
     def owners(self) -> Ints:
         """The leaf of each entry."""
         return np.repeat(np.arange(len(self.rows)), np.diff(self.starts))
 
-    def class_weights(self, index: int) -> Floats:
+    def weights_of(self, label: int) -> Floats:
         """Each leaf's weight of one class."""
         weights = np.zeros(len(self.rows))
-        entries = np.flatnonzero(self.classes == index)
-        weights[np.searchsorted(self.starts, entries, "right") - 1] = self.amounts[entries]
+        entries = np.flatnonzero(self.classes == label)
+        weights[np.searchsorted(self.starts, entries, "right") - 1] = self.class_weights[entries]
         return weights
 
     def output(self, index: int) -> Floats:
         """Each leaf's probability of one class."""
-        return self.class_weights(index) / self.weights
+        return self.weights_of(index) / self.weights
 
     def totals(self, first: int, last: int, class_count: int) -> Floats:
         """The class weights of a run of leaves."""
         entries = slice(self.starts[first], self.starts[last])
-        return np.bincount(self.classes[entries], self.amounts[entries], class_count).astype(np.float64)
+        return np.bincount(self.classes[entries], self.class_weights[entries], class_count).astype(np.float64)
 
     def hardened(self) -> "ClassLeaves":
         """Each leaf with all its weight on its heaviest class."""
-        winners = shape.pool_classes(self.starts[:-1], self.starts[1:], self.classes, self.amounts, False)[0]
+        runs = self.starts[:-1], self.starts[1:]
+        winners = shape.pool_classes(criterion_named("gini"), *runs, self.classes, self.class_weights)[0]
         return ClassLeaves(self.rows, self.weights, np.arange(len(winners) + 1, dtype=np.int32), winners, self.weights)
 
+    def pooled(self, stats: "NodeStats") -> Pooled:
+        runs = self.starts[stats.first_leaves], self.starts[stats.last_leaves]
+        return Pooled(*shape.pool_classes(stats.criterion, *runs, self.classes, self.class_weights))
 
-Leaves = MeanLeaves | ClassLeaves
+    def merged(self, stats: "NodeStats", ends: Ints) -> "ClassLeaves":
+        width = int(self.classes.max()) + 1
+        owners = np.searchsorted(stats.first_leaves[ends], self.owners, "right") - 1
+        pairs, entries = np.unique(owners * width + self.classes, return_inverse=True)
+        class_weights = np.bincount(entries, self.class_weights).astype(np.float64)
+        starts = np.searchsorted(pairs // width, np.arange(len(ends) + 1)).astype(np.int32)
+        weights = np.bincount(pairs // width, class_weights).astype(np.float64)
+        rows, classes = stats.rows[ends].astype(np.int32), (pairs % width).astype(np.int32)
+        return ClassLeaves(rows, weights, starts, classes, class_weights)
+
+
+Leaves = ValueLeaves | ClassLeaves
+MeanLeaves = ValueLeaves  # as pickles from release 0.1.0 name it

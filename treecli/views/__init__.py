@@ -1,1 +1,1 @@
-"""Results as lines of Rich text."""
+"""Results in words: as plain strings, as lines of Rich text, and as SVG charts."""

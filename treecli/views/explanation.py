@@ -3,9 +3,10 @@
 from itertools import pairwise
 
 from treecli.analysis.explain import Explanation
+from treecli.analysis.listing import Listing
 from treecli.model.conditions import question_at
-from treecli.model.listing import Listing
 from treecli.model.model import Trained
+from treecli.views.nodes import support_text
 from treecli.views.text import Lines, Part, aligned, bar_length, class_style, dim, line
 from treecli.views.tree import answer
 from treecli.words import percent, short_number
@@ -44,7 +45,7 @@ def _path_lines(model: Trained, explanation: Explanation, path: list[int], most_
         )
     if rows:
         yield from aligned(rows, "<<<", "  ")
-    yield line("  → ", answer(listing, path[-1]), dim(f"  ({listing.support_text(path[-1])})"))
+    yield line("  → ", answer(listing, path[-1]), dim(f"  ({support_text(listing, path[-1])})"))
 
 
 def _contribution_lines(explanation: Explanation, most_columns: int | None) -> Lines:

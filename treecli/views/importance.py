@@ -7,17 +7,15 @@ from treecli.words import percent, short_number
 
 
 def bar_lines(importance: Importance) -> Lines:
-    largest = max(feature["importance"] for feature in importance.features)
+    largest = max(feature.importance for feature in importance.features)
     rows: list[list[Part]] = []
     for feature in importance.features:
-        amount = feature["importance"]
+        amount = feature.importance
         bar = ("█" * bar_length(amount, largest), "cyan")
-        if "spread" in feature:
-            rows.append(
-                [feature["name"], short_number(amount, 3), (f"± {short_number(feature['spread'], 2)}", "dim"), bar]
-            )
+        if feature.spread is not None:
+            rows.append([feature.name, short_number(amount, 3), (f"± {short_number(feature.spread, 2)}", "dim"), bar])
         else:
-            rows.append([feature["name"], percent(amount, 1), bar])
+            rows.append([feature.name, percent(amount, 1), bar])
     return aligned(rows, "<><<"[: len(rows[0])])
 
 

@@ -8,18 +8,18 @@ from treecli.words import short_number
 
 def pruning_lines(model: Trained) -> Lines:
     table = model.report.pruning
-    worst = max(size["loss"] for size in table)
+    worst = max(size.loss for size in table)
     loss_name = "Brier loss" if model.schema.classes else "squared error"
     rows: list[list[Part]] = [[(name, "bold") for name in ("leaves", "alpha", loss_name, "", "", "")]]
     for size in table:
-        style = "bold green" if size["chosen"] else ""
-        figures = f"{size['leaves']:,}", f"{size['alpha']:.3g}", short_number(size["loss"])
+        style = "bold green" if size.chosen else ""
+        figures = f"{size.leaves:,}", f"{size.alpha:.3g}", short_number(size.loss)
         rows.append(
             [
                 *((figure, style) for figure in figures),
-                (f"± {short_number(size['standard_error'], 2)}", "dim"),
-                ("█" * bar_length(size["loss"], worst, 20), style or "cyan"),
-                ("← chosen" if size["chosen"] else "", style),
+                (f"± {short_number(size.standard_error, 2)}", "dim"),
+                ("█" * bar_length(size.loss, worst, 20), style or "cyan"),
+                ("← chosen" if size.chosen else "", style),
             ]
         )
     yield from aligned(rows, ">>><<<")

@@ -1,17 +1,18 @@
 """Scores on labelled rows, with the confusion matrix."""
 
-from treecli.analysis.summary import LARGEST_MATRIX, commonest_mistakes, score_figures, score_warnings
-from treecli.metrics import Scores
+from treecli.analysis.summary import commonest_mistakes
 from treecli.model.model import Trained
+from treecli.model.scores import ClassificationScores, Scores
 from treecli.options import spell
 from treecli.views.text import Lines, Part, aligned, class_style, labelled, line
+from treecli.views.wording import LARGEST_MATRIX, score_figures, score_warnings
 from treecli.words import counted, percent, short_number
 
 
 def score_lines(model: Trained, scores: Scores) -> Lines:
-    yield line((f"Scores for {model.schema.target.name} on {counted(scores['rows'], 'row')}", "bold"))
+    yield line((f"Scores for {model.schema.target.name} on {counted(scores.rows, 'row')}", "bold"))
     yield from labelled(score_figures(model, scores))
-    if "confusion" in scores:
+    if isinstance(scores, ClassificationScores):
         yield line()
         yield from _class_lines(scores)
         yield line()
@@ -21,16 +22,16 @@ def score_lines(model: Trained, scores: Scores) -> Lines:
         yield from (line((warning, "yellow")) for warning in warnings)
 
 
-def _class_lines(scores: Scores) -> Lines:
+def _class_lines(scores: ClassificationScores) -> Lines:
     rows: list[list[Part]] = [[(name, "bold") for name in ("class", "rows", "precision", "recall")]]
-    for at, name in enumerate(scores["classes"]):
-        shares = percent(scores["precision"][at], 1), percent(scores["recall"][at], 1)
-        rows.append([(name, class_style(at)), short_number(sum(scores["confusion"][at])), *shares])
+    for at, name in enumerate(scores.classes):
+        shares = percent(scores.precision[at], 1), percent(scores.recall[at], 1)
+        rows.append([(name, class_style(at)), short_number(sum(scores.confusion[at])), *shares])
     return aligned(rows, "<>>>")
 
 
-def _confusion_lines(scores: Scores) -> Lines:
-    classes = scores["classes"]
+def _confusion_lines(scores: ClassificationScores) -> Lines:
+    classes = scores.classes
     rows: list[list[Part]]
     if len(classes) > LARGEST_MATRIX:
         rows = [[(name, "bold") for name in ("actual", "mistaken for", "rows")]]
@@ -40,7 +41,7 @@ def _confusion_lines(scores: Scores) -> Lines:
         return
     numbered = sum(len(name) + 2 for name in classes) > 56  # names across the top would not fit a screen
     rows = [[("actual \\ predicted", "bold")]]
-    for at, (name, counts) in enumerate(zip(classes, scores["confusion"], strict=True)):
+    for at, (name, counts) in enumerate(zip(classes, scores.confusion, strict=True)):
         rows[0].append((str(at + 1) if numbered else name, class_style(at)))
         styles = ["bold" if column == at else "red" if count else "dim" for column, count in enumerate(counts)]
         rows.append(

@@ -1,33 +1,33 @@
 """What `fit` prints."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from treecli.analysis.importance import impurity_importance
-from treecli.analysis.summary import facts, score_line, title, warnings
-from treecli.model.listing import Listing
+from treecli.analysis.listing import Listing
 from treecli.model.model import Trained
 from treecli.options import spell
 from treecli.views.importance import bar_lines
 from treecli.views.text import Lines, Part, dim, labelled, line
 from treecli.views.tree import tree_lines
+from treecli.views.wording import facts, score_line, title, warnings
 
 _TOP_NODES = 15
 _TOP_COLUMNS = 8
 
 
-def summary_lines(model: Trained, chose_settings: bool, whole_number_target: bool) -> Lines:
+def summary_lines(model: Trained, chose_settings: bool, guessed_task: bool) -> Lines:
     yield line((title(model), "bold"))
     values: dict[str, Part] = {**facts(model)}
     if chose_settings:
         values["Settings"] = line(values["Settings"], (" (by out-of-bag loss)", "dim"))
-    if whole_number_target:
+    if guessed_task:
         other = "regression" if model.schema.classes else "classification"
         values["Task"] = f"{model.schema.task}, inferred from the numbers; or give {spell('task', other)}"
     if scored := score_line(model):
         values |= {scored[0]: (scored[1], "bold"), "": scored[2]}
     yield from labelled(values)
     yield line()
-    if model.is_forest:
+    if not model.ensemble.is_single_tree:
         importance = impurity_importance(model)
         yield dim("Leading columns")
         yield from bar_lines(replace(importance, features=importance.features[:_TOP_COLUMNS]))

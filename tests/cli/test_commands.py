@@ -1,0 +1,94 @@
+"""The commands: their flags, their JSON and their errors."""
+
+import os
+from pathlib import Path
+
+import pytest
+from tables import IRIS, PENGUINS, write
+
+
+def test_show_json_gives_each_nodes_question_and_shares(cli, iris):
+    document = cli("show --json").json
+    assert (document["task"], document["target"], document["trees"]) == ("classification", "species", 1)
+    assert {
+        key: document["nodes"][2][key] for key in ("id", "depth", "yes", "no", "missing", "threshold", "proba")
+    } == {"id": 2, "depth": 1, "yes": 3, "no": 4, "missing": "yes", "threshold": 1.75, "proba": [0, 0.5, 0.5]}
+
+
+def test_fit_json_lists_the_columns_used_and_left_out(cli):
+    summary = cli("fit -t species --ignore year --json --cv 0", PENGUINS).json
+    assert summary["features"][:2] == [
+        {"name": "island", "kind": "categorical"},
+        {"name": "bill_length_mm", "kind": "numeric"},
+    ]
+    assert ([column["name"] for column in summary["left_out"]], summary["scores"], summary["rows"]) == (
+        ["year"],
+        {},
+        344,
+    )
+
+
+def test_importance_evaluate_and_explain_agree_with_the_iris_tree(cli, iris):
+    assert cli("importance --top 1 --json").json["features"] == [
+        {"name": "petal_length", "importance": pytest.approx(0.562, abs=1e-3)}
+    ]
+    assert "many distinct values" in cli("importance").out
+    assert cli("importance --csv --data", IRIS).out.startswith("name,importance,spread\npetal_")
+    assert ["virginica", "0", "5", "45"] in [
+        line.split() for line in cli("evaluate model.joblib", IRIS).out.splitlines()
+    ]
+    assert [row["path"] for row in cli("explain model.joblib --row 150 --row 1 --json", IRIS).json["rows"]] == [
+        [0, 2, 4],
+        [0, 1],
+    ]
+    assert "petal_width <= 1.75?   No  it is 1.8" in cli("explain model.joblib --row 150", IRIS).out
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "message"),
+    [
+        ("fit absent.csv -t y", 1, "Cannot read absent.csv"),
+        ("fit data.csv -t y --test absent.csv", 1, "Cannot read absent.csv"),
+        ("fit data.csv -t y --features hieght", 1, "Did you mean 'height'?"),
+        ("fit data.csv -t y --weight w", 1, "line 3, column 'w': the weight is -1"),
+        ("fit data.csv -t y --task regression", 1, "must be numbers"),
+        ("fit data.csv -t y -o nowhere/model.joblib", 1, "Cannot write"),
+        ("fit data.csv -t y -o data.csv", 2, "is an input"),
+        ("fit data.csv -t y --ignore y", 2, "is the target"),
+        ("fit data.csv -t y --max-depth 0", 2, "--max-depth"),
+        ("fit data.csv -t y --model tree --n-trees 5", 2, "--n-trees is for --model forest"),
+        ("fit data.csv -t y --n-trees 100001", 2, "limit"),
+        ("fit data.csv -t y --max-features most", 2, "--max-features"),
+        ("fit data.csv -t y --prune --cv 0", 2, "--cv 0"),
+        ("fit data.csv -t y --task regression --criterion gini", 2, "--criterion"),
+        ("fit data.csv -t y --ccp-alpha nan", 2, "--ccp-alpha"),
+        ("fit data.csv -t y --encoding klingon", 2, "--encoding"),
+        ("fit data.csv -t y --date-format dd/mm", 2, "--date-format"),
+        ("show data.csv", 1, "not a treecli model"),
+        ("show --tree 2", 2, "no tree 2"),
+        ("show --node 99", 2, "no node 99"),
+        ("predict model.joblib data.csv -o out.csv", 1, "no column 'petal_length'"),
+        ("predict model.joblib iris.csv -o model.joblib", 2, "is an input"),
+        ("predict model.joblib iris.csv --keep-all --name species", 2, "--name"),
+        ("predict model.joblib iris.csv --threshold 0.3", 2, "two classes"),
+        ("explain model.joblib iris.csv --row 151", 1, "has 150 rows"),
+        ("export model.joblib -o tree.png", 2, "--format"),
+        ("export model.joblib -o tree.sql --depth 2", 2, "--depth is not for sql"),
+    ],
+)
+def test_a_mistake_gets_one_error_and_changes_no_file(cli, iris, command, code, message):
+    write("height,w,y / 1,1,a / 2,-1,b")
+    Path("iris.csv").write_bytes(IRIS.read_bytes())
+    before = {name: Path(name).read_bytes() for name in os.listdir()}
+    result = cli(command, code=code)
+    assert message in result.err
+    assert (result.out, len(result.err.splitlines())) == ("", 1)
+    assert {name: Path(name).read_bytes() for name in os.listdir()} == before
+
+
+def test_running_out_of_memory_names_the_flags_that_help(cli, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("treecli.learn.fit.rank", exhausted)
+    assert "--min-samples-leaf" in cli("fit -t species", IRIS, code=1).err

@@ -1,0 +1,92 @@
+"""Every search against the brute-force oracle."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from oracle import Oracle
+from tables import nodes_of, plain_tree
+from trials import CRITERIA, answers_yes, grown, questions, random_table
+
+from treecli.learn import ranked
+
+LIMITS = [
+    {},
+    {"max_depth": 2},
+    {"min_samples_split": 9},
+    {"min_samples_leaf": 4},
+    {"min_weight_fraction_leaf": 0.0712},
+    {"max_leaf_nodes": 6},
+    {"min_impurity_decrease": 0.0123},
+]
+
+
+@pytest.mark.parametrize("limits", LIMITS, ids=str)
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_small_trees_with_ties_gaps_and_weights_are_the_oracles(criterion, limits):
+    """Covers the sorted scan, the count table, the counting sort and the stop at a perfect split."""
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        frame = random_table(random, random.integers(6, 50), criterion, levels=random.choice([2, 5, 200]))
+        assert questions(grown(frame, criterion, **limits)) == Oracle(frame, criterion, **limits).grow(), seed
+
+
+@pytest.mark.parametrize("min_samples_leaf", [1, 45])
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_bounded_bins_and_radix_sorts_find_the_oracles_split(criterion, min_samples_leaf):
+    limits = {"max_depth": 3, "min_samples_leaf": min_samples_leaf}
+    for seed in range(5):
+        frame = random_table(np.random.default_rng(seed), 420, criterion, levels=3000)
+        assert questions(grown(frame, criterion, **limits)) == Oracle(frame, criterion, **limits).grow(), seed
+
+
+@pytest.mark.parametrize("levels", [9, 100_000])
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_bins_by_row_and_parting_by_bins_find_the_oracles_split(criterion, levels, monkeypatch):
+    monkeypatch.setattr(ranked, "BINS_IN_CACHE", 0)
+    frame = random_table(np.random.default_rng(0), 1400, criterion, levels, classes=2)
+    frame.loc[::11, "a"] = np.nan
+    assert questions(grown(frame, criterion, max_depth=3)) == Oracle(frame, criterion, max_depth=3).grow()
+
+
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_crowded_bins_totalled_in_halves_find_the_oracles_split(criterion):
+    for seed in range(6):
+        frame = random_table(np.random.default_rng(seed), 300 + seed, criterion, levels=6, classes=2)
+        assert questions(grown(frame, criterion, max_depth=4)) == Oracle(frame, criterion, max_depth=4).grow(), seed
+
+
+@pytest.mark.parametrize("limits", LIMITS[:5], ids=str)
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_every_split_among_categories_gains_as_much_as_the_oracles(criterion, limits):
+    """Subsets can tie in ways that no rule settles, so this follows the kernel's own tree and checks each gain."""
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        frame = random_table(random, 45, criterion, levels=3, categories=random.integers(2, 7))
+        oracle, nodes, rows_at = (
+            Oracle(frame, criterion, **limits),
+            grown(frame, criterion, **limits),
+            {0: np.arange(45)},
+        )
+        for node in nodes:
+            rows = rows_at[node["id"]]
+            best = oracle.best_split(rows, node["depth"])
+            assert (node["rows"], node["impurity"]) == (len(rows), pytest.approx(oracle.impurity(rows), abs=1e-12))
+            assert (best is None) == ("feature" not in node)
+            if best:
+                yes = answers_yes(node, frame.iloc[rows])
+                assert oracle.gain(rows, yes) == pytest.approx(best[0], abs=1e-9)
+                if "categories" in node:
+                    assert oracle.weights[rows[yes]].sum() <= oracle.weights[rows[~yes]].sum() + 1e-9
+                rows_at |= {node["yes"]: rows[yes], node["no"]: rows[~yes]}
+
+
+def test_many_categories_and_classes_are_ordered_so_that_like_goes_with_like():
+    codes = np.arange(1200) % 60
+    model = plain_tree(pd.DataFrame({"t": [f"k{code}" for code in codes], "y": [f"c{code % 4}" for code in codes]}))
+    assert model.summary()["leaves"] == 4
+
+
+def test_rare_categories_are_never_listed():
+    towns = ["big"] * 100 + ["other"] * 10 + [f"rare{number % 40}" for number in range(80)]
+    root = nodes_of(plain_tree(pd.DataFrame({"town": towns, "y": ["a"] * 100 + ["b"] * 90})))[0]
+    assert root["categories"] == ["big"]

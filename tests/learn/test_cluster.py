@@ -1,0 +1,120 @@
+"""Against a real Dask scheduler and real worker processes, on loopback."""
+
+import os
+import pickle
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from distributed import Client
+from tables import IRIS, mixed_table, saved_bytes
+
+import treecli
+from treecli.learn.cluster import _Parcel
+from treecli.learn.monitor import Monitor
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+class Cluster:
+    def __init__(self):
+        self.address, self.processes = free_address(), []
+        self._start("scheduler", "--host", self.address, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+        self.client = Client(self.address, timeout=60, set_as_default=False)
+
+    def _start(self, *words, **environment):
+        command = [sys.executable, "-m", "dask", *words]
+        self.processes.append(subprocess.Popen(command, stderr=subprocess.DEVNULL, env=os.environ | environment))
+
+    def add_workers(self, count, **environment):
+        for _ in range(count):
+            flags = "--nthreads 1 --no-nanny --no-dashboard --host 127.0.0.1 --dashboard-address 127.0.0.1:0"
+            self._start("worker", self.address, *flags.split(), **environment)
+        self.client.wait_for_workers(sum(worker.poll() is None for worker in self.processes[1:]), timeout=60)
+
+
+@pytest.fixture
+def cluster():
+    started = Cluster()
+    yield started
+    started.client.close()
+    for process in started.processes:
+        process.kill()
+        process.wait()
+
+
+def test_the_model_is_the_local_one_even_if_a_worker_is_killed(cluster, monkeypatch):
+    frame, options = mixed_table(0, 4000), {"n_trees": 40, "max_features": 2, "min_samples_leaf": 1}
+    local = saved_bytes(treecli.fit(frame, "y", **options))
+    cluster.add_workers(2)
+    assert saved_bytes(treecli.fit(frame, "y", scheduler=cluster.address, **options)) == local
+
+    def table_copies(dask_worker):
+        return sum(entry["total"] for entry in dask_worker.transfer_incoming_log) // (4000 * 5 * 13)
+
+    assert max(cluster.client.run(table_copies).values()) <= 1
+    finished = []
+
+    def kill_after_five_trees(_, trees):
+        finished.append(trees)
+        if sum(finished) == 5:
+            cluster.processes[1].kill()
+
+    monkeypatch.setattr(Monitor, "advance", kill_after_five_trees)
+    assert saved_bytes(treecli.fit(frame, "y", scheduler=cluster.address, **options)) == local
+    assert cluster.processes[1].wait(10) != 0
+
+
+def test_the_table_is_sent_again_if_every_copy_is_lost(cluster, monkeypatch):
+    frame, options = mixed_table(0, 500), {"n_trees": 12, "max_features": 2, "min_samples_leaf": 1}
+    local = saved_bytes(treecli.fit(frame, "y", **options))
+    cluster.add_workers(1)
+
+    def replace_the_only_worker(_, trees):
+        if trees and len(cluster.processes) == 2:
+            cluster.processes[1].kill()
+            cluster.processes[1].wait()
+            cluster.add_workers(1)
+
+    monkeypatch.setattr(Monitor, "advance", replace_the_only_worker)
+    assert saved_bytes(treecli.fit(frame, "y", scheduler=cluster.address, **options)) == local
+    assert len(cluster.processes) == 3
+
+
+def test_an_array_arrives_aligned_from_any_offset():
+    numbers, buffers = np.arange(5.0), []
+    message = pickle.dumps(_Parcel(numbers), protocol=5, buffer_callback=buffers.append)
+    shifted = memoryview(b"." + buffers[0].raw())[1:]
+    arrived = pickle.loads(message, buffers=[shifted]).array
+    assert arrived.flags.aligned
+    assert arrived.tolist() == numbers.tolist()
+
+
+def test_a_cluster_with_no_workers_or_another_version_is_refused(cluster):
+    with pytest.raises(treecli.TreecliError, match="has no workers"):
+        treecli.fit(IRIS, "species", scheduler=cluster.address)
+    Path("older").mkdir()
+    Path("older/sitecustomize.py").write_text("import treecli; treecli.__version__ = '0.0.1'")
+    cluster.add_workers(1, PYTHONPATH="older")
+    with pytest.raises(treecli.TreecliError, match=r"worker at .* has treecli 0\.0\.1"):
+        treecli.fit(IRIS, "species", scheduler=cluster.address)
+
+
+def test_an_unreachable_scheduler_gets_one_error(program):
+    fit = program("fit", IRIS, "-t", "species", "--scheduler", free_address())
+    errors = fit.communicate(timeout=60)[1].decode().splitlines()
+    assert (fit.returncode, len(errors)) == (1, 1)
+    assert "No Dask scheduler answers" in errors[0]
+
+
+def test_a_missing_extra_names_its_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(treecli.TreecliError, match=r'pip install "\.\[dask\]"'):
+        treecli.fit(IRIS, "species", scheduler=free_address())

@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from tables import mixed_table, nodes_of, plain_tree
+
+import treecli
+from treecli.data.encode import as_dataset
+from treecli.learn.pruning import Prunable, held_out_losses
+from treecli.model.ensemble import Ensemble
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
+def test_the_pruning_path_agrees_with_scikit_learn(kind):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(1500, 3)).astype(np.float32).astype(float), columns=list("abc"))
+    signal, weights = frame.a * frame.b + random.normal(size=1500), random.uniform(0.5, 2, 1500)
+    targets = signal if kind is DecisionTreeRegressor else np.digitize(signal, [-0.5, 0.5])
+    steps = kind(min_samples_leaf=30).cost_complexity_pruning_path(frame, targets, weights).ccp_alphas
+    for alpha in [*(steps[1:] * 0.999), *(steps[1:] * 1.001)]:
+        ours = plain_tree(frame.assign(y=targets, w=weights), weight="w", min_samples_leaf=30, ccp_alpha=alpha)
+        theirs = kind(min_samples_leaf=30, ccp_alpha=alpha).fit(frame, targets, weights)
+        assert [node["rows"] for node in nodes_of(ours)] == theirs.tree_.n_node_samples.tolist()
+
+
+@pytest.mark.parametrize(("classes", "criterion"), [(0, "squared_error"), (3, "gini"), (3, "entropy")])
+def test_losses_for_every_size_at_once_equal_pruning_to_each_size(classes, criterion):
+    random = np.random.default_rng(0)
+    values, weights = random.normal(size=(2, 400)), random.uniform(0.5, 2, 400)
+    signal = values[0] + random.normal(size=400)
+    targets = np.digitize(signal, [-1, 1]).astype(float) if classes else signal
+    model = plain_tree(pd.DataFrame({"a": values[0], "b": values[1], "y": targets})[:200], criterion=criterion)._trained
+    prunable, rows = Prunable(model.ensemble.stats()), np.arange(400) >= 200
+    alphas, leaves = prunable.sizes()
+    data = as_dataset(model.schema, values, targets, weights)
+    losses = held_out_losses(prunable, alphas, data, rows, 1.0)
+    trees = [prunable.at(alpha) for alpha in alphas]
+    alone = [Ensemble.mean_of("tree", [tree], model.ensemble.criterion, data.output_count) for tree in trees]
+    direct = np.array([data.squared_losses(ensemble.predict(values))[rows] for ensemble in alone])
+    shares = weights[rows] / weights[rows].sum()
+    gaps = direct - direct[(direct @ shares).argmin()]
+    assert [tree.leaf_count for tree in trees] == leaves.tolist()
+    assert losses.means == pytest.approx(direct @ shares)
+    assert losses.standard_errors() == pytest.approx(
+        np.sqrt((gaps - (gaps @ shares)[:, None]) ** 2 @ shares**2), abs=1e-7
+    )
+
+
+def test_noise_is_pruned_away_unless_a_limit_is_given():
+    frame = pd.DataFrame({"x": range(400), "y": [(x >= 200) != (x % 10 == 5) for x in range(400)]})
+    leaves = [
+        treecli.fit(frame, "y", **options).summary()["leaves"]
+        for options in ({}, {"max_depth": 99}, {"max_depth": 99, "prune": True})
+    ]
+    assert leaves == [2, 82, 2]
+
+
+def test_the_chosen_alpha_reproduces_the_pruned_tree():
+    frame = mixed_table(0, 800).drop(columns="town")
+    model = treecli.fit(frame, "y")
+    alpha = next(size.alpha for size in model._trained.report.pruning if size.chosen)
+    assert nodes_of(plain_tree(frame, ccp_alpha=alpha)) == nodes_of(model)

@@ -1,0 +1,48 @@
+"""What a release stored opens whole. The fixtures were written by that release, and are never rewritten."""
+
+import json
+import pickle
+
+import joblib
+import pandas as pd
+import pytest
+from tables import FIXTURES, use_in_every_way
+
+import treecli
+
+
+@pytest.mark.parametrize("name", ["tree", "forest"])
+def test_files_of_format_version_1_still_open(name):
+    model, expected = treecli.load(FIXTURES / f"v1_{name}.joblib"), pd.read_csv(FIXTURES / "v1_expected.csv")
+    answers = expected[name].tolist()
+    assert model.predict(FIXTURES / "v1_rows.csv").tolist() == (answers if model.classes else pytest.approx(answers))
+    assert model.summary() == json.loads((FIXTURES / "v1_summaries.json").read_text())[name]
+    use_in_every_way(model, FIXTURES / "v1_rows.csv")
+
+
+PICKLED = json.loads((FIXTURES / "v1_pickled_answers.json").read_text())
+# scikit-learn warns of any pickle from another of its versions.
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
+
+def rows():
+    return pd.read_csv(FIXTURES / "v1_rows.csv")
+
+
+@pytest.mark.parametrize("name", PICKLED)
+def test_pickles_of_release_0_1_answer_as_they_did_and_pickle_again(name):
+    opened, expected = pickle.loads((FIXTURES / f"v1_{name}.pickle").read_bytes()), PICKLED[name]
+    for holder in (opened, pickle.loads(pickle.dumps(opened))):
+        model = getattr(holder, "model_", holder)
+        assert holder.predict(rows()).tolist() == expected["predict"]
+        assert not model.classes or holder.predict_proba(rows()).tolist() == expected["predict_proba"]
+        assert (model.summary(), str(model)) == (expected["summary"], expected["listing"])
+        assert model.importance() == pytest.approx(expected["importance"])
+        assert model.explain(rows(), 2)["contributions"] == pytest.approx(expected["explain"]["contributions"])
+        use_in_every_way(model, rows())
+
+
+@pytest.mark.parametrize("mmap_mode", [None, "r"])
+def test_a_pipeline_that_joblib_dumped_under_release_0_1_still_predicts(mmap_mode):
+    pipeline = joblib.load(FIXTURES / "v1_pipeline.joblib", mmap_mode)
+    assert pipeline.predict_proba(rows()).tolist() == PICKLED["RandomForestClassifier"]["predict_proba"]

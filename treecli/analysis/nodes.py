@@ -1,0 +1,86 @@
+"""A listing's nodes and rules as values."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from treecli.analysis.listing import Listing, Visit
+from treecli.io.dates import iso_text
+from treecli.model.report import PruningStep
+
+
+class Node(Struct, omit_defaults=True):
+    id: int
+    depth: int
+    rows: int
+    weight: float
+    impurity: float
+    prediction: str | float
+    proba: list[float] | None = None
+    hidden_leaves: int = 0
+    feature: str | None = None
+    yes: int | None = None
+    no: int | None = None
+    missing: str | None = None
+    threshold: float | str | None = None
+    categories: list[str] | None = None
+
+
+class Rule(Struct, frozen=True):
+    node: int
+    conditions: list[str]
+    prediction: str | float
+
+
+class Shown(Struct, frozen=True, omit_defaults=True):
+    task: str
+    target: str
+    classes: list[str] | None
+    trees: int
+    nodes: list[Node]
+    rules: list[Rule] | None = None
+    pruning: Sequence[PruningStep] | None = None
+
+
+def shown(listing: Listing, rules: bool = False, pruning: bool = False) -> Shown:
+    model = listing.model
+    return Shown(
+        task=model.schema.task,
+        target=model.schema.target.name,
+        classes=model.schema.classes or None,
+        trees=len(model.ensemble.trees),
+        nodes=[_node(listing, visit) for visit in listing],
+        rules=_rules(listing) if rules else None,
+        pruning=model.report.pruning if pruning else None,
+    )
+
+
+def _rules(listing: Listing) -> list[Rule]:
+    return [
+        Rule(node, [condition.text() for condition in conditions], listing.prediction(node))
+        for node, conditions in listing.rules()
+    ]
+
+
+def _node(listing: Listing, visit: Visit) -> Node:
+    at, stats = visit.node, listing.stats
+    node = Node(
+        id=at,
+        depth=int(stats.depths[at]),
+        rows=int(stats.rows[at]),
+        weight=float(stats.weights[at]),
+        impurity=float(stats.impurities[at]),
+        prediction=listing.prediction(at),
+        hidden_leaves=visit.hidden_leaves,
+    )
+    if classes := listing.model.schema.classes:
+        weights = stats.class_weights(at, len(classes))
+        node.proba = (weights / weights.sum()).tolist()
+    if question := visit.question:
+        node.feature, node.yes, node.no = question.column.name, at + 1, listing.no_child(at)
+        node.missing = "yes" if question.missing_yes else "no"
+        if question.threshold is not None:
+            node.threshold = iso_text(question.threshold) if question.column.kind == "date" else question.threshold
+        elif question.categories is not None:
+            node.categories = question.category_names
+    return node

@@ -1,0 +1,84 @@
+"""Rows as arrays, which is all that a learner or a score sees of a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from treecli.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Dataset:
+    values: Floats  # features by rows: numbers, dates in microseconds and category indices, with NaN for missing
+    kinds: Ints  # of each feature, from kernel.layout.COLUMN_KINDS
+    frequent_counts: Ints  # how many of each feature's categories are not rare
+    targets: Floats  # numbers, or indices into `classes`
+    weights: Floats  # a row of weight 0 is as if absent
+    classes: Sequence[str] = ()  # none for regression
+    groups: Ints | None = None  # which rows belong together
+    times: Floats | None = None  # which came first
+
+    @property
+    def rows(self) -> int:
+        return len(self.targets)
+
+    @property
+    def feature_count(self) -> int:
+        return len(self.kinds)
+
+    @property
+    def output_count(self) -> int:
+        """A model gives a probability for each class, or one number."""
+        return len(self.classes) or 1
+
+    @property
+    def labels(self) -> Ints:
+        """The targets as class indices."""
+        return self.targets.astype(np.intp)
+
+    def take(self, rows: Ints, columns: slice = slice(None)) -> Self:
+        """A copy of these rows."""
+        return replace(
+            self,
+            values=self.values[columns].take(rows, axis=1),
+            kinds=self.kinds[columns],
+            frequent_counts=self.frequent_counts[columns],
+            targets=self.targets[rows],
+            weights=self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def reweighted(self, factors: Floats | Ints | Mask) -> Self:
+        """With each row's weight times its factor. A mask thus leaves rows out, and copies no features."""
+        return replace(self, weights=self.weights * factors)
+
+    def without_absent(self) -> Self:
+        """Without the rows of weight 0, for whatever deals rows out."""
+        return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
+
+    def balanced(self) -> Self:
+        """Reweighted so that every class present has the same total."""
+        totals = np.bincount(self.labels, self.weights)
+        each = totals.sum() / np.count_nonzero(totals)
+        return self.reweighted(np.divide(each, totals, out=np.zeros(len(totals)), where=totals > 0)[self.labels])
+
+    def mean_output(self) -> list[float]:
+        """The classes' shares, or the mean target."""
+        if self.classes:
+            return list(map(float, np.bincount(self.labels, self.weights, len(self.classes)) / self.weights.sum()))
+        return [float(self.targets[0] + np.average(self.targets - self.targets[0], weights=self.weights))]
+
+    def true_class_shares(self, outputs: Floats) -> Floats:
+        """What `outputs` give to each row's own class: 0 if they have no column for it."""
+        known = self.targets < outputs.shape[1]
+        return np.where(known, outputs[np.arange(self.rows), np.where(known, self.labels, 0)], 0.0)
+
+    def squared_losses(self, outputs: Floats) -> Floats:
+        """Each row's squared error; with classes that is the Brier loss, summed over them."""
+        if not self.classes:
+            return (outputs[:, 0] - self.targets) ** 2
+        losses: Floats = 1 - 2 * self.true_class_shares(outputs) + np.einsum("ij,ij->i", outputs, outputs)
+        return losses

@@ -1,0 +1,169 @@
+"""Bounded bins: an exact search that sorts only the rows of the bins that could hold the best cut.
+
+With targets in 0..1, a bin's rows amount to some weight of ones and some of zeros. However they are ordered, the
+running totals stay inside the parallelogram between "ones first" and "zeros first". Gain is convex in those totals,
+so no cut inside the bin gains more than one of the four corners.
+"""
+
+import cython
+from cython.cimports.libc.limits import INT_MAX
+from cython.cimports.libc.math import INFINITY, fabs
+from cython.cimports.libc.string import memset
+from cython.cimports.treecli.kernel.candidates import add_sorted_cuts, allowed_gain, no_candidates
+from cython.cimports.treecli.kernel.search import Candidates, Column, Search, Totals, plus
+from cython.cimports.treecli.kernel.sort import sort_keys
+from cython.cimports.treecli.kernel.structs import Key, prefetch
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def list_bounded_cuts(
+    s: cython.pointer[Search],
+    column: cython.pointer[cython.const[Column]],
+    histogram: cython.pointer[Totals],
+    low: cython.int,
+    high: cython.int,
+) -> Candidates:
+    """The cuts of each bin that could beat both the earlier columns and the other bins."""
+    suspects = cython.declare(cython.int[256])
+    promising = cython.declare(cython.uchar[256])
+    missing: Totals = histogram[0]
+    count: cython.Py_ssize_t = _accumulate(s, histogram, low, high, missing.rows > 0, suspects)
+    top: cython.double = -1
+    i: cython.Py_ssize_t
+    for i in range(count):  # a cut between bins is a real cut, so the best gains at least as much
+        top = max(top, allowed_gain(s, histogram[suspects[i]]))
+        if missing.rows:
+            top = max(top, allowed_gain(s, plus(histogram[suspects[i]], missing)))
+    floor: cython.double = max(top - 1e-12 * top - s.node.tolerance, s.best.best_gain)
+    rate: cython.double = (floor - s.node.tolerance) / s.node.weight
+    # Both ends of the column have an excess of zero, give or take rounding.
+    margin: cython.double = 1e-13 * floor * s.node.weight if rate > 0 else -INFINITY
+    excess: cython.double
+    found: cython.bint = False
+    memset(promising, 0, 256)
+    for i in range(count):
+        excess = _most_excess(s, histogram + suspects[i] - 1, Totals(0, 0, 0), rate)
+        if missing.rows:
+            excess = max(excess, _most_excess(s, histogram + suspects[i] - 1, missing, rate))
+        promising[suspects[i]] = excess > margin
+        found |= excess > margin
+    return _open(s, column, histogram, promising, missing) if found else no_candidates(s, missing.rows)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _break_even(s: cython.pointer[Search], weight: cython.double, rate: cython.double) -> cython.double:
+    """The squared residual sum at which a side gains `rate` times the node's weight. Testing it needs no division."""
+    return rate * weight * (s.node.weight - weight)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _accumulate(
+    s: cython.pointer[Search],
+    histogram: cython.pointer[Totals],
+    low: cython.int,
+    high: cython.int,
+    suspect_all: cython.bint,
+    suspects: cython.p_int,
+) -> cython.Py_ssize_t:
+    """Turn the bins into running totals, and list those that a quick, loose bound cannot put below the best gain."""
+    rate: cython.double = 0.0 if suspect_all else max(s.best.best_gain - s.node.tolerance, 0.0) / s.node.weight
+    mean: cython.double = s.node.mean
+    below: Totals = Totals(0, 0, 0)
+    own: Totals
+    at_end: cython.double = 0
+    at_start: cython.double
+    reach: cython.double
+    count: cython.Py_ssize_t = 0
+    i: cython.Py_ssize_t
+    histogram[low - 1] = below
+    for i in range(low, high + 1):
+        own = histogram[i]
+        # The farthest from zero that the residual sum gets inside the bin.
+        reach = fabs(below.residual_sum + 0.5 * own.residual_sum) + own.weight * (mean * (1 - mean))
+        reach += own.residual_sum * (0.5 - mean)
+        histogram[i] = below = plus(below, own)
+        at_start, at_end = at_end, _break_even(s, below.weight, rate)
+        suspects[count] = i
+        count += (reach * reach >= min(at_start, at_end)) & (own.rows > 0)
+    return count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _excess(
+    s: cython.pointer[Search], weight: cython.double, residual_sum: cython.double, rate: cython.double
+) -> cython.double:
+    return residual_sum * residual_sum - _break_even(s, weight, rate)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _most_excess(
+    s: cython.pointer[Search], running: cython.pointer[Totals], extra: Totals, rate: cython.double
+) -> cython.double:
+    """The greatest excess at a corner of the bin between two `running` totals, with `extra` added to the Yes side."""
+    start: Totals = plus(running[0], extra)
+    end: Totals = plus(running[1], extra)
+    weight: cython.double = running[1].weight - running[0].weight
+    ones: cython.double = running[1].residual_sum - running[0].residual_sum + s.node.mean * weight
+    zeros: cython.double = weight - ones
+    return max(
+        max(_excess(s, start.weight, start.residual_sum, rate), _excess(s, end.weight, end.residual_sum, rate)),
+        max(
+            _excess(s, start.weight + ones, start.residual_sum + ones * (1 - s.node.mean), rate),
+            _excess(s, start.weight + zeros, start.residual_sum - zeros * s.node.mean, rate),
+        ),
+    )
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _open(
+    s: cython.pointer[Search],
+    column: cython.pointer[cython.const[Column]],
+    running: cython.pointer[Totals],
+    promising: cython.p_uchar,
+    missing: Totals,
+) -> Candidates:
+    """Sort the rows of the promising bins, and scan each bin from the running totals before it."""
+    keys: cython.pointer[Key] = s.scratch.keys
+    bins: cython.p_uchar = s.scratch.bins
+    count: cython.Py_ssize_t = 0
+    i: cython.Py_ssize_t
+    for i in range(s.node.rows):
+        keys[count] = i
+        count += promising[bins[i]]
+    low: cython.int = INT_MAX
+    high: cython.int = 0
+    rank: cython.int
+    for i in range(count):
+        rank = column.ranks[column.rows[keys[i]]]
+        prefetch(s.node.contributions + keys[i])
+        low, high = min(low, rank), max(high, rank)
+        keys[i] |= cython.cast(Key, rank) << 32
+    keys = sort_keys(keys, s.scratch.spare_keys, count, low, high)
+    keys[count] = 0
+    cuts: Candidates = no_candidates(s, missing.rows)
+    cuts.opened = keys
+    own: cython.int
+    rows: cython.int
+    i = 0
+    while i < count:
+        own = bins[cython.cast(cython.uint, keys[i])]
+        rows = running[own].rows - running[own - 1].rows
+        add_sorted_cuts(s, cython.address(cuts), keys + i, rows, running[own - 1], missing)
+        i += rows
+    return cuts

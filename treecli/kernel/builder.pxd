@@ -1,0 +1,20 @@
+from treecli.kernel.splitter cimport Splitter
+from treecli.kernel.structs cimport Branch, Sample, Split
+
+cdef class TreeBuilder:
+    cdef readonly int size  # rows
+    cdef readonly double weight
+    cdef int* rows  # each one's number in the dataset
+    cdef Sample* samples  # its weight and target, which move with it
+    cdef Split* splits  # by position
+    cdef int[::1] links
+    cdef list _memory
+
+    cdef int _split(self, Splitter splitter, Branch* branch) noexcept nogil
+
+
+cdef inline Py_ssize_t yes_link(Py_ssize_t position) noexcept nogil:
+    return 2 * position
+
+cdef inline Py_ssize_t no_link(Py_ssize_t position) noexcept nogil:
+    return 2 * position + 1

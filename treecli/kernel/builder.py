@@ -1,0 +1,118 @@
+"""Growing a tree: split a node, and then each of its two children. Start reading the kernel here.
+
+A node is a range of the builder's rows. Splitting it moves its Yes rows before its No rows, so each child is a range
+too. The place where they meet is the split's position, which no other split shares, so it is stored in
+`splits[position]`. A link holds the position of a node's split, or 0 for a leaf: `links[0]` is the root's, and each
+position has two more for its children. So threads can grow different branches of one tree with no lock, and the
+tree does not depend on who grew what. `finalize` then numbers the nodes.
+
+A `Splitter` finds each split, and Python sees a `Branch` as a dict of its fields.
+"""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.treecli.kernel.builder import no_link, yes_link
+from cython.cimports.treecli.kernel.memory import allocate
+from cython.cimports.treecli.kernel.splitter import Splitter
+from cython.cimports.treecli.kernel.structs import Branch, Sample, Split
+
+NODE_OVERHEAD = cython.declare(cython.int, 16)  # what a node costs however small it is, in rows
+
+
+@cython.final
+@cython.cclass
+class TreeBuilder:
+    """One tree while it grows. Its fields are declared in builder.pxd."""
+
+    def __init__(self, targets: cython.const[cython.double][::1], weights: cython.const[cython.double][::1]) -> None:
+        """Rows of weight 0 are left out."""
+        self.size, self._memory = np.count_nonzero(weights), []
+        self.rows = cython.cast(cython.p_int, allocate(self._memory, self.size + 1, cython.sizeof(cython.int)))
+        self.samples = cython.cast(cython.pointer[Sample], allocate(self._memory, self.size + 1, cython.sizeof(Sample)))
+        self.splits = cython.cast(cython.pointer[Split], allocate(self._memory, self.size, cython.sizeof(Split)))
+        self.links = np.zeros(yes_link(self.size), np.int32)
+        kept: cython.Py_ssize_t = 0
+        weight: cython.double = 0
+        row: cython.Py_ssize_t
+        with cython.nogil:
+            for row in range(weights.shape[0]):
+                self.rows[kept], self.samples[kept] = row, Sample(weights[row], targets[row])
+                kept += weights[row] != 0  # or the next row overwrites it, which is quicker than a branch
+                weight += weights[row]
+        self.weight = weight
+
+    def root(self) -> Any:
+        return Branch(start=0, end=self.size, depth=0, link=0, constant=0)
+
+    def grow(self, splitter: Splitter, top: Branch, budget: cython.longlong) -> Any:
+        """Grow a branch depth first, Yes before No. Returns the branches still to grow, with the next one last.
+
+        It stops after looking at about `budget` cells, so that the caller can share out the rest, or give up.
+        """
+        stack = cython.declare(Branch[256])
+        stack[0] = top
+        height: cython.Py_ssize_t = 1
+        branch: Branch
+        position: cython.int
+        with cython.nogil:
+            while 0 < height < 256 and budget > 0:
+                height -= 1
+                branch = stack[height]
+                budget -= (
+                    cython.cast(cython.longlong, branch.end - branch.start + NODE_OVERHEAD)
+                    * splitter.search.limits.max_features
+                )
+                position = self._split(splitter, cython.address(branch))
+                if position:
+                    self.links[branch.link] = position
+                    stack[height], stack[height + 1] = _no_child(branch, position), _yes_child(branch, position)
+                    height += 2
+        return [stack[at] for at in range(height)]
+
+    def propose(self, splitter: Splitter, branch: Branch) -> Any:
+        """For growing best first: the gain of a branch's split and its two children, or None for a leaf.
+
+        The node stays a leaf until its split is accepted.
+        """
+        position: cython.int
+        with cython.nogil:
+            position = self._split(splitter, cython.address(branch))
+        if not position:
+            return None
+        gain = splitter.search.best.gain * splitter.search.node.gain_unit
+        return gain, _yes_child(branch, position), _no_child(branch, position)
+
+    def accept(self, branch: Branch, no_child: Branch) -> None:
+        self.links[branch.link] = no_child.start
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _split(self, splitter: Splitter, branch: cython.pointer[Branch]) -> cython.int:
+        """Find the best split, part the rows by it and store it. Returns its position, or 0 for a leaf."""
+        rows: cython.p_int = self.rows + branch.start
+        samples: cython.pointer[Sample] = self.samples + branch.start
+        if not splitter.find_split(branch, rows, samples):
+            return 0
+        split = cython.declare(Split)
+        position: cython.int = branch.start + splitter.apply_split(rows, samples, cython.address(split))
+        self.splits[position] = split
+        return position
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _yes_child(parent: Branch, position: cython.int) -> Branch:
+    return Branch(parent.start, position, parent.depth + 1, yes_link(position), parent.constant)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _no_child(parent: Branch, position: cython.int) -> Branch:
+    return Branch(position, parent.end, parent.depth + 1, no_link(position), parent.constant)

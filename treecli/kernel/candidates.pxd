@@ -1,0 +1,62 @@
+# Listing a column's candidate splits, and choosing among them. Inline, because these are the innermost loops.
+
+from treecli.kernel.criteria.squared_error cimport squared_error_gain
+from treecli.kernel.search cimport Candidate, Candidates, Search, Totals, plus, plus_row
+from treecli.kernel.structs cimport Key
+
+cdef extern from *:
+    """
+    static const double GAIN_CAPS[2] = {-1.0, 1e308};
+    """
+    const double GAIN_CAPS[2]
+
+
+cdef inline Candidates no_candidates(Search* s, int missing_rows) noexcept nogil:
+    return Candidates(s.scratch.candidates, 0, -1.0, missing_rows, NULL)
+
+cdef inline void add_candidate(Candidates* candidates, double gain, int rank, int rows) noexcept nogil:
+    candidates.items[candidates.count] = Candidate(gain, rank, rows)
+    candidates.count += 1
+    candidates.top_gain = max(candidates.top_gain, gain)
+
+cdef inline double gain_if(bint allowed, double gain) noexcept nogil:
+    """The gain, or -1. By a lookup, because a branch on tied rows would be mispredicted."""
+    return min(gain, GAIN_CAPS[allowed])
+
+cdef inline bint leaves_enough_rows(Search* s, int yes_rows) noexcept nogil:
+    return min(yes_rows, s.node.rows - yes_rows) >= s.limits.min_samples_leaf
+
+cdef inline double allowed_gain(Search* s, Totals yes) noexcept nogil:
+    """The squared error removed by parting these rows from the rest; -1 if a side is too small."""
+    cdef bint enough_weight = min(yes.weight, max(s.node.weight - yes.weight, 0.0)) >= s.limits.min_weight_leaf
+    cdef double gain = squared_error_gain(s.node.weight, yes.weight, yes.residual_sum)
+    return gain if leaves_enough_rows(s, yes.rows) & enough_weight else -1.0
+
+cdef inline void add_cut(
+    Search* s, Candidates* cuts, Totals below, Totals missing, int rank, bint between_values
+) noexcept nogil:
+    add_candidate(cuts, gain_if(between_values, allowed_gain(s, below)), rank, below.rows)
+    if missing.rows:
+        add_candidate(cuts, gain_if(between_values, allowed_gain(s, plus(below, missing))), rank, below.rows)
+
+cdef inline void add_sorted_cuts(
+    Search* s, Candidates* cuts, const Key* keys, Py_ssize_t count, Totals below, Totals missing
+) noexcept nogil:
+    """Sorted scan: the cut after each of these rows, given the totals below the first. Reads one key past them."""
+    cdef Py_ssize_t i
+    for i in range(count):
+        below = plus_row(below, s.node.contributions[<unsigned int> keys[i]])
+        add_cut(s, cuts, below, missing, keys[i] >> 32, (keys[i] ^ keys[i + 1]) >> 32 != 0)
+
+cdef inline Py_ssize_t take_best(Search* s, Candidates* candidates, double penalty) noexcept nogil:
+    """If the top gain beats every earlier column's, note it and return the first candidate that ties it; else -1."""
+    cdef double top = candidates.top_gain
+    cdef double penalised = max(top - penalty, 0.0)
+    if top < 0 or penalised <= s.best.best_gain:
+        return -1
+    cdef double slack = 1e-12 * top + s.node.tolerance
+    s.best.gain, s.best.best_gain = top, penalised + slack
+    cdef Py_ssize_t first = 0
+    while candidates.items[first].gain < max(top - slack, 0.0):
+        first += 1
+    return first

@@ -1,0 +1,64 @@
+# A criterion measures impurity twice: while a node is searched, and on the nodes of a finished tree.
+#
+# For the search, each row adds an amount to the total of its class, and a split gains
+#     score(Yes) + score(No) - score(node),  where a side's score is `score(sum of term(total) over classes, weight)`.
+# Under Gini and entropy the amount is the row's weight. A criterion for numbers puts every row in class 0.
+# Squared error has a closed form instead, which the faster searches rest on.
+
+from libc.math cimport INFINITY
+
+from treecli.kernel.search cimport Contribution, Search
+from treecli.kernel.structs cimport Key, Sample
+
+ctypedef double (*Term)(double total) noexcept nogil
+ctypedef double (*Score)(double terms, double weight) noexcept nogil
+
+cdef struct Leaf:
+    double weight
+    double value
+    double impurity
+
+cdef class Criterion:
+    cdef readonly str name
+    cdef Term term
+    cdef Score score
+    # Fill in `s.node`, whose `rows` is set, and say whether it is impure.
+    cdef bint weigh(self, Search* s, const Sample* samples) noexcept nogil
+    # Call `sweep_with` on the criterion's own two functions.
+    cdef void sweep(self, Search* s, const Key* keys, Py_ssize_t step, double* scores) noexcept nogil
+
+cdef class ClassCriterion(Criterion):
+    # What a class with this share of a finished node adds to its impurity.
+    cdef double impurity_of(self, double share) noexcept nogil
+    cdef double total_classes(self, Search* s, const Sample* samples) noexcept nogil
+
+cdef class ValueCriterion(Criterion):
+    cdef Leaf leaf(self, const Sample* samples, Py_ssize_t count) noexcept nogil
+    # How much a finished node's impurity exceeds the average of its children's.
+    cdef double gain_between(self, double yes_share, double no_share, double yes_value, double no_value) noexcept nogil
+
+
+cdef inline void sweep_with(
+    Term term, Score score, Search* s, const Key* keys, Py_ssize_t step, double* scores
+) noexcept nogil:
+    """Add the rows keys[0], keys[step], ... to a side, and write its score after each to scores[0], scores[step], ...
+
+    A row changes one class's term, so the cost does not depend on the number of classes. Each criterion compiles
+    its own copy of this loop, in which `term` and `score` cost no call.
+    """
+    cdef double* totals = s.scratch.side_totals
+    cdef double* class_terms = s.scratch.side_terms
+    cdef double weight = 0, terms = 0, new_term
+    cdef Contribution row
+    cdef Py_ssize_t i
+    cdef int label
+    for i in range(s.node.class_count):
+        totals[s.node.classes[i]] = class_terms[s.node.classes[i]] = 0
+    for i in range(s.node.rows - 1):
+        row, label = s.node.contributions[<unsigned int> keys[i * step]], s.node.labels[<unsigned int> keys[i * step]]
+        weight += row.weight
+        totals[label] += row.amount
+        new_term = term(totals[label])
+        terms += new_term - class_terms[label]
+        class_terms[label] = new_term
+        scores[i * step] = score(terms, weight) if weight >= s.limits.min_weight_leaf else -INFINITY

@@ -1,0 +1,205 @@
+"""A grown tree to flat arrays: nodes depth first, thresholds, category lists and what each leaf holds."""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import NAN
+from cython.cimports.libc.stdlib import qsort
+from cython.cimports.treecli.kernel.builder import TreeBuilder, no_link, yes_link
+from cython.cimports.treecli.kernel.criteria.base import Criterion, Leaf, ValueCriterion
+from cython.cimports.treecli.kernel.structs import (
+    DATE,
+    LEAF,
+    MANY_CATEGORIES,
+    MASK_BITS,
+    THRESHOLD,
+    Node,
+    Split,
+)
+from cython.cimports.treecli.kernel.threshold import date_threshold, number_threshold
+
+from treecli.kernel.layout import NODE, RankedFeatures
+
+
+def finalize(
+    tree: TreeBuilder,
+    criterion: Criterion,
+    features: RankedFeatures,
+    values: cython.const[cython.double][:, ::1],
+    class_count: cython.int,
+) -> Any:
+    """Returns the nodes, the category lists, and the leaves: their rows, their weights, and then what they hold."""
+    splits: cython.Py_ssize_t = np.count_nonzero(tree.links)
+    nodes = np.empty(2 * splits + 1, NODE)
+    yes_ranges = np.empty((2 * splits + 1, 2), np.int32)
+    bounds = np.empty(splits + 2, np.int32)
+    _lay_out(tree, nodes, yes_ranges, bounds)
+    _set_thresholds(tree, nodes, yes_ranges, features.kinds, values)
+    weights = np.empty(splits + 1)
+    if class_count:
+        contents = _class_weights(tree, class_count, bounds, weights)
+    else:
+        contents = _values(tree, cython.cast(ValueCriterion, criterion, typecheck=True), bounds, weights)
+    _send_missing_to_larger_child(nodes, weights, np.empty(len(nodes)))
+    lists = np.empty(0, np.int32)
+    if features.frequent_counts.max() > MASK_BITS:
+        listing = np.flatnonzero(nodes["kind"] == MANY_CATEGORIES)
+        lists = _list_categories(tree, nodes, yes_ranges[listing], listing, features.ranks, features.frequent_counts)
+    return nodes, lists, (np.diff(bounds), weights, *contents)
+
+
+def _lay_out(tree: TreeBuilder, nodes: Node[::1], yes_ranges: cython.int[:, ::1], bounds: cython.int[::1]) -> None:
+    """Number the nodes. Leaf i holds the builder's rows from bounds[i] to bounds[i + 1]."""
+    waiting: cython.int[::1] = np.empty(bounds.shape[0], np.int32)  # splits whose No branch is still to come
+    top: cython.Py_ssize_t = 0
+    leaves: cython.int = 0
+    link: cython.Py_ssize_t = 0
+    start: cython.int = 0
+    position: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(nodes.shape[0]):
+            position = tree.links[link]
+            if position:
+                nodes[at] = tree.splits[position].node
+                yes_ranges[at, 0], yes_ranges[at, 1], waiting[top] = start, position, at
+                top += 1
+                link = yes_link(position)
+                continue
+            nodes[at] = Node(NAN, 0, leaves, 0, LEAF, 0, 0)
+            bounds[leaves] = start
+            leaves += 1
+            if top:
+                top -= 1
+                nodes[waiting[top]].no = at + 1
+                start = yes_ranges[waiting[top], 1]
+                link = no_link(start)
+        bounds[leaves] = tree.size
+
+
+def _set_thresholds(
+    tree: TreeBuilder,
+    nodes: Node[::1],
+    yes_ranges: cython.int[:, ::1],
+    kinds: cython.const[cython.int][::1],
+    values: cython.const[cython.double][:, ::1],
+) -> None:
+    neighbours: cython.double[:, ::1] = np.empty((nodes.shape[0] // 2, 2))
+    owners: cython.int[::1] = np.empty(nodes.shape[0] // 2 + 1, np.int32)
+    split: cython.pointer[Split]
+    count: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(nodes.shape[0]):
+            owners[count] = at
+            count += nodes[at].kind == THRESHOLD
+        # Fetched in a loop of their own, so that the cache misses overlap.
+        for at in range(count):
+            split = tree.splits + yes_ranges[owners[at], 1]
+            neighbours[at, 0] = values[split.node.feature, split.below_row]
+            neighbours[at, 1] = values[split.node.feature, split.above_row]
+        for at in range(count):
+            if kinds[nodes[owners[at]].feature] == DATE:
+                nodes[owners[at]].threshold = date_threshold(neighbours[at, 0], neighbours[at, 1])
+            else:
+                nodes[owners[at]].threshold = number_threshold(neighbours[at, 0], neighbours[at, 1])
+
+
+def _send_missing_to_larger_child(
+    nodes: Node[::1], leaf_weights: cython.double[::1], weights: cython.double[::1]
+) -> None:
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(nodes.shape[0] - 1, -1, -1):
+            if nodes[at].kind == LEAF:
+                weights[at] = leaf_weights[nodes[at].no]
+                continue
+            weights[at] = weights[at + 1] + weights[nodes[at].no]
+            nodes[at].missing_yes |= (nodes[at].missing_seen == 0) & (weights[at + 1] > weights[at] * (0.5 + 1e-12))
+
+
+def _list_categories(
+    tree: TreeBuilder,
+    nodes: Node[::1],
+    yes_ranges: cython.int[:, ::1],
+    listing: cython.longlong[::1],
+    ranks: cython.const[cython.int][:, ::1],
+    frequent_counts: cython.const[cython.int][::1],
+) -> Any:
+    """For each of the `listing` nodes, a count and then the categories among its Yes rows, ascending."""
+    room: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t
+    for at in range(listing.shape[0]):
+        room += 2 + min(yes_ranges[at, 1] - yes_ranges[at, 0], frequent_counts[nodes[listing[at]].feature])
+    lists: cython.int[::1] = np.empty(room, np.int32)
+    seen_by: cython.longlong[::1] = np.full(np.max(frequent_counts) + 2, -1, np.int64)
+    used: cython.Py_ssize_t = 0
+    count: cython.int
+    code: cython.int
+    i: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(listing.shape[0]):
+            seen_by[0], count = at, 0  # missing is no category
+            for i in range(yes_ranges[at, 0], yes_ranges[at, 1]):
+                code = ranks[nodes[listing[at]].feature, tree.rows[i]]
+                lists[used + 1 + count] = code - 1
+                count += seen_by[code] != at
+                seen_by[code] = at
+            qsort(cython.address(lists[used + 1]), count, cython.sizeof(cython.int), _compare)
+            nodes[listing[at]].listed, lists[used] = used, count
+            used += 1 + count
+    return np.array(lists[:used])
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _compare(first: cython.p_const_void, second: cython.p_const_void) -> cython.int:
+    return cython.cast(cython.p_int, first)[0] - cython.cast(cython.p_int, second)[0]
+
+
+def _values(tree: TreeBuilder, criterion: ValueCriterion, bounds: cython.int[::1], weights: cython.double[::1]) -> Any:
+    """Each leaf's value and impurity."""
+    values: cython.double[::1] = np.empty(weights.shape[0])
+    impurities: cython.double[::1] = np.empty(weights.shape[0])
+    leaf: Leaf
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(weights.shape[0]):
+            leaf = criterion.leaf(tree.samples + bounds[at], bounds[at + 1] - bounds[at])
+            weights[at], values[at], impurities[at] = leaf.weight, leaf.value, leaf.impurity
+    return np.asarray(values), np.asarray(impurities)
+
+
+def _class_weights(
+    tree: TreeBuilder, class_count: cython.int, bounds: cython.int[::1], weights: cython.double[::1]
+) -> Any:
+    """Only the classes present: leaf i owns entries starts[i] to starts[i + 1], in class order."""
+    starts: cython.int[::1] = np.zeros(weights.shape[0] + 1, np.int32)
+    classes: cython.int[::1] = np.empty(tree.size, np.int32)
+    class_weights: cython.double[::1] = np.empty(tree.size)
+    totals: cython.double[::1] = np.zeros(class_count)
+    count: cython.Py_ssize_t = 0
+    leaf: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    at: cython.Py_ssize_t
+    label: cython.int
+    with cython.nogil:
+        for leaf in range(weights.shape[0]):
+            for i in range(bounds[leaf], bounds[leaf + 1]):
+                label = cython.cast(cython.int, tree.samples[i].target)
+                if totals[label] == 0:
+                    at = count
+                    while at > starts[leaf] and classes[at - 1] > label:
+                        classes[at] = classes[at - 1]
+                        at -= 1
+                    classes[at] = label
+                    count += 1
+                totals[label] += tree.samples[i].weight
+            starts[leaf + 1] = count
+            weights[leaf] = 0
+            for at in range(starts[leaf], count):
+                class_weights[at], totals[classes[at]] = totals[classes[at]], 0
+                weights[leaf] += class_weights[at]
+    return np.asarray(starts), np.array(classes[:count]), np.array(class_weights[:count])

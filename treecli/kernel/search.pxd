@@ -1,0 +1,115 @@
+# What the search for a node's best split knows, parted by how long it stays true.
+# Gains and impurities here are totals: weight times impurity.
+
+from treecli.kernel.structs cimport Key, Node, Sample
+
+cdef enum:
+    MAX_SUBSET_GROUPS = 10  # a node with no more categories than this can try every subset
+
+cdef enum Outcome:  # of searching one column
+    CONSTANT
+    WITHIN_PENALTY  # its best gain did not exceed its cardinality penalty
+    SEARCHED
+
+cdef struct Contribution:  # what one row adds to its node's totals
+    double weight
+    double amount  # the criterion's choice: under squared error, the weighted residual
+
+cdef struct Totals:  # over some of a node's rows
+    double weight
+    double residual_sum
+    int rows
+
+cdef struct Column:  # the node's i-th row has rank ranks[rows[i]]; rank 0 is a missing value
+    const int* rows
+    const int* ranks
+    const unsigned char* bins  # like ranks but coarser, or NULL
+    Py_ssize_t bin_stride  # from one row's bin to the next's
+    int distinct  # values in all; up to 255, the bins are the ranks
+    int feature
+
+cdef struct Candidate:  # one way to split a node
+    double gain  # -1 if it is not allowed
+    int rank  # of a cut: the highest that answers Yes
+    int rows  # of a cut: how many have a value up to that rank
+
+cdef struct Candidates:  # one column's, in the order that settles ties
+    Candidate* items
+    Py_ssize_t count
+    double top_gain
+    int missing_rows  # if there are any, each cut comes twice: with them on the No side, and then on the Yes side
+    const Key* opened  # if the cuts are from bounded bins, the sorted rows of those that were opened
+
+
+cdef struct Limits:  # fixed for a tree
+    int max_depth
+    int max_features
+    int max_classes  # in any node; 0 for regression
+    int min_samples_split
+    int min_samples_leaf
+    double min_weight_leaf
+    double min_gain
+    bint cardinality_penalty
+
+cdef struct NodeTotals:  # fixed for a node, by its criterion's `weigh`
+    int rows
+    Contribution* contributions  # one for each row
+    double weight
+    double impurity
+    double gain_unit  # one unit of gain here, in the criterion's own units
+    double tolerance  # gains closer than this differ by rounding alone
+    double null_gain  # what one more category of pure noise gains, for each unit of a row's weight
+    bint by_residuals  # whether gains are squared error's, or else come from a sweep of class totals
+    double mean  # by residuals: of the targets, scaled to 0..1
+    double parent_score  # by sweep: what the two sides' scores must exceed together to gain anything
+    int* labels  # by sweep: each row's class
+    int* classes  # those present
+    int class_count
+
+cdef struct SplitInfo:  # the answer so far
+    Node node
+    int rank  # an ordered column: rows answer Yes from rank 1 up to this
+    int bin  # the column's bin that holds that rank, where parting by bins would pay; or else 0
+    unsigned char* code_is_yes  # a categorical one: the answer for each code that the node has
+    double gain  # -1 until there is a split
+    double best_gain  # what a later column must exceed: the gain less its penalty, plus the slack of a tie
+
+cdef struct Scratch:  # means nothing between two columns
+    Candidate* candidates
+    # For each row of the node.
+    int* ranks
+    unsigned char* bins
+    int* codes
+    Key* keys
+    Key* spare_keys
+    double* yes_scores
+    double* no_scores
+    int* near_cut
+    int* no_rows
+    Sample* no_samples
+    # For each class.
+    double* node_class_weights  # zero between uses
+    double* side_totals
+    double* side_terms
+    double* principal_axis
+    double* group_table  # a row of MAX_SUBSET_GROUPS
+    # For each category code.
+    Totals* code_totals  # zero between uses
+    double* code_sums
+    int* code_places
+    # For each code present at the node, ascending.
+    int* group_codes
+    unsigned char* group_sides
+
+cdef struct Search:
+    Limits limits
+    NodeTotals node
+    SplitInfo best
+    Scratch scratch
+
+
+cdef inline Totals plus(Totals one, Totals other) noexcept nogil:
+    return Totals(one.weight + other.weight, one.residual_sum + other.residual_sum, one.rows + other.rows)
+
+cdef inline Totals plus_row(Totals totals, Contribution row) noexcept nogil:
+    return plus(totals, Totals(row.weight, row.amount, 1))

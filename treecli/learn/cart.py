@@ -1,0 +1,66 @@
+"""A single tree: as large as its limits allow, or pruned to the size that cross-validation chooses."""
+
+from dataclasses import dataclass, replace
+
+from treecli.data.dataset import Dataset
+from treecli.learn.grow import TreeParams, grow_tree
+from treecli.learn.learner import Learned, Learner, cross_validate, fit_with_folds, predict_held_out
+from treecli.learn.pruning import Losses, Prunable, for_folds, held_out_losses, pruning_steps
+from treecli.learn.ranked import rank
+from treecli.model.ensemble import Ensemble
+from treecli.model.tree import Tree
+from treecli.threads import map_in_order
+
+_LEAST_CELLS_FOR_THREADS = 10_000  # a smaller table is done before the cores have been counted
+
+
+@dataclass(frozen=True, kw_only=True)
+class CartLearner(Learner):
+    params: TreeParams
+    prune: bool = False
+
+    def fit(self, data: Dataset) -> Ensemble:
+        if self.prune:
+            return super().fit(data)
+        return self.learn(data, validate=False).ensemble  # the builder skips absent rows, so a fold needs no copy
+
+    def learn(self, data: Dataset, validate: bool) -> Learned:
+        if self.jobs != 1 and data.values.size < _LEAST_CELLS_FOR_THREADS:
+            return replace(self, jobs=1).learn(data, validate)
+        folds = self.cv.fold_count if validate or self.prune else 0
+        with self.monitor.stage("Growing the tree" + (" and its folds" if folds else ""), 1 + folds):
+            if self.prune:
+                return self._learn_pruned(data, validate)
+            if validate:
+                return cross_validate(self, data)
+            return Learned(self._alone(grow_tree(self.prepared(data), self.params, self.monitor, self.jobs), data))
+
+    def _alone(self, tree: Tree, data: Dataset) -> Ensemble:
+        return Ensemble.mean_of("tree", [tree], self.params.criterion, data.output_count)
+
+    def _learn_pruned(self, data: Dataset, validate: bool) -> Learned:
+        """Each fold's full tree is tried at every size of the whole table's, on the rows that it did not see."""
+        data = rank(data, self.jobs)
+        folds, weighted = self.cv.folds(data), self.prepared(data)
+        full, *of_folds = fit_with_folds(replace(self, prune=False), data, folds)
+        whole = Prunable(full.stats())
+        alphas, leaves = whole.sizes()
+        unit = float(whole.stats.impurities[0]) or 1.0
+
+        def losses_of(at: int) -> Losses:
+            self.monitor.advance(0)
+            return held_out_losses(Prunable(of_folds[at].stats()), alphas, weighted, folds[at].held_out, unit)
+
+        def pruned(at: int) -> Ensemble:
+            # Sized by the other folds' losses, so that a row's own target has no say in how it is predicted.
+            alpha = for_folds(alphas)[Losses.pooled(losses[:at] + losses[at + 1 :]).choice()]
+            return self._alone(Prunable(of_folds[at].stats()).at(alpha), data)
+
+        losses = list(map_in_order(losses_of, range(len(folds)), self.jobs, self.monitor.stop))
+        pooled, held_out = Losses.pooled(losses), None
+        if validate:
+            held_out = predict_held_out(
+                data, folds, map_in_order(pruned, range(len(folds)), self.jobs, self.monitor.stop)
+            )
+        ensemble = self._alone(whole.at(alphas[pooled.choice()]), data)
+        return Learned(ensemble, held_out, pruning_steps(alphas, leaves, pooled, unit))

@@ -1,0 +1,84 @@
+"""What every learner can do, and cross-validating any of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from treecli.arrays import Floats, Mask
+from treecli.data.dataset import Dataset
+from treecli.learn.cross_validator import CrossValidator, Fold
+from treecli.learn.grow import TreeParams
+from treecli.learn.monitor import Monitor
+from treecli.learn.ranked import RankedDataset, rank
+from treecli.model.ensemble import Ensemble
+from treecli.model.report import PruningStep, ScoredRows
+from treecli.threads import map_in_order, thread_count
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Each row's output from trees that did not train on it."""
+
+    method: ScoredRows
+    outputs: Floats
+    has_output: Mask  # a row that was never held out has none
+
+    def loss(self, data: Dataset) -> float:
+        return float(np.average(data.squared_losses(self.outputs), weights=data.weights * self.has_output))
+
+
+@dataclass(frozen=True)
+class Learned:
+    ensemble: Ensemble
+    held_out: HeldOut | None = None
+    pruning: Sequence[PruningStep] = ()
+    tuned: TreeParams | None = None  # the settings, if they came from the data
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learner(ABC):
+    cv: CrossValidator = field(default_factory=CrossValidator)
+    balance_classes: bool = False
+    jobs: int | None = 1
+    monitor: Monitor = field(default_factory=Monitor)
+
+    @abstractmethod
+    def learn(self, data: Dataset, validate: bool) -> Learned:
+        """The ensemble, what was found on the way to it and, if `validate`, held-out outputs by its cheapest means.
+
+        Every row must have some weight.
+        """
+
+    def fit(self, data: Dataset) -> Ensemble:
+        return self.learn(data.without_absent(), validate=False).ensemble
+
+    def prepared(self, data: Dataset) -> RankedDataset:
+        """The rows as its trees are to see them."""
+        return rank(data.balanced() if self.balance_classes else data, self.jobs)
+
+
+def cross_validate(learner: Learner, data: Dataset) -> Learned:
+    data = rank(data, learner.jobs)
+    folds = learner.cv.folds(data)
+    ensembles = fit_with_folds(learner, data, folds)
+    return Learned(next(ensembles), predict_held_out(data, folds, ensembles))
+
+
+def fit_with_folds(learner: Learner, data: RankedDataset, folds: Sequence[Fold]) -> Iterator[Ensemble]:
+    """The ensemble of all rows, and then each fold's. They grow at the same time, and share the threads."""
+    each = replace(learner, jobs=-(-thread_count(learner.jobs) // (len(folds) + 1)))
+
+    def fit(fold: Fold | None) -> Ensemble:
+        return each.fit(data.reweighted(fold.train) if fold else data)
+
+    return map_in_order(fit, [None, *folds], learner.jobs, learner.monitor.stop)
+
+
+def predict_held_out(data: Dataset, folds: Sequence[Fold], ensembles: Iterable[Ensemble]) -> HeldOut:
+    outputs, has_output = np.zeros((data.rows, data.output_count)), np.zeros(data.rows, bool)
+    for fold, ensemble in zip(folds, ensembles, strict=True):
+        outputs[fold.held_out] = ensemble.predict(data.values.compress(fold.held_out, axis=1), jobs=1)
+        has_output |= fold.held_out
+    return HeldOut("cv", outputs, has_output)

@@ -1,0 +1,37 @@
+"""Progress out of a long fit, and the signal to stop back into it."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from threading import Event, Lock
+
+Progress = Callable[[str, float], None]  # what is being done, and the share of it that is
+
+
+class Monitor:
+    def __init__(self, progress: Progress | None = None) -> None:
+        self.stop = Event()
+        self._progress, self._lock = progress, Lock()
+        self._stage, self._trees, self._done = "", 1, 0.0
+
+    @contextmanager
+    def stage(self, name: str, trees: int = 1) -> Iterator[None]:
+        """A stage inside another, such as a fold's or a pilot's, only adds to that one's progress."""
+        if self._stage:
+            yield
+            return
+        self._stage, self._trees, self._done = name, trees, 0.0
+        try:
+            self.advance(0)
+            yield
+        finally:
+            self._stage = ""
+
+    def advance(self, trees: float) -> None:
+        """Growing threads call this every few milliseconds, which is when they learn that the fit was given up."""
+        if self.stop.is_set():
+            raise CancelledError
+        if self._progress:
+            with self._lock:
+                self._done += trees
+                self._progress(self._stage, min(self._done / self._trees, 1))

@@ -1,0 +1,126 @@
+"""Choosing a tree's size: cost-complexity pruning, with its alpha chosen by held-out loss."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from treecli.arrays import Floats, Ints, Mask
+from treecli.data.dataset import Dataset
+from treecli.kernel.criteria import criterion_named
+from treecli.kernel.pruning import ccp_alphas, stopping_nodes
+from treecli.model.leaves import ClassLeaves
+from treecli.model.node_stats import NodeStats
+from treecli.model.report import PruningStep
+from treecli.model.tree import Tree
+
+_MOST_SIZES = 60
+_ROWS_AT_A_TIME = 4096
+_STANDARD_ERRORS = 1.0  # how much worse than the best a smaller tree may be
+
+
+class Prunable:
+    def __init__(self, stats: NodeStats) -> None:
+        self.stats = stats
+        self.ccp_alphas: Floats = ccp_alphas(stats.tree.nodes, stats.gains)  # the least that prunes each split
+
+    def at(self, alpha: float) -> Tree:
+        return self.stats.cut(self.ccp_alphas > alpha)
+
+    def sizes(self) -> tuple[Floats, Ints]:
+        """Rising alphas that give ever smaller trees, down to one leaf, and those trees' leaves."""
+        breaks = np.sort(self.ccp_alphas[self.ccp_alphas > 0])
+        if not len(breaks):
+            return np.zeros(1), np.ones(1, np.int64)
+        steps = np.flatnonzero(breaks[1:] > breaks[:-1] * (1 + 1e-9))
+        alphas = np.concatenate(
+            [[breaks[0] / 2], np.sqrt(breaks[steps]) * np.sqrt(breaks[steps + 1]), [breaks[-1] * 2]]
+        )
+        leaves = np.concatenate([[len(breaks) + 1], len(breaks) - steps, [1]])
+        if len(leaves) > _MOST_SIZES:
+            kept = np.unique(np.searchsorted(-leaves, -np.geomspace(1, leaves[0], _MOST_SIZES).round()))
+            return alphas[kept], leaves[kept]
+        return alphas, leaves
+
+
+@dataclass(frozen=True)
+class Losses:
+    """Sums over held-out rows, for each size, from which the spread of any paired difference follows."""
+
+    weight: float
+    squared_weight: float
+    totals: Floats  # of weight * loss
+    weighted_totals: Floats  # of weight**2 * loss
+    products: Floats  # of weight**2 * one size's loss * another's
+
+    @staticmethod
+    def pooled(parts: Sequence["Losses"]) -> "Losses":
+        return Losses(*(reduce(add, values) for values in zip(*(vars(part).values() for part in parts), strict=True)))
+
+    @property
+    def means(self) -> Floats:
+        return self.totals / self.weight
+
+    def standard_errors(self) -> Floats:
+        """Of each size's mean difference from the best size, row by row."""
+        best = self.means.argmin()
+        gaps = self.means - self.means[best]
+        squares = self.products.diagonal() - 2 * self.products[best] + self.products[best, best]
+        spread = (
+            squares - 2 * gaps * (self.weighted_totals - self.weighted_totals[best]) + gaps**2 * self.squared_weight
+        )
+        errors: Floats = np.sqrt(np.maximum(spread, 0)) / self.weight
+        return errors
+
+    def choice(self) -> int:
+        """The smallest tree that is not measurably worse than the best."""
+        least = self.means.min()
+        return int(np.flatnonzero(self.means <= least * (1 + 1e-9) + _STANDARD_ERRORS * self.standard_errors())[-1])
+
+
+def for_folds(alphas: Floats) -> Floats:
+    """The last size is one leaf, whatever that costs in a fold's own tree."""
+    return np.append(alphas[:-1], np.inf)
+
+
+def held_out_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Mask, unit: float) -> Losses:
+    """The squared or Brier loss of `rows` at each alpha, in multiples of `unit` so that its square stays finite."""
+    parts = []
+    for part, losses in _row_losses(fold, for_folds(alphas), data, np.flatnonzero(rows).astype(np.int32)):
+        weighted, own = losses * (data.weights[part] / unit)[:, None], data.weights[part]
+        parts.append(Losses(own.sum(), (own**2).sum(), weighted.sum(axis=0), own @ weighted, weighted.T @ weighted))
+    return Losses.pooled(parts)
+
+
+def _row_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
+    stats, tree = fold.stats, fold.stats.tree
+    leaf_nodes = np.flatnonzero(~tree.is_split).astype(np.int32)
+
+    def stops(among: Ints) -> Iterator[tuple[Ints, Ints]]:
+        for first in range(0, len(among), _ROWS_AT_A_TIME):
+            part = among[first : first + _ROWS_AT_A_TIME]
+            yield (
+                part,
+                stopping_nodes(stats.parents, fold.ccp_alphas, leaf_nodes[tree.find_leaves(data.values, part)], alphas),
+            )
+
+    if not isinstance(tree.leaves, ClassLeaves):
+        for part, nodes in stops(rows):
+            yield part, (stats.predictions[nodes] - data.targets[part, None]) ** 2
+        return
+    ginis = stats.impurities if stats.criterion.name == "gini" else NodeStats(tree, criterion_named("gini")).impurities
+    for label in np.unique(data.targets[rows]):
+        node_losses = 2 - ginis - 2 * tree.sum_up(tree.leaves.weights_of(int(label))) / stats.weights
+        for part, nodes in stops(rows[data.targets[rows] == label]):
+            yield part, node_losses[nodes]
+
+
+def pruning_steps(alphas: Floats, leaves: Ints, losses: Losses, unit: float) -> list[PruningStep]:
+    """Smallest tree first."""
+    chosen, means, errors = losses.choice(), losses.means * unit, losses.standard_errors() * unit
+    return [
+        PruningStep(int(leaves[at]), float(alphas[at]), max(float(means[at]), 0.0), float(errors[at]), at == chosen)
+        for at in reversed(range(len(alphas)))
+    ]

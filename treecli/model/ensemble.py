@@ -1,0 +1,118 @@
+"""How trees combine into an answer. Predictions, explanations and exports all start from this."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from treecli.arrays import Floats, Ints
+from treecli.errors import UsageError
+from treecli.kernel.criteria.base import Criterion
+from treecli.model.node_stats import NodeStats
+from treecli.model.tree import Tree
+from treecli.model.trees import Trees
+from treecli.threads import run_in_slices
+from treecli.words import counted
+
+Kind = Literal["tree", "forest"]
+Link = Literal["identity", "log"]
+
+_INVERSE_LINKS: dict[Link, Callable[[Floats], Floats]] = {"identity": lambda raw: raw, "log": np.exp}
+_STEPS_AT_A_TIME = 2_000_000  # rows times trees in one piece of work
+_CACHED_CELLS = 1 << 18  # every tree reads a piece's values again
+
+
+class Term(NamedTuple):
+    """A tree whose leaves, times the scale, are what it adds to the sum."""
+
+    scale: float
+    tree: Tree
+
+    def leaf_outputs(self, output: int) -> Floats:
+        return self.scale * self.tree.leaves.output(output)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ensemble:
+    """The raw output is (base + the sum of scale * tree) / divisor, and the link turns that into the prediction.
+
+    A mean has a divisor rather than scales of 1 / n, so that three votes of ten are 0.3 to the last digit.
+    """
+
+    kind: Kind
+    trees: Trees
+    criterion: Criterion  # by which its nodes' impurity is measured
+    base: Sequence[float]  # one for each output
+    scales: Sequence[float]  # one for each tree
+    divisor: float = 1
+    link: Link = "identity"
+    hard_voting: bool = False  # each tree adds 1 to its likeliest class, rather than its probabilities
+
+    @staticmethod
+    def mean_of(
+        kind: Kind, trees: Sequence[Tree], criterion: Criterion, output_count: int, hard_voting: bool = False
+    ) -> "Ensemble":
+        return Ensemble(
+            kind=kind,
+            trees=Trees(trees),
+            criterion=criterion,
+            base=[0.0] * output_count,
+            scales=[1.0] * len(trees),
+            divisor=float(len(trees)),
+            hard_voting=hard_voting,
+        )
+
+    @property
+    def is_single_tree(self) -> bool:
+        """Whether a row's leaf is its whole answer. A forest of one still saw only a sample of the rows."""
+        return self.kind == "tree"
+
+    def stats(self, number: int = 1) -> NodeStats:
+        """Trees count from 1."""
+        if not 1 <= number <= len(self.trees):
+            raise UsageError(f"There is no tree {number}: the model has {counted(len(self.trees), 'tree')}.")
+        return NodeStats(self.trees[number - 1], self.criterion)
+
+    def terms(self) -> Iterator[Term]:
+        return map(self._term, range(len(self.trees)), self.trees)
+
+    def _term(self, index: int, tree: Tree) -> Term:
+        return Term(self.scales[index], tree.hardened if self.hard_voting else tree)
+
+    def raw_predict(self, values: Floats, jobs: int | None = None) -> Floats:
+        """Rows by outputs, from `values` that are features by rows."""
+        totals = np.tile(np.array(self.base, np.float64), (values.shape[1], 1))
+        for batch in self.trees.batches():
+            add_terms(list(map(self._term, batch, self.trees.take(batch, jobs))), values, totals, jobs)
+        totals /= self.divisor
+        return totals
+
+    def linked(self, raw: Floats) -> Floats:
+        return _INVERSE_LINKS[self.link](raw)
+
+    def predict(self, values: Floats, jobs: int | None = None) -> Floats:
+        """Rows by classes of probabilities; for regression, one column of predictions."""
+        return self.linked(self.raw_predict(values, jobs))
+
+
+def add_terms(
+    terms: Sequence[Term], values: Floats, totals: Floats, jobs: int | None, rows_of_terms: Sequence[Ints] | None = None
+) -> None:
+    """Add every term to `totals`, for all rows or for each term's own ascending rows.
+
+    Threads share out the rows and take the terms in order, so the sums do not depend on the number of threads.
+    """
+
+    def add(part: slice) -> None:
+        rows = np.arange(part.start, part.stop, dtype=np.int32)
+        bounds = np.array([part.start, part.stop], np.int32)
+        has_missing = bool(np.isnan(values[:, part].min()))
+        for index, (scale, tree) in enumerate(terms):
+            if rows_of_terms is not None:
+                start, stop = rows_of_terms[index].searchsorted(bounds)
+                rows = rows_of_terms[index][start:stop]
+            tree.leaves.add_to(totals, rows, tree.find_leaves(values, rows, has_missing), scale)
+
+    in_cache = min(max(_CACHED_CELLS // len(values), 8192), 32_768)
+    run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(terms), 256), in_cache), jobs)

@@ -1,0 +1,85 @@
+"""Trees' named arrays in one block of little-endian bytes, from which a tree is unpacked only when it is wanted."""
+
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, get_args
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from treecli.arrays import Ints
+from treecli.data.schema import Schema
+from treecli.model.file.damage import refusing_damage, require
+from treecli.model.file.tree_arrays import ArrayName, Columns, FloatArray, from_arrays, to_arrays
+from treecli.model.tree import Tree
+from treecli.model.trees import Trees
+
+_Count = Annotated[int, Meta(ge=0)]
+Layout = dict[ArrayName, tuple[str, _Count, _Count]]  # each array's type, offset in bytes and length
+
+_ITEM_SIZES = {"<u1": 1, "<u2": 2, "<u4": 4, "<f8": 8}
+_ABSENT = ("<u1", 0, 0)
+
+
+def pack(trees: Iterable[Tree]) -> tuple[list[Layout], bytes]:
+    layouts: list[Layout] = []
+    block = io.BytesIO()
+    for tree in trees:
+        layouts.append({})
+        for name, array in to_arrays(tree).items():
+            if len(array):
+                narrow = _narrowest(array)
+                layouts[-1][name] = f"<{narrow.dtype.str[1:]}", block.tell(), len(narrow)
+                block.write(narrow.tobytes())
+    return layouts, block.getvalue()
+
+
+def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
+    if array.min() >= 0 and (largest := array.max()) < 2**32:
+        whole = array.astype(np.min_scalar_type(int(largest)).newbyteorder("<"))
+        if (whole == array).all():
+            return whole
+    return array.astype("<f8", copy=False)
+
+
+def packed_trees(layouts: Sequence[Layout], block: memoryview, schema: Schema, file_name: str) -> Trees:
+    size = sum(_ITEM_SIZES[dtype] * length for layout in layouts for dtype, _, length in layout.values())
+    require(size == len(block), "array sizes")
+    kinds = np.array([column.kind for column in schema.features])
+    frequent_counts = np.array([column.vocabulary.frequent_count for column in schema.features])
+    columns = Columns(kinds == "date", kinds == "categorical", frequent_counts, len(schema.classes))
+    trees = [_PackedTree(layout, block, columns, file_name) for layout in layouts]
+    return Trees(trees if len(trees) > 1 else [trees[0].unpack()])  # a lone tree is sure to be wanted
+
+
+@dataclass
+class _PackedTree:
+    layout: Layout
+    block: memoryview
+    columns: Columns
+    file_name: str
+
+    @property
+    def leaf_count(self) -> int:
+        return self.layout.get("rows", _ABSENT)[2]
+
+    @property
+    def split_features(self) -> Ints:
+        with refusing_damage(self.file_name):
+            features = self._array("features")
+            require(features.max(initial=0) < len(self.columns.is_date), "column numbers")
+        return features
+
+    def unpack(self) -> Tree:
+        with refusing_damage(self.file_name):
+            return from_arrays({name: self._array(name) for name in get_args(ArrayName)}, self.columns)
+
+    def _array(self, name: ArrayName) -> NDArray[Any]:
+        dtype, offset, length = self.layout.get(name, _ABSENT)
+        stored = np.frombuffer(self.block, dtype, length, offset)
+        if name in get_args(FloatArray):
+            return stored.astype(np.float64)
+        require(dtype != "<f8", "array types")
+        return stored

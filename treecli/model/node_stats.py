@@ -1,0 +1,57 @@
+"""A tree's figures node by node. They take more memory than the tree, so they are worked out when wanted."""
+
+from functools import cached_property
+
+import numpy as np
+
+from treecli.arrays import Floats, Ints, Mask
+from treecli.kernel import shape
+from treecli.kernel.criteria.base import Criterion
+from treecli.kernel.layout import SplitKind
+from treecli.model.leaves import ClassLeaves
+from treecli.model.tree import InnerValues, Tree
+
+
+class NodeStats:
+    def __init__(self, tree: Tree, criterion: Criterion) -> None:
+        self.tree, self.criterion = tree, criterion
+        self.parents, self.depths, self.first_leaves, self.last_leaves = shape.outline(tree.nodes)
+        self.weights = tree.sum_up(tree.leaves.weights)
+        self.predictions, self.confidences, self.impurities = tree.leaves.pooled(self)
+        if tree.inner:
+            self.predictions[tree.is_split], self.impurities[tree.is_split] = tree.inner
+
+    @cached_property
+    def rows(self) -> Ints:
+        return self.tree.sum_up(self.tree.leaves.rows.astype(np.float64)).astype(np.int64)
+
+    @cached_property
+    def gains(self) -> Floats:
+        """The weight times impurity that each split removes, over the root's weight; 0 for a leaf."""
+        splits = np.flatnonzero(self.tree.is_split)
+        totals = self.weights / self.weights[0] * self.impurities
+        gains = np.zeros(len(totals))
+        gains[splits] = totals[splits] - totals[splits + 1] - totals[self.tree.nodes["no"][splits]]
+        return np.where(gains > 1e-14 * totals, gains, 0.0)
+
+    def gains_by_feature(self, feature_count: int) -> Floats:
+        return np.bincount(self.tree.nodes["feature"], self.gains, feature_count).astype(np.float64)
+
+    def class_weights(self, node: int, class_count: int) -> Floats:
+        assert isinstance(self.tree.leaves, ClassLeaves)
+        return self.tree.leaves.totals(self.first_leaves[node], self.last_leaves[node], class_count)
+
+    def path_to(self, node: int) -> list[int]:
+        path = [node]
+        while path[-1]:
+            path.append(int(self.parents[path[-1]]))
+        return path[::-1]
+
+    def cut(self, stays_split: Mask) -> Tree:
+        """The tree with only these splits, each of whose ancestors must be among them."""
+        kept = np.flatnonzero(stays_split[self.parents] | (self.parents < 0))
+        nodes, ends = self.tree.nodes[kept], ~stays_split[kept]
+        nodes[ends] = (np.nan, 0, 0, 0, SplitKind.LEAF, 0, 0)
+        shape.link_nodes(nodes)
+        inner = self.tree.inner and InnerValues(*(part[stays_split[self.tree.is_split]] for part in self.tree.inner))
+        return Tree(nodes, self.tree.lists, self.tree.leaves.merged(self, kept[ends]), inner)

@@ -1,0 +1,33 @@
+"""What training found. It is for people to read: no answer of the model depends on how it was trained."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from treecli.model.scores import Scores
+from treecli.model.settings import Settings
+
+ScoredRows = Literal["train", "cv", "oob", "test"]
+ScoresOfTask = TypeVar("ScoresOfTask", bound=Scores, covariant=True)
+
+
+class PruningStep(Struct, frozen=True):
+    """One size of tree that was tried."""
+
+    leaves: int
+    alpha: float
+    loss: float
+    standard_error: float
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Report(Generic[ScoresOfTask]):
+    rows: int
+    options: Settings  # as resolved
+    left_out: Mapping[str, str]  # column: reason
+    baseline: Sequence[float]  # the training rows' class shares, or their mean
+    scores: Mapping[ScoredRows, ScoresOfTask] = field(default_factory=dict)
+    pruning: Sequence[PruningStep] = ()  # smallest tree first

@@ -1,0 +1,32 @@
+"""The options that shape a model, as a user gives them and as the model records them."""
+
+from dataclasses import dataclass
+
+DEFAULT_FOLDS = 5
+DEFAULT_TREES = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """None means not given, or of no use to this kind of model."""
+
+    model: str | None = None
+    task: str | None = None
+    criterion: str | None = None
+    max_depth: int | None = None
+    min_samples_split: int | None = None
+    min_samples_leaf: int | None = None
+    max_leaf_nodes: int | None = None
+    min_weight_fraction_leaf: float | None = None
+    min_impurity_decrease: float | None = None
+    ccp_alpha: float | None = None
+    prune: bool | None = None
+    n_trees: int | None = None
+    max_features: str | int | float | None = None
+    feature_sampling: str | None = None
+    voting: str | None = None
+    class_weight: str | None = None
+    cv: int = DEFAULT_FOLDS
+    test_size: float | None = None
+    seed: int = 0
+    weight: str | None = None  # the column

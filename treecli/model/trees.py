@@ -1,0 +1,75 @@
+"""An ensemble's trees, which may still be packed as their file holds them."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+import numpy as np
+
+from treecli.arrays import Ints
+from treecli.model.tree import Tree
+from treecli.threads import map_in_order
+
+LEAVES_AT_A_TIME = 400_000  # about 27 MB once unpacked
+
+
+class Packed(Protocol):
+    @property
+    def leaf_count(self) -> int: ...
+
+    @property
+    def split_features(self) -> Ints: ...
+
+    def unpack(self) -> Tree: ...
+
+
+class Trees:
+    """Unpacked, a tree takes three times the memory. So one is kept that way only once it is wanted a second time."""
+
+    def __init__(self, trees: Iterable[Tree | Packed]) -> None:
+        self._trees = list(trees)
+        self._seen: set[int] = set()
+
+    def __len__(self) -> int:
+        return len(self._trees)
+
+    def __getitem__(self, index: int) -> Tree:
+        tree = self._trees[index]
+        if not isinstance(tree, Tree):
+            tree = tree.unpack()
+            if index in self._seen:
+                self._trees[index] = tree
+            self._seen.add(index)
+        return tree
+
+    def __iter__(self) -> Iterator[Tree]:
+        return map(self.__getitem__, range(len(self)))
+
+    @property
+    def leaf_count(self) -> int:
+        return sum(tree.leaf_count for tree in self._trees)
+
+    def used_features(self, feature_count: int) -> list[int]:
+        used = np.zeros(feature_count, bool)
+        for tree in self._trees:
+            used[tree.split_features] = True
+            if used.all():
+                break
+        return [int(index) for index in np.flatnonzero(used)]
+
+    def batches(self) -> Iterator[range]:
+        """All the indices, in as few runs as keep the memory for unpacking one run small."""
+        start = leaves = 0
+        for index, tree in enumerate(self._trees):
+            count = 0 if isinstance(tree, Tree) else tree.leaf_count
+            if leaves and leaves + count > LEAVES_AT_A_TIME:
+                yield range(start, index)
+                start, leaves = index, 0
+            leaves += count
+        yield range(start, len(self))
+
+    def take(self, indices: range, jobs: int | None) -> list[Tree]:
+        packed = sum(
+            tree.leaf_count for tree in self._trees[indices.start : indices.stop] if not isinstance(tree, Tree)
+        )
+        worth_threads = packed > 5000 * len(indices)  # smaller trees are mostly Python's work
+        return list(map_in_order(self.__getitem__, indices, jobs if worth_threads else 1))
