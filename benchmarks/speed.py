@@ -1,4 +1,4 @@
-"""`make bench`: treecli beside its peers. Name sections (fit, scaling, commands, cluster) to run only those.
+"""`make bench`: treecli beside its peers. Name sections (fit, scaling, commands, opening, cluster) to run only those.
 
 This process imports nothing heavy, because a child's peak memory starts from its parent's.
 """
@@ -36,6 +36,7 @@ table = pd.read_csv(sys.argv[1])
 target = table.pop({target!r})
 joblib.dump({estimator}({settings}).fit({features}, target), "peer.joblib")
 """
+COMPARED = ["command", "seconds, treecli / script", "faster by", "peak MB", "smaller by"]
 misses: list[str] = []
 
 
@@ -169,9 +170,7 @@ def command_rows() -> Iterator[list[str]]:
 
 
 def commands_section() -> None:
-    print_table(
-        "Whole commands", ["command", "seconds, treecli / script", "faster by", "peak MB", "smaller by"], command_rows()
-    )
+    print_table("Whole commands", COMPARED, command_rows())
     measure("prepare", "clean.csv", [200_000, 28])
     seconds = measure("read", "clean.csv")
     rows = (
@@ -179,6 +178,18 @@ def commands_section() -> None:
         for jobs in "12"
     )
     print_table("Reading 200,000 × 28", ["threads", "seconds", "against `pandas.read_csv` on one thread"], rows)
+
+
+def opening_section() -> None:
+    measure("prepare", "numbers.csv", [100_000, 8, 0])
+    measure("prepare", "ten.csv", [10, 8, 0])
+    run([TREECLI, "fit", "numbers.csv", "-t", "target", "--n-trees=190", "--max-features=3", "--min-samples-leaf=1"])
+    load = ["import joblib, pandas; joblib.load('model.joblib')"]
+    rows = (
+        compare(f"`{command.split()[0]}`{what}", command, load, 3, smaller=0.7)
+        for command, what in (("show --depth 3", ""), ("predict model.joblib ten.csv", " of ten rows"))
+    )
+    print_table(f"A model file of {os.path.getsize('model.joblib') / 2**20:.0f} MB", COMPARED, rows)
 
 
 def cluster_section() -> None:
@@ -205,6 +216,7 @@ def main() -> None:
         "fit": fit_section,
         "scaling": scaling_section,
         "commands": commands_section,
+        "opening": opening_section,
         "cluster": cluster_section,
     }
     print_setting(["treecli", "numpy", "pandas", "scikit-learn", "scikit-learn-intelex", "ydf"])

@@ -44,16 +44,18 @@ def coded_diamonds() -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def synthetic(rows: int, columns: int, classes: int = 2) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Continuous columns, of which up to 14 carry signal, with 5% of labels drawn at random."""
+    """Continuous columns, of which up to 14 carry signal, with 5% of labels drawn at random. No classes adds noise."""
     from sklearn.datasets import make_classification
 
     values, labels = make_classification(
         rows + min(rows, 20_000),
         columns,
         n_informative=min(columns // 2, 14),
-        n_classes=classes,
+        n_classes=classes or 2,
         flip_y=0.05,
         random_state=0,
     )
+    if not classes:
+        labels = labels + np.random.default_rng(0).normal(size=len(labels))
     table = pd.DataFrame(values, columns=[f"x{index}" for index in range(columns)]).assign(target=labels)
     return table.iloc[:rows].copy(), table.iloc[rows:].copy()

@@ -2,7 +2,7 @@ from treecli.kernel.splitter cimport Splitter
 from treecli.kernel.structs cimport Branch, Sample, Split
 
 cdef class TreeBuilder:
-    cdef readonly int size  # rows
+    cdef readonly Py_ssize_t size  # rows
     cdef readonly double weight
     cdef int* rows  # each one's number in the dataset
     cdef Sample* samples  # its weight and target, which move with it
@@ -18,3 +18,9 @@ cdef inline Py_ssize_t yes_link(Py_ssize_t position) noexcept nogil:
 
 cdef inline Py_ssize_t no_link(Py_ssize_t position) noexcept nogil:
     return 2 * position + 1
+
+cdef inline Branch yes_child(Branch parent, int position) noexcept nogil:
+    return Branch(parent.start, position, parent.depth + 1, yes_link(position), parent.constant)
+
+cdef inline Branch no_child(Branch parent, int position) noexcept nogil:
+    return Branch(position, parent.end, parent.depth + 1, no_link(position), parent.constant)

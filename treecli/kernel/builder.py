@@ -13,8 +13,8 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.treecli.kernel.builder import no_link, yes_link
-from cython.cimports.treecli.kernel.memory import allocate
+from cython.cimports.treecli.kernel.builder import no_child, yes_child
+from cython.cimports.treecli.kernel.scratch import allocate
 from cython.cimports.treecli.kernel.splitter import Splitter
 from cython.cimports.treecli.kernel.structs import Branch, Sample, Split
 
@@ -32,7 +32,7 @@ class TreeBuilder:
         self.rows = cython.cast(cython.p_int, allocate(self._memory, self.size + 1, cython.sizeof(cython.int)))
         self.samples = cython.cast(cython.pointer[Sample], allocate(self._memory, self.size + 1, cython.sizeof(Sample)))
         self.splits = cython.cast(cython.pointer[Split], allocate(self._memory, self.size, cython.sizeof(Split)))
-        self.links = np.zeros(yes_link(self.size), np.int32)
+        self.links = np.zeros(2 * self.size, np.int32)
         kept: cython.Py_ssize_t = 0
         weight: cython.double = 0
         row: cython.Py_ssize_t
@@ -44,6 +44,7 @@ class TreeBuilder:
         self.weight = weight
 
     def root(self) -> Any:
+        """The branch of all rows."""
         return Branch(start=0, end=self.size, depth=0, link=0, constant=0)
 
     def grow(self, splitter: Splitter, top: Branch, budget: cython.longlong) -> Any:
@@ -54,20 +55,18 @@ class TreeBuilder:
         stack = cython.declare(Branch[256])
         stack[0] = top
         height: cython.Py_ssize_t = 1
+        columns: cython.longlong = splitter.search.limits.max_features
         branch: Branch
         position: cython.int
         with cython.nogil:
-            while 0 < height < 256 and budget > 0:
+            while 0 < height < 256 and budget > 0:  # a full stack also hands the rest back
                 height -= 1
                 branch = stack[height]
-                budget -= (
-                    cython.cast(cython.longlong, branch.end - branch.start + NODE_OVERHEAD)
-                    * splitter.search.limits.max_features
-                )
+                budget -= (branch.end - branch.start + NODE_OVERHEAD) * columns
                 position = self._split(splitter, cython.address(branch))
                 if position:
                     self.links[branch.link] = position
-                    stack[height], stack[height + 1] = _no_child(branch, position), _yes_child(branch, position)
+                    stack[height], stack[height + 1] = no_child(branch, position), yes_child(branch, position)
                     height += 2
         return [stack[at] for at in range(height)]
 
@@ -82,10 +81,10 @@ class TreeBuilder:
         if not position:
             return None
         gain = splitter.search.best.gain * splitter.search.node.gain_unit
-        return gain, _yes_child(branch, position), _no_child(branch, position)
+        return gain, yes_child(branch, position), no_child(branch, position)
 
-    def accept(self, branch: Branch, no_child: Branch) -> None:
-        self.links[branch.link] = no_child.start
+    def accept(self, branch: Branch, no: Branch) -> None:
+        self.links[branch.link] = no.start  # the No child starts at the split's position
 
     @cython.cfunc
     @cython.nogil
@@ -100,19 +99,3 @@ class TreeBuilder:
         position: cython.int = branch.start + splitter.apply_split(rows, samples, cython.address(split))
         self.splits[position] = split
         return position
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _yes_child(parent: Branch, position: cython.int) -> Branch:
-    return Branch(parent.start, position, parent.depth + 1, yes_link(position), parent.constant)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _no_child(parent: Branch, position: cython.int) -> Branch:
-    return Branch(position, parent.end, parent.depth + 1, no_link(position), parent.constant)

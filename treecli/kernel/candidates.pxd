@@ -1,5 +1,7 @@
 # Listing a column's candidate splits, and choosing among them. Inline, because these are the innermost loops.
 
+from libc.math cimport INFINITY
+
 from treecli.kernel.criteria.squared_error cimport squared_error_gain
 from treecli.kernel.search cimport Candidate, Candidates, Search, Totals, plus, plus_row
 from treecli.kernel.structs cimport Key
@@ -31,6 +33,11 @@ cdef inline double allowed_gain(Search* s, Totals yes) noexcept nogil:
     cdef bint enough_weight = min(yes.weight, max(s.node.weight - yes.weight, 0.0)) >= s.limits.min_weight_leaf
     cdef double gain = squared_error_gain(s.node.weight, yes.weight, yes.residual_sum)
     return gain if leaves_enough_rows(s, yes.rows) & enough_weight else -1.0
+
+cdef inline double gain_of_scores(Search* s, double yes_score, double no_score) noexcept nogil:
+    """The gain under any other criterion; -1 if a side scores minus infinity, which forbids it."""
+    cdef double gain = yes_score + no_score - s.node.parent_score
+    return max(gain, 0.0) if gain > -INFINITY else -1.0
 
 cdef inline void add_cut(
     Search* s, Candidates* cuts, Totals below, Totals missing, int rank, bint between_values

@@ -8,6 +8,7 @@ from cython.cimports.treecli.kernel.candidates import (
     add_candidate,
     add_sorted_cuts,
     gain_if,
+    gain_of_scores,
     leaves_enough_rows,
     no_candidates,
     take_best,
@@ -80,14 +81,14 @@ def list_cuts(
     keys: cython.pointer[Key] = _sorted_rows(s, column)
     if not keys:
         return False
-    if s.node.rows == 2 and s.limits.min_weight_leaf == 0:
-        # Pair: there is one way to part two rows, and it removes all their impurity.
+    if not s.node.by_residuals:
+        cuts[0] = _sweep_classes(s, criterion, keys)
+    elif s.node.rows == 2 and s.limits.min_weight_leaf == 0:
+        # Pair: there is one way to part two rows, and it removes all their error, however unlike their weights.
         cuts[0] = no_candidates(s, keys[0] >> 32 == 0)
         add_candidate(cuts, s.node.impurity, keys[0] >> 32, 1)
-    elif s.node.by_residuals:
-        cuts[0] = _scan_residuals(s, keys)
     else:
-        cuts[0] = _sweep_classes(s, criterion, keys)
+        cuts[0] = _scan_residuals(s, keys)
     return True
 
 
@@ -162,9 +163,9 @@ def _sweep_classes(s: cython.pointer[Search], criterion: Criterion, keys: cython
         s.scratch.yes_scores[rows - 1] = s.scratch.no_scores[rows] = -INFINITY  # all rows on one side
         for i in range(count):
             yes_rows = ahead + i + 1
-            gain = s.scratch.yes_scores[yes_rows - 1] + s.scratch.no_scores[yes_rows] - s.node.parent_score
-            allowed = leaves_enough_rows(s, yes_rows) & (gain > -INFINITY) & ((present[i] ^ present[i + 1]) >> 32 != 0)
-            gain = gain_if(allowed, max(gain, 0.0))
+            gain = gain_of_scores(s, s.scratch.yes_scores[yes_rows - 1], s.scratch.no_scores[yes_rows])
+            allowed = leaves_enough_rows(s, yes_rows) & ((present[i] ^ present[i + 1]) >> 32 != 0)
+            gain = gain_if(allowed, gain)
             cuts.items[sides * i + missing_yes] = Candidate(gain, present[i] >> 32, i + 1)
             cuts.top_gain = max(cuts.top_gain, gain)
     return cuts

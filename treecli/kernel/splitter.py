@@ -5,27 +5,21 @@
 
 import cython
 import numpy as np
-from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.categories import search_categories
 from cython.cimports.treecli.kernel.criteria.base import Criterion
-from cython.cimports.treecli.kernel.memory import allocate
 from cython.cimports.treecli.kernel.ordered import search_ordered
 from cython.cimports.treecli.kernel.partition import partition
 from cython.cimports.treecli.kernel.rng import draw_below
+from cython.cimports.treecli.kernel.scratch import allocate_search
 from cython.cimports.treecli.kernel.search import (
     CONSTANT,
-    MAX_SUBSET_GROUPS,
     SEARCHED,
-    Candidate,
     Column,
-    Contribution,
     Limits,
     Outcome,
-    Scratch,
     Search,
-    Totals,
 )
-from cython.cimports.treecli.kernel.structs import CATEGORICAL, Branch, Key, Sample, Split
+from cython.cimports.treecli.kernel.structs import CATEGORICAL, Branch, Sample, Split
 
 from treecli.kernel.layout import RankedFeatures
 
@@ -51,7 +45,7 @@ class Splitter:
         self.distinct, self.kinds, self.frequent_counts = features.distinct, features.kinds, features.frequent_counts
         self.columns, self.criterion, self.random_state = np.array(columns, np.int32), criterion, seed
         self.search.limits, self._memory = limits, []
-        _allocate_search(cython.address(self.search), self._memory, rows, features.frequent_counts.max() + 2)
+        allocate_search(cython.address(self.search), self._memory, rows, features.frequent_counts.max() + 2)
 
     @cython.cfunc
     @cython.nogil
@@ -67,6 +61,7 @@ class Splitter:
         if not self.criterion.weigh(s, samples):
             return False
         self._search_columns(branch, rows)
+        # A gain that falls short of the minimum by rounding alone still counts.
         gain_at_most: cython.double = (s.best.gain * (1 + 1e-12) + s.node.tolerance) * s.node.gain_unit
         return s.best.gain >= 0 and gain_at_most >= s.limits.min_gain
 
@@ -97,7 +92,7 @@ class Splitter:
         outcome: Outcome
         s.best.gain = s.best.best_gain = -1
         for at in range(count):
-            if s.limits.max_features < count:
+            if s.limits.max_features < count:  # draw without replacement, by shuffling only as far as is needed
                 drawn = at + draw_below(cython.address(self.random_state), count - at)
                 self.columns[at], self.columns[drawn] = self.columns[drawn], self.columns[at]
             feature = self.columns[at]
@@ -125,43 +120,3 @@ class Splitter:
         if self.row_bins.shape[0] and self.search.node.rows <= MAX_SPARSE_ROWS:
             column.bins, column.bin_stride = cython.address(self.row_bins[0, feature]), self.row_bins.shape[1]
         return column
-
-
-@cython.cfunc
-def _allocate_search(
-    s: cython.pointer[Search], owner: list[object], rows: cython.Py_ssize_t, codes: cython.Py_ssize_t
-) -> cython.void:
-    scratch: cython.pointer[Scratch] = cython.address(s.scratch)
-    classes: cython.Py_ssize_t = s.limits.max_classes + 1
-    rows += 16  # some loops run on to a whole vector
-    s.node.contributions = cython.cast(cython.pointer[Contribution], allocate(owner, rows, cython.sizeof(Contribution)))
-    s.node.labels = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
-    s.node.classes = cython.cast(cython.p_int, allocate(owner, classes, cython.sizeof(cython.int)))
-    s.best.code_is_yes = cython.cast(cython.p_uchar, allocate(owner, codes, cython.sizeof(cython.uchar)))
-    scratch.candidates = cython.cast(
-        cython.pointer[Candidate], allocate(owner, 2 * rows + (1 << MAX_SUBSET_GROUPS), cython.sizeof(Candidate))
-    )
-    scratch.ranks = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
-    scratch.bins = cython.cast(cython.p_uchar, allocate(owner, rows, cython.sizeof(cython.uchar)))
-    scratch.codes = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
-    scratch.keys = cython.cast(cython.pointer[Key], allocate(owner, 2 * rows, cython.sizeof(Key)))
-    scratch.spare_keys = cython.cast(cython.pointer[Key], allocate(owner, 2 * rows, cython.sizeof(Key)))
-    scratch.yes_scores = cython.cast(cython.p_double, allocate(owner, rows, cython.sizeof(cython.double)))
-    scratch.no_scores = cython.cast(cython.p_double, allocate(owner, rows, cython.sizeof(cython.double)))
-    scratch.near_cut = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
-    scratch.no_rows = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
-    scratch.no_samples = cython.cast(cython.pointer[Sample], allocate(owner, rows, cython.sizeof(Sample)))
-    scratch.node_class_weights = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
-    scratch.side_totals = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
-    scratch.side_terms = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
-    scratch.principal_axis = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
-    scratch.group_table = cython.cast(
-        cython.p_double, allocate(owner, classes * MAX_SUBSET_GROUPS, cython.sizeof(cython.double))
-    )
-    scratch.code_totals = cython.cast(cython.pointer[Totals], allocate(owner, codes, cython.sizeof(Totals)))
-    scratch.code_sums = cython.cast(cython.p_double, allocate(owner, codes, cython.sizeof(cython.double)))
-    scratch.code_places = cython.cast(cython.p_int, allocate(owner, codes, cython.sizeof(cython.int)))
-    scratch.group_codes = cython.cast(cython.p_int, allocate(owner, codes, cython.sizeof(cython.int)))
-    scratch.group_sides = cython.cast(cython.p_uchar, allocate(owner, codes, cython.sizeof(cython.uchar)))
-    memset(scratch.node_class_weights, 0, classes * cython.sizeof(cython.double))
-    memset(scratch.code_totals, 0, codes * cython.sizeof(Totals))

@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.string import memset
-from cython.cimports.treecli.kernel.candidates import add_candidate, leaves_enough_rows, no_candidates
+from cython.cimports.treecli.kernel.candidates import add_candidate, gain_of_scores, leaves_enough_rows, no_candidates
 from cython.cimports.treecli.kernel.criteria.base import Criterion
 from cython.cimports.treecli.kernel.criteria.squared_error import squared_error_gain
 from cython.cimports.treecli.kernel.search import MAX_SUBSET_GROUPS, Candidates, Search, Totals, plus
@@ -26,6 +26,7 @@ def list_subsets(s: cython.pointer[Search], criterion: Criterion, groups: cython
     candidates: Candidates = no_candidates(s, 0)
     rest: cython.Py_ssize_t
     lighter: Totals
+    score: cython.double
     gain: cython.double
     for subset in range(1 << (groups - 1)):
         rest = (1 << groups) - 1 - subset
@@ -35,8 +36,8 @@ def list_subsets(s: cython.pointer[Search], criterion: Criterion, groups: cython
         elif s.node.by_residuals:
             gain = squared_error_gain(s.node.weight, lighter.weight, lighter.residual_sum)
         else:
-            gain = criterion.score(terms[subset], totals[subset].weight)
-            gain = max(gain + criterion.score(terms[rest], totals[rest].weight) - s.node.parent_score, 0.0)
+            score = criterion.score(terms[subset], totals[subset].weight)
+            gain = gain_of_scores(s, score, criterion.score(terms[rest], totals[rest].weight))
         add_candidate(cython.address(candidates), gain, 0, 0)
     return candidates
 

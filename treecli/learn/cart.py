@@ -45,7 +45,7 @@ class CartLearner(Learner):
         full, *of_folds = fit_with_folds(replace(self, prune=False), data, folds)
         whole = Prunable(full.stats())
         alphas, leaves = whole.sizes()
-        unit = float(whole.stats.impurities[0]) or 1.0
+        unit = float(whole.stats.impurities[0]) or 1.0  # of loss
 
         def losses_of(at: int) -> Losses:
             self.monitor.advance(0)

@@ -1,4 +1,7 @@
-"""The whole recipe: read the table, set any test rows aside, learn, and score."""
+"""The whole recipe: read the table, set any test rows aside, learn, and score.
+
+`given` are the options as the user gave them, and `options` the same with their defaults filled in.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -11,10 +14,10 @@ from treecli.data.training import TrainingData, read_training_data
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, check_readable
-from treecli.learn.choice import learner_for
 from treecli.learn.cluster import connect
 from treecli.learn.cross_validator import CrossValidator
-from treecli.learn.leak import leaking_feature
+from treecli.learn.factory import learner_for
+from treecli.learn.leak import note_leak
 from treecli.learn.learner import HeldOut, Learned
 from treecli.learn.monitor import Monitor, Progress
 from treecli.learn.options import Options
@@ -23,7 +26,7 @@ from treecli.model.model import Trained
 from treecli.model.report import Report, ScoredRows
 from treecli.model.scores import Scores
 from treecli.options import spell
-from treecli.words import Note, counted, quoted
+from treecli.words import Note, counted
 
 
 @dataclass(frozen=True)
@@ -44,37 +47,36 @@ def fit(
     note: Note,
     progress: Progress | None = None,
 ) -> Fitted:
-    if test is not None:
-        if given.test_size:
-            raise UsageError(f"Give {spell('test')} or {spell('test_size')}, not both.")
-        check_readable(test, reading)
-    validate = given.cv > 0 and test is None and not given.test_size  # test rows take the place of folds
+    _check_test(test, given, reading)
     monitor = Monitor(progress)
-
     with connect(given.scheduler) as cluster:  # first, so that a wrong address costs no wait for the table
         with monitor.stage("Reading the table"):
             table = read_training_data(source, reading, columns, given.task, given.jobs, note)
             ranked, test_rows = _set_test_rows_aside(rank(table.dataset, given.jobs), given)
+        has_test = test is not None or test_rows is not None
         options = given.resolved(table.schema.task, ranked.rows, ranked.feature_count)
-        options = _with_possible_folds(options, ranked.rows, validate, note)
+        options = _with_possible_folds(options, ranked.rows, has_test, note)
         learner = learner_for(options, ranked.feature_count, monitor, cluster)
-        learned = learner.learn(ranked, validate and options.cv > 0)
+        learned = learner.learn(ranked, validate=options.cv > 0 and not has_test)
 
     with monitor.stage("Scoring"):
-        if (leak := leaking_feature(ranked, learned.ensemble)) is not None:
-            note(
-                f"{quoted(table.schema.features[leak].name)} alone predicts the target almost perfectly, which usually "
-                f"means a leak. If it is not known before the outcome, leave it out with {spell('ignore')}."
-            )
+        note_leak(ranked, learned.ensemble, table.schema, note)
         train_rows = ranked.unranked()
         del ranked  # the ranks make room for scoring and saving
         model = Trained(table.schema, learned.ensemble, _report(table, train_rows, options, learned))
-        if test is not None:
+        if test is not None:  # only now is it known which columns it must have
             test_rows = read_labelled(test, model.schema, model.used_features, reading, note)
-        if given.cv or test_rows:
-            scores = _scores(model, train_rows, learned.held_out, test_rows, options.jobs)
-            model = replace(model, report=replace(model.report, scores=scores))
-    return Fitted(model, learned.tuned is not None, given.task is None and table.has_whole_number_target)
+        if given.cv > 0 or has_test:
+            model = _with_scores(model, train_rows, learned.held_out, test_rows, given.jobs)
+    guessed_task = given.task is None and table.has_whole_number_target
+    return Fitted(model, chose_settings=learned.tuned is not None, guessed_task=guessed_task)
+
+
+def _check_test(test: Data | None, options: Options, reading: ReadOptions) -> None:
+    if test is not None:
+        if options.test_size:
+            raise UsageError(f"Give {spell('test')} or {spell('test_size')}, not both.")
+        check_readable(test, reading)
 
 
 def _set_test_rows_aside(data: RankedDataset, options: Options) -> tuple[RankedDataset, Dataset | None]:
@@ -84,9 +86,10 @@ def _set_test_rows_aside(data: RankedDataset, options: Options) -> tuple[RankedD
     return data.take(np.flatnonzero(train)), data.unranked().take(np.flatnonzero(test))
 
 
-def _with_possible_folds(options: Options, rows: int, validate: bool, note: Note) -> Options:
-    """A tree's folds each need a row. A forest has none: it is scored out of bag."""
-    if options.model != "tree" or not (validate or options.prune) or options.cv <= rows:
+def _with_possible_folds(options: Options, rows: int, has_test: bool, note: Note) -> Options:
+    """Each fold needs a row. Only a single tree has folds, and beside test rows only if it is pruned."""
+    has_folds = options.model == "tree" and (options.prune or not has_test)
+    if not has_folds or options.cv <= rows:
         return options
     folds = rows if rows > 1 else 0
     note(f"With {counted(rows, 'row')}, cross-validation has {folds or 'no'} folds, not {options.cv}.")
@@ -100,13 +103,12 @@ def _report(table: TrainingData, data: Dataset, options: Options, learned: Learn
     return Report(data.rows, settings, table.left_out, data.mean_output(), pruning=learned.pruning)
 
 
-def _scores(
+def _with_scores(
     model: Trained, train: Dataset, held_out: HeldOut | None, test: Dataset | None, jobs: int | None
-) -> dict[ScoredRows, Scores]:
+) -> Trained:
     scores: dict[ScoredRows, Scores] = {"train": model.evaluate(train, jobs=jobs)}
-    if test:
+    if test is not None:
         scores["test"] = model.evaluate(test, jobs=jobs)
-    elif held_out and held_out.has_output.any():
-        rows = np.flatnonzero(held_out.has_output)
-        scores[held_out.method] = model.score(train.take(rows, columns=slice(0)), held_out.outputs[rows])
-    return scores
+    elif held_out is not None and held_out.has_output.any():
+        scores[held_out.method] = model.score(*held_out.beside(train))
+    return replace(model, report=replace(model.report, scores=scores))

@@ -5,17 +5,28 @@ from dataclasses import replace
 import numpy as np
 
 from treecli.data.dataset import Dataset
+from treecli.data.schema import Schema
 from treecli.kernel.criteria import criterion_named
 from treecli.learn.cart import CartLearner
 from treecli.learn.grow import TreeParams
 from treecli.model.ensemble import Ensemble
+from treecli.options import spell
+from treecli.words import Note, quoted
 
 _LEAST_ROWS = 1000
 _MOST_ROWS = 8000
 _TREES_ASKED = 2
 
 
-def leaking_feature(data: Dataset, ensemble: Ensemble) -> int | None:
+def note_leak(data: Dataset, ensemble: Ensemble, schema: Schema, note: Note) -> None:
+    if (leak := _leaking_feature(data, ensemble)) is not None:
+        note(
+            f"{quoted(schema.features[leak].name)} alone predicts the target almost perfectly, which usually "
+            f"means a leak. If it is not known before the outcome, leave it out with {spell('ignore')}."
+        )
+
+
+def _leaking_feature(data: Dataset, ensemble: Ensemble) -> int | None:
     """A column whose own tree removes nearly all loss on rows it did not see. Only the leading ones can be such."""
     if data.rows < _LEAST_ROWS:
         return None

@@ -25,6 +25,11 @@ class HeldOut:
     outputs: Floats
     has_output: Mask  # a row that was never held out has none
 
+    def beside(self, data: Dataset) -> tuple[Dataset, Floats]:
+        """The rows that have an output, less their features, which a score does not read; and those outputs."""
+        rows = np.flatnonzero(self.has_output)
+        return data.take(rows, columns=slice(0)), self.outputs[rows]
+
     def loss(self, data: Dataset) -> float:
         return float(np.average(data.squared_losses(self.outputs), weights=data.weights * self.has_output))
 

@@ -66,10 +66,10 @@ class Losses:
     def standard_errors(self) -> Floats:
         """Of each size's mean difference from the best size, row by row."""
         best = self.means.argmin()
-        gaps = self.means - self.means[best]
+        excess = self.means - self.means[best]
         squares = self.products.diagonal() - 2 * self.products[best] + self.products[best, best]
         spread = (
-            squares - 2 * gaps * (self.weighted_totals - self.weighted_totals[best]) + gaps**2 * self.squared_weight
+            squares - 2 * excess * (self.weighted_totals - self.weighted_totals[best]) + excess**2 * self.squared_weight
         )
         errors: Floats = np.sqrt(np.maximum(spread, 0)) / self.weight
         return errors

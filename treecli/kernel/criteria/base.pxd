@@ -3,6 +3,7 @@
 # For the search, each row adds an amount to the total of its class, and a split gains
 #     score(Yes) + score(No) - score(node),  where a side's score is `score(sum of term(total) over classes, weight)`.
 # Under Gini and entropy the amount is the row's weight. A criterion for numbers puts every row in class 0.
+# A score of minus infinity forbids that side.
 # Squared error has a closed form instead, which the faster searches rest on.
 
 from libc.math cimport INFINITY
