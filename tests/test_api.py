@@ -63,6 +63,8 @@ def test_the_listing_and_the_page_are_the_commands_own(cli):
     model = treecli.fit(PENGUINS, "species", n_trees=2)
     model.save("model.joblib")
     assert (str(model) + "\n", model.export("html")) == (cli("show").out, cli("export model.joblib --format html").out)
+    with pytest.raises(treecli.UsageError, match="`table` is not for html"):
+        model.export("html", table="birds")
 
 
 def test_using_treecli_changes_no_setting_of_the_process():

@@ -119,27 +119,27 @@ class Model:
 
     def export(self, format: str, **options: Any) -> str:
         """The model as sql, python, dot, svg or html. Options: `table`, `keep`, `proba`, `tree` and `depth`."""
-        from treecli.export.formats import export
+        from treecli.export.formats import exporter
         from treecli.export.options import ExportOptions
 
+        export = exporter(self._trained, format, _options(options, ExportOptions)[0])
         # A page is for others to read, so it is the very page that the command writes.
         with spelling(as_flag) if format == "html" else nullcontext():
-            return export(self._trained, format, _options(options, ExportOptions)[0])
+            return export()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_model(self._trained, Path(path))
 
-    def __getstate__(self) -> bytes:
+    def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the model's file, so it opens in every later release as the file does."""
         file = io.BytesIO()
         write_model(self._trained, file)
-        return file.getvalue()
+        return vars(self) | {"_trained": file.getvalue()}
 
-    def __setstate__(self, state: bytes | dict[str, Any]) -> None:
-        if isinstance(state, bytes):
-            self._trained = read_model(io.BytesIO(state), "The pickle")
-        else:
-            self._trained = migrated(state["_trained"])
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        stored = state["_trained"]
+        self._trained = read_model(io.BytesIO(stored), "The pickle") if isinstance(stored, bytes) else migrated(stored)
 
     def __str__(self) -> str:
         """What `treecli show` prints."""

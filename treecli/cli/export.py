@@ -38,7 +38,7 @@ def export(
     path = output_path(output, model_file)
     name = format.lower() if format else _format_of(path)
     options = ExportOptions(table=table, keep=keep or (), proba=proba, tree=tree, depth=depth)
-    text = formats.export(open_model(model_file), name, options)
+    text = formats.exporter(open_model(model_file), name, options)()
     with terminal.writing(path) as write:
         write(text)
     if path:

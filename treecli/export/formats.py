@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from treecli.errors import UsageError
 from treecli.export.dot import to_dot
@@ -31,7 +32,8 @@ FORMATS = {
 }
 
 
-def export(model: Trained, name: str, options: ExportOptions) -> str:
+def exporter(model: Trained, name: str, options: ExportOptions) -> Callable[[], str]:
+    """Checks the request, and returns what writes the export."""
     if name not in FORMATS:
         raise UsageError(f"There is no format {quoted(name)}. {spell('format')} takes {', '.join(FORMATS)}.")
     for option, value in vars(options).items():
@@ -40,4 +42,4 @@ def export(model: Trained, name: str, options: ExportOptions) -> str:
             raise UsageError(f"{spell(option)} is not for {name}, only for {' and '.join(takers)}.")
     if options.proba:
         model.require_classes(spell("proba"))
-    return FORMATS[name].write(model, options)
+    return partial(FORMATS[name].write, model, options)

@@ -1,4 +1,4 @@
-"""What a release stored opens whole. The fixtures were written by that release, and are never rewritten."""
+"""What a release stored opens whole. The fixtures are never rewritten."""
 
 import json
 import pickle
@@ -12,8 +12,10 @@ import treecli
 
 
 @pytest.mark.parametrize("name", ["tree", "forest"])
-def test_files_of_format_version_1_still_open(name):
-    model, expected = treecli.load(FIXTURES / f"v1_{name}.joblib"), pd.read_csv(FIXTURES / "v1_expected.csv")
+@pytest.mark.parametrize("version", [1, 2])
+def test_files_of_each_format_version_still_open(version, name):
+    """Both versions hold the same two models."""
+    model, expected = treecli.load(FIXTURES / f"v{version}_{name}.joblib"), pd.read_csv(FIXTURES / "v1_expected.csv")
     answers = expected[name].tolist()
     assert model.predict(FIXTURES / "v1_rows.csv").tolist() == (answers if model.classes else pytest.approx(answers))
     assert model.summary() == json.loads((FIXTURES / "v1_summaries.json").read_text())[name]
@@ -46,3 +48,8 @@ def test_pickles_of_release_0_1_answer_as_they_did_and_pickle_again(name):
 def test_a_pipeline_that_joblib_dumped_under_release_0_1_still_predicts(mmap_mode):
     pipeline = joblib.load(FIXTURES / "v1_pipeline.joblib", mmap_mode)
     assert pipeline.predict_proba(rows()).tolist() == PICKLED["RandomForestClassifier"]["predict_proba"]
+
+
+def test_a_pickle_of_a_version_2_file_still_opens():
+    model = pickle.loads((FIXTURES / "v2_hard_forest.pickle").read_bytes())
+    assert model.predict_proba(rows()).tolist() == PICKLED["hard_forest"]["predict_proba"]

@@ -69,6 +69,12 @@ def test_a_pickle_holds_the_files_bytes_and_names_no_inner_class():
     assert saved_bytes(pickle.loads(pickled)) == saved_bytes(copy.deepcopy(model)) == saved_bytes(model)
 
 
+def test_a_pickle_keeps_what_a_user_attached_to_the_model():
+    model = treecli.fit(IRIS, "species")
+    model.owner = "pricing"
+    assert pickle.loads(pickle.dumps(model)).owner == "pricing"
+
+
 def test_numpy_scalars_as_options_and_awkward_names_are_saved():
     frame = pd.DataFrame({"x\udcff": [0, 1], "left\udcff": 0, "y": [np.inf, 1.0]})
     model = plain_tree(frame, criterion=np.str_("entropy"), max_depth=np.int64(2), seed=2**70, ignore="left\udcff")
