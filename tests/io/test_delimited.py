@@ -11,6 +11,7 @@ import pytest
 from tables import kinds, lines, mixed_table, nodes_of, plain_tree, root, use_blocks_of, write
 
 import treecli
+from treecli.io import csv_file
 
 
 @pytest.mark.parametrize(
@@ -105,14 +106,21 @@ def test_a_fault_is_refused_with_its_cause(text, message):
 
 @pytest.mark.filterwarnings("error::pandas.errors.DtypeWarning")
 def test_long_runs_of_different_types_read_as_one_column_with_no_warning():
-    """At this width pandas, left to itself, infers types 512 rows at a time."""
+    """At this width pandas infers types 4,096 rows at a time."""
     header, rest = ",".join(f"c{i}" for i in range(1100)), ",0" * 1097
     runs = [f"1,1,a{rest}", "", f"True,2.5,b{rest},,", ",,", f"False,-,{rest}"]
-    write(lines(header, [row for row in runs for _ in range(1024)]))
+    write(lines(header, [row for row in runs for _ in range(4096)]))
     model = treecli.fit("data.csv", "c2", features=["c0", "c1"], cv=0)
     assert kinds(model) == {"c0": "categorical", "c1": "numeric"}
-    assert model.summary()["rows"] == 2048
-    assert model.predict("data.csv")[:2048].tolist() == ["a"] * 1024 + ["b"] * 1024
+    assert model.summary()["rows"] == 8192
+    assert model.predict("data.csv")[:8192].tolist() == ["a"] * 4096 + ["b"] * 4096
+
+
+@pytest.mark.parametrize("number", ["1", "1.5", ""])
+def test_a_long_run_of_true_below_numbers_is_not_read_as_1(number, monkeypatch):
+    monkeypatch.setattr(csv_file, "_CELLS_IN_CACHE", 0)
+    model = plain_tree(write(lines("x,y", [f"{number},a"] * 4096 + ["True,b"] * 4096)))
+    assert (kinds(model), model.predict("data.csv").tolist()) == ({"x": "categorical"}, ["a"] * 4096 + ["b"] * 4096)
 
 
 def test_floats_keep_their_last_digit():

@@ -18,8 +18,9 @@ from treecli.io.table import Cells, Request, Table, Values
 from treecli.threads import map_in_order
 from treecli.words import Note
 
-TRAINING_BLOCK_BYTES = 1 << 22
+TRAINING_BLOCK_BYTES = 12 << 20
 STREAMING_BLOCK_BYTES = 1 << 21
+_CELLS_IN_CACHE = 1 << 19
 
 
 @dataclass
@@ -56,7 +57,7 @@ class CsvFile:
         return Table(self.header.source, columns, lines, self._head.separator, next(iter(marks), None))
 
     def _read_all(self, request: Request, jobs: int | None) -> tuple[Ints, dict[str, Values], set[str]]:
-        blocks = self._blocks(TRAINING_BLOCK_BYTES * min(1 + len(self.header.names) // 100, 4))
+        blocks = self._blocks(TRAINING_BLOCK_BYTES)
         parts = list(map_in_order(lambda block: self._parse(block, block.is_filled, request), blocks, jobs))
         lines = np.concatenate([part.lines for part in parts])
         spoiled = set().union(*(part.spoiled for part in parts))
@@ -113,7 +114,8 @@ class CsvFile:
         self, block: Block, request: Request, numbers: list[int], texts: list[int], with_markers: bool
     ) -> pd.DataFrame:
         missing = _spellings(request.markers) if with_markers else [""]
-        return pd.read_csv(
+        # A few rows at a time stay in cache. Its own `low_memory` does the same, but warns where their types differ.
+        reader = pd.read_csv(
             Joined(block.data),
             sep=self._head.separator,
             header=0,
@@ -125,9 +127,18 @@ class CsvFile:
             keep_default_na=False,
             na_values=dict.fromkeys(numbers, missing) if texts and with_markers else missing,  # type: ignore[arg-type]
             skip_blank_lines=False,
-            low_memory=False,  # or it types runs of rows apart, and warns where they differ
+            low_memory=False,
+            chunksize=max(_CELLS_IN_CACHE // len(self.header.names), 4096),
             skipinitialspace=any(b'"' in data and b' "' in data for data in block.data),
         )
+        with reader:
+            return pd.concat(map(_with_booleans_as_objects, reader), ignore_index=True)
+
+
+def _with_booleans_as_objects(chunk: pd.DataFrame) -> pd.DataFrame:
+    """Or, joined to a chunk of numbers, True would become 1."""
+    booleans = [position for position, dtype in chunk.dtypes.items() if dtype.kind == "b"]
+    return chunk.astype(dict.fromkeys(booleans, object)) if booleans else chunk
 
 
 def _with_one_mark(request: Request) -> Request:

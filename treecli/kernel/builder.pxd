@@ -19,8 +19,8 @@ cdef inline Py_ssize_t yes_link(Py_ssize_t position) noexcept nogil:
 cdef inline Py_ssize_t no_link(Py_ssize_t position) noexcept nogil:
     return 2 * position + 1
 
-cdef inline Branch yes_child(Branch parent, int position) noexcept nogil:
+cdef inline Branch yes_child(const Branch* parent, int position) noexcept nogil:
     return Branch(parent.start, position, parent.depth + 1, yes_link(position), parent.constant)
 
-cdef inline Branch no_child(Branch parent, int position) noexcept nogil:
+cdef inline Branch no_child(const Branch* parent, int position) noexcept nogil:
     return Branch(position, parent.end, parent.depth + 1, no_link(position), parent.constant)

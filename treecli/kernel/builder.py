@@ -56,18 +56,17 @@ class TreeBuilder:
         stack[0] = top
         height: cython.Py_ssize_t = 1
         columns: cython.longlong = splitter.search.limits.max_features
-        branch: Branch
+        branch: cython.pointer[Branch]
         position: cython.int
         with cython.nogil:
             while 0 < height < 256 and budget > 0:  # a full stack also hands the rest back
-                height -= 1
-                branch = stack[height]
+                branch = cython.address(stack[height - 1])
                 budget -= (branch.end - branch.start + NODE_OVERHEAD) * columns
-                position = self._split(splitter, cython.address(branch))
+                position = self._split(splitter, branch)
                 if position:
                     self.links[branch.link] = position
-                    stack[height], stack[height + 1] = no_child(branch, position), yes_child(branch, position)
-                    height += 2
+                    branch[1], branch[0] = yes_child(branch, position), no_child(branch, position)  # in its place
+                height += 1 if position else -1
         return [stack[at] for at in range(height)]
 
     def propose(self, splitter: Splitter, branch: Branch) -> Any:
@@ -81,7 +80,7 @@ class TreeBuilder:
         if not position:
             return None
         gain = splitter.search.best.gain * splitter.search.node.gain_unit
-        return gain, yes_child(branch, position), no_child(branch, position)
+        return gain, yes_child(cython.address(branch), position), no_child(cython.address(branch), position)
 
     def accept(self, branch: Branch, no: Branch) -> None:
         self.links[branch.link] = no.start  # the No child starts at the split's position
@@ -95,7 +94,4 @@ class TreeBuilder:
         samples: cython.pointer[Sample] = self.samples + branch.start
         if not splitter.find_split(branch, rows, samples):
             return 0
-        split = cython.declare(Split)
-        position: cython.int = branch.start + splitter.apply_split(rows, samples, cython.address(split))
-        self.splits[position] = split
-        return position
+        return branch.start + splitter.apply_split(rows, samples, self.splits + branch.start)

@@ -13,8 +13,11 @@ cdef extern from *:
     const double GAIN_CAPS[2]
 
 
+cdef inline bint has_side_limits(Search* s) noexcept nogil:
+    return s.limits.min_samples_leaf > 1 or s.limits.min_weight_leaf > 0
+
 cdef inline Candidates no_candidates(Search* s, int missing_rows) noexcept nogil:
-    return Candidates(s.scratch.candidates, 0, -1.0, missing_rows, NULL)
+    return Candidates(s.scratch.candidates, 0, -1.0, missing_rows, not (missing_rows or has_side_limits(s)), NULL)
 
 cdef inline void add_candidate(Candidates* candidates, double gain, int rank, int rows) noexcept nogil:
     candidates.items[candidates.count] = Candidate(gain, rank, rows)
@@ -42,6 +45,11 @@ cdef inline double gain_of_scores(Search* s, double yes_score, double no_score) 
 cdef inline void add_cut(
     Search* s, Candidates* cuts, Totals below, Totals missing, int rank, bint between_values
 ) noexcept nogil:
+    cdef double gain
+    if cuts.unhindered:  # as in most nodes of a forest; the compiler gives this case a loop of its own
+        gain = squared_error_gain(s.node.weight, below.weight, below.residual_sum)
+        add_candidate(cuts, gain_if(between_values & (below.rows < s.node.rows), gain), rank, below.rows)
+        return
     add_candidate(cuts, gain_if(between_values, allowed_gain(s, below)), rank, below.rows)
     if missing.rows:
         add_candidate(cuts, gain_if(between_values, allowed_gain(s, plus(below, missing))), rank, below.rows)

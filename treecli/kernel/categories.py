@@ -6,7 +6,7 @@ are rare. Each code present at the node is a group of rows.
 
 import cython
 from cython.cimports.libc.math import INFINITY, NAN, fabs
-from cython.cimports.treecli.kernel.candidates import take_best
+from cython.cimports.treecli.kernel.candidates import has_side_limits, take_best
 from cython.cimports.treecli.kernel.criteria.base import Criterion
 from cython.cimports.treecli.kernel.ordered import list_cuts
 from cython.cimports.treecli.kernel.search import (
@@ -85,8 +85,7 @@ def _search_groups(
         penalty = _cardinality_penalty(s, groups)
     # Ordering the groups finds the best split only for one number or two classes, with no limit on a side's size.
     many_classes: cython.bint = not s.node.by_residuals and s.node.class_count > 2
-    limited: cython.bint = s.limits.min_samples_leaf > 1 or s.limits.min_weight_leaf > 0
-    exhaustive: cython.bint = groups <= MAX_SUBSET_GROUPS and (many_classes or limited)
+    exhaustive: cython.bint = groups <= MAX_SUBSET_GROUPS and (many_classes or has_side_limits(s))
     candidates = cython.declare(Candidates)
     if exhaustive:
         candidates = list_subsets(s, criterion, groups)

@@ -208,7 +208,7 @@ def _count_table(
     below: Totals = Totals(0, 0, 0)
     missing: Totals = histogram[0]
     cuts: Candidates = no_candidates(s, missing.rows)
-    for i in range(count):
+    for i in range(count - (missing.rows == 0)):  # a cut after the last parts it only from missing values
         below = plus(below, histogram[filled[i]])
         add_cut(s, cython.address(cuts), below, missing, filled[i] + rank_offset, True)
     return cuts

@@ -16,9 +16,12 @@ def partition(
     by_category: cython.bint,
     rows: cython.p_int,
     samples: cython.pointer[Sample],
-    split: cython.pointer[Split],
+    splits: cython.pointer[Split],
 ) -> cython.int:
-    """Move the Yes rows before the No rows, stably so that gathers keep running forward. Returns how many are Yes."""
+    """Move the Yes rows before the No rows, stably so that gathers keep running forward.
+
+    Returns how many are Yes, which is also where in `splits` the split is stored.
+    """
     ranks: cython.p_int = s.scratch.ranks
     count: cython.Py_ssize_t = s.node.rows
     last_yes: cython.int = s.best.rank
@@ -56,7 +59,7 @@ def partition(
         yes += key >= least_yes
     memcpy(rows + yes, no_rows, (count - yes) * cython.sizeof(cython.int))
     memcpy(samples + yes, no_samples, (count - yes) * cython.sizeof(Sample))
-    split[0] = Split(s.best.node, below & INT_MAX, above & INT_MAX)
+    splits[yes] = Split(s.best.node, below & INT_MAX, above & INT_MAX)
     return yes
 
 

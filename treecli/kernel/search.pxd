@@ -38,6 +38,7 @@ cdef struct Candidates:  # one column's, in the order that settles ties
     Py_ssize_t count
     double top_gain
     int missing_rows  # if there are any, each cut comes twice: with them on the No side, and then on the Yes side
+    bint unhindered  # by missing values, or by a least size for a side
     const Key* opened  # if the cuts are from bounded bins, the sorted rows of those that were opened
 
 

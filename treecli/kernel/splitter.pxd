@@ -18,6 +18,6 @@ cdef class Splitter:
     cdef list _memory
 
     cdef bint find_split(self, Branch* branch, const int* rows, const Sample* samples) noexcept nogil
-    cdef int apply_split(self, int* rows, Sample* samples, Split* split) noexcept nogil
+    cdef int apply_split(self, int* rows, Sample* samples, Split* splits) noexcept nogil
     cdef void _search_columns(self, Branch* branch, const int* rows) noexcept nogil
     cdef Column _column(self, int feature, const int* rows) noexcept nogil

@@ -69,12 +69,12 @@ class Splitter:
     @cython.nogil
     @cython.exceptval(check=False)
     def apply_split(
-        self, rows: cython.p_int, samples: cython.pointer[Sample], split: cython.pointer[Split]
+        self, rows: cython.p_int, samples: cython.pointer[Sample], splits: cython.pointer[Split]
     ) -> cython.int:
-        """Part the rows by the split just found, and write it out. Returns how many answer Yes."""
+        """Part the rows by the split just found, and store it at `splits[n]`, where n answer Yes. Returns n."""
         column: Column = self._column(self.search.best.node.feature, rows)
         by_category: cython.bint = self.kinds[column.feature] == CATEGORICAL
-        return partition(cython.address(self.search), cython.address(column), by_category, rows, samples, split)
+        return partition(cython.address(self.search), cython.address(column), by_category, rows, samples, splits)
 
     @cython.cfunc
     @cython.nogil
