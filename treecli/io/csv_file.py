@@ -20,7 +20,7 @@ from treecli.words import Note
 
 TRAINING_BLOCK_BYTES = 12 << 20
 STREAMING_BLOCK_BYTES = 1 << 21
-_CELLS_IN_CACHE = 1 << 19
+_CELLS_IN_CACHE = 1 << 18
 
 
 @dataclass
@@ -87,22 +87,24 @@ class CsvFile:
             return _Parsed(block.lines[rows], np.empty((0, rows.sum())), set(), {})
         # Missing markers for each column slow pandas by a quarter, so they are left out until a word turns up.
         with_markers = self._met_words
-        frame = self._frame(block, request, numbers, list(texts.values()), with_markers)
+        values, clean, end = np.zeros((len(numbers), len(rows))), np.ones(len(numbers), bool), 0
+        parts: dict[str, list[np.ndarray]] = {name: [] for name in texts}
+        for chunk in self._chunks(block, request, numbers, list(texts.values()), with_markers):
+            for name, position in texts.items():
+                parts[name].append(chunk.pop(position).to_numpy())  # type: ignore[arg-type]
+            kinds = {position: dtype.kind for position, dtype in chunk.dtypes.items()}
+            if not with_markers and not set(kinds.values()) <= set("if"):
+                self._met_words = True
+                return self._parse(block, rows, request)
+            fits = [kinds[positions[name]] in ("if" if mark else "i") for name, mark in request.numbers.items()]
+            clean &= np.array(fits, bool)
+            start, end = end, end + len(chunk)
+            if clean.all() and list(kinds) == numbers:
+                values[:, start:end] = chunk.to_numpy(np.float64).T
+            else:
+                values[clean, start:end] = chunk[np.array(numbers)[clean]].to_numpy(np.float64).T
         kept = slice(None) if rows.all() else rows
-        cells = {name: _distinct(frame.pop(position).to_numpy()[kept]) for name, position in texts.items()}  # type: ignore[arg-type]
-        kinds = {position: dtype.kind for position, dtype in frame.dtypes.items()}
-        if not with_markers and not set(kinds.values()) <= set("if"):
-            self._met_words = True
-            return self._parse(block, rows, request)
-        clean = np.array(
-            [kinds[positions[name]] in ("if" if mark else "i") for name, mark in request.numbers.items()], bool
-        )
-        if clean.all() and list(kinds) == numbers:
-            values = frame.to_numpy(np.float64).T
-        else:
-            values = np.zeros((len(numbers), len(frame)))
-            values[clean] = frame[np.array(numbers)[clean]].to_numpy(np.float64).T
-        values = values[:, kept]
+        values, cells = values[:, kept], {name: _distinct(np.concatenate(parts[name])[kept]) for name in texts}
         # Leading zeros, and digits past float64, show only in the text.
         clean &= ~block.padded[numbers]
         if np.fmax.reduce(values, None, initial=0) >= 2**53 or np.fmin.reduce(values, None, initial=0) <= -(2**53):
@@ -110,11 +112,11 @@ class CsvFile:
         spoiled = {name for name, is_clean in zip(request.numbers, clean, strict=True) if not is_clean}
         return _Parsed(block.lines[rows], values, spoiled, cells)
 
-    def _frame(
+    def _chunks(
         self, block: Block, request: Request, numbers: list[int], texts: list[int], with_markers: bool
-    ) -> pd.DataFrame:
+    ) -> Iterator[pd.DataFrame]:
+        """A few rows at a time, which stay in cache. pandas' `low_memory` would warn where their types differ."""
         missing = _spellings(request.markers) if with_markers else [""]
-        # A few rows at a time stay in cache. Its own `low_memory` does the same, but warns where their types differ.
         reader = pd.read_csv(
             Joined(block.data),
             sep=self._head.separator,
@@ -132,13 +134,7 @@ class CsvFile:
             skipinitialspace=any(b'"' in data and b' "' in data for data in block.data),
         )
         with reader:
-            return pd.concat(map(_with_booleans_as_objects, reader), ignore_index=True)
-
-
-def _with_booleans_as_objects(chunk: pd.DataFrame) -> pd.DataFrame:
-    """Or, joined to a chunk of numbers, True would become 1."""
-    booleans = [position for position, dtype in chunk.dtypes.items() if dtype.kind == "b"]
-    return chunk.astype(dict.fromkeys(booleans, object)) if booleans else chunk
+            yield from reader
 
 
 def _with_one_mark(request: Request) -> Request:

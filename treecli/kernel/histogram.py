@@ -13,9 +13,7 @@ from cython.cimports.treecli.kernel.search import Candidates, Column, Contributi
 
 Span = cython.struct(low=cython.int, high=cython.int, has_missing=cython.bint)  # low and high of the values present
 FEWEST_BINS = cython.declare(cython.int, 16)  # fewer say too little about where the best cut is
-SHARED_BINS = cython.declare(
-    cython.int, -1
-)  # in place of an offset from bin to rank, where a bin may hold several ranks
+SHARED_BINS = cython.declare(cython.int, -1)  # in place of a rank offset, where a bin may hold several ranks
 
 
 @cython.cfunc

@@ -76,7 +76,7 @@ def list_cuts(
     cuts: cython.pointer[Candidates],
 ) -> cython.bint:
     """List the cuts that could be the best, by the quickest exact route. False if the column is constant here."""
-    if s.node.by_residuals and s.node.rows > (8 if column.distinct <= 32 else 24):
+    if s.node.by_residuals and s.node.rows > (8 if column.distinct <= 32 else 24):  # fewer sort faster
         return list_binned_cuts(s, column, cuts)
     keys: cython.pointer[Key] = _sorted_rows(s, column)
     if not keys:
@@ -127,9 +127,8 @@ def _scan_residuals(s: cython.pointer[Search], keys: cython.pointer[Key]) -> Can
     while keys[missing.rows] >> 32 == 0:
         missing = plus_row(missing, s.node.contributions[keys[missing.rows]])
     cuts: Candidates = no_candidates(s, missing.rows)
-    count: cython.Py_ssize_t = s.node.rows - max(
-        missing.rows, 1
-    )  # a cut after the last row parts it only from missing values
+    # The cut after the last row matters only if it leaves missing values on the other side.
+    count: cython.Py_ssize_t = s.node.rows - max(missing.rows, 1)
     add_sorted_cuts(s, cython.address(cuts), keys + missing.rows, count, Totals(0, 0, 0), missing)
     return cuts
 

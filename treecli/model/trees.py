@@ -59,8 +59,7 @@ class Trees:
     def batches(self) -> Iterator[range]:
         """All the indices, in as few runs as keep the memory for unpacking one run small."""
         start = leaves = 0
-        for index, tree in enumerate(self._trees):
-            count = 0 if isinstance(tree, Tree) else tree.leaf_count
+        for index, count in enumerate(map(self._packed_leaves, range(len(self)))):
             if leaves and leaves + count > LEAVES_AT_A_TIME:
                 yield range(start, index)
                 start, leaves = index, 0
@@ -68,8 +67,9 @@ class Trees:
         yield range(start, len(self))
 
     def take(self, indices: range, jobs: int | None) -> list[Tree]:
-        packed = sum(
-            tree.leaf_count for tree in self._trees[indices.start : indices.stop] if not isinstance(tree, Tree)
-        )
-        worth_threads = packed > 5000 * len(indices)  # smaller trees are mostly Python's work
+        worth_threads = sum(map(self._packed_leaves, indices)) > 5000 * len(indices)  # small trees are Python's work
         return list(map_in_order(self.__getitem__, indices, jobs if worth_threads else 1))
+
+    def _packed_leaves(self, index: int) -> int:
+        tree = self._trees[index]
+        return 0 if isinstance(tree, Tree) else tree.leaf_count
