@@ -39,7 +39,7 @@ class Listing:
         self._opens = self._has_several_classes() if collapse else self.tree.is_split
 
     def _has_several_classes(self) -> Mask:
-        answers = self.stats.predictions[~self.tree.is_split]
+        answers = self.stats.leaf_predictions
         changes = np.concatenate([[0], np.cumsum(answers[1:] != answers[:-1])])
         several: Mask = changes[self.stats.last_leaves - 1] > changes[self.stats.first_leaves]
         return several

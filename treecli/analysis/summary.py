@@ -71,10 +71,10 @@ def commonest_mistakes(scores: ClassificationScores) -> list[Mistake]:
 
 def never_predicted(model: Trained, scores: ClassificationScores, by_leaves: bool) -> list[str]:
     """The model's classes that the scored rows have, but that were never the answer, or that no leaf answers."""
-    answered = {at for at, precision in enumerate(scores.precision) if precision is not None}
     if by_leaves:
-        stats = model.ensemble.stats()
-        answered = set(stats.predictions[~stats.tree.is_split].tolist())
+        answered = set(model.ensemble.stats().leaf_predictions.tolist())
+    else:
+        answered = {at for at, precision in enumerate(scores.precision) if precision is not None}
     return [
         name for at, name in enumerate(model.schema.classes) if at not in answered and scores.recall[at] is not None
     ]

@@ -40,7 +40,7 @@ def to_sql(model: Trained, options: ExportOptions) -> str:
         return _select([*kept, f"{writer.output(0)} AS prediction"], source)
     if ensemble.is_single_tree:
         stats = ensemble.stats()
-        answers = stats.predictions[~stats.tree.is_split]
+        answers = stats.leaf_predictions
         columns = [*kept, f"{writer.case(stats.tree, [labels[int(at)] for at in answers])} AS prediction"]
         shares = [
             f"{writer.output(at)} AS {_name('proba_' + name)}" for at, name in enumerate(classes) if options.proba

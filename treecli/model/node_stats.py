@@ -21,6 +21,10 @@ class NodeStats:
         if tree.inner:
             self.predictions[tree.is_split], self.impurities[tree.is_split] = tree.inner
 
+    @property
+    def leaf_predictions(self) -> Floats | Ints:
+        return self.predictions[~self.tree.is_split]
+
     @cached_property
     def rows(self) -> Ints:
         return self.tree.sum_up(self.tree.leaves.rows.astype(np.float64)).astype(np.int64)

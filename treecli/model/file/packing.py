@@ -20,6 +20,7 @@ _Count = Annotated[int, Meta(ge=0)]
 Layout = dict[ArrayName, tuple[str, _Count, _Count]]  # each array's type, offset in bytes and length
 
 _ITEM_SIZES = {"<u1": 1, "<u2": 2, "<u4": 4, "<f8": 8}
+_NAMES, _FLOAT_NAMES = get_args(ArrayName), get_args(FloatArray)
 _ABSENT = ("<u1", 0, 0)
 
 
@@ -74,12 +75,12 @@ class _PackedTree:
 
     def unpack(self) -> Tree:
         with refusing_damage(self.file_name):
-            return from_arrays({name: self._array(name) for name in get_args(ArrayName)}, self.columns)
+            return from_arrays({name: self._array(name) for name in _NAMES}, self.columns)
 
     def _array(self, name: ArrayName) -> NDArray[Any]:
         dtype, offset, length = self.layout.get(name, _ABSENT)
         stored = np.frombuffer(self.block, dtype, length, offset)
-        if name in get_args(FloatArray):
+        if name in _FLOAT_NAMES:
             return stored.astype(np.float64)
         require(dtype != "<f8", "array types")
         return stored
