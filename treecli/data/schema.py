@@ -1,7 +1,5 @@
 """All that `fit` decides about reading a table. It travels in the model, so later files are never inferred again."""
 
-import math
-import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Literal
@@ -10,8 +8,7 @@ from msgspec import Meta
 
 from treecli.arrays import Label
 from treecli.io.markers import Markers
-from treecli.io.names import fold
-from treecli.io.numerals import exact_value
+from treecli.io.names import category_key
 
 Kind = Literal["numeric", "categorical", "date"]
 DecimalMark = Annotated[str, Meta(pattern=r"\A[.,]\Z")]
@@ -33,11 +30,7 @@ class Vocabulary:
             raise ValueError("an index is past the names")
 
     def key(self, text: str) -> str | int | float:
-        """Texts of one key are one category."""
-        if self.decimal and not math.isnan(value := exact_value(text, self.decimal)):
-            return value
-        composed = unicodedata.normalize("NFC", text)
-        return composed if self.case_sensitive or len(composed) == 1 else fold(text)
+        return category_key(text, self.decimal, self.case_sensitive)
 
     @cached_property
     def _indices(self) -> dict[str | int | float, int]:
@@ -59,6 +52,18 @@ class Vocabulary:
 NO_VOCABULARY = Vocabulary([], 0)
 
 
+@dataclass(frozen=True)
+class Written:
+    """How training's cells were written. No prediction depends on it: it tells an export what to expect."""
+
+    odd_forms: tuple[str, ...] = ()  # a few that are no plain number or ISO date, with 9 for every digit
+    padded: tuple[str, ...] = ()  # categories with a blank other than a space round them, such as a tab
+    zero_one: bool = False  # the only numbers were 0 and 1, which a database may hold as booleans
+
+
+PLAINLY = Written()
+
+
 @dataclass(slots=True)
 class Column:
     name: str
@@ -66,6 +71,7 @@ class Column:
     decimal: DecimalMark = "."
     date_style: str = ""  # as `parse_date` takes it
     vocabulary: Vocabulary = NO_VOCABULARY
+    written: Written | None = PLAINLY  # None if the model's file does not say
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from treecli.data.target import (
     read_target,
     typed_labels,
 )
+from treecli.data.written import how_written
 from treecli.errors import TreecliError, UsageError
 from treecli.io.markers import Markers
 from treecli.io.names import Header
@@ -103,9 +104,11 @@ def read_training_data(
         if isinstance(found, str):
             reasons[name] = found
         else:
-            features.append(found[0])
-            columns.append(found[1])
-            _note_merged_spellings(found[0], note)
+            column, values = found
+            column.written = how_written(column, table.columns[name], values, markers)
+            features.append(column)
+            columns.append(values)
+            _note_merged_spellings(column, note)
     _note_left_out(reasons, note)
     if not features:
         raise TreecliError(f"{table.source} has no column left to learn from. Name one with {spell('include')}.")

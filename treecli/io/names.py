@@ -1,12 +1,14 @@
-"""Finding a column by the name that a user or a model gives it."""
+"""When two texts name the same thing: a category, or a column that a user or a model asks for."""
 
 import difflib
+import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from treecli.errors import TreecliError
+from treecli.io.numerals import exact_value
 from treecli.io.options import MAX_COLUMNS
 from treecli.options import spell
 from treecli.words import quoted, some
@@ -15,6 +17,14 @@ from treecli.words import quoted, some
 def fold(text: str) -> str:
     """What is left of a text once letter case and Unicode form are set aside."""
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def category_key(text: str, decimal: str | None, case_sensitive: bool) -> str | int | float:
+    """Texts of one key are one category. With a decimal mark, numbers match by value."""
+    if decimal and not math.isnan(value := exact_value(text, decimal)):
+        return value
+    composed = unicodedata.normalize("NFC", text)
+    return composed if case_sensitive or len(composed) == 1 else fold(text)
 
 
 def unnamed(position: int) -> str:

@@ -43,7 +43,7 @@ def upgraded(schema: Any, report: Any, layouts: list[Any]) -> Any:
 
 
 def _column(old: Any) -> Any:
-    column = dict(old)
+    column = old | {"written": None}
     if vocabulary := column.pop("vocabulary"):
         column["vocabulary"] = vocabulary | {"frequent_count": vocabulary["listable"]}
     return column

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Generic
 import msgspec
 from msgspec import Meta, Struct
 
-from treecli.data.schema import Schema
+from treecli.data.schema import PLAINLY, Schema
 from treecli.kernel.criteria import CRITERIA, criterion_named
 from treecli.model.ensemble import Ensemble, Kind, Link
 from treecli.model.file.damage import Impossible, require
@@ -55,9 +55,11 @@ def write(model: Trained) -> tuple[str, bytes]:
         trees=[_Tree(layout, scale) for layout, scale in zip(layouts, ensemble.scales, strict=True)],
     )
     document = plain(_Meta(model.schema, model.report, stored))
-    for column in document["schema"]["features"]:
-        if column["kind"] != "categorical":
-            del column["vocabulary"]  # empty ones would be most of a wide table's file
+    for column, fields in zip(model.schema.features, document["schema"]["features"], strict=True):
+        if column.kind != "categorical":
+            del fields["vocabulary"]  # defaults would be most of a wide table's file
+        if column.written == PLAINLY:
+            del fields["written"]
     return json.dumps(document, separators=(",", ":")), arrays  # msgspec's own JSON has no infinite label
 
 
