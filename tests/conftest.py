@@ -63,6 +63,14 @@ def program():
         process.kill()
 
 
+@pytest.fixture(scope="session")
+def postgresql():
+    from engines import postgresql_server
+
+    with postgresql_server() as socket:
+        yield socket
+
+
 @pytest.fixture
 def iris(cli):
     return cli("fit -t species --max-depth 2", IRIS)

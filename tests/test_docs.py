@@ -1,13 +1,18 @@
 """The documented commands print what the docs say, and the docs leave out no flag."""
 
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import typer.main
-from tables import ROOT
+from engines import program_named
+from tables import PENGUINS, ROOT
 
 from treecli.cli.main import app
 
@@ -37,6 +42,27 @@ def test_the_python_examples_run():
     names = {}
     exec("\n".join(blocks("python.md", "python")), names)
     assert names["search"].best_score_ > 0.9
+
+
+@pytest.mark.parametrize("target", ["SQLite", "DuckDB", "PostgreSQL", "Python", "ONNX"])
+def test_each_recipe_for_handing_a_model_on_gives_predicts_answers(cli, request, target):
+    folders, settings = [Path(sys.executable).parent], {}
+    if target == "SQLite":
+        program_named("sqlite3")
+    if target == "PostgreSQL":
+        folders.append(Path(program_named("psql")).parent)
+        settings = {"PGHOST": request.getfixturevalue("postgresql"), "PGUSER": "postgres", "PGDATABASE": "postgres"}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
+    settings |= {"PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]])}
+    recipe = re.search(rf"^### {target}\n(.*?)^##", PAGES["exports.md"], re.MULTILINE | re.DOTALL)[1]
+    steps = [
+        ("sh", blocks("exports.md", "sh")[0]),
+        *re.findall(r"^```(\w+)\n(.*?)^```", recipe, re.MULTILINE | re.DOTALL),
+    ]
+    for language, code in steps:
+        runner = ["sh", "-e"] if language == "sh" else [sys.executable]
+        subprocess.run([*runner, "-c", code], env=inherited | settings, check=True)
+    assert pd.read_csv("scored.csv")["prediction"].tolist() == cli("predict model.joblib", PENGUINS).rows
 
 
 def test_every_flag_is_documented():

@@ -7,7 +7,7 @@ import os
 from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,11 +74,8 @@ class Model:
         self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
     ) -> NDArray[Any]:
         decision = self._trained.decision(threshold, positive)
-        outputs, labels = self._outputs(data, reading), self.classes
-        if not labels:
-            return outputs[:, 0]
-        plain_numbers = len(set(map(type, labels))) == 1 and not isinstance(labels[0], str)
-        return np.array(labels, None if plain_numbers else object)[decision.classes(outputs)]
+        outputs = self._outputs(data, reading)
+        return self._trained.schema.label_array[decision.classes(outputs)] if self.classes else outputs[:, 0]
 
     def predict_proba(self, data: "Data", **reading: Any) -> Floats:
         self._trained.require_classes("predict_proba")
@@ -117,12 +114,18 @@ class Model:
 
         return _as_dict(explain_rows(self._trained, data, [row], _options(reading, ReadOptions)[0], _log_note)[0])
 
-    def export(self, format: str, **options: Any) -> str:
-        """The model as sql, python, dot, svg or html. Options: `table`, `keep`, `proba`, `tree` and `depth`."""
+    @overload
+    def export(self, format: Literal["onnx"], **options: Any) -> bytes: ...
+
+    @overload
+    def export(self, format: str, **options: Any) -> str: ...
+
+    def export(self, format: str, **options: Any) -> str | bytes:
+        """The model as sql, python, dot, svg or html, or as the bytes of onnx. The options are the command's flags."""
         from treecli.export.formats import exporter
         from treecli.export.options import ExportOptions
 
-        export = exporter(self._trained, format, _options(options, ExportOptions)[0])
+        export = exporter(self._trained, format, _options(options, ExportOptions)[0], _log_note)
         # A page is for others to read, so it is the very page that the command writes.
         with spelling(as_flag) if format == "html" else nullcontext():
             return export()

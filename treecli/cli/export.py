@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from treecli.cli.shared import ModelFile, OutputFile, at_least, open_model, option, output_path
+from treecli.cli.shared import ModelFile, OutputFile, Positive, Threshold, at_least, open_model, option, output_path
 from treecli.cli.terminal import Terminal
 from treecli.errors import UsageError
 
@@ -12,24 +12,30 @@ def export(
     model_file: ModelFile,
     output: OutputFile = None,
     format: Annotated[
-        str | None, option(value="NAME", help="sql, python, dot, svg or html; by default from -o.")
+        str | None, option(value="NAME", help="sql, python, onnx, dot, svg or html; by default from -o.")
     ] = None,
     table: Annotated[str | None, option(value="NAME", help="SQL: the table to read; data by default.")] = None,
     keep: Annotated[
         list[str] | None, option(value="COLUMN", help="SQL: also select this column. Repeat it for more.")
     ] = None,
+    dialect: Annotated[
+        str | None, option(value="NAME", help="SQL: sqlite, duckdb or postgresql. By default it runs on all three.")
+    ] = None,
     proba: Annotated[bool, option("--proba", help="SQL and Python: add probabilities.")] = False,
+    threshold: Threshold = None,
+    positive: Positive = None,
     tree: Annotated[int | None, option(value="N", help="Pictures and pages: which tree of a forest.")] = None,
     depth: Annotated[int | None, option(value="N", help="Pictures and pages: how many levels.")] = None,
     *,
     terminal: Terminal,
 ) -> None:
-    """Write a model as SQL, Python, DOT, SVG or HTML.
+    """Write a model as SQL, Python, ONNX, DOT, SVG or HTML.
 
     \b
     treecli export model.joblib -o report.html
     treecli export model.joblib -o tree.svg --depth 3
     treecli export model.joblib --format sql --table customers --keep id
+    treecli export model.joblib -o model.onnx
     """
     from treecli.export import formats
     from treecli.export.options import ExportOptions
@@ -37,10 +43,19 @@ def export(
     at_least(0, "--depth", depth)
     path = output_path(output, model_file)
     name = format.lower() if format else _format_of(path)
-    options = ExportOptions(table=table, keep=keep or (), proba=proba, tree=tree, depth=depth)
-    text = formats.exporter(open_model(model_file), name, options)()
+    options = ExportOptions(
+        table=table,
+        keep=keep or (),
+        dialect=dialect,
+        proba=proba,
+        threshold=threshold,
+        positive=positive,
+        tree=tree,
+        depth=depth,
+    )
+    exported = formats.exporter(open_model(model_file), name, options, terminal.note)()
     with terminal.writing(path) as write:
-        write(text)
+        write(exported)
     if path:
         terminal.note(f"Wrote {path}.")
 

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from treecli.errors import UsageError
 from treecli.files import written_whole
 from treecli.words import visible
 
@@ -64,15 +65,17 @@ class Terminal:
         sys.stdout.buffer.write("\n".join([*lines, ""]).encode())
 
     @contextmanager
-    def writing(self, path: Path | None) -> Iterator[Callable[[str], object]]:
-        """Writes UTF-8 text to a file, whole or not at all, or to stdout."""
+    def writing(self, path: Path | None) -> Iterator[Callable[[str | bytes], object]]:
+        """Writes UTF-8 text or bytes to a file, whole or not at all, or to stdout."""
         with ExitStack() as files:
             stream: BinaryIO = files.enter_context(written_whole(path)) if path else sys.stdout.buffer
 
-            def write(text: str) -> None:
+            def write(content: str | bytes) -> None:
                 if self.interactive and not path:
-                    text = "\n".join(map(visible, text.split("\n")))
-                stream.write(text.encode(errors="backslashreplace"))
+                    if isinstance(content, bytes):
+                        raise UsageError("The output is not text, so a terminal cannot show it. Give -o FILE.")
+                    content = "\n".join(map(visible, content.split("\n")))
+                stream.write(content if isinstance(content, bytes) else content.encode(errors="backslashreplace"))
                 stream.flush()
 
             yield write

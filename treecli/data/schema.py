@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+import numpy as np
 from msgspec import Meta
+from numpy.typing import NDArray
 
 from treecli.arrays import Label
 from treecli.io.markers import Markers
@@ -59,6 +61,8 @@ class Written:
     odd_forms: tuple[str, ...] = ()  # a few that are no plain number or ISO date, with 9 for every digit
     padded: tuple[str, ...] = ()  # categories with a blank other than a space round them, such as a tab
     zero_one: bool = False  # the only numbers were 0 and 1, which a database may hold as booleans
+    offsets: bool = False  # some dates were in a time zone other than UTC
+    partly_zoned: bool = False  # some dates had a time zone, and some had none
 
 
 PLAINLY = Written()
@@ -85,6 +89,12 @@ class Schema:
     @property
     def classes(self) -> list[str]:
         return self.target.vocabulary.names
+
+    @property
+    def label_array(self) -> NDArray[Any]:
+        """Of the labels' own type if they are all one kind of number, and otherwise of objects."""
+        plain_numbers = len(set(map(type, self.labels))) == 1 and not isinstance(self.labels[0], str)
+        return np.array(self.labels, None if plain_numbers else object)
 
     @property
     def task(self) -> str:

@@ -2,34 +2,40 @@
 
 import math
 import re
+from itertools import compress
 
 import numpy as np
 
 from treecli.arrays import Floats
 from treecli.data.schema import PLAINLY, Column, Written
-from treecli.io.markers import Markers
 from treecli.io.numerals import PLAIN
 from treecli.io.table import Cells, Values
 
 _FORMS_KEPT = 5
 _TO_NINES = str.maketrans("012345678", "9" * 9)
-_ISO_FORM = re.compile(r"9999-99(?:-99(?:[T ]99:99(?::99(?:\.9+)?)?Z?)?)?")
+_ISO_FORM = re.compile(r"9999-99(?:-99(?:[T ]99:99(?::99(?:\.9+)?)?(?:Z|[-+]99(?::?99)?)?)?)?")
+_ZONED_FORM = re.compile(r":99.*(?:Z|[-+]99)")
+_OFFSET_FROM_UTC = re.compile(r":[^-+:\0]*[-+][0:]*[1-9]")
 
 
-def how_written(column: Column, cells: Values, values: Floats, markers: Markers) -> Written:
-    if isinstance(cells, Cells) and column.kind == "categorical":
-        return Written(padded=tuple(sorted({raw.strip(" ") for raw in cells.raw} - set(cells.texts))))
-    odd_forms = _odd_forms(column, cells, markers) if isinstance(cells, Cells) else ()
+def how_written(column: Column, cells: Values, values: Floats) -> Written:
     zero_one = column.kind == "numeric" and _is_zero_one(values)
-    return Written(odd_forms, zero_one=zero_one) if odd_forms or zero_one else PLAINLY
-
-
-def _odd_forms(column: Column, cells: Cells, markers: Markers) -> tuple[str, ...]:
-    filled = "\0".join(text for text in cells.texts if not markers.missing_among_numbers(text))
+    if not isinstance(cells, Cells):
+        return Written(zero_one=True) if zero_one else PLAINLY
+    if column.kind == "categorical":
+        return Written(padded=tuple(sorted({raw.strip(" ") for raw in cells.raw} - set(cells.texts))))
+    is_filled = np.bincount(cells.codes[~np.isnan(values)], minlength=len(cells.texts)) > 0
+    joined = "\0".join(compress(cells.texts, is_filled.tolist()))
+    forms = sorted(set(joined.translate(_TO_NINES).split("\0")))
     plain = _ISO_FORM if column.kind == "date" else PLAIN[column.decimal]
-    forms = set(filled.translate(_TO_NINES).split("\0"))
-    odd = [form for form in forms if not plain.fullmatch(form) and "inf" not in form.lower()]
-    return tuple(sorted(odd)[:_FORMS_KEPT])
+    odd = [form for form in forms if form and not plain.fullmatch(form) and "inf" not in form.lower()]
+    zoned = {_ZONED_FORM.search(form) is not None for form in forms}
+    return Written(
+        odd_forms=tuple(odd[:_FORMS_KEPT]),
+        zero_one=zero_one,
+        offsets=True in zoned and _OFFSET_FROM_UTC.search(joined) is not None,
+        partly_zoned=len(zoned) > 1,
+    )
 
 
 def _is_zero_one(values: Floats) -> bool:

@@ -1,1 +1,1 @@
-"""A model as SQL, Python, a picture or a page. One file a format."""
+"""A model as code that predicts (SQL, Python, ONNX), or as a picture or a page."""

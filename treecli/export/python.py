@@ -4,64 +4,37 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from treecli.arrays import Label
-from treecli.data.schema import Schema
-from treecli.export.branches import Step, accepted_texts, steps, too_large
+from treecli.export import runtime
+from treecli.export.category_input import CategoryInput
+from treecli.export.comment import column_lines, comment
+from treecli.export.forks import Test, steps
+from treecli.export.inline import source_of
+from treecli.export.inputs import DateInput, Input
+from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.io.dates import to_datetime
-from treecli.model.conditions import Question
 from treecli.model.decision import TIE
-from treecli.model.ensemble import Ensemble, Link, Term
-from treecli.model.leaves import ClassLeaves
-from treecli.model.model import Trained
+from treecli.model.ensemble import Link, Term
 from treecli.words import exact_number
 
 MOST_LEAVES = 500_000  # past this, compiling the module takes Python gigabytes
 
-_PREAMBLE = '''"""A model exported by treecli.
+# Users' text stays off the first two lines, where a comment can set the file's encoding.
+_DOCSTRING = '''"""A model exported by treecli.
 
-predict(row) takes a dict from column name to value, with None for a missing one.
+predict(row) takes a dict from column name to cell: text as csv.DictReader gives it, or a typed value. None and NaN are
+missing. A cell that cannot be read raises ValueError. The trees come last, after the code that reads cells.
 """
-
-from datetime import datetime, timezone
-
-
-class _Missing:
-    """Neither below nor above anything."""
-
-    def __le__(self, other):
-        return False
-
-    __gt__ = __le__
-
-
-MISSING = _Missing()
-
-
-def _text(value):
-    whole = isinstance(value, float) and value.is_integer()
-    return str(int(value) if whole else value).strip()
-
-
-def _date(value):
-    moment = datetime.fromisoformat(str(value).strip())
-    return moment.astimezone(timezone.utc).replace(tzinfo=None) if moment.tzinfo else moment
-
-
-def _read(row):
-    values = {name: row[name] for name in COLUMNS}
-    return {name: MISSING if cell is None or cell != cell else COLUMNS[name](cell) for name, cell in values.items()}
-
 '''
-_READERS = {"numeric": "float", "categorical": "_text", "date": "_date"}
-_INVERSE_LINKS: dict[Link, str] = {"identity": "{}", "log": "exp({})"}
+_INVERSE_LINKS: dict[Link, str] = {"identity": "{}", "log": "math.exp({})"}
 _REGRESSION = """
 def predict(row):
-    x = _read(row)
+    x = read_row(row, COLUMNS)
     return {output}
 """
 _CLASSIFICATION = """
 def _probabilities(row):
-    x = _read(row)
+    x = read_row(row, COLUMNS)
     totals = {base}
     for tree in TREES:
         for label, share in tree(x).items():
@@ -71,9 +44,10 @@ def _probabilities(row):
 
 def predict(row):
     shares = _probabilities(row)
-    best = max(shares.values())
-    return next(label for label in CLASSES if shares[label] >= best - {tie})
+    {decide}
 """
+_LIKELIEST = f"""best = max(shares.values())
+    return next(label for label in CLASSES if shares[label] >= best - {TIE})"""
 _PROBA = """
 
 def predict_proba(row):
@@ -81,75 +55,106 @@ def predict_proba(row):
 """
 
 
-def to_python(model: Trained, options: ExportOptions) -> str:
-    if model.ensemble.trees.leaf_count > MOST_LEAVES:
-        raise too_large(model, "a Python module")
-    schema, ensemble, labels = model.schema, model.ensemble, [_literal(label) for label in model.schema.labels]
-    used = [schema.features[index] for index in model.used_features]
-    lines = [_PREAMBLE, f"TARGET = {schema.target.name!r}", "COLUMNS = {"]
-    lines += [*(f"    {column.name!r}: {_READERS[column.kind]}," for column in used), "}"]
-    if labels:
-        lines.append(f"CLASSES = [{', '.join(labels)}]")
-    lines += ["", _predict(ensemble, bool(labels)) + (_PROBA if options.proba else "")]
+def to_python(program: Program, options: ExportOptions) -> str:
+    ensemble, labels = program.ensemble, [_literal(label) for label in program.schema.labels]
+    if ensemble.trees.leaf_count > MOST_LEAVES:
+        raise program.too_large("a Python module", instead="onnx")
+    inputs = list(program.inputs.values())
+    gaps = {gaps: f"_GAPS_{at}" for at, gaps in enumerate(dict.fromkeys(one.gaps for one in inputs), 1)}
+    readers = {one: _reader(one) for one in inputs}
+    needed = ["math", "Gaps", "read_row", *(reader for reader, _ in readers.values())]
+    lines = [
+        _DOCSTRING,
+        *comment("#", [*program.description, *column_lines(inputs), *program.warnings]),
+        "",
+        source_of(runtime.__name__, needed),
+        "\n",
+        *(f"{name} = Gaps({one.texts}, {one.any_case}, {_numbers(one.values)})" for one, name in gaps.items()),
+        f"TARGET = {program.schema.target.name!r}",
+        "COLUMNS = {",
+    ]
+    for one, (reader, arguments) in readers.items():
+        given = [gaps[one.gaps], *(f"{key}={value!r}" for key, value in arguments.items() if value or key == "names")]
+        lines.append(f"    {one.column.name!r}: {reader}({', '.join(given)}),")
+    lines += ["}", *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
+    lines += ["", _predict(program, labels) + (_PROBA if options.proba else "")]
     for number, term in enumerate(ensemble.terms(), 1):
-        lines += ["", f"def _tree_{number}(x):", *_body(schema, term, labels), ""]
+        lines += ["", f"def _tree_{number}(x):", *_body(program, term, labels), ""]
     lines += ["", "TREES = [", *(f"    _tree_{number}," for number in range(1, len(ensemble.trees) + 1)), "]", ""]
     return "\n".join(lines)
 
 
-def _predict(ensemble: Ensemble, has_classes: bool) -> str:
+def _reader(one: Input) -> tuple[str, dict[str, object]]:
+    """A function of runtime.py, and its arguments."""
+    column, vocabulary = one.column, one.column.vocabulary
+    if isinstance(one, CategoryInput):
+        matching = {"decimal": vocabulary.decimal, "case_sensitive": vocabulary.case_sensitive}
+        return "categories", {"names": one.listed, "typed": one.typed, **matching}
+    if isinstance(one, DateInput):
+        return "dates", {"style": column.date_style, "digits": sum(width for _, width in one.digit_fields)}
+    return "numbers", {"decimal": column.decimal}
+
+
+def _predict(program: Program, labels: Sequence[str]) -> str:
+    ensemble = program.ensemble
     divisor = "len(TREES)" if ensemble.divisor == len(ensemble.trees) else exact_number(ensemble.divisor)
-    imports = "" if ensemble.link == "identity" else "from math import exp\n\n"
 
     def output(total: str) -> str:
         return _INVERSE_LINKS[ensemble.link].format(f"{total} / {divisor}")
 
-    if has_classes:
-        base = f"dict(zip(CLASSES, {list(ensemble.base)}))" if any(ensemble.base) else "dict.fromkeys(CLASSES, 0.0)"
-        return imports + _CLASSIFICATION.format(base=base, output=output("total"), tie=TIE)
-    total = "sum(tree(x) for tree in TREES)"
-    return imports + _REGRESSION.format(output=output(f"({ensemble.base[0]} + {total})" if ensemble.base[0] else total))
+    if not labels:
+        total = "sum(tree(x) for tree in TREES)"
+        return _REGRESSION.format(output=output(f"({ensemble.base[0]} + {total})" if ensemble.base[0] else total))
+    base = f"dict(zip(CLASSES, {list(ensemble.base)}))" if any(ensemble.base) else "dict.fromkeys(CLASSES, 0.0)"
+    decide = _LIKELIEST
+    if cutoff := program.decision.cutoff:
+        positive = labels[cutoff.positive]
+        decide = f"return {positive} if shares[{positive}] >= {cutoff.least} else {labels[cutoff.negative]}"
+    return _CLASSIFICATION.format(base=base, output=output("total"), decide=decide)
 
 
 def _literal(label: Label) -> str:
     return f"float('{label}')" if label in (float("inf"), float("-inf")) else repr(label)
 
 
+def _numbers(values: Sequence[float]) -> str:
+    return "(" + "".join(f"{_literal(value)}, " for value in values).rstrip() + ")"
+
+
 def _leaf_values(term: Term, labels: Sequence[str]) -> list[str]:
-    leaves = term.tree.leaves
-    if not isinstance(leaves, ClassLeaves):
-        return [repr(value) for value in term.leaf_outputs(0).tolist()]
-    shares = (term.scale * (leaves.class_weights / leaves.weights[leaves.owners])).tolist()
-    entries = [f"{labels[index]}: {share!r}" for index, share in zip(leaves.classes.tolist(), shares, strict=True)]
-    starts = leaves.starts.tolist()
+    starts, outputs, values = (part.tolist() for part in term.addends)
+    if not labels:
+        return list(map(repr, values))
+    entries = [f"{labels[output]}: {share!r}" for output, share in zip(outputs, values, strict=True)]
     return ["{" + ", ".join(entries[start:end]) + "}" for start, end in pairwise(starts)]
 
 
-def _body(schema: Schema, term: Term, labels: Sequence[str]) -> Iterator[str]:
-    for step in steps(term.tree, schema, _leaf_values(term, labels)):
+def _body(program: Program, term: Term, labels: Sequence[str]) -> Iterator[str]:
+    for step in steps(term.tree, program.schema, _leaf_values(term, labels)):
         indent = "    " * (step.nesting + 1)
-        if step.question:
-            yield f"{indent}if {_test(step, step.question)}:"
+        if step.test:
+            yield f"{indent}if {_condition(step.test)}:"
             indent += "    "
         if step.value is not None:
             yield f"{indent}return {step.value}"
 
 
-def _test(step: Step, question: Question) -> str:
+def _condition(test: Test) -> str:
+    question = test.question
     value = f"x[{question.column.name!r}]"
     if question.categories is not None:
-        texts = "{" + ", ".join(map(repr, accepted_texts(question))) + "}"
-        if not step.yes:
-            return f"{value} not in {texts}" + ("" if step.takes_missing else f" and {value} is not MISSING")
-        test = f"{value} in {texts}"
+        names = "{" + ", ".join(map(repr, question.category_names)) + "}"
+        if not test.yes:
+            return f"{value} not in {names}" + ("" if test.passes_missing else f" and {value} is not MISSING")
+        condition = f"{value} in {names}"
     elif question.threshold is None:
-        return f"{value} is {'MISSING' if step.yes else 'not MISSING'}"
+        return f"{value} is {'MISSING' if test.yes else 'not MISSING'}"
     else:
         is_date = question.column.kind == "date"
         limit = (
             repr(to_datetime(question.threshold)).removeprefix("datetime.")
             if is_date
-            else exact_number(question.threshold)
+            else _literal(question.threshold).removesuffix(".0")
         )
-        test = f"{value} {'<=' if step.yes else '>'} {limit}"
-    return f"{test} or {value} is MISSING" if step.takes_missing else test
+        condition = f"{value} {'<=' if test.yes else '>'} {limit}"
+    return f"{condition} or {value} is MISSING" if test.passes_missing else condition

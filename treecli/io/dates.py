@@ -3,7 +3,7 @@
 import math
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from functools import cache
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
@@ -11,7 +11,7 @@ DAY_FIRST, MONTH_FIRST = "day first", "month first"
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
+MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?", re.ASCII)
 _TIME = (
@@ -46,20 +46,19 @@ def parse_date(text: str, style: str) -> float:
     if "%" in style:
         with suppress(ValueError, OverflowError):
             return to_microseconds(datetime.strptime(text, style))
-        style = _order_of(style)
     if _ISO.fullmatch(text):
         with suppress(ValueError, OverflowError):
             return to_microseconds(datetime.fromisoformat(text))
     for form in _forms():
         if found := form.fullmatch(text):
             with suppress(ValueError, KeyError, OverflowError):
-                return to_microseconds(_assemble(found.groupdict(), style))
+                return to_microseconds(_assemble(found.groupdict(), order_of(style)))
     return math.nan
 
 
-def _order_of(pattern: str) -> str:
+def order_of(style: str) -> str:
     """A pattern also settles the order for cells that it does not quite fit, such as those with a time."""
-    return {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(pattern[:2], "")
+    return {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(style[:2], "") if "%" in style else style
 
 
 def _assemble(parts: dict[str, str], order: str) -> datetime:
@@ -69,7 +68,7 @@ def _assemble(parts: dict[str, str], order: str) -> datetime:
     year = int(parts["year"])
     if len(parts["year"]) == 2:
         year += 1900 if year >= 69 else 2000  # as POSIX has it
-    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS[parts["month"].lower()]
+    month = int(parts["month"]) if parts["month"].isdigit() else MONTHS[parts["month"].lower()]
     hour, minute, seconds = (int(parts.get(name) or 0) for name in ("hour", "minute", "second"))
     if half := parts.get("half"):
         hour = hour % 12 + 12 * (half.lower() == "pm")
@@ -80,7 +79,7 @@ def _assemble(parts: dict[str, str], order: str) -> datetime:
 
 def to_microseconds(moment: datetime) -> float:
     if moment.tzinfo:
-        moment = moment.astimezone(UTC).replace(tzinfo=None)
+        moment = moment.astimezone(timezone.utc).replace(tzinfo=None)  # noqa: UP017 (exports run on Python 3.9)
     return float((moment - _EPOCH) // _MICROSECOND)
 
 

@@ -22,11 +22,12 @@ class Markers:
         return {"", *({"NA", *self.added} - set(self.removed))}
 
     @cached_property
-    def _among_numbers(self) -> set[str]:
+    def among_numbers(self) -> set[str]:
+        """In lower case, since they match in any."""
         return _FOLDED_MARKERS - {marker.lower() for marker in self.removed}
 
     def missing_among_numbers(self, text: str) -> bool:
-        return text in self.anywhere or text.lower() in self._among_numbers
+        return text in self.anywhere or text.lower() in self.among_numbers
 
     def values(self, decimal: str) -> list[float]:
         """Added markers that are numbers, so that -999 also stands for -999.0."""

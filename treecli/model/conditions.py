@@ -38,10 +38,6 @@ class Question:
     def category_names(self) -> list[str]:
         return [self.column.vocabulary.names[index] for index in sorted(self.categories or ())]
 
-    @property
-    def category_spellings(self) -> list[str]:
-        return [text for index in sorted(self.categories or ()) for text in self.column.vocabulary.spellings[index]]
-
     def text(self, most_categories: int | None = None) -> str:
         if self.threshold is not None:
             test = f"<= {value_text(self.column, self.threshold)}"

@@ -1,6 +1,7 @@
 """From probabilities to a class."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,12 @@ from treecli.words import quoted, some
 TIE = 1e-12  # probabilities this close are equal, whatever the order in which they were summed
 
 
+class Cutoff(NamedTuple):
+    positive: int
+    negative: int
+    least: float  # the least probability of the positive class that answers it
+
+
 @dataclass(frozen=True)
 class Decision:
     """Answer the likeliest class, the first on a tie; or with two, `positive` from a probability of `threshold` up."""
@@ -20,11 +27,18 @@ class Decision:
     positive: int | None = None
     threshold: float | None = None
 
-    def classes(self, proba: Floats) -> Ints:
+    @property
+    def cutoff(self) -> Cutoff | None:
+        """None if the answer is the likeliest class."""
         if self.threshold is None or self.positive is None:
+            return None
+        return Cutoff(self.positive, 1 - self.positive, self.threshold - TIE)
+
+    def classes(self, proba: Floats) -> Ints:
+        if not (cutoff := self.cutoff):
             likeliest: Ints = (proba >= proba.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
             return likeliest
-        return np.where(proba[:, self.positive] >= self.threshold - TIE, self.positive, 1 - self.positive)
+        return np.where(proba[:, cutoff.positive] >= cutoff.least, cutoff.positive, cutoff.negative)
 
     def overridden(self, schema: Schema, threshold: float | None, positive: object) -> "Decision":
         """With what a user gave in place of its own."""

@@ -9,6 +9,7 @@ import numpy as np
 from treecli.arrays import Floats, Ints
 from treecli.errors import UsageError
 from treecli.kernel.criteria.base import Criterion
+from treecli.model.leaves import Addends
 from treecli.model.node_stats import NodeStats
 from treecli.model.tree import Tree
 from treecli.model.trees import Trees
@@ -31,6 +32,10 @@ class Term(NamedTuple):
 
     def leaf_outputs(self, output: int) -> Floats:
         return self.scale * self.tree.leaves.output(output)
+
+    @property
+    def addends(self) -> Addends:
+        return self.tree.leaves.addends(self.scale)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -21,6 +21,14 @@ class Pooled(NamedTuple):
     impurities: Floats
 
 
+class Addends(NamedTuple):
+    """What leaves add to the outputs: leaf i adds values[k] to outputs[k], for k from starts[i] up to starts[i + 1]."""
+
+    starts: Ints
+    outputs: Ints
+    values: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class ValueLeaves:
     rows: Ints
@@ -33,6 +41,9 @@ class ValueLeaves:
 
     def output(self, index: int) -> Floats:
         return self.values
+
+    def addends(self, scale: float) -> Addends:
+        return Addends(np.arange(len(self.values) + 1), np.zeros(len(self.values), np.int32), scale * self.values)
 
     def hardened(self) -> "ValueLeaves":
         return self
@@ -77,6 +88,9 @@ class ClassLeaves:
     def output(self, index: int) -> Floats:
         """Each leaf's probability of one class."""
         return self.weights_of(index) / self.weights
+
+    def addends(self, scale: float) -> Addends:
+        return Addends(self.starts, self.classes, scale * (self.class_weights / self.weights[self.owners]))
 
     def totals(self, first: int, last: int, class_count: int) -> Floats:
         """The class weights of a run of leaves."""

@@ -1,0 +1,141 @@
+"""Columns as files really spell them."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+
+def plain_double(cell):
+    return float(pd.to_numeric(cell, errors="coerce"))
+
+
+def microseconds(pattern="mixed"):
+    def read(cell):
+        moment = pd.to_datetime(cell, format=pattern, utc=True, errors="coerce")
+        return float("nan") if pd.isna(moment) else float(moment.as_unit("us").asm8.astype("int64"))
+
+    return read
+
+
+@dataclass
+class Kind:
+    """`cells` are parted by bars. Every loader must be right, but for two sorts of which `export` must warn.
+
+    Those in `lost` may differ, and those in `unread` may give NULL. A star before a name means portable SQL alone.
+    """
+
+    cells: str
+    postgresql: str = "text"
+    options: dict = field(default_factory=dict)
+    double: object = None  # a cell as ONNX takes it, if not as text
+    lost: str = ""
+    unread: str = ""
+
+    @property
+    def values(self):
+        return self.cells.split("|")
+
+    def is_lost_by(self, loader):
+        return bool({loader, loader.lstrip("*")} & set(self.lost.split()))
+
+    def is_unread_by(self, loader):
+        return bool({loader, loader.lstrip("*")} & set(self.unread.split()))
+
+
+CODES = {"categorical": ["x"]}
+PANDAS = "pandas_to_sql pandas_records"
+SQL = "sqlite_import pandas_to_sql duckdb postgresql postgresql_as_text"
+PORTABLE_TEXT = "*sqlite_import *pandas_to_sql *postgresql_as_text"
+
+
+def numbers(cells, postgresql="double precision", double=plain_double, lost="", unread="", **options):
+    return Kind(cells, postgresql, options, double, lost, unread)
+
+
+def dates(cells, postgresql="timestamp", pattern="mixed", lost="", unread="", **options):
+    return Kind(cells, postgresql, options, microseconds(pattern), lost, unread)
+
+
+KINDS = {
+    "whole numbers": numbers("2|9|10|100|-30|", "bigint"),
+    "decimals": numbers("|1.5|-0.25|20|.5|3.|+7|1e3|2.5E-7|-1.5e+20|0"),
+    "neighbouring doubles": numbers("0.3|0.30000000000000004|0.1|123456789.12345678|123456789.12345679|NA"),
+    "float4": numbers("4.8|5.0|5.2|0.1|0.3", "real"),
+    "numeric": numbers("1.10|2.25|1000.00|", "numeric(10, 2)"),
+    "NaN": numbers("NaN|nan|1|2|3"),
+    "infinities": numbers("inf|-inf|0|1|2|"),
+    "only infinities": numbers("Infinity|-Infinity"),
+    "infinity as a marker": numbers("inf|-inf|1|", na=["inf"]),
+    "markers": numbers("NA|n/a|?|-|NULL|None|#N/A||1|2| 3 ", "text"),
+    "added markers": numbers("1|2|3|-999|-999.0|8|99.9", na=["-999", "99.9"]),
+    "word marker": numbers("1|2|Überfällig|3|", "text", na=["Überfällig"]),
+    "ones and zeros": numbers("0|1|", "boolean"),
+    "money": numbers("$950|$1,250.50|12%|(30)|7", "text", None, unread=SQL),
+    "decimal comma": numbers("12,5|-0,25|3|1,125|", "text", None, decimal=",", sep=";"),
+    "thousands point": numbers("1.250|2.500|900|3", "text", None, f"{PANDAS} duckdb", SQL, decimal=",", sep=";"),
+    "text": Kind("|O'Neil|red|teal|NA|two words|a,b|100%|back\\slash|?|-"),
+    "letter case": Kind("Red|red|RED|École|ÉCOLE|straße|STRASSE|İzmir|Izmir|a|A|ısı|ISI"),
+    "case sensitive": Kind("red|RED|Red|blue", options={"case_sensitive": True}),
+    "blanks round text": Kind(" red|red |teal\t|\xa0plum|plum|\u3000| NA |two\nlines|two\r\nmore"),
+    "many categories": Kind("|".join(f"town {number}" for number in range(45)) + "|"),
+    "word marker in text": Kind("red|teal|unknown|Unknown|", options={"na": ["unknown"]}),
+    "yes and no": Kind("yes|no|", "boolean"),
+    "Yes and No": Kind("Yes|NO|no|NA", "boolean"),
+    "y and n": Kind("Y|N|", "boolean"),
+    "t and f": Kind("t|f", "boolean"),
+    "on and off": Kind("on|off", "boolean"),
+    "true and false": Kind("true|false", "boolean"),
+    "TRUE and FALSE with gaps": Kind("TRUE|FALSE|", "boolean", {"case_sensitive": True}),
+    "two words for yes": Kind("yes|true|no", "boolean", lost="duckdb postgresql"),
+    "padded codes": Kind("007|020|010|300|000", "integer"),
+    "padded codes with gaps": Kind("00501|01067|10115||NaN", "double precision", {"na": ["NaN"]}),
+    "padded marker": Kind("007|020|000|", "integer", {"na": ["000"]}),
+    "padded and not": Kind("007|7|020", "integer", lost=f"{PANDAS} postgresql"),
+    "long codes": Kind("12345678901234567|12345678901234568|5|", "bigint", CODES, lost=PANDAS),
+    "hexadecimal": Kind("0x1F|0x20|0xff"),
+    "numbers as categories": Kind("1|1.0|2|30|2.50|1e-7||?", "text", CODES),
+    "typed numbers as categories": Kind("1|2|30|2.5|-999|", "numeric(8, 2)", CODES | {"na": ["-999"]}),
+    "money as categories": Kind("$5|$1,000|7|", "text", CODES),
+    "commas as categories": Kind("1,5|2,25|3|", "text", CODES | {"sep": ";", "decimal": ","}),
+    "ones and zeros as categories": Kind("0|1|", "boolean", CODES),
+    "versions": Kind("3.1|3.10|007", "numeric", lost=f"{PANDAS} postgresql"),
+    "None": Kind("None|Some|All|", lost=PANDAS),
+    "NA as a code": Kind("NA|DE|FR|", options={"not_na": ["NA"]}, lost=PANDAS),
+    "times of day": Kind("8:05|09:30|10:15:30|17:45:00.50|", "time"),
+    "times with halves": Kind("8:05 AM|12:10 AM|12:30 PM|5:45 PM", "time"),
+    "dates as categories": Kind("2024-01-05|2024-01-20|2024-02-03", "date", CODES, lost="*postgresql"),
+    "dates": dates("2024-01-05|2024-01-06|2024-02-29|2024-03-01|1999-12-31||NA", "date"),
+    "months": dates("2024-01|2024-02|2023-12", "text"),
+    "timestamps": dates("2024-01-05 08:00:00|2024-01-05 08:00:01|2024-01-05 23:59:59|2024-01-06 00:00:00|"),
+    "T and fractions": dates("2024-01-05T08:00|2024-01-05 08:00:00.000001|2024-01-05T08:00:00.25|2024-01-05"),
+    "zulu": dates(
+        "2024-01-05T08:00:00Z|2024-01-05T09:00:00Z|2024-01-05T23:30:00Z|1850-06-01T00:00:00Z|", "timestamptz"
+    ),
+    "offsets": dates(
+        "2024-01-05T08:00:00+02:00|2024-01-05T07:00:00Z|2024-01-05T01:00:00.5-0800|2024-01-05 12:00:00+05:30|"
+        "2024-01-06 00:30:00+01",
+        "timestamptz",
+        unread=PORTABLE_TEXT,
+    ),
+    "UTC as pandas writes it": dates("2024-01-05 08:00:00+00:00|2024-01-05 09:00:00+00:00|", "timestamptz"),
+    "partly zoned": dates(
+        "2024-01-05T08:00:00Z|2024-01-05 09:00:00|2024-01-05T07:00:00Z", "timestamptz", lost="duckdb"
+    ),
+    "date marker": dates("2024-01-05|2024-02-03|1900-01-01|", "date", na=["1900-01-01"]),
+    "slashes": dates("2024/01/31|2024/2/1|2023/12/5|", "date"),
+    "day first": dates("31/01/2024|1/2/2024|02/01/2024|5/12/2023|", "text", "%d/%m/%Y"),
+    "unclear order": dates("01/02/2024|02/01/2024|03/01/2024", "text", "%m/%d/%Y", "duckdb", date_format="%m/%d/%Y"),
+    "short years": dates("1/31/24|2/1/68|12/5/69|7/4/99", "text", "%m/%d/%y"),
+    "points": dates("31.01.2024 09:05|01.02.2024 17:00|31.01.2024 9:06", "text", "%d.%m.%Y %H:%M"),
+    "halves of the day": dates("3/17/2024 9:05 AM|3/17/2024 12:05 AM|3/17/2024 12:05 PM|3/17/2024 1:00:30 pm"),
+    "month names": dates("31 Jan 2024|Feb 1, 2024|2-Mar-24|1st April 2024|Sept 5 2023|August 22nd, 2023", "text"),
+    "month and year": dates("Mar-2018|Apr-2018|December 2017", "text"),
+    "mail headers": dates("Fri, 05 Jan 2024 08:00:00 GMT|Sat, 06 Jan 2024 07:00:00 GMT", "timestamptz"),
+    "Chinese": dates("2024年1月5日|2024年12月1日|2023年3月31日", "text", "%Y年%m月%d日"),
+    "digits": dates("20240105|20240203|20231231||0", "integer", "%Y%m%d", date_format="%Y%m%d", na=["0"]),
+    "digits, day first": dates("01022024|10022024|31012024|", "integer", "%d%m%Y", date_format="%d%m%Y"),
+    "short year first": dates("24-01-31|24-02-01|99-12-31", "text", "%y-%m-%d", date_format="%y-%m-%d"),
+    "day before month": dates(
+        "2024-01-02|2024-02-01|2024-03-01", "text", "%Y-%d-%m", "duckdb", SQL, date_format="%Y-%d-%m"
+    ),
+}

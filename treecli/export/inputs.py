@@ -1,0 +1,101 @@
+"""How an export must read each column to agree with `predict`, and where a loader can defeat it."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from treecli.data.schema import PLAINLY, Column, Written
+from treecli.export.loaders import typed_forms
+from treecli.export.runtime import Gaps
+from treecli.io.dates import DAY_FIRST, order_of, parse_date
+from treecli.io.markers import Markers
+from treecli.words import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Input(ABC):
+    column: Column
+    markers: Markers
+
+    @property
+    @abstractmethod
+    def gaps(self) -> Gaps: ...
+
+    @property
+    @abstractmethod
+    def holds(self) -> str:
+        """What the column must hold, in words."""
+
+    @property
+    @abstractmethod
+    def warnings(self) -> Iterator[str]:
+        """The distinctions that the model uses and a loader is known to lose."""
+
+    @property
+    def written(self) -> Written:
+        return self.column.written or PLAINLY
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether training is known to have had only plain numbers, or ISO dates."""
+        return self.column.written is not None and not self.written.odd_forms
+
+    def _gaps(self, values: list[float], more: tuple[str, ...] = ()) -> Gaps:
+        texts = tuple(sorted({*self.markers.anywhere, *more}))
+        return Gaps(texts, tuple(sorted(self.markers.among_numbers)), tuple(values))
+
+
+class NumberInput(Input):
+    @property
+    def gaps(self) -> Gaps:
+        return self._gaps(self.markers.values(self.column.decimal))
+
+    @property
+    def holds(self) -> str:
+        return f"numbers, typed or as text like -12{self.column.decimal}5"
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        if self.column.decimal == "," and not self.is_plain:
+            yield (
+                f"In {quoted(self.column.name)} the decimal mark is a comma, so 1.250 is 1250, but a loader may take "
+                "it for 1.25. Load it as numbers, telling the loader both marks."
+            )
+
+
+class DateInput(Input):
+    @property
+    def gaps(self) -> Gaps:
+        """A marker may itself be loaded as a date, or as a number."""
+        markers = sorted(self.markers.anywhere)
+        moments = [parse_date(marker, self.column.date_style) for marker in markers]
+        forms = tuple(form for marker in markers for form in typed_forms(marker))
+        return self._gaps([moment for moment in moments if not math.isnan(moment)], forms)
+
+    @property
+    def holds(self) -> str:
+        return "dates, typed or as text; one with no time zone is in UTC"
+
+    @property
+    def digit_fields(self) -> list[tuple[str, int]]:
+        """Each directive and its width, if the pattern is all digits, like %Y%m%d. Loaders make a number of that."""
+        style = self.column.date_style
+        return [(field, 4 if field == "Y" else 2) for field in style[1::2] if re.fullmatch("(%[YymdHMS])+", style)]
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        style = self.column.date_style
+        order = order_of(style)
+        if not self.digit_fields and not re.search("%[bB]", style) and (order or re.match("%y|%Y.%d", style)):
+            written = f"the {'day' if order == DAY_FIRST else 'month'} first" if order else f"the form {style}"
+            yield (
+                f"The dates in {quoted(self.column.name)} have {written}, but a loader that guesses may take the day, "
+                "month and year in another order. Load it as text, or as dates in that order."
+            )
+        if self.written.partly_zoned:
+            yield (
+                f"Only some dates in {quoted(self.column.name)} have a time zone. The rest are in UTC, but a loader "
+                "may take them as local. Load it as text, or as timestamps in a session set to UTC."
+            )

@@ -1,0 +1,80 @@
+"""A model as a program: read each input, sum trees of tests, link, and decide. SQL, Python and ONNX print this."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from treecli.arrays import Ints
+from treecli.errors import TreecliError
+from treecli.export.category_input import CategoryInput
+from treecli.export.forks import listed_categories
+from treecli.export.inputs import DateInput, Input, NumberInput
+from treecli.model.decision import Decision
+from treecli.model.model import Trained
+from treecli.options import spell
+from treecli.views.wording import title
+from treecli.words import either, exact_number, quoted
+
+
+class Program:
+    def __init__(self, model: Trained, decision: Decision) -> None:
+        self.schema, self.ensemble, self.decision, self._model = model.schema, model.ensemble, decision, model
+        self.printer_warnings: list[str] = []
+
+    @cached_property
+    def inputs(self) -> dict[int, Input]:
+        """By index among the features."""
+        return {feature: self.input_of(feature) for feature in self._model.used_features}
+
+    def input_of(self, feature: int) -> Input:
+        column, markers = self.schema.features[feature], self.schema.markers
+        if column.kind == "categorical":
+            return CategoryInput(column, markers, self._signatures[feature])
+        return {"numeric": NumberInput, "date": DateInput}[column.kind](column, markers)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*(warning for one in self.inputs.values() for warning in one.warnings), *self.printer_warnings]
+
+    @property
+    def description(self) -> Iterator[str]:
+        """Sentences for the top of the export."""
+        yield f"{title(self._model)}, exported by treecli."
+        if (cutoff := self.decision.cutoff) and self.decision.threshold is not None:
+            positive, least = quoted(self.schema.classes[cutoff.positive]), exact_number(self.decision.threshold)
+            yield f"It answers {positive} from a probability of {least} up."
+
+    def leaf_classes(self) -> Ints:
+        """The class that each leaf of a single tree answers."""
+        if not self.decision.cutoff:  # spares a matrix of leaves by up to 1,000 classes
+            return self.ensemble.stats().leaf_predictions.astype(np.intp)
+        term = next(self.ensemble.terms())
+        return self.decision.classes(np.stack([term.leaf_outputs(0), term.leaf_outputs(1)], axis=1))
+
+    def too_large(self, target: str, instead: str = "") -> TreecliError:
+        sizes = ["max_depth", "max_leaf_nodes", "min_samples_leaf"]
+        options = either([spell(name) for name in (sizes if self.ensemble.is_single_tree else ["n_trees", *sizes])])
+        remedy = f"Export it with {spell('format', instead)}, or fit" if instead else "Fit"
+        return TreecliError(
+            f"With {self.ensemble.trees.leaf_count:,} leaves, this model is too large for {target}. "
+            f"{remedy} a smaller one with {options}."
+        )
+
+    @cached_property
+    def _signatures(self) -> list[Ints]:
+        """For each feature, a number for each category and then one for missing.
+
+        It is a sum of random tags, one for each test that answers Yes. So two are equal if no test tells them apart,
+        and an unseen category's is 0.
+        """
+        ends = np.cumsum([len(column.vocabulary.names) + 1 for column in self.schema.features])
+        starts, sums, random = np.r_[0, ends[:-1]], np.zeros(ends[-1], np.int64), np.random.default_rng(0)
+        is_categorical = np.array([column.kind == "categorical" for column in self.schema.features])
+        for tree in self.ensemble.trees:
+            splits = np.flatnonzero(tree.is_split & is_categorical[tree.nodes["feature"]])
+            features, tags = tree.nodes["feature"][splits], random.integers(1, 2**63, len(splits))
+            owners, categories = listed_categories(tree, splits)
+            np.add.at(sums, starts[features[owners]] + categories, tags[owners])
+            np.add.at(sums, ends[features] - 1, tags * tree.nodes["missing_yes"][splits])
+        return np.split(sums, ends[:-1])

@@ -1,0 +1,35 @@
+"""Adding nodes to an ONNX graph without naming every value."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+ML = "ai.onnx.ml"
+
+
+class Graph:
+    def __init__(self, inputs: Iterable[str]) -> None:
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+        self._taken, self._count = set(inputs), 0
+
+    def _name(self, stem: str) -> str:
+        while (name := f"{stem}_{self._count}") in self._taken:
+            self._count += 1
+        self._taken.add(name)
+        return name
+
+    def constant(self, value: Any) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(value), self._name("constant")))
+        return str(self.constants[-1].name)
+
+    def add(self, operator: str, *inputs: str, outputs: int = 1, domain: str = "", **attributes: Any) -> str:
+        """The name of the new node's first output."""
+        names = [self._name(operator) for _ in range(outputs)]
+        self.nodes.append(helper.make_node(operator, inputs, names, domain=domain, **attributes))
+        return names[0]
+
+    def publish(self, value: str, name: str) -> None:
+        self.nodes.append(helper.make_node("Identity", [value], [name]))

@@ -1,0 +1,105 @@
+"""The trees as one TreeEnsemble operator, laid out round the faults that onnxruntime has in reading it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import AttributeProto, numpy_helper
+
+from treecli.arrays import Floats, Ints
+from treecli.errors import TreecliError
+from treecli.export.forks import Forks, forks_of, listed_categories
+from treecli.export.lowering import Program
+from treecli.export.onnx.graph import ML, Graph
+from treecli.kernel.layout import SplitKind
+from treecli.model.ensemble import Term
+from treecli.model.tree import Tree
+from treecli.options import spell
+
+MOST_TESTS = 20_000_000  # at up to 50 bytes each, well within the 2 GB of a protobuf message
+DEEPEST = 2000  # onnxruntime recurses on depth, and overflows its stack
+# onnxruntime packs sets of small codes into masks, and merges neighbours without comparing their leaves' classes.
+FIRST_CODE = 100
+
+_AT_MOST, _ABOVE, _MEMBER = 0, 3, 6  # BRANCH_LEQ, BRANCH_GT and BRANCH_MEMBER
+_SPARE_LEAVES = 2  # onnxruntime takes a root for a leaf if its branches have one number, though only one is a leaf
+_TENSORS = ("nodes_modes", "nodes_splits", "leaf_weights", "membership_values")
+
+
+def add_trees(graph: Graph, program: Program, matrix: str, features: list[int]) -> str:
+    """The sums of the trees, rows by outputs. `matrix` has a column for each of `features`."""
+    positions = np.zeros(len(program.schema.features), np.int64)
+    positions[features] = np.arange(len(features))
+    parts: list[dict[str, NDArray[Any]]] = []
+    nodes, leaves = 0, _SPARE_LEAVES
+    for term in program.ensemble.terms():
+        if term.tree.height > DEEPEST:
+            raise TreecliError(
+                f"ONNX runtimes cannot open a tree over {DEEPEST:,} levels deep. Fit one with {spell('max_depth')}."
+            )
+        for outputs, values in _layers(term):
+            parts.append(_arrays(term.tree, outputs, values, positions, nodes, leaves))
+            nodes, leaves = nodes + len(parts[-1]["nodes_modes"]), leaves + len(parts[-1]["leaf_weights"])
+        if nodes > MOST_TESTS:
+            raise program.too_large("ONNX")
+    spare: dict[str, list[NDArray[Any]]] = {
+        "leaf_targetids": [np.zeros(_SPARE_LEAVES, np.int64)],
+        "leaf_weights": [np.zeros(_SPARE_LEAVES)],
+    }
+    sums = graph.add("TreeEnsemble", matrix, domain=ML, n_targets=len(program.ensemble.base))
+    for name in list(parts[0]):
+        array = np.concatenate([*spare.get(name, []), *(part.pop(name) for part in parts)])
+        if len(array):
+            _set(graph.nodes[-1].attribute.add(), name, array)
+    return sums
+
+
+def _set(attribute: AttributeProto, name: str, array: NDArray[Any]) -> None:
+    """As `make_attribute` would, without checking the type of each of millions of numbers."""
+    attribute.name = name
+    if name in _TENSORS:
+        attribute.type = AttributeProto.TENSOR
+        attribute.t.CopyFrom(numpy_helper.from_array(array))
+    else:
+        attribute.type = AttributeProto.INTS
+        attribute.ints.extend(array.astype(np.int64).tolist())
+
+
+def _layers(term: Term) -> Iterator[tuple[Ints, Floats]]:
+    """An ONNX leaf adds to one output. So a tree is written for its leaves' first addends, again for their second."""
+    starts, outputs, values = term.addends
+    counts = np.diff(starts)
+    for layer in range(counts.max()):
+        has, entries = counts > layer, np.minimum(starts[:-1] + layer, len(values) - 1)
+        yield np.where(has, outputs[entries], 0), np.where(has, values[entries], 0.0)
+
+
+def _arrays(
+    tree: Tree, outputs: Ints, values: Floats, positions: Ints, first_node: int, first_leaf: int
+) -> dict[str, NDArray[Any]]:
+    forks = forks_of(tree, outputs, values)
+    if not len(forks.nodes):  # a tree needs a root, so here is one with the same answer on both sides
+        forks = Forks(np.array([0]), np.array([~0]), np.array([~0]))
+    nodes, branches = tree.nodes[forks.nodes], np.stack([forks.yes, forks.no], axis=1)
+    is_leaf = branches < 0
+    leaves = ~branches[is_leaf]
+    targets = np.where(is_leaf, first_leaf + np.cumsum(is_leaf).reshape(-1, 2) - 1, first_node + branches)
+    compares, lists = nodes["kind"] == SplitKind.THRESHOLD, nodes["kind"] >= SplitKind.FEW_CATEGORIES
+    owners, categories = listed_categories(tree, forks.nodes)
+    set_ends = np.searchsorted(owners, np.flatnonzero(lists), "right")
+    return {
+        "tree_roots": np.array([first_node]),
+        "nodes_featureids": positions[nodes["feature"]],
+        # Nothing is above infinity, so only a missing value answers Yes to that.
+        "nodes_modes": np.select([compares, lists], [_AT_MOST, _MEMBER], _ABOVE).astype(np.uint8),
+        "nodes_splits": np.where(compares, nodes["threshold"], np.inf),
+        "nodes_missing_value_tracks_true": nodes["missing_yes"],
+        "nodes_truenodeids": targets[:, 0],
+        "nodes_trueleafs": is_leaf[:, 0],
+        "nodes_falsenodeids": targets[:, 1],
+        "nodes_falseleafs": is_leaf[:, 1],
+        "membership_values": np.insert(FIRST_CODE + categories.astype(np.float64), set_ends, np.nan),
+        "leaf_targetids": outputs[leaves],
+        "leaf_weights": values[leaves],
+    }

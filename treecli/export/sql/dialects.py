@@ -1,0 +1,87 @@
+"""What differs between databases, as templates. No template has a % sign, which some drivers take for a parameter."""
+
+from dataclasses import dataclass
+
+from treecli.errors import UsageError
+from treecli.export.sql.literals import DIGITS
+from treecli.io.numerals import PLAIN
+from treecli.options import spell
+from treecli.words import either, quoted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """In a template, {0} is a cell or its text."""
+
+    title: str
+    fence: str  # after a subquery: it stops the engine from copying an expression into every place that names it
+    trimmed: str
+    is_plain_number: str
+    is_typed_number: str
+    is_double: str | None  # whether a cast reads the cell exactly, which is far quicker than reading its text
+    double: str = "NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN')"
+    infinity: str = "CAST('Infinity' AS DOUBLE PRECISION)"
+    date_as_text: str = "CAST({0} AS TEXT)"
+    is_typed_date: str = "COALESCE(NULLIF({0}, {0}), '2000-01-01') = '2000-1-1'"  # a literal takes the column's type
+    to_utc: str | None  # from a {local} time in ISO text and its offset in {seconds}
+
+
+_NUMBER = PLAIN["."].pattern.replace("(?:", "(")
+
+PORTABLE = Dialect(
+    title="SQLite, DuckDB and PostgreSQL",
+    fence="LIMIT 1000000000000000000 OFFSET 0",
+    trimmed="TRIM({0})",
+    # SQLite has no patterns, and casts any text to a number without complaint. The first line is a shortcut.
+    is_plain_number=(
+        f"TRIM({{0}}, {DIGITS}) IN ('', '.') AND {{0}} <> '.'\n"
+        f"  OR TRIM(LTRIM(LTRIM(LTRIM(LOWER({{0}}), '+-'), {DIGITS}), '.'), {DIGITS}) IN ('', 'e', 'e+', 'e-')\n"
+        "    AND TRIM({0}, '+-.eE') = NULLIF(TRIM({0}, '+-.'), '')\n"
+        "    AND SUBSTR({0}, 2, 1) NOT IN ('+', '-') AND REPLACE({0}, '..', '') = {0}"
+    ),
+    # DuckDB and PostgreSQL give a literal the column's type. In SQLite a number sorts before any text.
+    is_typed_number=(
+        "(COALESCE(NULLIF({0}, {0}), '1') = '01'\n  OR COALESCE({0}, {0}) < '+0' AND CAST({0} AS TEXT) >= '+0')"
+    ),
+    is_double=None,
+    infinity="1.5e308",
+    to_utc=None,
+)
+DIALECTS = {
+    "sqlite": Dialect(
+        title="SQLite",
+        fence="LIMIT -1 OFFSET 0",
+        trimmed="TRIM({0}, CHAR(32, 9, 10, 13))",
+        is_plain_number="CAST({0} AS NUMERIC) = {0}",  # the comparison converts only a text that is wholly a number
+        is_typed_number="TYPEOF({0}) <> 'text'",
+        is_double="TYPEOF({0}) IN ('real', 'integer')",
+        double="CAST({0} AS REAL)",
+        infinity="9e999",
+        to_utc="DATETIME(SUBSTR({local}, 1, 19), -{seconds} || ' seconds') || SUBSTR({local}, 20)",
+    ),
+    "duckdb": Dialect(
+        title="DuckDB",
+        fence="",
+        trimmed="TRIM({0}, E' \\t\\n\\r')",
+        is_plain_number=f"REGEXP_FULL_MATCH({{0}}, '{_NUMBER}')",
+        is_typed_number="TYPEOF({0}) <> 'VARCHAR'",
+        is_double="TYPEOF({0}) IN ('DOUBLE', 'BIGINT', 'INTEGER')",
+        to_utc="CAST(CAST(SUBSTR({local}, 1, 19) AS TIMESTAMP) - TO_SECONDS({seconds}) AS TEXT) || SUBSTR({local}, 20)",
+    ),
+    "postgresql": Dialect(
+        title="PostgreSQL",
+        fence="OFFSET 0",
+        trimmed="TRIM({0}, E' \\t\\n\\r')",
+        is_plain_number=f"{{0}} ~ '^{_NUMBER}$'",
+        is_typed_number="JSON_TYPEOF(TO_JSON({0})) <> 'string'",
+        is_double="PG_TYPEOF({0}) IN ('float8', 'numeric', 'int8', 'int4')",
+        date_as_text="TO_JSON({0}) #>> '{{}}'",  # ISO, whatever the DateStyle
+        to_utc="TO_CHAR(CAST({local} AS TIMESTAMP) - {seconds} * INTERVAL '1 second', 'YYYY-MM-DD HH24:MI:SS.US')",
+    ),
+}
+
+
+def dialect_named(name: str | None) -> Dialect:
+    if name and name.lower() not in DIALECTS:
+        raise UsageError(f"There is no dialect {quoted(name)}. {spell('dialect')} takes {either(list(DIALECTS))}.")
+    return DIALECTS[name.lower()] if name else PORTABLE

@@ -1,0 +1,86 @@
+"""Cleaning a column of numbers, which a loader may have left as text."""
+
+import math
+
+from treecli.export.forks import Test
+from treecli.export.inputs import NumberInput
+from treecli.export.runtime import Gaps
+from treecli.export.sql import literals
+from treecli.export.sql.dialects import Dialect
+from treecli.export.sql.stages import Cleaned, Names, Stages, cell, with_missing
+from treecli.words import exact_number, quoted
+
+UNREADABLE = "1.7e308"
+_LARGEST = 1e308  # of thresholds, so that a finite number can stand for infinity, which has no portable literal
+_TEXT_LOSES_DIGITS = "CAST(CAST(1 AS DOUBLE PRECISION) / 3 AS TEXT) <> '0.3333333333333333'"
+
+
+def clean_numbers(one: NumberInput, stages: Stages, names: Names) -> Cleaned:
+    name = names.new(one.column.name)
+
+    def condition(test: Test) -> str:
+        threshold = test.question.threshold
+        return with_missing(test, f"t.{name}", None if threshold is None else _comparison(threshold, test.yes))
+
+    warnings = [
+        f"{quoted(one.column.name)} had cells like {quoted(form)} in training. SQL cannot read those, so their rows "
+        "would get a NULL prediction. Load it as numbers."
+        for form in one.written.odd_forms[:1]
+    ]
+    return Cleaned({name: number(one, stages)}, condition, f"t.{name} = {UNREADABLE}", warnings)
+
+
+def is_gap(text: str, gaps: Gaps) -> str:
+    return f"COALESCE({text}, '') IN {literals.texts(gaps.texts)}" + (
+        f"\n  OR LOWER({text}) IN {literals.texts(gaps.any_case)}" if gaps.any_case else ""
+    )
+
+
+def number(one: NumberInput, stages: Stages) -> str:
+    """A double; NULL if the cell is missing, and UNREADABLE if it is no plain number."""
+    dialect, raw, whens = stages.dialect, cell(one.column.name), []
+    may_be_boolean = one.written.zero_one  # which PostgreSQL will not cast to a double
+    is_double = dialect.is_double.format(raw) if dialect.is_double and not may_be_boolean else None
+    text = stages.text_of(one.column.name, unless=is_double)
+    digits = text if one.column.decimal == "." else _with_point(raw, text, stages)
+    value = f"CAST({digits} AS DOUBLE PRECISION)"
+    if may_be_boolean:
+        whens += [f"WHEN {text} = 'false' THEN 0", f"WHEN {text} = 'true' THEN 1"]
+    elif is_double:
+        whens.append(f"WHEN {is_double} THEN {dialect.double.format(raw)}")
+    else:
+        # Text is the truer reading of a float4, but SQLite and some PostgreSQL sessions print too few digits.
+        rounds = stages.let("text_loses_digits", _TEXT_LOSES_DIGITS) + f" AND {digits} = {text}" * (digits != text)
+        value = f"CASE WHEN {rounds} THEN CAST({raw} AS DOUBLE PRECISION)\n    ELSE {value} END"
+    gaps = one.gaps._replace(any_case=tuple(sorted({*one.gaps.any_case, "nan", "-nan"})))  # as a typed NaN prints
+    cleaned = literals.case(
+        *whens,
+        f"WHEN {is_gap(text, gaps)} THEN NULL",
+        "-- a plain number",
+        f"WHEN {dialect.is_plain_number.format(digits)}\n  THEN {value}",
+        f"WHEN LOWER({text}) IN ('inf', '+inf', 'infinity', '+infinity') THEN {literal(math.inf, dialect)}",
+        f"WHEN LOWER({text}) IN ('-inf', '-infinity') THEN {literal(-math.inf, dialect)}",
+        f"ELSE {UNREADABLE}  -- unreadable",
+    )
+    for marker in gaps.values:
+        cleaned = f"NULLIF({cleaned}, {literal(marker, dialect)})"
+    return cleaned
+
+
+def _with_point(raw: str, text: str, stages: Stages) -> str:
+    """In text a point parts the thousands, which makes it no plain number."""
+    swapped = f"REPLACE(REPLACE({text}, '.', ' thousand '), ',', '.')"
+    is_typed = stages.dialect.is_typed_number.format(raw)
+    return stages.let("pointed", literals.case(f"WHEN {is_typed} THEN {text}", f"ELSE {swapped}"))
+
+
+def literal(value: float, dialect: Dialect) -> str:
+    return "-" * (value < 0) + dialect.infinity if math.isinf(value) else literals.exact(value)
+
+
+def _comparison(threshold: float, yes: bool) -> str:
+    threshold = min(max(threshold, -_LARGEST), _LARGEST)
+    above = math.nextafter(threshold, math.inf) + 0.0
+    if len(exact_number(above)) + 5 < len(exact_number(threshold)):  # such as the -5e-324 between -inf and 0
+        return f"{'<' if yes else '>='} {literals.exact(above)}"
+    return f"{'<=' if yes else '>'} {literals.exact(threshold)}"

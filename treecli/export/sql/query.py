@@ -1,0 +1,176 @@
+"""The whole query: a comment, the cleaning, and the trees."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from treecli.errors import TreecliError
+from treecli.export.category_input import CategoryInput
+from treecli.export.comment import column_lines, comment
+from treecli.export.forks import Test, steps
+from treecli.export.inputs import DateInput, NumberInput
+from treecli.export.lowering import Program
+from treecli.export.options import ExportOptions
+from treecli.export.sql import literals
+from treecli.export.sql.categories import clean_categories
+from treecli.export.sql.dates import clean_dates
+from treecli.export.sql.dialects import dialect_named
+from treecli.export.sql.numbers import clean_numbers
+from treecli.export.sql.stages import Cleaned, Names, Stages, cell
+from treecli.model.decision import TIE
+from treecli.model.ensemble import Link
+from treecli.model.tree import Tree
+from treecli.options import spell
+from treecli.words import exact_number, some
+
+MOST_TESTS = 50_000  # the time that SQLite takes to plan a query grows with their square
+_DEEPEST_NESTING = 11  # before 3.46, SQLite's parser holds 100 symbols, and a nested CASE takes up to six
+_TERMS_IN_A_ROW = 50  # SQLite and DuckDB both stop at expressions 1,000 deep, and a + b + c is 3 deep
+_MOST_CLASSES = 200  # choosing among a forest's classes compares every pair
+_MOST_UNFENCED = 100  # tests. Without fences, a view of the query can still use the table's indexes
+_INVERSE_LINKS: dict[Link, str] = {"identity": "{}", "log": "EXP({})"}
+_CLEANERS: dict[type, Callable[[Any, Stages, Names], Cleaned]] = {
+    NumberInput: clean_numbers,
+    DateInput: clean_dates,
+    CategoryInput: clean_categories,
+}
+
+
+def to_sql(program: Program, options: ExportOptions) -> str:
+    classes, ensemble = program.schema.classes, program.ensemble
+    if ensemble.trees.leaf_count > 4 * MOST_TESTS:
+        raise program.too_large("SQL", instead="onnx")
+    if len(classes) > _MOST_CLASSES and (not ensemble.is_single_tree or options.proba):
+        raise TreecliError(
+            f"SQL for over {_MOST_CLASSES} classes needs {spell('model', 'tree')}, and no {spell('proba')}. "
+            f"{spell('format', 'onnx')} has no such limit."
+        )
+    query, labels = _Query(program, options), literals.labels(program.schema.labels)
+    shares = [literals.name(f"proba_{name}") for name in classes if options.proba]
+    if not classes:
+        return query.select([f"{query.output(0)} AS prediction"])
+    if ensemble.is_single_tree:
+        prediction = query.case(ensemble.trees[0], [labels[at] for at in program.leaf_classes()], guarded=True)
+        return query.select(
+            [f"{prediction} AS prediction", *(f"{query.output(at)} AS {name}" for at, name in enumerate(shares))]
+        )
+    sums = [f"{query.output(at)} AS treecli_{at}" for at in range(len(classes))]
+    columns = [f"treecli_{at} AS {name}" for at, name in enumerate(shares)]
+    return query.select([f"{_decided(program, labels)} AS prediction", *columns], sums)
+
+
+def _decided(program: Program, labels: list[str]) -> str:
+    if cutoff := program.decision.cutoff:
+        whens = [f"WHEN treecli_{cutoff.positive} >= {literals.double(cutoff.least)} THEN {labels[cutoff.positive]}"]
+    else:
+        whens = [
+            "WHEN "
+            + " AND ".join(f"treecli_{at} >= treecli_{later} - {TIE}" for later in range(at + 1, len(labels)))
+            + f" THEN {label}"
+            for at, label in enumerate(labels[:-1])
+        ]
+    last = labels[cutoff.negative if cutoff else -1]
+    return literals.case("WHEN treecli_0 IS NULL THEN NULL", *whens, f"ELSE {last}")
+
+
+def _select(columns: Sequence[str], source: str) -> str:
+    return "SELECT" + literals.indented("\n" + ",\n".join(columns)) + f"\nFROM {source} AS t"
+
+
+class _Query:
+    """A column is cleaned when a test first needs it, so the trees are written before what goes ahead of them."""
+
+    def __init__(self, program: Program, options: ExportOptions) -> None:
+        self._program, self._table, self._tests = program, literals.table(options.table or "data"), 0
+        self._kept = [options.keep] if isinstance(options.keep, str) else list(options.keep)
+        self._dialect, self._cleaned = dialect_named(options.dialect), dict[int, Cleaned]()
+        self._stages = Stages(self._dialect, [*(one.column.name for one in program.inputs.values()), *self._kept])
+        self._names = Names(f"treecli_{at}" for at in range(len(program.schema.classes)))
+        self._unreadable = self._names.new("unreadable column")
+
+    def output(self, output: int) -> str:
+        """The first tree alone is guarded, since its NULL makes the sum NULL."""
+        ensemble = self._program.ensemble
+        terms = [literals.double(ensemble.base[output])] if ensemble.base[output] else []
+        for index, term in enumerate(ensemble.terms()):
+            terms.append(
+                self.case(term.tree, list(map(literals.double, term.leaf_outputs(output).tolist())), not index)
+            )
+        while len(terms) > 1:
+            rows = range(0, len(terms), _TERMS_IN_A_ROW)
+            terms = ["(" + "\n+ ".join(terms[first : first + _TERMS_IN_A_ROW]) + ")" for first in rows]
+        quotient = "" if ensemble.divisor == 1 else f" / {exact_number(ensemble.divisor)}"
+        return _INVERSE_LINKS[ensemble.link].format(f"CAST({terms[0]} AS DOUBLE PRECISION){quotient}")
+
+    def case(self, tree: Tree, leaf_values: Sequence[str], guarded: bool) -> str:
+        lines = ["CASE", f"  WHEN t.{self._unreadable} IS NOT NULL THEN NULL"] if guarded else ["CASE"]
+        for step in steps(tree, self._program.schema, leaf_values):
+            indent = "  " * step.nesting
+            if step.test:
+                lines.append(f"{indent}  WHEN {self._condition(step.test)} THEN {step.value or 'CASE'}")
+                self._tests += 1
+            elif len(lines) == 1:
+                return str(step.value)
+            else:
+                lines += [f"{indent}  ELSE {step.value}", f"{indent}END"]
+            if self._tests > MOST_TESTS or step.nesting > _DEEPEST_NESTING:
+                raise self._program.too_large("SQL", instead="onnx")
+        return "\n".join(lines)
+
+    def _condition(self, test: Test) -> str:
+        if test.feature not in self._cleaned:
+            one = self._program.inputs[test.feature]
+            self._cleaned[test.feature] = _CLEANERS[type(one)](one, self._stages, self._names)
+            self._program.printer_warnings += self._cleaned[test.feature].warnings
+        return self._cleaned[test.feature].condition(test)
+
+    def select(self, columns: list[str], sums: Sequence[str] = ()) -> str:
+        """`columns` read the `sums` if there are any, and otherwise the cleaned columns."""
+        aliases = {name: self._names.new(name) for name in self._kept}
+        subqueries = self._cleaning([_as(cell(name), alias) for name, alias in aliases.items()])
+        is_cheap_to_copy = self._tests <= _MOST_UNFENCED and len(self._stages.levels) <= 1
+        fences = dict.fromkeys(subqueries, not is_cheap_to_copy)
+        if sums:
+            subqueries["sums"], fences["sums"] = [*(f"t.{alias}" for alias in aliases.values()), *sums], True
+        parts, source = [], self._table
+        for name, selected in subqueries.items():
+            body = f"{_select(selected, source)} {self._dialect.fence * fences[name]}".rstrip()
+            source = f"treecli_{name}"
+            parts.append(f"{source} AS (" + literals.indented("\n" + body) + "\n)")
+        kept = [_as(f"t.{aliases[name]}", literals.name(name)) for name in self._kept]
+        lines = [*comment("--", self._sentences()), "WITH " + ", ".join(parts), _select([*kept, *columns], source)]
+        return "\n".join(lines) + "\n"
+
+    def _cleaning(self, kept: list[str]) -> dict[str, list[str]]:
+        """Each subquery's name and columns."""
+        names = {feature: self._program.schema.features[feature].name for feature in self._cleaned}
+        levels, subqueries = self._stages.levels, {}
+        if levels:
+            subqueries["cells"] = [*map(cell, dict.fromkeys([*self._kept, *names.values()])), *levels[0]]
+            subqueries |= {f"step_{level}": ["t.*", *levels[level]] for level in range(1, len(levels))}
+        columns = [f"{value} AS {name}" for one in self._cleaned.values() for name, value in one.columns.items()]
+        faults = [
+            f"WHEN {one.is_unreadable} THEN {literals.text(names[feature])}"
+            for feature, one in self._cleaned.items()
+            if one.is_unreadable
+        ]
+        unreadable = f"{literals.case(*faults) if faults else 'CAST(NULL AS TEXT)'} AS {self._unreadable}"
+        if not faults:
+            return subqueries | {"checked": [*kept, *columns, unreadable]}
+        return subqueries | {"clean": [*kept, *columns], "checked": ["t.*", unreadable]}
+
+    def _sentences(self) -> Iterator[str]:
+        program = self._program
+        yield from program.description
+        yield f"For {self._dialect.title}. It gives a prediction for each row of {self._table}."
+        yield from column_lines([program.inputs[feature] for feature in self._cleaned])
+        markers = some(sorted(program.schema.markers.anywhere), 20)
+        yield f"Each column is cleaned once, ahead of the model. These are missing: NULL, {markers}."
+        yield (
+            f"A cell that cannot be read gives its row a NULL prediction, and {self._unreadable} in treecli_checked "
+            "names it."
+        )
+        yield from program.warnings
+
+
+def _as(value: str, name: str) -> str:
+    return value if value == f"t.{name}" else f"{value} AS {name}"
