@@ -135,6 +135,9 @@ KINDS = {
     "digits": dates("20240105|20240203|20231231||0", "integer", "%Y%m%d", date_format="%Y%m%d", na=["0"]),
     "digits, day first": dates("01022024|10022024|31012024|", "integer", "%d%m%Y", date_format="%d%m%Y"),
     "short year first": dates("24-01-31|24-02-01|99-12-31", "text", "%y-%m-%d", date_format="%y-%m-%d"),
+    "hours that ignore the half": dates(
+        "2024-01-02 09:00 PM|2024-01-02 10:00 AM", "text", "%Y-%m-%d %H:%M %p", "", SQL, date_format="%Y-%m-%d %H:%M %p"
+    ),
     "day before month": dates(
         "2024-01-02|2024-02-01|2024-03-01", "text", "%Y-%d-%m", "duckdb", SQL, date_format="%Y-%d-%m"
     ),

@@ -14,7 +14,7 @@ from treecli.options import spell
 from treecli.words import quoted
 
 # A pattern's directives, in an order in which the fields can be told apart as they are without one.
-_USUAL_ORDER = re.compile(r"[aA]?([Yy][mbB]d|d[mbB][Yy]|[mbB]d[Yy]|[bB]Y|Ym)([HI]M(Sf?)?p?Z?z?)?")
+_USUAL_ORDER = re.compile(r"[aA]?([Yy][mbB]d|d[mbB][Yy]|[mbB]d[Yy]|[bB]Y|Ym)((HM(Sf?)?|IM(Sf?)?p)Z?z?)?")
 
 
 def as_iso(one: DateInput, text: str, stages: Stages) -> tuple[str, list[str]]:
@@ -33,7 +33,7 @@ def as_iso(one: DateInput, text: str, stages: Stages) -> tuple[str, list[str]]:
             f"SQL cannot read dates like {style} in {name}, so their rows would get a NULL prediction. "
             "Load it as dates."
         )
-        if directives.startswith("Yd"):  # such text would pass for ISO
+        if style.startswith("%Y-"):  # such text would pass for ISO
             is_typed = stages.dialect.is_typed_date.format(cell(one.column.name))
             return f"CASE WHEN {is_typed} THEN LOWER({text}) ELSE '' END", warnings
     elif style or not one.is_plain:
@@ -57,7 +57,7 @@ def _by_position(one: DateInput, text: str, stages: Stages) -> str:
         start += size
     iso = "{Y} || '-' || {m} || '-' || {d}\n    || ' ' || {H} || ':' || {M} || ':' || {S}".format_map(fields)
     whole = f"LENGTH({digits}) = {width} AND LTRIM({digits}, {DIGITS}) = ''"
-    return stages.let("iso", case(f"WHEN {whole}\n  THEN {iso}", f"ELSE LOWER({text})"))
+    return stages.let("iso", case(f"WHEN {whole}\n  THEN {iso}", f"ELSE LOWER({text})"), "cut into ISO")
 
 
 def _by_fields(one: DateInput, text: str, short_year_first: bool, stages: Stages) -> str:
@@ -67,16 +67,17 @@ def _by_fields(one: DateInput, text: str, short_year_first: bool, stages: Stages
     rest = stages.let(
         "from_date",
         case(f"WHEN SUBSTR({text}, 1, 3) IN {weekdays} THEN LTRIM({text}, {LETTERS})", f"ELSE {text}"),
+        "a date that may not be ISO, without its weekday",
     )
     fields, parting = [], []
     for characters in [f"{DIGITS} || {LETTERS}"] * 2 + [DIGITS]:
         start = f"LTRIM({rest}, {marks})"
-        rest = stages.let("rest", f"LTRIM({start}, {characters})")
+        rest = stages.let("rest", f"LTRIM({start}, {characters})", "what follows its next field")
         fields.append(stages.let("field", f"SUBSTR({start}, 1, LENGTH({start}) - LENGTH({rest}))"))
         parting.append(f"SUBSTR({rest}, 1, 1)")
     first, second, third = fields
     is_word = {field: f"LTRIM({field}, {LETTERS}) <> {field}" for field in fields}
-    year_first = f"LENGTH(RTRIM({first}, {LETTERS})) IN ({'2, 4' if short_year_first else '4'})"
+    year_first = f"LENGTH(RTRIM({first}, {LETTERS})) {'IN (2, 4)' if short_year_first else '= 4'}"
     day_first, month_first = (second, first), (first, second)
     month, day = {DAY_FIRST: day_first, MONTH_FIRST: month_first}.get(order_of(one.column.date_style), ("''", "''"))
     year = case(
@@ -97,7 +98,7 @@ def _by_fields(one: DateInput, text: str, short_year_first: bool, stages: Stages
         f"WHEN {is_word[second]} THEN {first}",
         f"ELSE {day}",
     )
-    year, month = stages.let("year", year), stages.let("month", month)
+    year, month = stages.let("year", year, "which field is which"), stages.let("month", month)
     day = stages.let("day", f"RTRIM({day}, 'stndrh')")
     months = [f"WHEN '{name}' THEN '{number:02}'" for name, number in MONTHS.items() if len(name) == 3]
     named = [" ".join(months[at : at + 4]) for at in range(0, 12, 4)]
@@ -107,7 +108,7 @@ def _by_fields(one: DateInput, text: str, short_year_first: bool, stages: Stages
         f"'-' || {_two_digits(day)}",
         f"' ' || {_time(rest, '日' * len(chinese), stages)}",
     ]
-    return stages.let("iso", "\n|| ".join(parts))
+    return stages.let("iso", "\n|| ".join(parts), "put together as ISO, on a 24-hour clock")
 
 
 def _time(rest: str, more_marks: str, stages: Stages) -> str:

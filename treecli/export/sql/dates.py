@@ -29,7 +29,9 @@ def clean_dates(one: DateInput, stages: Stages, names: Names) -> Cleaned:
 
     # No portable function prints a typed date the same in every session. But an ISO literal compares with one exactly.
     raw, typed = cell(column), names.new(f"{column} if typed")
-    is_typed = stages.let("is_typed", stages.dialect.is_typed_date.format(raw))
+    is_typed = stages.let(
+        "is_typed", stages.dialect.is_typed_date.format(raw), "true of a date or timestamp, and false of text"
+    )
     columns = {
         name: _unmarked(case(f"WHEN {is_typed} THEN NULL", is_missing, *whens), gaps.values),
         typed: _unmarked(f"CASE WHEN {is_typed} THEN {raw} END", gaps.values, "+00"),
@@ -49,9 +51,10 @@ def _in_utc(iso: str, stages: Stages) -> list[str]:
     bare = stages.let(
         "bare",
         f"REPLACE(REPLACE(REPLACE(REPLACE(REPLACE({iso},\n  'utc', ''), 'gmt', ''), 'z', ''), 't', ' '), ',', '.')",
+        "an ISO date and time, without its letters",
     )
     zone = f"LTRIM(SUBSTR({bare}, 11), '0123456789:. ')"
-    offset = stages.let("offset", f"REPLACE({zone}, ':', '')")
+    offset = stages.let("offset", f"REPLACE({zone}, ':', '')", "its offset from UTC, and the rest")
     short = stages.let("local", f"RTRIM(SUBSTR({bare}, 1, LENGTH({bare}) - LENGTH({zone})))")
     local = stages.let(
         "in_full",
@@ -60,6 +63,7 @@ def _in_utc(iso: str, stages: Stages) -> list[str]:
             f"  THEN SUBSTR({short} || SUBSTR({_START_OF_YEAR}, LENGTH({short}) + 1), 1, 26)",
             "ELSE ''",
         ),
+        "filled out to the microsecond",
     )
     ranges = [
         (1, "0001", "9999"),
@@ -75,6 +79,7 @@ def _in_utc(iso: str, stages: Stages) -> list[str]:
         f"SUBSTR({local}, 6, 5) IN ('02-30', '02-31', '04-31', '06-31', '09-31', '11-31')",
     ]
     whens = [
+        "-- no such day or time",
         "WHEN " + "\n  OR ".join(faults) + f" THEN {_UNREADABLE}",
         f"WHEN SUBSTR({local}, 6, 5) = '02-29' AND CAST(SUBSTR({local}, 1, 4) AS INTEGER) & 3 > 0 THEN {_UNREADABLE}",
         f"WHEN {offset} IN ('', '+00', '+0000', '-0000') THEN {local}",

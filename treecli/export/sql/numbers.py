@@ -50,7 +50,8 @@ def number(one: NumberInput, stages: Stages) -> str:
         whens.append(f"WHEN {is_double} THEN {dialect.double.format(raw)}")
     else:
         # Text is the truer reading of a float4, but SQLite and some PostgreSQL sessions print too few digits.
-        rounds = stages.let("text_loses_digits", _TEXT_LOSES_DIGITS) + f" AND {digits} = {text}" * (digits != text)
+        rounds = stages.let("text_loses_digits", _TEXT_LOSES_DIGITS)
+        rounds += f" AND {digits} = {text}" * (digits != text)
         value = f"CASE WHEN {rounds} THEN CAST({raw} AS DOUBLE PRECISION)\n    ELSE {value} END"
     gaps = one.gaps._replace(any_case=tuple(sorted({*one.gaps.any_case, "nan", "-nan"})))  # as a typed NaN prints
     cleaned = literals.case(
@@ -71,7 +72,8 @@ def _with_point(raw: str, text: str, stages: Stages) -> str:
     """In text a point parts the thousands, which makes it no plain number."""
     swapped = f"REPLACE(REPLACE({text}, '.', ' thousand '), ',', '.')"
     is_typed = stages.dialect.is_typed_number.format(raw)
-    return stages.let("pointed", literals.case(f"WHEN {is_typed} THEN {text}", f"ELSE {swapped}"))
+    pointed = literals.case(f"WHEN {is_typed} THEN {text}", f"ELSE {swapped}")
+    return stages.let("pointed", pointed, "a decimal comma becomes a point")
 
 
 def literal(value: float, dialect: Dialect) -> str:

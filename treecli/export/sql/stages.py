@@ -53,12 +53,12 @@ class Stages:
         self._name_of: dict[str, str] = {}
         self._level_of: dict[str, int] = {}
 
-    def let(self, stem: str, expression: str) -> str:
-        """The name, such as text_1, that stands for the expression from here on."""
+    def let(self, stem: str, expression: str, remark: str = "") -> str:
+        """The name, such as text_1, that stands for the expression from here on. The remark must have no quote."""
         if expression not in self._name_of:
             level = max(self._level_of.get(word, -1) for word in re.findall(r"\w+", expression)) + 1
             name = self._names.first_free(f"{stem}_{number}" for number in count(1))
-            self.levels[level].append(f"{expression} AS {name}")
+            self.levels[level].append(f"-- {remark}\n" * bool(remark) + f"{expression} AS {name}")
             self._name_of[expression], self._level_of[name] = name, level
         return self._name_of[expression]
 
