@@ -47,6 +47,7 @@ def test_a_layer_imports_only_from_below(layer):
     assert layer != "kernel" or ours <= {"kernel"}
     assert layer == "estimators" or "sklearn" not in libraries
     assert layer in ("io", "estimators") or "pandas" not in libraries
+    assert layer == "export" or "onnx" not in libraries
     assert layer == "cli" or "typer" not in libraries
 
 

@@ -122,6 +122,7 @@ KINDS = {
         "2024-01-05T08:00:00Z|2024-01-05 09:00:00|2024-01-05T07:00:00Z", "timestamptz", lost="duckdb"
     ),
     "date marker": dates("2024-01-05|2024-02-03|1900-01-01|", "date", na=["1900-01-01"]),
+    "date marker in another spelling": dates("2024-01-05 08:00:00|1900-01-01 00:00:00|", na=["1900-01-01"]),
     "slashes": dates("2024/01/31|2024/2/1|2023/12/5|", "date"),
     "day first": dates("31/01/2024|1/2/2024|02/01/2024|5/12/2023|", "text", "%d/%m/%Y"),
     "unclear order": dates("01/02/2024|02/01/2024|03/01/2024", "text", "%m/%d/%Y", "duckdb", date_format="%m/%d/%Y"),

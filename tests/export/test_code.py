@@ -1,5 +1,7 @@
 """On typed rows, SQL, Python and ONNX give the model's own answer, and keep users' text as text."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,8 @@ from engines import run_onnx, run_python, run_sql
 from tables import AWKWARD, FIXTURES, kinds, mixed_table, nodes_of, plain_tree, with_ensemble
 
 import treecli
+from treecli.model.leaves import ClassLeaves
+from treecli.model.trees import Trees
 
 
 def onnx_inputs(model, frame):
@@ -77,12 +81,15 @@ def test_any_depth_is_exported(engine):
 
 
 def test_the_most_deeply_nested_tree_allowed_runs(engine):
-    """Tests of dates take the most of a parser's stack."""
-    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(2**12), unit="D")
-    frame = pd.DataFrame({"x": days, "y": np.arange(2.0**12)})
-    tree = plain_tree(frame)
+    """Tests of dates take the most of a parser's stack, and a forest's classes are summed in a subquery."""
+    leaves = np.arange(2**12 + 1, dtype=np.int32)
+    frame = pd.DataFrame({"x": pd.Timestamp("2024-01-01") + pd.to_timedelta(leaves[1:], unit="D"), "y": leaves[1:]})
+    tree, ones = plain_tree(frame), np.ones(2**12)
     assert_same_answers(engine, tree, frame[::9])
-    assert_same_answers(engine, with_ensemble(tree, base=[1.0], kind="forest"), frame[::9])
+    alternating = ClassLeaves(ones.astype(np.int32), ones, leaves, leaves[1:] % 2, ones)
+    trees = Trees([replace(tree._trained.ensemble.trees[0], leaves=alternating)])
+    forest = plain_tree(frame.assign(y=leaves[1:] % 2), n_trees=1, max_depth=1)
+    assert_same_answers(engine, with_ensemble(forest, trees=trees), frame[::9])
 
 
 def test_awkward_names_and_labels_stay_text(engine):

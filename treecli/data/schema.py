@@ -63,6 +63,7 @@ class Written:
     zero_one: bool = False  # the only numbers were 0 and 1, which a database may hold as booleans
     offsets: bool = False  # some dates were in a time zone other than UTC
     partly_zoned: bool = False  # some dates had a time zone, and some had none
+    marker_as_date: bool = False  # a missing marker's moment, spelled another way, was a real date
 
 
 PLAINLY = Written()

@@ -105,7 +105,7 @@ def read_training_data(
             reasons[name] = found
         else:
             column, values = found
-            column.written = how_written(column, table.columns[name], values)
+            column.written = how_written(column, table.columns[name], values, markers)
             features.append(column)
             columns.append(values)
             _note_merged_spellings(column, note)

@@ -8,6 +8,7 @@ import numpy as np
 
 from treecli.arrays import Floats
 from treecli.data.schema import PLAINLY, Column, Written
+from treecli.io.markers import Markers
 from treecli.io.numerals import PLAIN
 from treecli.io.table import Cells, Values
 
@@ -18,10 +19,11 @@ _ZONED_FORM = re.compile(r":99.*(?:Z|[-+]99)")
 _OFFSET_FROM_UTC = re.compile(r":[^-+:\0]*[-+][0:]*[1-9]")
 
 
-def how_written(column: Column, cells: Values, values: Floats) -> Written:
+def how_written(column: Column, cells: Values, values: Floats, markers: Markers) -> Written:
     zero_one = column.kind == "numeric" and _is_zero_one(values)
+    marker_as_date = column.kind == "date" and bool(np.isin(values, markers.moments(column.date_style)).any())
     if not isinstance(cells, Cells):
-        return Written(zero_one=True) if zero_one else PLAINLY
+        return Written(zero_one=zero_one, marker_as_date=marker_as_date) if zero_one or marker_as_date else PLAINLY
     if column.kind == "categorical":
         return Written(padded=tuple(sorted({raw.strip(" ") for raw in cells.raw} - set(cells.texts))))
     is_filled = np.bincount(cells.codes[~np.isnan(values)], minlength=len(cells.texts)) > 0
@@ -35,6 +37,7 @@ def how_written(column: Column, cells: Values, values: Floats) -> Written:
         zero_one=zero_one,
         offsets=True in zoned and _OFFSET_FROM_UTC.search(joined) is not None,
         partly_zoned=len(zoned) > 1,
+        marker_as_date=marker_as_date,
     )
 
 

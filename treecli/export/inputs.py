@@ -1,6 +1,5 @@
 """How an export must read each column to agree with `predict`, and where a loader can defeat it."""
 
-import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from treecli.data.schema import PLAINLY, Column, Written
 from treecli.export.loaders import typed_forms
 from treecli.export.runtime import Gaps
-from treecli.io.dates import DAY_FIRST, order_of, parse_date
+from treecli.io.dates import DAY_FIRST, order_of
 from treecli.io.markers import Markers
 from treecli.words import quoted
 
@@ -69,10 +68,10 @@ class DateInput(Input):
     @property
     def gaps(self) -> Gaps:
         """A marker may itself be loaded as a date, or as a number."""
-        markers = sorted(self.markers.anywhere)
-        moments = [parse_date(marker, self.column.date_style) for marker in markers]
-        forms = tuple(form for marker in markers for form in typed_forms(marker))
-        return self._gaps([moment for moment in moments if not math.isnan(moment)], forms)
+        if self.written.marker_as_date:
+            return self._gaps([])
+        forms = tuple(form for marker in self.markers.anywhere for form in typed_forms(marker))
+        return self._gaps(self.markers.moments(self.column.date_style), forms)
 
     @property
     def holds(self) -> str:

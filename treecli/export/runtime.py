@@ -74,7 +74,7 @@ def dates(gaps: Gaps, style: str = "", digits: int = 0) -> Reader:
 
     def read(cell: Any) -> Any:
         text = cell.strip() if isinstance(cell, str) else _as_text(cell)
-        if gaps.spell(text):
+        if isinstance(cell, (str, Number)) and gaps.spell(text):
             return MISSING
         if isinstance(cell, str):
             moment = parse_date(text, style)

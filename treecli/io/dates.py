@@ -74,7 +74,8 @@ def _assemble(parts: dict[str, str], order: str) -> datetime:
         hour = hour % 12 + 12 * (half.lower() == "pm")
     fraction = int((parts.get("fraction") or "").ljust(6, "0")[:6])
     moment = datetime(year, month, int(parts.get("day", 1)), hour, minute, seconds, fraction)
-    return datetime.fromisoformat(moment.isoformat() + (parts.get("offset") or ""))
+    offset = parts.get("offset")  # spelled out in full, as an export needs it before Python 3.11
+    return datetime.fromisoformat(f"{moment.isoformat()}{offset[:3]}:{offset[3:][-2:] or '00'}") if offset else moment
 
 
 def to_microseconds(moment: datetime) -> float:

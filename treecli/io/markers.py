@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from treecli.io.dates import parse_date
 from treecli.io.numerals import parse_number
 
 MISSING_AMONG_NUMBERS = ("N/A", "NaN", "null", "None", "?", "-", "#N/A", "NA")
@@ -32,3 +33,7 @@ class Markers:
     def values(self, decimal: str) -> list[float]:
         """Added markers that are numbers, so that -999 also stands for -999.0."""
         return [value for marker in self.added if not math.isnan(value := parse_number(marker, decimal))]
+
+    def moments(self, style: str) -> list[float]:
+        """Added markers that are dates. Unlike a number, such a marker stands for its own spelling alone."""
+        return [moment for marker in self.added if not math.isnan(moment := parse_date(marker, style))]
