@@ -1,5 +1,6 @@
 """What is particular to the Python module: typed cells, errors, and standing alone."""
 
+import ast
 import datetime
 import decimal
 import subprocess
@@ -76,6 +77,7 @@ def test_the_module_runs_on_the_standard_library_alone():
     frame = mixed_table(0).rename(columns={"y": "coding: rot13"})
     model = plain_tree(frame, "coding: rot13")
     Path("model.py").write_text(model.export("python"), "utf-8")
+    ast.parse(Path("model.py").read_text("utf-8"), feature_version=(3, 9))
     frame.to_csv("rows.csv")
     script = "import csv, model; print(*map(model.predict, csv.DictReader(open('rows.csv'))))"
     printed = subprocess.run([sys.executable, "-S", "-c", script], capture_output=True, text=True, check=True).stdout

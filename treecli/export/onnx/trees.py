@@ -32,7 +32,7 @@ def add_trees(graph: Graph, program: Program, matrix: str, features: list[int]) 
     positions = np.zeros(len(program.schema.features), np.int64)
     positions[features] = np.arange(len(features))
     parts: list[dict[str, NDArray[Any]]] = []
-    nodes, leaves = 0, _SPARE_LEAVES
+    nodes, leaves, members = 0, _SPARE_LEAVES, 0
     for term in program.ensemble.terms():
         if term.tree.height > DEEPEST:
             raise TreecliError(
@@ -41,7 +41,8 @@ def add_trees(graph: Graph, program: Program, matrix: str, features: list[int]) 
         for outputs, values in _layers(term):
             parts.append(_arrays(term.tree, outputs, values, positions, nodes, leaves))
             nodes, leaves = nodes + len(parts[-1]["nodes_modes"]), leaves + len(parts[-1]["leaf_weights"])
-        if nodes > MOST_TESTS:
+            members += len(parts[-1]["membership_values"])
+        if nodes + members // 6 > MOST_TESTS:  # six listed categories take the room of a test
             raise program.too_large("ONNX")
     spare: dict[str, list[NDArray[Any]]] = {
         "leaf_targetids": [np.zeros(_SPARE_LEAVES, np.int64)],
