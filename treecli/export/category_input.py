@@ -52,13 +52,13 @@ class CategoryInput(Input):
     @cached_property
     def spellings(self) -> Meanings:
         """Texts that `predict` knows: those of training, the markers, and what loaders make of them."""
-        forms = {form: index for form in self._sources if (index := self._read(form)) is not None}
-        return self._named(self._seen | forms)
+        return self._named(self._seen | self._known_forms)
 
     @cached_property
     def typed(self) -> Meanings:
         """Texts that only a loader makes, such as 7 of 007, or true of yes."""
-        return self._named({form: self._seen[texts[0]] for form, texts in self._sources.items() if self._is_new(form)})
+        sources, known = self._sources, self._known_forms
+        return self._named({form: self._seen[texts[0]] for form, texts in sources.items() if form not in known})
 
     @property
     def other_cases(self) -> Meanings:
@@ -94,9 +94,6 @@ class CategoryInput(Input):
             return _MISSING
         return index if (index := self.column.vocabulary.index(text.strip())) >= 0 else None
 
-    def _is_new(self, text: str) -> bool:
-        return self._read(text) is None
-
     @cached_property
     def _seen(self) -> dict[str, int]:
         texts = [text for spellings in self.column.vocabulary.spellings for text in spellings]
@@ -119,9 +116,15 @@ class CategoryInput(Input):
             sources["nan"] = sources["NaN"] = [""]
         return dict(sources)
 
+    @cached_property
+    def _known_forms(self) -> dict[str, int]:
+        """Of the texts that a loader may give, those that `predict` has a reading of."""
+        return {form: index for form in self._sources if (index := self._read(form)) is not None}
+
     def _clashes(self) -> Iterator[tuple[str, str]]:
         for form, texts in self._sources.items():
-            first, index = (texts[0], self._seen[texts[0]]) if (own := self._read(form)) is None else (form, own)
+            known = self._known_forms.get(form)
+            first, index = (texts[0], self._seen[texts[0]]) if known is None else (form, known)
             yield from ((text, first) for text in texts if self._tells_apart(self._seen[text], index))
 
     def _tells_apart(self, one: int, other: int) -> bool:

@@ -84,6 +84,10 @@ class DateInput(Input):
         return [(field, 4 if field == "Y" else 2) for field in style[1::2] if re.fullmatch("(%[YymdHMS])+", style)]
 
     @property
+    def digit_count(self) -> int:
+        return sum(width for _, width in self.digit_fields)
+
+    @property
     def warnings(self) -> Iterator[str]:
         style = self.column.date_style
         order = order_of(style)

@@ -35,14 +35,18 @@ class Program:
 
     @property
     def warnings(self) -> list[str]:
-        return [*(warning for one in self.inputs.values() for warning in one.warnings), *self.printer_warnings]
+        return [*self._input_warnings, *self.printer_warnings]
+
+    @cached_property
+    def _input_warnings(self) -> list[str]:
+        return [warning for one in self.inputs.values() for warning in one.warnings]
 
     @property
     def description(self) -> Iterator[str]:
         """Sentences for the top of the export."""
         yield f"{title(self._model)}, exported by treecli."
-        if (cutoff := self.decision.cutoff) and self.decision.threshold is not None:
-            positive, least = quoted(self.schema.classes[cutoff.positive]), exact_number(self.decision.threshold)
+        if cutoff := self.decision.cutoff:
+            positive, least = quoted(self.schema.classes[cutoff.positive]), exact_number(cutoff.threshold)
             yield f"It answers {positive} from a probability of {least} up."
 
     def leaf_classes(self) -> Ints:

@@ -91,7 +91,7 @@ def _reader(one: Input) -> tuple[str, dict[str, object]]:
         matching = {"decimal": vocabulary.decimal, "case_sensitive": vocabulary.case_sensitive}
         return "categories", {"names": one.listed, "typed": one.typed, **matching}
     if isinstance(one, DateInput):
-        return "dates", {"style": column.date_style, "digits": sum(width for _, width in one.digit_fields)}
+        return "dates", {"style": column.date_style, "digits": one.digit_count}
     return "numbers", {"decimal": column.decimal}
 
 

@@ -16,8 +16,16 @@ TIE = 1e-12  # probabilities this close are equal, whatever the order in which t
 
 class Cutoff(NamedTuple):
     positive: int
-    negative: int
-    least: float  # the least probability of the positive class that answers it
+    threshold: float
+
+    @property
+    def negative(self) -> int:
+        return 1 - self.positive
+
+    @property
+    def least(self) -> float:
+        """The least probability of the positive class that answers it."""
+        return self.threshold - TIE
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Decision:
         """None if the answer is the likeliest class."""
         if self.threshold is None or self.positive is None:
             return None
-        return Cutoff(self.positive, 1 - self.positive, self.threshold - TIE)
+        return Cutoff(self.positive, self.threshold)
 
     def classes(self, proba: Floats) -> Ints:
         if not (cutoff := self.cutoff):

@@ -28,7 +28,8 @@ def to_onnx(program: Program) -> bytes:
     inputs = program.inputs or {0: program.input_of(0)}  # even a constant needs to know how many rows there are
     names = _input_names([one.column.name for one in inputs.values()])
     graph, ensemble = Graph(names), program.ensemble
-    declared, columns = zip(*map(_read, [graph] * len(names), names, inputs.values()), strict=True)
+    read = [_read(graph, name, one) for name, one in zip(names, inputs.values(), strict=True)]
+    declared, columns = zip(*read, strict=True)
     sums = add_trees(graph, program, graph.add("Concat", *columns, axis=1), list(inputs))
     raw = graph.add("Add", sums, graph.constant(np.array(ensemble.base, np.float64)))
     outputs = graph.add(_INVERSE_LINKS[ensemble.link], graph.add("Div", raw, graph.constant(float(ensemble.divisor))))

@@ -42,7 +42,7 @@ def as_iso(one: DateInput, text: str, stages: Stages) -> tuple[str, list[str]]:
 
 
 def _by_position(one: DateInput, text: str, stages: Stages) -> str:
-    width = sum(size for _, size in one.digit_fields)
+    width = one.digit_count
     # pandas makes doubles of a column with gaps.
     digits = stages.let("digits", f"RTRIM(REPLACE({text} || '.', '.0.', '.'), '.')")
     if one.digit_fields[0][0] != "Y":

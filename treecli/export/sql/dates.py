@@ -104,6 +104,4 @@ def _comparison(test: Test, literal: str) -> str:
 
 
 def _unmarked(value: str, markers: tuple[float, ...], zone: str = "") -> str:
-    for marker in markers:
-        value = f"NULLIF({value}, {_literal(marker, zone)})"
-    return value
+    return literals.null_if(value, (_literal(marker, zone) for marker in markers))

@@ -55,6 +55,12 @@ def case(*branches: str, subject: str = "") -> str:
     return f"CASE {subject}".rstrip() + "".join(indented("\n" + branch) for branch in branches) + "\nEND"
 
 
+def null_if(value: str, markers: Iterable[str]) -> str:
+    for marker in markers:
+        value = f"NULLIF({value}, {marker})"
+    return value
+
+
 def indented(code: str) -> str:
     """Line ends within quotes are users' text, and stay as they are."""
     return re.sub(r"""('[^']*'|"[^"]*")|\n""", lambda found: found[1] or "\n  ", code)

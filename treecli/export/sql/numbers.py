@@ -63,9 +63,7 @@ def number(one: NumberInput, stages: Stages) -> str:
         f"WHEN LOWER({text}) IN ('-inf', '-infinity') THEN {literal(-math.inf, dialect)}",
         f"ELSE {UNREADABLE}  -- unreadable",
     )
-    for marker in gaps.values:
-        cleaned = f"NULLIF({cleaned}, {literal(marker, dialect)})"
-    return cleaned
+    return literals.null_if(cleaned, (literal(marker, dialect) for marker in gaps.values))
 
 
 def _with_point(raw: str, text: str, stages: Stages) -> str:
