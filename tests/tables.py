@@ -1,5 +1,7 @@
 """Tables to test on, and a look inside a model."""
 
+import io
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,6 +32,14 @@ def write(text, name="data.csv"):
     """A file from bytes, or from text in which ' / ' ends a line."""
     Path(name).write_bytes(text if isinstance(text, bytes) else (text.replace(" / ", "\n") + "\n").encode())
     return name
+
+
+def zipped(**files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return data.getvalue()
 
 
 def plain_tree(data, target="y", **options):

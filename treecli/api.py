@@ -156,7 +156,7 @@ class Model:
 
 
 def fit(data: "Data", target: str, *, test: "Data | None" = None, **options: Any) -> Model:
-    """Train on a DataFrame or a CSV file. The options are the flags of `treecli fit`, with underscores."""
+    """Train on a DataFrame or a file. The options are the flags of `treecli fit`, with underscores."""
     from treecli.learn.fit import fit as learn
 
     reading, columns, learning = _options(options | {"target": target}, ReadOptions, ColumnOptions, Options)

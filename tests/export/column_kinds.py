@@ -17,6 +17,11 @@ def microseconds(pattern="mixed"):
     return read
 
 
+def clock(cell):
+    moment = pd.to_datetime(f"1970-01-01 {cell}", errors="coerce") if ":" in cell else pd.NaT
+    return float("nan") if pd.isna(moment) else float(moment.as_unit("us").asm8.astype("int64"))
+
+
 @dataclass
 class Kind:
     """`cells` are parted by bars. Every loader must be right, but for two sorts of which `export` must warn.
@@ -66,7 +71,7 @@ KINDS = {
     "infinities": numbers("inf|-inf|0|1|2|"),
     "only infinities": numbers("Infinity|-Infinity"),
     "infinity as a marker": numbers("inf|-inf|1|", na=["inf"]),
-    "markers": numbers("NA|n/a|?|-|NULL|None|#N/A||1|2| 3 ", "text"),
+    "markers": numbers("NA|n/a|?|-|NULL|None|#N/A|\\N|.||1|2| 3 ", "text"),
     "added markers": numbers("1|2|3|-999|-999.0|8|99.9", na=["-999", "99.9"]),
     "word marker": numbers("1|2|Überfällig|3|", "text", na=["Überfällig"]),
     "ones and zeros": numbers("0|1|", "boolean"),
@@ -99,10 +104,13 @@ KINDS = {
     "commas as categories": Kind("1,5|2,25|3|", "text", CODES | {"sep": ";", "decimal": ","}),
     "ones and zeros as categories": Kind("0|1|", "boolean", CODES),
     "versions": Kind("3.1|3.10|007", "numeric", lost=f"{PANDAS} postgresql"),
+    "versions as numbers": Kind("3.1|3.10|3.9|4|4.0", "text", CODES, lost=f"{PANDAS} duckdb"),
     "None": Kind("None|Some|All|", lost=PANDAS),
     "NA as a code": Kind("NA|DE|FR|", options={"not_na": ["NA"]}, lost=PANDAS),
-    "times of day": Kind("8:05|09:30|10:15:30|17:45:00.50|", "time"),
-    "times with halves": Kind("8:05 AM|12:10 AM|12:30 PM|5:45 PM", "time"),
+    "times of day": Kind("8:05|09:30|10:15:30|17:45:00.50|17:45:00.500001|0:00|23:59:59|", "time", double=clock),
+    "times with halves": Kind("8:05 AM|12:10 AM|12:30 PM|5:45 PM|11:59:59pm|NA", "time", double=clock),
+    "time marker": Kind("8:05|00:00|17:45|\\N", "text", {"na": ["00:00"]}, clock),
+    "times as categories": Kind("8:05|09:30|10:15:30|17:45:00.50|5:46 PM|", "time", CODES),
     "dates as categories": Kind("2024-01-05|2024-01-20|2024-02-03", "date", CODES, lost="*postgresql"),
     "dates": dates("2024-01-05|2024-01-06|2024-02-29|2024-03-01|1999-12-31||NA", "date"),
     "months": dates("2024-01|2024-02|2023-12", "text"),

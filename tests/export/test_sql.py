@@ -13,6 +13,7 @@ import treecli
 from treecli.export.sql import literals, query
 from treecli.io.dates import DAY_FIRST, parse_date
 from treecli.io.numerals import PLAIN
+from treecli.io.times import parse_time
 
 
 @pytest.fixture(params=itertools.product(["sqlite", "duckdb", "postgresql"], [False, True]), ids=str)
@@ -31,7 +32,7 @@ def run(request):
 def test_text_is_read_as_a_number_exactly_when_it_is_a_plain_one(run):
     texts = ["".join(parts) for size in range(1, 6) for parts in itertools.product("1.-+e", repeat=size)]
     texts = [*texts, "$1,250", "1,250", "1 250", "12%", "(30)", "0x10", "1_000", "12abc", "1E1", "2024-01-05", "true"]
-    texts.remove("-")
+    texts = [text for text in texts if text not in ("-", ".")]  # which are missing
     model = plain_tree(write("x,y / -2,1.5 / 0.5,2.5 / 2,3.5 / 12,4.5"))
     plain = [text for text in texts if PLAIN["."].fullmatch(text)]
     expected = dict.fromkeys(texts) | dict(zip(plain, model.predict(pd.DataFrame({"x": plain})), strict=True))
@@ -49,6 +50,32 @@ def test_a_date_that_is_read_at_all_is_read_as_predict_reads_it(run, training):
     assert {"2024-02-29", "2024-02-29T09:05"} <= answers.keys()
     assert not [text for text in answers if np.isnan(parse_date(text, DAY_FIRST))]
     assert list(answers.values()) == model.predict(pd.DataFrame({"x": [*answers]})).tolist()
+
+
+def test_text_is_read_as_a_time_only_as_predict_reads_it(run):
+    hours, minutes = ["0", "9", "09", "12", "13", "23", "24", "25", "123", ""], ["00", "5", "59", "60", "0.", "300"]
+    ends = [
+        "",
+        ":00",
+        ":7",
+        ":60",
+        ":15.5",
+        ":15,25",
+        ":15.",
+        ":15.1234567",
+        ":15.1.2",
+        ".5",
+        " PM",
+        "am",
+        ":15 pm",
+        " x",
+        "Z",
+    ]
+    texts = [f"{hour}:{minute}{end}" for hour in hours for minute in minutes for end in ends] + ["930", "noon", "9.30"]
+    times = [text for text in texts if not np.isnan(parse_time(text))]
+    model = plain_tree(pd.DataFrame({"x": times, "y": [*map(parse_time, times)]}), features="x")
+    expected = dict.fromkeys(texts) | dict(zip(times, model.predict(pd.DataFrame({"x": times})), strict=True))
+    assert dict(run(model, pd.DataFrame({"x": texts}), keep="x")) == expected
 
 
 @pytest.mark.parametrize("options", [{}, {"n_trees": 3}], ids=str)

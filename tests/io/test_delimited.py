@@ -1,17 +1,20 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
-import csv
+import bz2
 import gzip
-import io
-import unicodedata
+import lzma
+from contextlib import ExitStack
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from tables import kinds, lines, mixed_table, nodes_of, plain_tree, root, use_blocks_of, write
+from tables import kinds, lines, nodes_of, plain_tree, root, use_blocks_of, write, zipped
 
 import treecli
-from treecli.io import csv_file
+from treecli.io import blocks, csv_file
+from treecli.io.options import ReadOptions
+from treecli.io.table_file import TableFile
 
 
 @pytest.mark.parametrize(
@@ -35,8 +38,26 @@ from treecli.io import csv_file
         "Sales, by region / x;y / 1,5;a / 2,5;b",
         "x,Y / $1.50,a / 25e-1,b",
         "x,y / 1.5%,a / 2.5 %,b",
+        bz2.compress(b"x,y\n1.5,a\n2.5,b\n"),
+        lzma.compress(b"x,y\n1.5,a\n2.5,b\n"),
+        "  x    y /  1.5   a  /  2.5 \t b",
+        'x y / 1,5 "a a" / 2,5 b',
+        "# x y / 1.5 a / 2.5 b",
+        '"x" "y" / "1" 1.5 "a" / "2" 2.5 "b"',
+        "x,y / first,1.5,a / second,2.5,b",
+        "x,y,z / first,1.5,a, / second,2.5,b,1",
+        "x,y / 1.5,a, / 2.5,b,",
+        '# north, site 4 / # 12" deep,"or so /  / x,y / 1.5,a / 2.5,b',
+        "# columns: x,y / x,y / 1.5,a / 2.5,b",
+        "# in mm; by eye / x;y / 1,5;a / 2,5;b",
+        "Report / # in mm, by eye / x,y / 1.5,a / 2.5,b",
+        lines("# a comment, of many", [*["# more, and more"] * 150, "x,y", "1.5,a", "2.5,b"]),
+        "#n,x,y / #4,1.5,a / #4,2.5,b",
+        "# made in, Oslo, 2024 / #n,x,y / 4,1.5,y / 4,2.5,n",
+        'x,y / 1.5,a / \ufeff"2.5",b',
+        'x,y / 1.5,"C:\\dir\\" / 2.5,b',
     ],
-    ids=repr,
+    ids=lambda text: repr(text)[:60],
 )
 def test_every_way_to_save_a_table_reads_the_same(text):
     assert root(text) == ("x", 2.0)
@@ -46,6 +67,12 @@ def test_every_way_to_save_a_table_reads_the_same(text):
     ("text", "options"),
     [
         ("x y / 1.5 a / 2.5 b", {"sep": " "}),
+        ("z x y / 1 1.5 a /  2.5 b", {"sep": " ", "features": "x"}),
+        ("x\t\ty / 1.5\ta / 2.5 \t\tb", {"sep": "whitespace"}),
+        ("x,y / 1.5,'a, ''b'' c' / 2.5,\"b", {"quote": "'"}),
+        ('y,x / "big box,1.5 / tube 12",2.5', {"quote": "none"}),
+        ('x,y / 1.5,"a\n2,b" / 2.5,b', {"quote": '"'}),
+        ('x,y / 1.5,"the \\"big\\", one" / 2.5,b\\,c', {"escape": "\\"}),
         ("by,me / on,Monday / x,y / 1.5,a / 2.5,b", {"skip_rows": 2}),
         ('x,y / "1,5",a / "2,5",b', {"decimal": ","}),
         ("x;y / 1,500;a / 2,500;b", {"decimal": ","}),
@@ -57,8 +84,52 @@ def test_flags_settle_what_the_file_does_not(text, options):
     assert root(text, **options) == ("x", 2.0)
 
 
-def test_no_header_numbers_the_columns():
-    assert root("1.5,a / 2.5,b", target="2", no_header=True) == ("1", 2.0)
+@pytest.mark.parametrize("above", ["", "Report / ", "Report, / ", "# by eye, in mm / "])
+def test_no_header_numbers_the_columns(above, caplog):
+    assert root(f"{above}1.5,a / 2.5,b", target="2", no_header=True) == ("1", 2.0)
+    assert ("skipped" in caplog.text) == bool(above)
+
+
+def test_no_header_keeps_rows_that_start_with_a_hash():
+    assert plain_tree(write("#f00,a / #0f0,b / red,b"), "2", no_header=True).summary()["rows"] == 3
+
+
+def test_numpys_header_keeps_its_name_and_answers_to_the_bare_one():
+    assert root("# x,y / 1.5,a / 2.5,b", features="x") == ("# x", 2.0)
+
+
+def test_row_names_are_left_out_with_a_note(caplog):
+    model = plain_tree(write("x,y / p,1,a / q,2,b"))
+    assert (model.features, "row names" in caplog.text) == (["x"], True)
+
+
+def test_one_column_with_blanks_in_it_stays_one_column():
+    model = plain_tree(write("home town,y / New York,a / San Jose,b"))
+    assert model.predict(write("home town / San Jose / New York", "new.csv")).tolist() == ["b", "a"]
+
+
+def test_a_zip_of_one_table_is_read_whatever_papers_go_with_it():
+    papers = {"d/": "", "__MACOSX/d/._t.csv": "?", "README.txt": "Hello"}
+    assert root(zipped(**papers, **{"d/t.csv": "x,y\n1.5,a\n2.5,b"})) == ("x", 2.0)
+
+
+def test_a_row_over_the_limit_is_refused(monkeypatch):
+    use_blocks_of(16, monkeypatch)
+    monkeypatch.setattr(blocks, "MAX_RECORD_BYTES", 1 << 10)
+    for above in (0, 2, 300):
+        with pytest.raises(treecli.TreecliError, match=f"line {above + 1} is longer than the limit"):
+            plain_tree(write(b"x,y\n" * above + b"1," * 5000))
+
+
+@pytest.mark.parametrize("late", ["$5", '"1,250"', "(3)", "nULl", " "])
+def test_a_dressed_number_among_plain_ones_is_read_in_the_one_pass(late, monkeypatch):
+    rows = [f"{i}.5,{i}" for i in range(300)]
+    path = write(lines("x,y", [*rows[:20], f"{late},-1", *rows[20:], f"{late},-1"]))
+    expected = plain_tree(pd.read_csv(path, dtype={"x": str}, keep_default_na=False))
+    monkeypatch.setattr(TableFile, "open", Mock(side_effect=[TableFile(path, ReadOptions(), True).open(ExitStack())]))
+    model = plain_tree(path)
+    assert nodes_of(model) == nodes_of(expected)
+    assert model._trained.schema.features == expected._trained.schema.features
 
 
 @pytest.mark.parametrize(
@@ -70,11 +141,30 @@ def test_no_header_numbers_the_columns():
         ("x,x,y / 1,2,a", "two columns of the same name: 'x'"),
         ('x,y / 1,"a\nb" / 2', "line 4 has 1 cell, but the header has 2"),
         ("x,y / 1,a / 2,b,c", "line 3 has 3 cells"),
-        ("x,y / 1,a,9 / 2,b,9", "line 2 has 3 cells"),
+        ("x,y / 1,5,a / 1,7,b", "line 2 has 3 cells"),
+        (
+            'item,x,y / "big box,1,a / bag,2,a /  / tube 12",3,b / tin,4,b',
+            "line 2: a quote runs on to line 5.*`quote='none'`",
+        ),
+        ('t,u,y / "p, q","r,a / s,"t",b', "line 2: a quote runs on to line 3.*`quote"),
+        ('t,u,y / p,"q,a / r",s,b', "line 2 has 4 cells.*runs on to line 3.*`quote"),
+        ('x,y / 1,a / 2,"the \\"big\\" one"', "line 3 has .* not standard CSV.*`escape"),
+        ('t,y / "a\\", b",a', "line 2 has .* not standard CSV.*`escape"),
+        ('x,y / 1,"12\\"" / 2,b', "line 2: a quote opens.*`escape"),
+        ('"x,y / 1,a', "line 1: a quote opens"),
+        ("% notes / @RELATION r / @attribute x numeric / @data / 1", "is an ARFF file"),
+        ('[ / {"x": 1, "y": "a"} / ]', "is JSON"),
+        (gzip.compress(b'{"x": 1, "y": "a"}\n', mtime=0), "is JSON"),
+        (b"\x28\xb5\x2f\xfd\0", "zstd"),
+        ("<html><table>", "HTML"),
+        (zipped(**{"train.csv": "", "test.csv": ""}), "2 files to read: 'train.csv', 'test.csv'"),
+        (bz2.compress(b"x,y\n1,a\n" * 50)[:-9], "incomplete bzip2"),
+        (lzma.compress(b"x,y\n1,a\n" * 50)[:-9], "incomplete xz"),
         ('x,y / 1,a / 2,"b / 3,c', "line 3: a quote opens"),
         ("x,y\n1,a\n2,é\n".encode("cp1252"), "line 3: not utf-8.*`encoding`.*cp1252, cp932 or utf-16"),
         ("x,y\n1,a\n".encode("utf-16-le"), "NUL.*`encoding`"),
-        (b"PK\x03\x04rest", "Excel"),
+        (b"PK\x03\x04rest", "incomplete zip"),
+        (b"\xd0\xcf\x11\xe0rest", "damaged workbook"),
         (b"PAR1\x15\x04", "Parquet"),
         (gzip.compress(b"x,y\n1,a\n" * 50, mtime=0)[:-9], "gzip"),
         ("y / 1,2 / 3,4", "`skip_rows=1`"),
@@ -139,40 +229,3 @@ def test_in_one_column_a_blank_line_between_rows_is_a_row(block, monkeypatch):
 
 def test_a_row_of_empty_cells_is_predicted_even_at_the_end():
     assert len(plain_tree(write("x,y / 1,a, / , / 2,b / ,,")).predict("data.csv")) == 4
-
-
-def respelled(frame, random):
-    """The table as one of many programs might have saved it."""
-    separator = random.choice(list(",;\t|"))
-    decimal = "." if separator == "," else random.choice(list(".,"))
-    gap, pad = random.choice(["", "NA"]), random.choice(["", " "])
-    dates = random.choice(["%Y-%m-%d %H:%M", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d %b %Y %H:%M:%S"])
-    money, form = random.choice(["", "$"]), random.choice(["NFC", "NFD"])
-
-    def spelled(value):
-        if pd.isna(value):
-            return gap
-        if isinstance(value, float):
-            return pad + money + np.format_float_positional(value, trim="-").replace(".", decimal)
-        return value.strftime(dates) if isinstance(value, pd.Timestamp) else value + pad
-
-    text = io.StringIO()
-    ending, quoting = random.choice(["\n", "\r\n", "\r"]), random.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-    writer = csv.writer(text, delimiter=separator, lineterminator=ending, quoting=int(quoting))
-    writer.writerows([["A title"], []] * random.integers(2) + [list(frame)])
-    for row in frame.itertuples(index=False):
-        writer.writerows([[*map(spelled, row), *[""] * random.integers(2)]] + [[]] * int(random.random() < 0.02))
-    data = unicodedata.normalize(form, text.getvalue()).encode(random.choice(["utf-8", "utf-8-sig"]))
-    return gzip.compress(data) if random.random() < 0.2 else data
-
-
-@pytest.mark.parametrize("classes", [0, 3])
-def test_one_table_in_many_spellings_gives_one_model(classes, monkeypatch):
-    frame = mixed_table(1, 250, classes)
-    expected = plain_tree(frame)
-    for seed in range(20):
-        random = np.random.default_rng(seed)
-        use_blocks_of(int(random.choice([900, 1 << 20])), monkeypatch)
-        model = plain_tree(write(respelled(frame, random)))
-        assert nodes_of(model) == nodes_of(expected), seed
-        assert model.predict("data.csv").tolist() == expected.predict(frame).tolist(), seed

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from treecli.analysis.listing import Listing, Visit
-from treecli.io.dates import iso_text
 from treecli.model.report import PruningStep
 
 
@@ -80,7 +79,7 @@ def _node(listing: Listing, visit: Visit) -> Node:
         node.feature, node.yes, node.no = question.column.name, at + 1, listing.no_child(at)
         node.missing = "yes" if question.missing_yes else "no"
         if question.threshold is not None:
-            node.threshold = iso_text(question.threshold) if question.column.kind == "date" else question.threshold
+            node.threshold = question.column.shown(question.threshold)
         elif question.categories is not None:
             node.categories = question.category_names
     return node

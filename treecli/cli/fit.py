@@ -45,6 +45,9 @@ def fit(
     categorical: Annotated[
         list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="Treat these as categories.")
     ] = None,
+    numeric: Annotated[
+        list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="These are numbers, zero-padded or not.")
+    ] = None,
     weight: Annotated[str | None, option(value="COLUMN", group=_COLUMNS, help="Row weights.")] = None,
     max_depth: Annotated[int | None, option(value="N", group=_SIZE, help="The most questions on a path.")] = None,
     min_samples_split: Annotated[int | None, option(value="N", group=_SIZE, help="The fewest rows to split.")] = None,

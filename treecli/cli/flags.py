@@ -1,8 +1,10 @@
 """How the command line spells an option."""
 
+import shlex
+
 _SHORT = {"path": "-o"}
 
 
 def as_flag(name: str, value: object) -> str:
     flag = _SHORT.get(name) or "--" + name.replace("_", "-")
-    return flag if value is None or value is True else f"{flag} {value}"
+    return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"

@@ -11,7 +11,7 @@ from treecli.words import quoted
 
 def predict(
     model_file: ModelFile,
-    data: Annotated[str, argument("DATA", "A CSV file; stdin by default.")] = "-",
+    data: Annotated[str, argument("DATA", "A CSV, Excel or Parquet file; stdin by default.")] = "-",
     output: OutputFile = None,
     proba: Annotated[bool, option("--proba", help="Add each class's probability.")] = False,
     keep: Annotated[list[str] | None, option(value="COLUMNS", help="Copy these input columns in front.")] = None,

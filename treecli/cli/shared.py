@@ -38,7 +38,7 @@ def argument(name: str, help: str) -> Any:
 
 ModelFile = Annotated[str, argument("MODEL", "The model file.")]
 OptionalModelFile = Annotated[str, argument("MODEL", f"The model file; {DEFAULT_MODEL} by default.")]
-DataFile = Annotated[str, argument("DATA", "A CSV file, or - for stdin.")]
+DataFile = Annotated[str, argument("DATA", "A CSV, Excel or Parquet file, or - for stdin.")]
 Json = Annotated[bool, option("--json", help="Print one JSON document.")]
 OutputFile = Annotated[str | None, option("-o", "--output", value="FILE", help="Write to a file instead of stdout.")]
 Threshold = Annotated[
@@ -50,7 +50,16 @@ Positive = Annotated[
 
 READING = "Reading the table"
 _READING_FLAGS = {
-    "sep": Annotated[str | None, option(value="CHAR", group=READING, help="The separator, or tab. Found by default.")],
+    "sep": Annotated[
+        str | None, option(value="CHAR", group=READING, help="The separator, tab or whitespace. Found by default.")
+    ],
+    "quote": Annotated[
+        str | None, option(value="CHAR", group=READING, help='What quotes a cell, or none; " by default.')
+    ],
+    "escape": Annotated[str | None, option(value="CHAR", group=READING, help="What escapes a quote, such as \\.")],
+    "sheet": Annotated[
+        str | None, option(value="NAME", group=READING, help="A workbook's sheet; the first by default.")
+    ],
     "decimal": Annotated[str | None, option(value="MARK", group=READING, help="The decimal mark: . or ,")],
     "encoding": Annotated[
         str, option(value="NAME", group=READING, help="Such as cp1252, cp932 or utf-16; utf-8 by default.")

@@ -9,9 +9,9 @@ from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.data.schema import Column, Schema
 from treecli.errors import TreecliError
-from treecli.io.dates import iso_text, parse_date
+from treecli.io.dates import iso_text
 from treecli.io.markers import Markers
-from treecli.io.numerals import parse_numbers
+from treecli.io.names import BOOLEANS
 from treecli.io.options import ReadOptions
 from treecli.io.table import Cells, Moments, Table
 from treecli.kernel.layout import COLUMN_KINDS
@@ -23,7 +23,7 @@ _UNSEEN_KEPT = 100  # enough to name a few, without growing with the input
 
 @dataclass(frozen=True)
 class Encoder:
-    """Gives numbers, dates in microseconds and category indices, with NaN for missing."""
+    """Gives numbers, dates and times in microseconds, and category indices, with NaN for missing."""
 
     markers: Markers
     overrides: ReadOptions = field(default_factory=ReadOptions)
@@ -36,7 +36,7 @@ class Encoder:
             if column.kind == "categorical":
                 return np.minimum(self.categories(values, column), column.vocabulary.frequent_count)[values.codes]
             return self._parse(table, name, values, column)[values.codes]
-        if isinstance(values, Moments) == (column.kind == "date"):
+        if column.kind == ("date" if isinstance(values, Moments) else "numeric"):
             return values.microseconds if isinstance(values, Moments) else self.unmarked(values, column)
         held = values.microseconds if isinstance(values, Moments) else values
         if np.isnan(held).all():
@@ -48,9 +48,10 @@ class Encoder:
         )
 
     def unmarked(self, values: Floats, column: Column) -> Floats:
-        if self.markers.added and (marked := self.markers.values(column.decimal)):
-            return np.where(np.isin(values, marked), np.nan, values)
-        return values
+        if not self.markers.added or column.kind == "date":
+            return values
+        marked = self.markers.times if column.kind == "time" else self.markers.values(column.decimal)
+        return np.where(np.isin(values, marked), np.nan, values) if marked else values
 
     def is_missing_category(self, text: str, column: Column) -> bool:
         vocabulary = column.vocabulary
@@ -63,7 +64,7 @@ class Encoder:
     def categories(self, cells: Cells, column: Column) -> Floats:
         """For each distinct text its index in the vocabulary: NaN if missing, and infinity if unseen."""
         indices = np.full(len(cells.texts), np.nan)
-        for at, text in enumerate(cells.texts):
+        for at, text in enumerate(cells.spelled(column.vocabulary.decimal)):
             if self.is_missing_category(text, column):
                 continue
             index = column.vocabulary.index(text)
@@ -73,17 +74,21 @@ class Encoder:
         return indices
 
     def _parse(self, table: Table, name: str, cells: Cells, column: Column) -> Floats:
-        missing = np.array([self.markers.missing_among_numbers(text) for text in cells.texts], bool)
+        missing = cells.missing_among_numbers(self.markers)
         if column.kind == "date":
-            style = self.overrides.date_format or column.date_style
-            values = np.array([parse_date(text, style) for text in cells.texts])
+            values = cells.dates(self.overrides.date_format or column.date_style)
             fault = (
                 f"is not a date as training had them. Correct the cell, or give its form with {spell('date_format')}"
             )
+        elif column.kind == "time":
+            values, fault = cells.times(), "is not a time of day, such as 09:30 or 9:30 PM. Correct or empty the cell"
         else:
             decimal = self.overrides.decimal or column.decimal
-            values = self.unmarked(parsed := parse_numbers(cells.texts, decimal), column)
-            missing |= np.isnan(values) & ~np.isnan(parsed)
+            values = cells.numbers(decimal)
+            if column.written and column.written.zero_one:
+                values = np.array(
+                    [BOOLEANS.get(text.lower(), value) for text, value in zip(cells.texts, values, strict=True)], float
+                )
             fault = (
                 f"is not a number with the decimal mark {decimal!r}. "
                 f"Correct or empty the cell, give {spell('decimal')}, or train with {spell('na')} for it"
@@ -91,7 +96,7 @@ class Encoder:
         if (misfits := np.isnan(values) & ~missing).any():
             row = cells.first_row(misfits)
             raise TreecliError(f"{table.place(name, row)}: {quoted(cells.text_at(row))} {fault}.")
-        return np.where(missing, np.nan, values)
+        return self.unmarked(np.where(missing, np.nan, values), column)
 
 
 def as_dataset(

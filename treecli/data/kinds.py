@@ -1,18 +1,17 @@
 """Deciding whether a column of text holds numbers, dates or categories, and saying so when it is not clear."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from treecli.arrays import Floats, Mask
-from treecli.data.schema import Column, Kind
+from treecli.data.schema import Column
+from treecli.data.survey import Reading, Survey
 from treecli.errors import TreecliError
-from treecli.io.dates import DAY_FIRST, MONTH_FIRST, parse_date
 from treecli.io.markers import Markers
-from treecli.io.numerals import exact_value, is_zero_padded, parse_numbers
+from treecli.io.names import fold
+from treecli.io.numerals import exact_value
 from treecli.io.options import ReadOptions
 from treecli.io.table import Cells, Table
 from treecli.options import spell
@@ -21,84 +20,13 @@ from treecli.words import Note, percent, quoted
 _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]* ?([^\W\d_]{1,6}|°[CF]?)")
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """A column's distinct texts read in each of two styles: with either decimal mark, or with day or month first."""
-
-    values: dict[str, Floats]
-    shares: dict[str, float]  # of the filled rows, how many each style can read
-
-    @property
-    def share(self) -> float:
-        return max(self.shares.values())
-
-    @property
-    def settled(self) -> str | None:
-        """The style that reads more rows than the other."""
-        best = [style for style, share in self.shares.items() if share == self.share]
-        return best[0] if len(best) == 1 else None
-
-    @property
-    def ambiguous(self) -> Mask:
-        """The texts whose value depends on the style."""
-        one, other = next(iter(self.values.values())), next(reversed(self.values.values()))
-        differs: Mask = (one != other) & ~np.isnan(one) & ~np.isnan(other)
-        return differs
-
-
-@dataclass(frozen=True)
-class _Survey:
-    """What one column's cells could be."""
-
-    cells: Cells
-    markers: Markers
-    options: ReadOptions
-
-    @cached_property
-    def filled(self) -> Mask:
-        return ~np.array([self.markers.missing_among_numbers(text) for text in self.cells.texts], bool)
-
-    @cached_property
-    def numbers(self) -> _Reading:
-        joined = "".join(self.cells.texts)
-        marks = self.options.decimal or (".," if "," in joined or "." in joined else ".")
-        return self._read(list(marks), parse_numbers)
-
-    @cached_property
-    def dates(self) -> _Reading:
-        def parse(texts: list[str], style: str) -> Floats:
-            return np.array([parse_date(text, style) for text in texts])
-
-        if self.options.date_format:
-            return self._read([self.options.date_format], parse)
-        plain = self._read([""], parse)
-        return plain if plain.share == 1 else self._read([DAY_FIRST, MONTH_FIRST], parse)
-
-    @property
-    def is_padded(self) -> bool:
-        return any(is_zero_padded(text) for text in self.cells.texts if text not in self.markers.anywhere)
-
-    def _read(self, styles: list[str], parse: Callable[[list[str], str], Floats]) -> _Reading:
-        texts, counts = self.cells.texts, self.cells.counts * self.filled
-        values = {style: np.full(len(texts), np.nan) for style in styles}
-        # A glance at some rows spares a column of a million names from being parsed in every style.
-        glance = (
-            np.random.default_rng(0).choice(len(texts), 200, p=counts / counts.sum()) if len(texts) > 2000 else None
-        )
-        for style in styles:
-            if glance is None or np.isnan(parse([texts[at] for at in glance], style)).mean() < 0.8:
-                values[style][self.filled] = parse([texts[at] for at in np.flatnonzero(self.filled)], style)
-        total = max(counts.sum(), 1)
-        return _Reading(values, {style: counts[~np.isnan(read)].sum() / total for style, read in values.items()})
-
-
 class KindFinder:
     """Settles the text columns of one table. What one column leaves open, such as 1,250, another may settle."""
 
     def __init__(self, table: Table, markers: Markers, options: ReadOptions, note: Note) -> None:
         self._table, self._options, self._note = table, options, note
         self._surveys = {
-            name: _Survey(cells, markers, options) for name, cells in table.columns.items() if isinstance(cells, Cells)
+            name: Survey(cells, markers, options) for name, cells in table.columns.items() if isinstance(cells, Cells)
         }
 
     @cached_property
@@ -120,26 +48,55 @@ class KindFinder:
         free = self._table.separator not in (",", None) and len(reading.values) > 1
         return (free and reading.settled) or self.file_decimal or "."
 
-    def parse(self, name: str, override: str, dates: bool = True) -> tuple[Column, Floats] | None:
+    def parse(self, name: str, override: str, only_numbers: bool = False) -> tuple[Column, Floats] | None:
         """The column and each row's value, or None if it is text. `override` is the option that makes it text."""
         survey = self._surveys[name]
         if not survey.filled.any():
             return None
-        kind: Kind
-        if dates and (self._options.date_format or survey.numbers.share <= 0.5) and survey.dates.share > 0.5:
-            kind, reading, style = "date", survey.dates, self._date_style(name)
-        elif survey.numbers.share > 0.5 and not survey.is_padded:
-            kind, reading, style = "numeric", survey.numbers, self._decimal(name, override)
+        may_be_date = not only_numbers and (self._options.date_format or survey.numbers.share <= 0.5)
+        if may_be_date and survey.dates.share > 0.5:
+            style = self._date_style(name)
+            column, values = Column(name, "date", date_style=style), survey.dates.values.get(style, survey.dates.best)
+        elif survey.numbers.share > 0.5:
+            return None if self._is_code(name) else self._numbers(name, override)
+        elif not only_numbers and survey.times.share > 0.5:
+            column, values = Column(name, "time"), survey.times.best
         else:
             self._note_units(name)
+            self._note_one_word(
+                name, [survey.numbers] if only_numbers else [survey.numbers, survey.dates, survey.times]
+            )
             return None
-        values = reading.values.get(style, next(iter(reading.values.values())))
-        if not self._all_fit(name, values, "number" if kind == "numeric" else "date", override):
+        return (column, values[survey.cells.codes]) if self._all_fit(name, values, column.kind, override) else None
+
+    def numbers(self, name: str, override: str) -> tuple[Column, Floats]:
+        """A column that is known to hold numbers, zero-padded or not."""
+        found = self._numbers(name, override, known=True)
+        assert found
+        return found
+
+    def _numbers(self, name: str, override: str, known: bool = False) -> tuple[Column, Floats] | None:
+        survey, decimal = self._surveys[name], self._decimal(name, override)
+        values = survey.numbers.values.get(decimal, survey.numbers.best)
+        if not self._all_fit(name, values, "number", override, known):
             return None
-        if kind == "date":
-            return Column(name, kind, date_style=style), values[survey.cells.codes]
-        self._note_lost_digits(name, values, style)
-        return Column(name, kind, decimal=style), values[survey.cells.codes]
+        if not known and survey.padded.any():
+            self._note(
+                f"{self._example(name, survey.padded)} is zero-padded, unlike most of the column, and is read as a "
+                f"number. If these are codes, give {spell('categorical')}."
+            )
+        self._note_lost_digits(name, values, decimal)
+        return Column(name, "numeric", decimal), values[survey.cells.codes]
+
+    def _is_code(self, name: str) -> bool:
+        survey = self._surveys[name]
+        if survey.is_code:
+            also = "" if survey.numbers.share == 1 else f", and {spell('na')} for any word that means missing"
+            self._note(
+                f"{self._example(name, survey.padded)} is zero-padded, so the column is read as text. "
+                f"If these are amounts, give {spell('numeric')}{also}."
+            )
+        return survey.is_code
 
     def _example(self, name: str, among: Mask) -> str:
         cells = self._surveys[name].cells
@@ -178,19 +135,38 @@ class KindFinder:
             )
         return ""
 
-    def _all_fit(self, name: str, values: Floats, noun: str, override: str) -> bool:
+    def _all_fit(self, name: str, values: Floats, noun: str, override: str, known: bool = False) -> bool:
         survey = self._surveys[name]
         misfits = survey.filled & np.isnan(values)
         if not misfits.any():
             return True
         share = 1 - survey.cells.counts[misfits].sum() / survey.cells.counts[survey.filled].sum()
-        fault = f"{self._example(name, misfits)} is not a {noun}, though {percent(share)} of the column is."
+        fault = f"{self._example(name, misfits)} is not a {noun}"
+        fault += f", though {percent(share)} of the column is." if share > 0.5 else "."
         if survey.cells.first_row(misfits) == 0:
             fault += " If that line holds units or a second header, remove it."
-        if share >= 0.9 - 1e-12:
+        # Times are let off, since minutes and seconds, or ratios, look the same.
+        if known or (share >= 0.9 - 1e-12 and noun != "time"):
             raise TreecliError(f"{fault} Correct the cell, mark it as missing with {spell('na')}, or give {override}.")
         self._note(f"{fault} The column is read as text; {spell('na')} marks a word as missing.")
         return False
+
+    def _note_one_word(self, name: str, readings: list[Reading]) -> None:
+        """However common the word is, the rest may be what the column is for."""
+        survey = self._surveys[name]
+        for reading in readings:
+            words = survey.filled & np.isnan(reading.best)
+            if (
+                reading.share
+                and words.sum() < 5
+                and len({fold(survey.cells.texts[at]) for at in np.flatnonzero(words)}) == 1
+            ):
+                word = survey.cells.texts[int(words.argmax())]
+                self._note(
+                    f"{self._example(name, words)} is the column's only word, and makes it text. "
+                    f"If it means missing, give {spell('na', word)}."
+                )
+                return
 
     def _note_units(self, name: str) -> None:
         survey = self._surveys[name]

@@ -1,4 +1,4 @@
-"""Notes on rows that are probably not data: totals, a repeated header, or several rows run together by a quote."""
+"""Notes on rows that are probably not data: totals, or a repeated header."""
 
 import re
 from itertools import islice
@@ -9,7 +9,7 @@ from treecli.arrays import Floats
 from treecli.io.names import fold
 from treecli.io.numerals import parse_numbers
 from treecli.io.table import Cells, Moments, Table
-from treecli.words import Note, quoted
+from treecli.words import Note
 
 _TOTAL = re.compile(
     r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合計|合计|总计|計):?", re.IGNORECASE
@@ -25,8 +25,6 @@ def note_odd_rows(table: Table, note: Note) -> None:
         note(f"{table.source}, {table.line(row)} looks like a row of totals. If it is, remove it.")
     if (header := _second_header(table, texts)) is not None:
         note(f"{table.source}, {table.line(header)} looks like a second header or a row of units. If it is, remove it.")
-    if table.separator:
-        _note_swallowed_rows(table, texts, table.separator, note)
 
 
 def _labelled_totals(texts: dict[str, Cells]) -> list[int]:
@@ -57,7 +55,7 @@ def _as_numbers(cells: Cells) -> Floats | None:
     """Only if the last cell is a number that no other row has."""
     for decimal in ".,":
         if cells.counts[cells.codes[-1]] == 1 and not np.isnan(parse_numbers([cells.text_at(-1)], decimal)[0]):
-            return parse_numbers(cells.texts, decimal)[cells.codes]
+            return cells.numbers(decimal)[cells.codes]
     return None
 
 
@@ -65,7 +63,7 @@ def _second_header(table: Table, texts: dict[str, Cells]) -> int | None:
     if len(texts) < max(2, min(len(table.columns), _COLUMNS_LOOKED_AT)):
         return None  # a word among numbers is reported with its column
     repeats = np.ones(table.rows, bool)
-    for name, cells in texts.items():
+    for name, cells in sorted(texts.items(), key=lambda item: len(item[1].raw)):
         folded = fold(name)
         repeats &= np.array([len(text) == len(name) and fold(text) == folded for text in cells.texts])[cells.codes]
         if not repeats.any():
@@ -74,14 +72,3 @@ def _second_header(table: Table, texts: dict[str, Cells]) -> int | None:
         return int(repeats.argmax())
     few_valued = [cells for cells in texts.values() if len(cells.raw) * 5 <= table.rows]
     return 0 if len(few_valued) >= 2 and all(cells.counts[cells.codes[0]] == 1 for cells in few_valued) else None
-
-
-def _note_swallowed_rows(table: Table, texts: dict[str, Cells], separator: str, note: Note) -> None:
-    if table.lines[-1] - table.lines[0] < table.rows:
-        return
-    least = max(len(table.columns) - 1, 1)
-    for name, cells in texts.items():
-        suspects = np.array(["\n" in text and text.count(separator) >= least * text.count("\n") for text in cells.raw])
-        if suspects.any():
-            row = cells.first_row(suspects)
-            note(f"{table.place(name, row)}: {quoted(cells.text_at(row))} runs over lines. Check for a stray quote.")

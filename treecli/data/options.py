@@ -1,6 +1,6 @@
 """Which of a table's columns to use, and as what."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -13,15 +13,22 @@ class ColumnOptions:
     features: Sequence[str] = ()
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    numeric: Sequence[str] = ()
     include: Sequence[str] = ()
     na: Sequence[str] = ()
     not_na: Sequence[str] = ()
     case_sensitive: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("features", "ignore", "categorical", "include", "na", "not_na"):
+        for name in ("features", "ignore", "categorical", "numeric", "include", "na", "not_na"):
             given = getattr(self, name)
-            items = [] if given is None else [given] if isinstance(given, str | int | float) else given
+            items = (
+                []
+                if given is None
+                else given
+                if isinstance(given, Iterable) and not isinstance(given, str)
+                else [given]
+            )
             object.__setattr__(self, name, tuple(map(str, items)))
         object.__setattr__(self, "target", str(self.target))
         if self.weight is not None:

@@ -9,11 +9,17 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from treecli.arrays import Label
+from treecli.io.dates import iso_text
 from treecli.io.markers import Markers
-from treecli.io.names import category_key
+from treecli.io.names import BOOLEANS, category_key
+from treecli.io.times import time_text
 
-Kind = Literal["numeric", "categorical", "date"]
+Kind = Literal["numeric", "categorical", "date", "time"]
 DecimalMark = Annotated[str, Meta(pattern=r"\A[.,]\Z")]
+
+
+def is_boolean(names: list[str]) -> bool:
+    return len(names) == 2 and {BOOLEANS.get(name.lower()) for name in names} == {0, 1}
 
 
 @dataclass(frozen=True)
@@ -25,21 +31,43 @@ class Vocabulary:
     other_spellings: dict[str, int] = field(default_factory=dict)
     decimal: DecimalMark | None = None  # set when all the names are numbers, which then match by value
     case_sensitive: bool = False
+    boolean: bool = False  # the two names are a yes and a no, which then match in any of their spellings
 
     def __post_init__(self) -> None:
         count = len(self.names)
         if not 0 <= self.frequent_count <= count or not all(0 <= at < count for at in self.other_spellings.values()):
             raise ValueError("an index is past the names")
+        if self.boolean and not is_boolean(self.names):
+            raise ValueError("the names are no yes and no")
 
     def key(self, text: str) -> str | int | float:
         return category_key(text, self.decimal, self.case_sensitive)
 
     @cached_property
     def _indices(self) -> dict[str | int | float, int]:
-        return {self.key(name): index for index, name in enumerate(self.names)}
+        """Of 3.1 and 3.10, the first has the key."""
+        return {self.key(name): index for index, name in reversed(list(enumerate(self.names)))}
+
+    @cached_property
+    def aliases(self) -> dict[str, int]:
+        """In lower case, the texts whose key does not find their category: 3.10 beside 3.1, or true for yes."""
+        if self.boolean:
+            indices = {BOOLEANS[name.lower()]: index for index, name in enumerate(self.names)}
+            return {text: indices[truth] for text, truth in BOOLEANS.items()}
+        if len(self._indices) == len(self.names):
+            return {}
+        spelled = ((text, index) for index, texts in enumerate(self.spellings) for text in texts)
+        return {text.lower(): index for text, index in spelled if self._indices.get(self.key(text)) != index}
+
+    @property
+    def keyed_names(self) -> set[str]:
+        """Those that their key finds."""
+        return {self.names[index] for index in self._indices.values()}
 
     def index(self, text: str) -> int:
         """The category of a stripped cell, or -1 if it was never seen."""
+        if self.aliases and text.lower() in self.aliases:
+            return self.aliases[text.lower()]
         return self._indices.get(self.key(text), -1)
 
     @cached_property
@@ -56,11 +84,11 @@ NO_VOCABULARY = Vocabulary([], 0)
 
 @dataclass(frozen=True)
 class Written:
-    """How training's cells were written. No prediction depends on it: it tells an export what to expect."""
+    """How training's cells were written. It tells later files' readers, and exports, what to expect."""
 
     odd_forms: tuple[str, ...] = ()  # a few that are no plain number or ISO date, with 9 for every digit
     padded: tuple[str, ...] = ()  # categories with a blank other than a space round them, such as a tab
-    zero_one: bool = False  # the only numbers were 0 and 1, which a database may hold as booleans
+    zero_one: bool = False  # the only numbers were 0 and 1, so true and false, or yes and no, mean those too
     offsets: bool = False  # some dates were in a time zone other than UTC
     partly_zoned: bool = False  # some dates had a time zone, and some had none
     marker_as_date: bool = False  # a missing marker's moment, spelled another way, was a real date
@@ -77,6 +105,10 @@ class Column:
     date_style: str = ""  # as `parse_date` takes it
     vocabulary: Vocabulary = NO_VOCABULARY
     written: Written | None = PLAINLY  # None if the model's file does not say
+
+    def shown(self, value: float) -> float | str:
+        """A number as it is, and a date or a time in ISO form."""
+        return iso_text(value) if self.kind == "date" else time_text(value) if self.kind == "time" else value
 
 
 @dataclass(frozen=True)

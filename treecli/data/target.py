@@ -8,6 +8,7 @@ from treecli.data.kinds import KindFinder
 from treecli.data.schema import Column
 from treecli.data.vocabulary import build_vocabulary
 from treecli.errors import TreecliError
+from treecli.io.numerals import look_alikes
 from treecli.io.options import MAX_CLASSES
 from treecli.io.table import Cells, Table
 from treecli.options import spell
@@ -18,13 +19,11 @@ _LARGEST_TARGET = 1e140  # its square, summed, must stay finite
 
 def read_numbers(table: Table, name: str, kinds: KindFinder, encoder: Encoder, role: str) -> tuple[Column, Floats]:
     """A column that must be numbers."""
-    cells = table.columns[name]
     column = Column(name, "numeric", table.decimal or ".")
-    if isinstance(cells, Cells):
-        if parsed := kinds.parse(name, "another column", dates=False):
-            return parsed[0], encoder.unmarked(parsed[1], parsed[0])
-        column.decimal = kinds.decimal_of(name)
     try:
+        if isinstance(table.columns[name], Cells):
+            column, values = kinds.numbers(name, "another column")
+            return column, encoder.unmarked(values, column)
         return column, encoder.encode(table, name, column)
     except TreecliError as error:
         raise TreecliError(f"{role} must be numbers. {error}") from None
@@ -47,7 +46,13 @@ def check_numeric_target(table: Table, name: str, targets: Floats) -> None:
 
 
 def read_target(
-    table: Table, name: str, task: str | None, kinds: KindFinder, encoder: Encoder, case_sensitive: bool
+    table: Table,
+    name: str,
+    task: str | None,
+    is_numeric: bool,
+    kinds: KindFinder,
+    encoder: Encoder,
+    case_sensitive: bool,
 ) -> tuple[Column, Floats]:
     """The target column, and each row's value or class index; NaN where it has none."""
     cells = table.columns[name]
@@ -57,26 +62,34 @@ def read_target(
             raise _too_many_classes(name, len(np.unique(values)))
         check_numeric_target(table, name, values)
         return column, values
-    if (
-        not task
-        and not cells.declared_categorical
-        and (parsed := kinds.parse(name, spell("task", "classification"), False))
-    ):
+    parsed, override = None, spell("task", "classification")
+    if is_numeric:
+        parsed = kinds.numbers(name, override)
+    elif not task and not cells.declared_categorical:
+        parsed = kinds.parse(name, override, only_numbers=True)
+    if parsed and not task:
         values = encoder.unmarked(parsed[1], parsed[0])
-        if not _are_classes(values[~np.isnan(values)]):
+        if not _are_classes(values[~np.isnan(values)], cells, parsed[0].decimal):
             check_numeric_target(table, name, values)
             return parsed[0], values
-    column = categorical_column(name, cells, kinds.decimal_of(name), encoder, case_sensitive, group_rare=False)
+    decimal = kinds.decimal_of(name)
+    column = categorical_column(name, cells, decimal, encoder, case_sensitive, group_rare=False, unpadded=bool(parsed))
     if len(column.vocabulary.names) > MAX_CLASSES:
         raise _too_many_classes(name, len(column.vocabulary.names))
     return column, encoder.encode(table, name, column)
 
 
 def categorical_column(
-    name: str, cells: Cells, decimal: str, encoder: Encoder, case_sensitive: bool, group_rare: bool
+    name: str,
+    cells: Cells,
+    decimal: str,
+    encoder: Encoder,
+    case_sensitive: bool,
+    group_rare: bool,
+    unpadded: bool = False,
 ) -> Column:
     def build(missing: list[bool]) -> Column:
-        vocabulary = build_vocabulary(cells, ~np.array(missing, bool), decimal, case_sensitive, group_rare)
+        vocabulary = build_vocabulary(cells, ~np.array(missing, bool), decimal, case_sensitive, group_rare, unpadded)
         return Column(name, "categorical", vocabulary=vocabulary)
 
     # Among numbers more cells count as missing, so see first whether the rest are numbers.
@@ -88,8 +101,10 @@ def categorical_column(
     return column if truly_missing == missing else build(truly_missing)
 
 
-def _are_classes(values: Floats) -> bool:
+def _are_classes(values: Floats, cells: Cells, decimal: str) -> bool:
     distinct = np.unique(values)
+    if len(distinct) == 1 and look_alikes(set(cells.texts), decimal):
+        return True
     whole = bool((np.isfinite(distinct) & (distinct == np.floor(distinct))).all())
     return len(distinct) == 2 or (whole and len(distinct) <= min(10, len(values) / 2))
 

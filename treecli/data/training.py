@@ -12,6 +12,8 @@ from treecli.data.kinds import KindFinder
 from treecli.data.odd_rows import note_odd_rows
 from treecli.data.options import ColumnOptions
 from treecli.data.schema import Column, Schema
+from treecli.data.sentinels import note_sentinels
+from treecli.data.spellings import note_spellings
 from treecli.data.target import (
     categorical_column,
     check_weights,
@@ -56,8 +58,10 @@ class _Roles:
     weight: str | None
     candidates: list[str]
     categorical: set[str]
+    numeric: set[str]
     insisted: set[str]  # used even if they look like IDs
-    declined: dict[str, str]
+    declined: dict[str, str]  # by the user
+    unfit: dict[str, str]  # by the file's format, such as row names
 
 
 def read_training_data(
@@ -85,37 +89,41 @@ def read_training_data(
             raise TreecliError(f"{table.source}: every weight in {quoted(roles.weight)} is 0.")
         table, weights = table.take(weights != 0), weights[weights != 0]
         kinds = KindFinder(table, markers, reading, note)
-    target, targets = read_target(table, roles.target, task, kinds, encoder, options.case_sensitive)
+    target, targets = read_target(
+        table, roles.target, task, roles.target in roles.numeric, kinds, encoder, options.case_sensitive
+    )
     labels, kept = typed_labels(table.columns[roles.target], target), ~np.isnan(targets)
     note_rows_without_target(table, roles.target, target, ~kept, note)
-    _note_merged_spellings(target, note)
+    note_spellings(target, table, markers, note, is_target=True)
     if roles.weight:
         check_weights(table, roles.weight, weights, kept)
     if not kept.all():
         table, targets, weights = table.take(kept), targets[kept], weights[kept]
         kinds = KindFinder(table, markers, reading, note)
 
-    features, columns, reasons = [], [], {}
+    features, columns, reasons = [], [], dict(roles.unfit)
     for name in roles.candidates:
         automatic = name not in roles.insisted and len(roles.candidates) > 1
-        found = _read_feature(table, name, name in roles.categorical, automatic, kinds, encoder, options)
+        found = _read_feature(table, name, roles, automatic, kinds, encoder, options)
         if automatic and table is not whole_table and _counted_all_rows(whole_table, name):
             found = "it counts the rows"
         if isinstance(found, str):
             reasons[name] = found
         else:
             column, values = found
-            column.written = how_written(column, table.columns[name], values, markers)
+            column.written = how_written(column, table, values, markers)
             features.append(column)
             columns.append(values)
-            _note_merged_spellings(column, note)
+            note_spellings(column, table, markers, note)
     _note_left_out(reasons, note)
     if not features:
         raise TreecliError(f"{table.source} has no column left to learn from. Name one with {spell('include')}.")
     reasons |= roles.declined
     left_out = {name: reasons[name] for name in header.names if name in reasons}
     schema = Schema(features, target, markers, labels, weight)
-    return TrainingData(schema, as_dataset(schema, stacked(columns), targets, _in_range(weights)), left_out)
+    dataset = as_dataset(schema, stacked(columns), targets, _in_range(weights))
+    note_sentinels(schema, dataset, note)
+    return TrainingData(schema, dataset, left_out)
 
 
 def _in_range(weights: Floats) -> Floats:
@@ -132,6 +140,9 @@ def _assign_roles(header: Header, options: ColumnOptions) -> _Roles:
     ignored = set(header.require_all(options.ignore, "ignore"))
     insisted = features | set(header.require_all(options.include, "include"))
     categorical = set(header.require_all(options.categorical, "categorical"))
+    numeric = set(header.require_all(options.numeric, "numeric"))
+    if both := sorted(categorical & numeric):
+        raise UsageError(f"{some(both)} cannot be both {spell('categorical')} and {spell('numeric')}.")
     if target == weight or target in insisted | ignored:
         raise UsageError(f"{quoted(target)} is the target, so it cannot be a feature, a weight or ignored.")
     if weight in insisted | categorical:
@@ -140,15 +151,17 @@ def _assign_roles(header: Header, options: ColumnOptions) -> _Roles:
     declined |= dict.fromkeys(ignored, _IGNORED)
     declined = {name: reason for name, reason in declined.items() if name not in (target, weight)}
     candidates = [name for name in header.names if name not in declined and name not in (target, weight)]
+    unfit = {name: header.left_out[name] for name in candidates if name in header.left_out and name not in insisted}
+    candidates = [name for name in candidates if name not in unfit]
     if not candidates:
         raise TreecliError(f"{header.source} has no column to learn from besides {quoted(target)}.{header.advice}")
-    return _Roles(target, weight, candidates, categorical, insisted, declined)
+    return _Roles(target, weight, candidates, categorical, numeric, insisted, declined, unfit)
 
 
 def _read_feature(
     table: Table,
     name: str,
-    categorical: bool,
+    roles: _Roles,
     may_leave_out: bool,
     kinds: KindFinder,
     encoder: Encoder,
@@ -157,10 +170,16 @@ def _read_feature(
     """The column and its values, or the reason to leave it out."""
     cells = table.columns[name]
     if isinstance(cells, Moments):
+        if name in roles.numeric:
+            raise TreecliError(f"{table.source}: {quoted(name)} holds dates, so it cannot be {spell('numeric')}.")
         column, values = Column(name, "date"), cells.microseconds
     elif not isinstance(cells, Cells):
         column, values = Column(name, "numeric", table.decimal or kinds.file_decimal or "."), cells
-    elif not (categorical or cells.declared_categorical) and (parsed := kinds.parse(name, spell("categorical"))):
+    elif name in roles.numeric:
+        column, values = kinds.numbers(name, spell("categorical"))
+    elif not (name in roles.categorical or cells.declared_categorical) and (
+        parsed := kinds.parse(name, spell("categorical"))
+    ):
         column, values = parsed
     else:
         filled = np.array([text not in encoder.markers.anywhere for text in cells.texts])
@@ -177,18 +196,6 @@ def _counted_all_rows(table: Table, name: str) -> bool:
     """A counter has gaps once rows have been left out, so it is looked for before that."""
     values = table.columns[name]
     return isinstance(values, np.ndarray) and counts_the_rows(values)
-
-
-def _note_merged_spellings(column: Column, note: Note) -> None:
-    vocabulary = column.vocabulary
-    if vocabulary.other_spellings:
-        text, index = next(iter(vocabulary.other_spellings.items()))
-        more = len(vocabulary.other_spellings) - 1
-        fix = "" if vocabulary.decimal else f" {spell('case_sensitive', True)} keeps letter cases apart."
-        note(
-            f"In {quoted(column.name)}, {quoted(text)} is read as {quoted(vocabulary.names[index])}"
-            f"{f', and {more:,} more spellings are merged likewise' if more else ''}.{fix}"
-        )
 
 
 def _note_left_out(reasons: dict[str, str], note: Note) -> None:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from treecli.arrays import Mask
-from treecli.data.schema import Vocabulary
-from treecli.io.numerals import is_zero_padded, parse_number
+from treecli.data.schema import Vocabulary, is_boolean
+from treecli.io.numerals import decimal_places, is_zero_padded, parse_number
 from treecli.io.table import Cells
 from treecli.kernel.layout import MASK_BITS
 
@@ -16,23 +16,36 @@ def rare_below(rows: int) -> int:
     return min(max(rows // 500, 5), 20)
 
 
-def build_vocabulary(cells: Cells, present: Mask, decimal: str, case_sensitive: bool, group_rare: bool) -> Vocabulary:
-    """The categories of the `present` texts, sorted, each in its commonest spelling; rare ones come last."""
+def build_vocabulary(
+    cells: Cells, present: Mask, decimal: str, case_sensitive: bool, group_rare: bool, unpadded: bool
+) -> Vocabulary:
+    """The categories of the `present` texts, sorted, each in its commonest spelling; rare ones come last.
+
+    With `unpadded`, 007 is a number like any other.
+    """
     counts: dict[str, int] = {}
     for index in np.flatnonzero(present):
         counts[cells.texts[index]] = counts.get(cells.texts[index], 0) + int(cells.counts[index])
-    numeric = not any(np.isnan(parse_number(text, decimal)) or is_zero_padded(text) for text in counts)
+    numeric = not any(
+        np.isnan(parse_number(text, decimal)) or (is_zero_padded(text) and not unpadded) for text in counts
+    )
     rules = Vocabulary([], 0, decimal=decimal if numeric else None, case_sensitive=case_sensitive)
-    spellings: dict[str | int | float, list[str]] = {}
+
+    def key(text: str) -> tuple[str | int | float, int]:
+        return rules.key(text), decimal_places(text, decimal) if numeric else 0
+
+    spellings: dict[tuple[str | int | float, int], list[str]] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
-        spellings.setdefault(rules.key(text), []).append(text)
-    groups = sorted(spellings.values(), key=lambda texts: rules.key(texts[0]) if numeric else texts[0])
+        spellings.setdefault(key(text), []).append(text)
+    groups = sorted(spellings.values(), key=lambda texts: key(texts[0]) if numeric else (texts[0], 0))
     least = rare_below(sum(counts.values())) if group_rare and len(groups) > MASK_BITS else 0
     is_rare = {texts[0]: sum(counts[text] for text in texts) < least for texts in groups}
     groups.sort(key=lambda texts: is_rare[texts[0]])
+    names = [texts[0] for texts in groups]
     return replace(
         rules,
-        names=[texts[0] for texts in groups],
+        names=names,
+        boolean=is_boolean(names),
         frequent_count=len(groups) - sum(is_rare.values()),
         other_spellings={text: index for index, texts in enumerate(groups) for text in texts[1:]},
     )

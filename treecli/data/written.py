@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from itertools import compress
 
 import numpy as np
@@ -9,35 +10,45 @@ import numpy as np
 from treecli.arrays import Floats
 from treecli.data.schema import PLAINLY, Column, Written
 from treecli.io.markers import Markers
+from treecli.io.names import with_line_feeds
 from treecli.io.numerals import PLAIN
-from treecli.io.table import Cells, Values
+from treecli.io.table import Cells, Table
 
 _FORMS_KEPT = 5
-_TO_NINES = str.maketrans("012345678", "9" * 9)
 _ISO_FORM = re.compile(r"9999-99(?:-99(?:[T ]99:99(?::99(?:\.9+)?)?(?:Z|[-+]99(?::?99)?)?)?)?")
 _ZONED_FORM = re.compile(r":99.*(?:Z|[-+]99)")
 _OFFSET_FROM_UTC = re.compile(r":[^-+:\0]*[-+][0:]*[1-9]")
 
 
-def how_written(column: Column, cells: Values, values: Floats, markers: Markers) -> Written:
+def how_written(column: Column, table: Table, values: Floats, markers: Markers) -> Written:
+    cells = table.columns[column.name]
     zero_one = column.kind == "numeric" and _is_zero_one(values)
     marker_as_date = column.kind == "date" and bool(np.isin(values, markers.moments(column.date_style)).any())
     if not isinstance(cells, Cells):
-        return Written(zero_one=zero_one, marker_as_date=marker_as_date) if zero_one or marker_as_date else PLAINLY
+        if not (zero_one or marker_as_date or column.name in table.forms):
+            return PLAINLY
+        return Written(_odd(table.forms.get(column.name, ()), column), zero_one=zero_one, marker_as_date=marker_as_date)
     if column.kind == "categorical":
-        return Written(padded=tuple(sorted({raw.strip(" ") for raw in cells.raw} - set(cells.texts))))
+        raws = map(with_line_feeds, cells.raw) if cells.from_file else cells.raw
+        return Written(padded=tuple(sorted({raw.strip(" ") for raw in raws} - set(cells.texts))))
     is_filled = np.bincount(cells.codes[~np.isnan(values)], minlength=len(cells.texts)) > 0
-    joined = "\0".join(compress(cells.texts, is_filled.tolist()))
-    forms = sorted(set(joined.translate(_TO_NINES).split("\0")))
-    plain = _ISO_FORM if column.kind == "date" else PLAIN[column.decimal]
-    odd = [form for form in forms if form and not plain.fullmatch(form) and "inf" not in form.lower()]
+    forms = cells.forms.among(is_filled)
     zoned = {_ZONED_FORM.search(form) is not None for form in forms}
     return Written(
-        odd_forms=tuple(odd[:_FORMS_KEPT]),
+        odd_forms=_odd(forms, column),
         zero_one=zero_one,
-        offsets=True in zoned and _OFFSET_FROM_UTC.search(joined) is not None,
+        offsets=True in zoned and _OFFSET_FROM_UTC.search("\0".join(compress(cells.texts, is_filled))) is not None,
         partly_zoned=len(zoned) > 1,
         marker_as_date=marker_as_date,
+    )
+
+
+def _odd(forms: Iterable[str], column: Column) -> tuple[str, ...]:
+    if column.kind == "time":
+        return ()
+    plain = _ISO_FORM if column.kind == "date" else PLAIN[column.decimal]
+    return tuple(
+        sorted(form for form in forms if not plain.fullmatch(form) and "inf" not in form.lower())[:_FORMS_KEPT]
     )
 
 

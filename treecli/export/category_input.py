@@ -11,7 +11,6 @@ from treecli.data.schema import Column, Written
 from treecli.export import loaders
 from treecli.export.inputs import Input, NumberInput
 from treecli.export.runtime import Gaps
-from treecli.io.markers import MISSING_AMONG_NUMBERS
 from treecli.words import quoted
 
 Meanings = dict[str, str | None]  # from a text to its category's name, or None if it is missing
@@ -46,6 +45,17 @@ class CategoryInput(Input):
         return [name for name, tags in zip(self.column.vocabulary.names, self.signatures, strict=False) if tags]
 
     @cached_property
+    def keyed(self) -> list[str]:
+        """Those of them that a text's key finds."""
+        keyed = self.column.vocabulary.keyed_names
+        return [name for name in self.listed if name in keyed]
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        vocabulary = self.column.vocabulary
+        return {text: vocabulary.names[index] for text, index in vocabulary.aliases.items()}
+
+    @cached_property
     def looks_like_dates(self) -> bool:
         return all(map(loaders.looks_like_date, self.column.vocabulary.names))
 
@@ -56,14 +66,14 @@ class CategoryInput(Input):
 
     @cached_property
     def typed(self) -> Meanings:
-        """Texts that only a loader makes, such as 7 of 007, or true of yes."""
+        """Texts that only a loader makes, such as 7 of 007."""
         sources, known = self._sources, self._known_forms
         return self._named({form: self._seen[texts[0]] for form, texts in sources.items() if form not in known})
 
     @property
     def other_cases(self) -> Meanings:
         """The usual letter cases, for a target that cannot fold them."""
-        texts = [*self.listed, *MISSING_AMONG_NUMBERS]
+        texts = [*self.listed, *self.aliases, *self.markers.built_in]
         cased = [case(text) for text in texts for case in (str, str.lower, str.upper, str.title, str.capitalize)]
         return self._named({text: index for text in cased if (index := self._read(text)) is not None})
 

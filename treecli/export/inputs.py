@@ -64,6 +64,20 @@ class NumberInput(Input):
             )
 
 
+class TimeInput(Input):
+    @property
+    def gaps(self) -> Gaps:
+        return self._gaps(self.markers.times)
+
+    @property
+    def holds(self) -> str:
+        return "times of day, typed or as text like 09:30 or 9:30:15 PM"
+
+    @property
+    def warnings(self) -> Iterator[str]:
+        yield from ()
+
+
 class DateInput(Input):
     @property
     def gaps(self) -> Gaps:

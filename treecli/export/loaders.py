@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 
 from treecli.io.dates import iso_text, parse_date
 from treecli.io.numerals import PLAIN
+from treecli.io.times import parse_time, time_text
 from treecli.words import exact_number
 
 # read_csv's default na_values
@@ -17,7 +18,6 @@ _GUESSED_BOOLEANS = dict.fromkeys(("true", "t", "yes"), True) | dict.fromkeys(("
 _BOOLEANS = _GUESSED_BOOLEANS | dict.fromkeys(("y", "on", "1"), True) | dict.fromkeys(("n", "off", "0"), False)
 _WHOLE = re.compile(r"[-+]?[0-9]{1,300}")
 _OTHER_BASE = re.compile(r"0x[0-9a-f]{1,16}|0b[01]{1,64}", re.IGNORECASE)
-_TIME = re.compile(r"(\d\d?):(\d\d)(?::(\d\d)(\.\d{1,6})?)? ?([ap]m)?", re.ASCII | re.IGNORECASE)
 _DATE = re.compile(r"\d{1,4}([-/])\d\d?\1\d{1,4}(?:[T ].*)?|\d\d?\.\d\d?\.(?:\d\d){1,2}(?: .*)?", re.ASCII)
 
 
@@ -48,10 +48,8 @@ def typed_forms(text: str, among_booleans: bool = False) -> Iterator[str]:
         yield from number_forms(int(text) if _WHOLE.fullmatch(text) else float(text))
     elif _OTHER_BASE.fullmatch(text):
         yield str(int(text, 0))
-    elif time := _TIME.fullmatch(text):
-        hour, minute, second, fraction, half = time.groups("")
-        hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
-        yield f"{hours:02}:{minute}:{second or '00'}{fraction.rstrip('0').rstrip('.')}"
+    elif not math.isnan(time := parse_time(text)):
+        yield f"{time_text(time)}:00"[: max(len(time_text(time)), 8)]
     elif looks_like_date(text) and not math.isnan(moment := parse_date(text, "")):
         yield from (iso_text(moment), iso_text(moment).replace("T", " "))
 

@@ -9,12 +9,14 @@ from treecli.arrays import Ints
 from treecli.errors import TreecliError
 from treecli.export.category_input import CategoryInput
 from treecli.export.forks import listed_categories
-from treecli.export.inputs import DateInput, Input, NumberInput
+from treecli.export.inputs import DateInput, Input, NumberInput, TimeInput
 from treecli.model.decision import Decision
 from treecli.model.model import Trained
 from treecli.options import spell
 from treecli.views.wording import title
 from treecli.words import either, exact_number, quoted
+
+_INPUTS: dict[str, type[Input]] = {"numeric": NumberInput, "date": DateInput, "time": TimeInput}
 
 
 class Program:
@@ -31,7 +33,7 @@ class Program:
         column, markers = self.schema.features[feature], self.schema.markers
         if column.kind == "categorical":
             return CategoryInput(column, markers, self._signatures[feature])
-        return {"numeric": NumberInput, "date": DateInput}[column.kind](column, markers)
+        return _INPUTS[column.kind](column, markers)
 
     @property
     def warnings(self) -> list[str]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from treecli.arrays import Label
+from treecli.data.schema import Column
 from treecli.export import runtime
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
 from treecli.export.forks import Test, steps
 from treecli.export.inline import source_of
-from treecli.export.inputs import DateInput, Input
+from treecli.export.inputs import DateInput, Input, TimeInput
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.io.dates import to_datetime
@@ -89,10 +90,12 @@ def _reader(one: Input) -> tuple[str, dict[str, object]]:
     column, vocabulary = one.column, one.column.vocabulary
     if isinstance(one, CategoryInput):
         matching = {"decimal": vocabulary.decimal, "case_sensitive": vocabulary.case_sensitive}
-        return "categories", {"names": one.listed, "typed": one.typed, **matching}
+        return "categories", {"names": one.keyed, "typed": one.typed, "aliases": one.aliases, **matching}
     if isinstance(one, DateInput):
         return "dates", {"style": column.date_style, "digits": one.digit_count}
-    return "numbers", {"decimal": column.decimal}
+    if isinstance(one, TimeInput):
+        return "times", {}
+    return "numbers", {"decimal": column.decimal, "booleans": one.written.zero_one}
 
 
 def _predict(program: Program, labels: Sequence[str]) -> str:
@@ -139,6 +142,13 @@ def _body(program: Program, term: Term, labels: Sequence[str]) -> Iterator[str]:
             yield f"{indent}return {step.value}"
 
 
+def _limit(column: Column, threshold: float) -> str:
+    """As the column's reader gives its values."""
+    if column.kind == "date":
+        return repr(to_datetime(threshold)).removeprefix("datetime.")
+    return _literal(column.shown(threshold)).removesuffix(".0")
+
+
 def _condition(test: Test) -> str:
     question = test.question
     value = f"x[{question.column.name!r}]"
@@ -150,11 +160,5 @@ def _condition(test: Test) -> str:
     elif question.threshold is None:
         return f"{value} is {'MISSING' if test.yes else 'not MISSING'}"
     else:
-        is_date = question.column.kind == "date"
-        limit = (
-            repr(to_datetime(question.threshold)).removeprefix("datetime.")
-            if is_date
-            else _literal(question.threshold).removesuffix(".0")
-        )
-        condition = f"{value} {'<=' if test.yes else '>'} {limit}"
+        condition = f"{value} {'<=' if test.yes else '>'} {_limit(question.column, question.threshold)}"
     return f"{condition} or {value} is MISSING" if test.passes_missing else condition

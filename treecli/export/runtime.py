@@ -11,8 +11,9 @@ from numbers import Number
 from typing import Any, NamedTuple
 
 from treecli.io.dates import parse_date, to_datetime
-from treecli.io.names import category_key, fold
+from treecli.io.names import BOOLEANS, category_key, fold
 from treecli.io.numerals import parse_number
+from treecli.io.times import parse_time, time_text
 
 Reader = Callable[[Any], Any]
 
@@ -56,12 +57,14 @@ def _as_text(cell: Any) -> str:
     return str(int(cell)) if is_whole else text
 
 
-def numbers(gaps: Gaps, decimal: str = ".") -> Reader:
+def numbers(gaps: Gaps, decimal: str = ".", booleans: bool = False) -> Reader:
     def read(cell: Any) -> Any:
         if not isinstance(cell, str):
             value = cell.total_seconds() if hasattr(cell, "total_seconds") else float(cell)
         elif gaps.spell(cell.strip()):
             return MISSING
+        elif booleans and cell.strip().lower() in BOOLEANS:
+            value = BOOLEANS[cell.strip().lower()]
         elif math.isnan(value := parse_number(cell.strip(), decimal)):
             raise ValueError(f"is not a number with the decimal mark {decimal!r}")
         return MISSING if value in gaps.values else value
@@ -87,14 +90,30 @@ def dates(gaps: Gaps, style: str = "", digits: int = 0) -> Reader:
     return read
 
 
+def times(gaps: Gaps) -> Reader:
+    def read(cell: Any) -> Any:
+        text = str(cell).strip()
+        if gaps.spell(text):
+            return MISSING
+        if math.isnan(time := parse_time(text)):
+            raise ValueError("is not a time of day")
+        return MISSING if time in gaps.values else time_text(time)
+
+    return read
+
+
 def categories(
     gaps: Gaps,
     names: Sequence[str],
     typed: Mapping[str, Any] = {},
+    aliases: Mapping[str, Any] = {},
     decimal: Any = None,
     case_sensitive: bool = False,
 ) -> Reader:
-    """`typed` has the name, or None for missing, of what a loader makes of a cell: 7 of 007, or true of yes."""
+    """`typed` has the name, or None for missing, of what a loader makes of a cell: 7 of 007.
+
+    `aliases` has the name of other texts, in lower case: true for yes, or 3.10 where 3.1 is another category.
+    """
     by_key = {category_key(name, decimal, case_sensitive): name for name in names}
 
     def read(cell: Any) -> Any:
@@ -105,7 +124,7 @@ def categories(
         elif decimal:
             text = text.replace(".", decimal)
         key = category_key(text, decimal, case_sensitive)
-        return MISSING if gaps.spell(text) or key in gaps.values else by_key.get(key)
+        return MISSING if gaps.spell(text) or key in gaps.values else aliases.get(text.lower(), by_key.get(key))
 
     return read
 

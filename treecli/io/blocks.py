@@ -1,25 +1,26 @@
-"""A delimited file as blocks of whole records, whose shape the kernel has checked."""
+"""A delimited file as blocks of whole records, in standard CSV and of a checked shape."""
 
 import io
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from treecli.arrays import Ints, Mask
 from treecli.errors import TreecliError
-from treecli.io.head import HEAD_LINES, Needs, read_head
-from treecli.io.options import ReadOptions
-from treecli.io.stream import TextSource
-from treecli.kernel.records import scan_records
-from treecli.options import spell
+from treecli.io.head import Head, read_head
+from treecli.io.layout import HEAD_LINES, Needs
+from treecli.io.options import MAX_RECORD_BYTES
+from treecli.io.record_checks import RecordChecker, unclosed_quote
+from treecli.io.records import Records
+from treecli.io.stream import TextStream
+from treecli.io.table_file import Opened, TableFile
 from treecli.words import Note, counted
 
-SCANNED_AT_A_TIME = 1 << 18  # characters; few enough to stay in cache
-_LONGEST_RECORD = 1 << 26
+SCANNED_AT_A_TIME = 1 << 18  # bytes; few enough to stay in cache
+_MOST_COMMENTS = 2000
 
 
 @dataclass(frozen=True)
@@ -45,84 +46,116 @@ class Joined(io.IOBase):
         return b""
 
 
-class BlockReader:
-    def __init__(self, source: TextSource, options: ReadOptions, needed: Needs, note: Note, files: ExitStack):
-        self._source, self._skipped, self._files = source, options.skip_rows or 0, files
-        with source.explained():
-            self._stream, lines = self._open()
-        self.head = read_head(source.name, lines, options, needed, note)
-        self._unread: list[str] | None = lines
-        self._width = len(self.head.header.names)
+class _Cursor:
+    """Text that has been read and not yet used, and the line that it starts on."""
 
-    def _open(self) -> tuple[io.TextIOWrapper, list[str]]:
-        stream = self._source.open(self._files)
-        lines = [line.removesuffix("\n") + "\n" for line in islice(stream, self._skipped, self._skipped + HEAD_LINES)]
-        self._source.to_utf8("".join(lines), self._skipped + 1)
-        if lines:
-            lines[0] = lines[0].lstrip("\ufeff")
-        return stream, lines
+    def __init__(self, file: TableFile, opened: Opened) -> None:
+        self.stream, self.pending, self.line, self._source = TextStream(file, opened), b"", 1, file.name
+
+    def read_more(self) -> None:
+        """Twice as much each time, so that a long record is not scanned again and again."""
+        if not self.stream.ended:
+            self.pending += self.stream.read(max(SCANNED_AT_A_TIME, min(len(self.pending), MAX_RECORD_BYTES // 4)))
+
+    def whole_lines(self, most: int) -> list[bytes]:
+        lines = self.pending.splitlines(keepends=True)
+        if lines and not lines[-1].endswith(b"\n"):  # even a carriage return may have a line feed to come
+            lines.pop()
+        if not lines:
+            self.check_length()
+        return lines[:most]
+
+    def skip_to(self, line: int) -> None:
+        while self.line < line:
+            lines = self.whole_lines(line - self.line)
+            self.pending, self.line = self.pending[sum(map(len, lines)) :], self.line + len(lines)
+            if self.stream.ended:
+                return
+            if self.line < line:
+                self.read_more()
+
+    def check_length(self) -> None:
+        if len(self.pending) > MAX_RECORD_BYTES:
+            raise TreecliError(
+                f"{self._source}, line {self.line} is longer than the limit of {MAX_RECORD_BYTES >> 20} MB for a row."
+            )
+
+
+class BlockReader:
+    def __init__(self, file: TableFile, opened: Opened, needed: Needs, note: Note, files: ExitStack):
+        self._file, self._files, cursor = file, files, _Cursor(file, opened)
+        self.head = self._read_head(cursor, needed)
+        self.header = self.head.layout.header(file.name, note)
+        self._unread: _Cursor | None = cursor
+        self._width, self._checker = len(self.header.names), RecordChecker(self.head, self.header, note)
+
+    def _read_head(self, cursor: _Cursor, needed: Needs) -> Head:
+        options, stream = self._file.options, cursor.stream
+        skipped = options.skip_rows or 0
+        cursor.skip_to(skipped + 1)
+        while True:
+            lines = cursor.whole_lines(_MOST_COMMENTS)
+            wanted = HEAD_LINES + next((at for at, line in enumerate(lines) if not line.startswith(b"#")), len(lines))
+            is_all = stream.ended or len(lines) >= min(wanted, _MOST_COMMENTS) or len(cursor.pending) > MAX_RECORD_BYTES
+            if is_all or stream.paused:
+                text = b"".join(lines[:wanted])
+                stream.check(text, cursor.line)
+                head = read_head(lines[:wanted], options, needed)
+                if head and (is_all or head.is_settled):
+                    return head
+                if is_all and text.count(b'"') % 2:
+                    raise unclosed_quote(self._file.name, cursor.line, text)
+                if is_all:
+                    after = f" after its first {counted(skipped, 'line')}" if skipped else ""
+                    raise TreecliError(f"{self._file.name} is empty{after}.")
+            cursor.read_more()
 
     def blocks(self, size: int) -> Iterator[Block]:
-        """The whole file, from the top, in blocks of about `size` bytes."""
-        # Under a full-width first line pandas gives one row for each record, whatever its length.
-        header = self.head.separator.join(map(str, range(self._width))).encode() + b"\n"
-        pieces = self._pieces()
-        while batch := list(islice(pieces, max(size // SCANNED_AT_A_TIME, 1))):
-            yield Block(
-                [header, *(data for piece in batch for data in piece.data)],
-                np.concatenate([piece.lines for piece in batch]),
-                np.concatenate([piece.is_row for piece in batch]),
-                np.concatenate([piece.is_filled for piece in batch]),
-                np.logical_or.reduce([piece.padded for piece in batch]),
-            )
-
-    def _pieces(self) -> Iterator[Block]:
-        source, width = self._source, self._width
-        with source.explained():
-            stream, lines = (self._stream, self._unread) if self._unread is not None else self._open()
-            self._unread = None
-            line = self.head.lines_above_data + 1
-            pending = source.to_utf8("".join(lines[line - 1 - self._skipped :]), line)
-            any_rows, ended = False, False
-            while not ended:
-                size = max(SCANNED_AT_A_TIME, len(pending))
-                text = stream.read(size)
-                ended = len(text) < size
-                data = pending + source.to_utf8(text + "\n" * ended, line + pending.count(b"\n"))
-                # Blank lines at the end wait for the next block: in one column they are rows only if a row follows.
-                end = data.find(b"\n", len(data.rstrip(b" \n"))) + 1 if width == 1 else 0
-                padded = np.zeros(width, np.uint8)
-                used, line_count, shapes = scan_records(data[:end] if end else data, ord(self.head.separator), padded)
-                starts, cells, filled = line + shapes[:, 0].astype(np.int64), shapes[:, 1], shapes[:, 2]
-                self._check_widths(starts, cells, filled, any_rows)
-                is_row = (cells > 0) | (width == 1 and bool(cells.any()))
-                if is_row.any():
-                    any_rows = True
-                    yield Block([data[:used]], starts, is_row, filled > 0, padded.view(bool))
-                elif width == 1:
-                    used = line_count = 0
-                pending, line = data[used:], line + line_count
-                if pending.strip() and (ended or len(pending) > _LONGEST_RECORD):
-                    raise TreecliError(f"{source.name}, line {line}: a quote opens and is never closed.")
+        """The whole file, from the top, in blocks of about `size` bytes, or less when a pipe pauses."""
+        cursor, self._unread = self._unread or _Cursor(self._file, self._file.open(self._files)), None
+        cursor.skip_to(self.head.lines_above_data + 1)
+        batch: list[Block] = []
+        gathered, any_rows = 0, False
+        for records in self._records(cursor):
+            self._checker.check(records, not any_rows)
+            # In one column, a blank line with a row after it is an empty cell.
+            is_row = (records.shapes["cells"] > 0) | (self._width == 1)
+            if is_row.any():
+                is_filled = records.shapes["filled"] > 0
+                batch.append(Block([records.text], records.first_lines, is_row, is_filled, records.padded))
+                gathered, any_rows = gathered + len(records.text), True
+            if batch and (gathered >= size or cursor.stream.paused or cursor.stream.ended):
+                yield self._joined(batch)
+                batch, gathered = [], 0
         if not any_rows:
-            raise TreecliError(f"{source.name} has a header but no data rows.")
+            raise TreecliError(f"{self._file.name} has a header but no data rows.")
 
-    def _check_widths(self, lines: Ints, cells: Ints, filled: Ints, any_rows: bool) -> None:
-        width = self._width
-        wrong = (filled > width) | ((cells < width) & (filled > 0))
-        if wrong.any():
-            at = int(wrong.argmax())
-            fix = (
-                "Fill in the row"
-                if cells[at] < width
-                else f"Put quotes round any cell that holds {self.head.separator!r}"
+    def _records(self, cursor: _Cursor) -> Iterator[Records]:
+        while True:
+            cursor.stream.check(cursor.pending, cursor.line)
+            records = self.head.dialect.scan(cursor.pending, cursor.line, self._width)
+            if self._width == 1:
+                records = records.without_blank_end()
+            cursor.pending, cursor.line = cursor.pending[records.bytes_used :], records.next_line
+            unfinished = (
+                cursor.pending.strip() if cursor.stream.ended or len(cursor.pending) > MAX_RECORD_BYTES else b""
             )
-            advice = (
-                ""
-                if any_rows or filled[:at].any()
-                else self.head.header.advice or f" Or check {spell('sep')} and {spell('skip_rows')}."
-            )
-            raise TreecliError(
-                f"{self._source.name}, line {lines[at]} has {counted(int(cells[at]), 'cell')}, "
-                f"but the header has {width:,}. {fix}, or remove it.{advice}"
-            )
+            if unfinished and (cursor.stream.ended or b"\n" in unfinished):
+                self._checker.check(records, False)
+                raise unclosed_quote(self._file.name, cursor.line, cursor.pending)
+            cursor.check_length()
+            yield records
+            if cursor.stream.ended:
+                return
+            cursor.read_more()
+
+    def _joined(self, pieces: list[Block]) -> Block:
+        # Under a full-width first line pandas gives one row for each record, whatever its length.
+        header = self.head.dialect.mark.join(["x"] * self._width).encode() + b"\n"
+        return Block(
+            [header, *(data for piece in pieces for data in piece.data)],
+            np.concatenate([piece.lines for piece in pieces]),
+            np.concatenate([piece.is_row for piece in pieces]),
+            np.concatenate([piece.is_filled for piece in pieces]),
+            np.logical_or.reduce([piece.padded for piece in pieces]),
+        )

@@ -4,23 +4,26 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from treecli.arrays import Floats, Ints, Mask
 from treecli.io.blocks import Block, BlockReader, Joined
-from treecli.io.head import WHOLE, Needs, plain_number_columns
-from treecli.io.markers import MISSING_AMONG_NUMBERS, Markers
-from treecli.io.options import ReadOptions
-from treecli.io.stream import TextSource
+from treecli.io.head import WHOLE, plain_number_columns
+from treecli.io.layout import Needs
+from treecli.io.markers import Markers
 from treecli.io.table import Cells, Request, Table, Values
+from treecli.io.table_file import Opened, TableFile
 from treecli.threads import map_in_order
 from treecli.words import Note
 
 TRAINING_BLOCK_BYTES = 12 << 20
 STREAMING_BLOCK_BYTES = 1 << 21
 _CELLS_IN_CACHE = 1 << 18
+_MOST_ROWS_AT_A_TIME = 1 << 15  # one $5 makes text of so many numbers
 
 
 @dataclass
@@ -29,13 +32,14 @@ class _Parsed:
     numbers: Floats  # a row for each column asked for as numbers
     spoiled: set[str]  # those that turned out to need their text
     texts: dict[str, Cells]
+    forms: dict[str, set[str]]  # in the columns of numbers, of the cells that pandas left as text
 
 
 class CsvFile:
-    def __init__(self, source: TextSource, options: ReadOptions, needed: Needs, note: Note, files: ExitStack):
-        self._reader, self._options = BlockReader(source, options, needed, note, files), options
-        self._head, self.header = self._reader.head, self._reader.head.header
-        self._met_words = False
+    def __init__(self, file: TableFile, opened: Opened, needed: Needs, note: Note, files: ExitStack):
+        self._reader = BlockReader(file, opened, needed, note, files)
+        self._head, self.header = self._reader.head, self._reader.header
+        self._separator, self._met_markers = self._head.dialect.separator, False
 
     def _blocks(self, size: int) -> Iterator[Block]:
         """Each call of pandas has a cost for each column, so a wide table gets larger blocks."""
@@ -43,32 +47,33 @@ class CsvFile:
 
     def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
         numbers = plain_number_columns(
-            self._head, set(request.columns) - set(request.texts), self._options, request.markers
+            self._head, self.header.names, set(request.columns) - set(request.texts), request.markers
         )
         position = self.header.positions[target]
-        if len({cells[position].strip() for cells in self._head.sample if len(cells) > position}) <= 25:
+        if len({cells[position].strip() for cells in self._head.layout.sample if len(cells) > position}) <= 25:
             numbers.pop(target, None)
         request = _with_one_mark(replace(request, numbers=numbers))
-        lines, columns, spoiled = self._read_all(request, jobs)
-        if spoiled:
-            columns |= self._read_all(Request(spoiled), jobs)[1]
+        table, spoiled = self._read_all(request, jobs)
+        columns = table.columns | (self._read_all(Request(spoiled), jobs)[0].columns if spoiled else {})
         marks = {mark for name, mark in request.numbers.items() if name not in spoiled} - {WHOLE}
         columns = {name: columns[name] for name in request.columns}
-        return Table(self.header.source, columns, lines, self._head.separator, next(iter(marks), None))
+        return replace(table, columns=columns, decimal=next(iter(marks), None))
 
-    def _read_all(self, request: Request, jobs: int | None) -> tuple[Ints, dict[str, Values], set[str]]:
+    def _read_all(self, request: Request, jobs: int | None) -> tuple[Table, set[str]]:
         blocks = self._blocks(TRAINING_BLOCK_BYTES)
         parts = list(map_in_order(lambda block: self._parse(block, block.is_filled, request), blocks, jobs))
         lines = np.concatenate([part.lines for part in parts])
         spoiled = set().union(*(part.spoiled for part in parts))
         columns: dict[str, Values] = {name: _joined([part.texts[name] for part in parts]) for name in parts[0].texts}
+        forms = {name: set().union(*(part.forms.get(name, ()) for part in parts)) for name in _with_forms(parts)}
         numbers = np.empty((len(request.numbers), len(lines)))
         end = len(lines)
         while parts:  # each block is freed as it is copied
             block = parts.pop().numbers
             numbers[:, end - block.shape[1] : end] = block
             end -= block.shape[1]
-        return lines, columns | dict(zip(request.numbers, numbers, strict=True)), spoiled
+        columns |= dict(zip(request.numbers, numbers, strict=True))
+        return Table(self.header.source, columns, lines, self._separator, forms=forms), spoiled
 
     def blocks(self, request: Request) -> Iterator[Table]:
         request = _with_one_mark(request)
@@ -77,32 +82,40 @@ class CsvFile:
             columns: dict[str, Values] = {**dict(zip(request.numbers, parsed.numbers, strict=True)), **parsed.texts}
             if parsed.spoiled:
                 columns |= self._parse(block, block.is_row, Request(parsed.spoiled)).texts
-            yield Table(self.header.source, columns, parsed.lines, self._head.separator)
+            yield Table(self.header.source, columns, parsed.lines, self._separator)
 
     def _parse(self, block: Block, rows: Mask, request: Request) -> _Parsed:
         positions = self.header.positions
         numbers = [positions[name] for name in request.numbers]
         texts = {name: positions[name] for name in request.columns if name not in request.numbers}
         if not numbers and not texts:
-            return _Parsed(block.lines[rows], np.empty((0, rows.sum())), set(), {})
-        # Missing markers for each column slow pandas by a quarter, so they are left out until a word turns up.
-        with_markers = self._met_words
+            return _Parsed(block.lines[rows], np.empty((0, rows.sum())), set(), {}, {})
+        # Missing markers for each column slow pandas by a quarter, so they are left out until one turns up.
+        with_markers, names, forms = self._met_markers, list(request.numbers), dict[str, set[str]]()
         values, clean, end = np.zeros((len(numbers), len(rows))), np.ones(len(numbers), bool), 0
         parts: dict[str, list[np.ndarray]] = {name: [] for name in texts}
         for chunk in self._chunks(block, request, numbers, list(texts.values()), with_markers):
             for name, position in texts.items():
                 parts[name].append(chunk.pop(position).to_numpy())  # type: ignore[arg-type]
             kinds = {position: dtype.kind for position, dtype in chunk.dtypes.items()}
-            if not with_markers and not set(kinds.values()) <= set("if"):
-                self._met_words = True
-                return self._parse(block, rows, request)
-            fits = [kinds[positions[name]] in ("if" if mark else "i") for name, mark in request.numbers.items()]
-            clean &= np.array(fits, bool)
+            fits = np.array(
+                [kinds[positions[name]] in ("if" if request.numbers[name] else "i") for name in names], bool
+            )
             start, end = end, end + len(chunk)
-            if clean.all() and list(kinds) == numbers:
+            if fits.all() and list(kinds) == numbers:
                 values[:, start:end] = chunk.to_numpy(np.float64).T
-            else:
-                values[clean, start:end] = chunk[np.array(numbers)[clean]].to_numpy(np.float64).T
+                continue
+            values[fits, start:end] = chunk[np.array(numbers)[fits]].to_numpy(np.float64).T
+            for at in np.flatnonzero(clean & ~fits):
+                column = chunk[numbers[at]]
+                if not with_markers and column.isin(_spellings(request.markers)).any():
+                    self._met_markers = True
+                    return self._parse(block, rows, request)
+                read = _dressed_numbers(column, request.numbers[names[at]], request.markers)
+                clean[at] = read is not None
+                if read:
+                    values[at, start:end] = read[0]
+                    forms.setdefault(names[at], set()).update(read[1])
         kept = slice(None) if rows.all() else rows
         values, cells = values[:, kept], {name: _distinct(np.concatenate(parts[name])[kept]) for name in texts}
         # Leading zeros, and digits past float64, show only in the text.
@@ -110,7 +123,7 @@ class CsvFile:
         if np.fmax.reduce(values, None, initial=0) >= 2**53 or np.fmin.reduce(values, None, initial=0) <= -(2**53):
             clean &= ~(np.abs(values) >= 2**53).any(axis=1)
         spoiled = {name for name, is_clean in zip(request.numbers, clean, strict=True) if not is_clean}
-        return _Parsed(block.lines[rows], values, spoiled, cells)
+        return _Parsed(block.lines[rows], values, spoiled, cells, forms)
 
     def _chunks(
         self, block: Block, request: Request, numbers: list[int], texts: list[int], with_markers: bool
@@ -119,7 +132,7 @@ class CsvFile:
         missing = _spellings(request.markers) if with_markers else [""]
         reader = pd.read_csv(
             Joined(block.data),
-            sep=self._head.separator,
+            sep=self._head.dialect.mark,
             header=0,
             names=range(len(self.header.names)),
             usecols=[*numbers, *texts],
@@ -130,8 +143,7 @@ class CsvFile:
             na_values=dict.fromkeys(numbers, missing) if texts and with_markers else missing,  # type: ignore[arg-type]
             skip_blank_lines=False,
             low_memory=False,
-            chunksize=max(_CELLS_IN_CACHE // len(self.header.names), 4096),
-            skipinitialspace=any(b'"' in data and b' "' in data for data in block.data),
+            chunksize=min(max(_CELLS_IN_CACHE // len(self.header.names), 4096), _MOST_ROWS_AT_A_TIME),
         )
         with reader:
             yield from reader
@@ -145,9 +157,24 @@ def _with_one_mark(request: Request) -> Request:
 
 
 def _spellings(markers: Markers) -> list[str]:
-    """The usual spellings of a missing number. Any other makes its column text, which is slower but reads the same."""
-    usual = {spell(marker) for marker in MISSING_AMONG_NUMBERS for spell in (str, str.lower, str.upper)}
+    """The usual spellings of a missing number. Any other is slower, but reads the same."""
+    usual = {spell(marker) for marker in markers.built_in for spell in (str, str.lower, str.upper)}
     return ["", *filter(markers.missing_among_numbers, usual)]
+
+
+def _dressed_numbers(column: "pd.Series[Any]", decimal: str, markers: Markers) -> tuple[Floats, list[str]] | None:
+    """The values and forms of what pandas left as text, such as $5. None unless each is surely a number or missing."""
+    if pd.api.types.infer_dtype(column) != "string":
+        return None
+    cells = _distinct(column.to_numpy(object))
+    missing, values = cells.missing_among_numbers(markers), cells.numbers(decimal or ".")
+    if not (missing | (values == (values if decimal else cells.numbers(",")))).all():
+        return None
+    return np.where(missing, np.nan, values)[cells.codes], cells.forms.among(~missing)
+
+
+def _with_forms(parts: list[_Parsed]) -> set[str]:
+    return {name for part in parts for name in part.forms}
 
 
 def _distinct(cells: np.ndarray) -> Cells:
@@ -160,7 +187,7 @@ def _distinct(cells: np.ndarray) -> Cells:
 def _joined(parts: list[Cells]) -> Cells:
     if len(parts) == 1:
         return parts[0]
-    merged = _distinct(np.array([text for part in parts for text in part.raw], object))
+    merged = _distinct(np.fromiter(chain.from_iterable(part.raw for part in parts), object))
     starts = np.cumsum([0, *(len(part.raw) for part in parts)])
     return Cells(
         merged.raw,

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from functools import cache
+from typing import Any
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
@@ -33,7 +34,7 @@ _FORMS = (
 
 
 @cache
-def _forms() -> list[re.Pattern[str]]:
+def date_patterns() -> list[re.Pattern[str]]:
     """Compiled on first use: a command that only prints dates starts sooner."""
     return [re.compile(form, re.ASCII | re.IGNORECASE) for form in _FORMS]
 
@@ -49,7 +50,7 @@ def parse_date(text: str, style: str) -> float:
     if _ISO.fullmatch(text):
         with suppress(ValueError, OverflowError):
             return to_microseconds(datetime.fromisoformat(text))
-    for form in _forms():
+    for form in date_patterns():
         if found := form.fullmatch(text):
             with suppress(ValueError, KeyError, OverflowError):
                 return to_microseconds(_assemble(found.groupdict(), order_of(style)))
@@ -61,10 +62,16 @@ def order_of(style: str) -> str:
     return {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(style[:2], "") if "%" in style else style
 
 
+def with_order(parts: dict[str, Any], order: str) -> dict[str, Any]:
+    """With the day and the month named, where a pattern leaves that open."""
+    if "one" not in parts:
+        return parts
+    first, second = {DAY_FIRST: ("day", "month"), MONTH_FIRST: ("month", "day")}[order]
+    return parts | {first: parts["one"], second: parts["other"]}
+
+
 def _assemble(parts: dict[str, str], order: str) -> datetime:
-    if "one" in parts:
-        first, second = {DAY_FIRST: ("day", "month"), MONTH_FIRST: ("month", "day")}[order]
-        parts |= {first: parts["one"], second: parts["other"]}
+    parts = with_order(parts, order)
     year = int(parts["year"])
     if len(parts["year"]) == 2:
         year += 1900 if year >= 69 else 2000  # as POSIX has it

@@ -1,15 +1,17 @@
-"""A DataFrame as a source of rows."""
+"""A DataFrame as a source of rows. A sheet and a Parquet file come this way too."""
 
+import math
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from treecli.arrays import Label
+from treecli.arrays import Ints, Label
 from treecli.errors import TreecliError
-from treecli.io.dates import EARLIEST, LATEST
+from treecli.io.dates import EARLIEST, LATEST, parse_date
 from treecli.io.names import Header
 from treecli.io.options import MAX_CLASSES
 from treecli.io.table import Cells, Moments, Request, Table, Values
@@ -17,22 +19,36 @@ from treecli.words import exact_number, quoted
 
 
 class Frame:
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame = frame
-        self.header = Header("the DataFrame", list(map(str, frame.columns.tolist())))
+    from_file = False
+
+    def __init__(self, frame: pd.DataFrame, header: Header | None = None, lines: Ints | None = None) -> None:
+        self._frame, self._lines = frame, np.arange(1, len(frame) + 1) if lines is None else lines
+        self.header = header or Header("the DataFrame", list(map(str, frame.columns.tolist())))
 
     def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
         if not len(self._frame):
-            raise TreecliError("the DataFrame has no rows.")
-        values = self._column(target)
-        few = values.dtype.kind not in "iuf" or values.nunique() <= MAX_CLASSES
-        return self._table(request, {*request.texts, target} if few else set(request.texts) - {target})
+            raise TreecliError(f"{self.header.source} has no rows.")
+        values, texts = self._column(target), {*request.texts, *self._long_codes()}
+        if values.dtype.kind in "iuf" and values.nunique() > MAX_CLASSES:
+            texts.discard(target)
+        elif values.dtype.kind != "m":
+            texts.add(target)
+        return self._table(request, texts)
 
     def blocks(self, request: Request) -> Iterator[Table]:
-        yield self._table(request, set(request.texts))
+        """A number where a date is wanted is read as its digits, such as 20240131."""
+        others = [name for name in request.columns if name not in request.numbers]
+        yield self._table(request, {*request.texts, *(name for name in others if self._column(name).dtype.kind != "M")})
 
     def _column(self, name: str) -> "pd.Series[Any]":
         return self._frame.iloc[:, self.header.positions[name]]
+
+    def _long_codes(self) -> Iterator[str]:
+        """Columns of whole numbers that a float cannot hold. As text they get the note that a file's would."""
+        wholes = [at for at, dtype in enumerate(self._frame.dtypes.tolist()) if dtype.kind in "iu"]
+        values = self._frame.iloc[:, _as_slice(wholes)].to_numpy(np.float64, na_value=0)
+        are_long = (values.max(axis=0) >= 2**53) | (values.min(axis=0) <= -(2**53))
+        return (self.header.names[wholes[at]] for at in np.flatnonzero(are_long))
 
     def _table(self, request: Request, texts: set[str]) -> Table:
         positions, dtypes = self.header.positions, self._frame.dtypes.tolist()
@@ -43,25 +59,54 @@ class Frame:
         matrix = np.require(block.to_numpy(np.float64, na_value=np.nan), requirements="A")
         read: dict[str, Values] = dict(zip(numbers, matrix.T, strict=True))
         columns = {name: read[name] if name in read else self._other(name, name in texts) for name in request.columns}
-        return Table(self.header.source, columns, np.arange(1, len(self._frame) + 1))
+        return Table(self.header.source, columns, self._lines)
 
     def _other(self, name: str, as_text: bool) -> Values:
-        column = self._column(name)
+        column, place = self._column(name), f"{self.header.source}'s column {quoted(name)}"
         if column.dtype.kind == "M" and not as_text:
-            moments = column.to_numpy("datetime64[us]")
+            if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.type is date:
+                column = column.astype("timestamp[us][pyarrow]")
+            moments = column.to_numpy("datetime64[us]", na_value=np.datetime64("NaT", "us"))
             microseconds = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
             if ((microseconds < EARLIEST) | (microseconds > LATEST)).any():
-                raise TreecliError(f"the DataFrame's column {quoted(name)} has dates outside the years 1 to 9999.")
+                raise TreecliError(f"{place} has dates outside the years 1 to 9999.")
             return Moments(microseconds)
         if column.dtype.kind == "m" and not as_text:
-            return np.asarray(column.dt.total_seconds(), np.float64)
+            return np.asarray(pd.TimedeltaIndex(column.to_numpy()).total_seconds(), np.float64)
         try:
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
-        except TypeError:
-            raise TreecliError(f"the DataFrame's column {quoted(name)} holds lists or the like; ignore it.") from None
-        labels = [_as_label(value) for value in distinct.tolist()]
-        texts = [exact_number(label) if isinstance(label, float) else str(label) for label in labels]
-        return Cells(texts, codes, labels, isinstance(column.dtype, pd.CategoricalDtype))
+        except (TypeError, NotImplementedError):
+            raise TreecliError(f"{place} holds lists or the like; ignore it.") from None
+        values = distinct.tolist()
+        labels = list(map(_as_label, values))
+        return Cells(
+            list(map(_label_text, labels)),
+            codes,
+            originals=None if self.from_file else labels,
+            declared_categorical=isinstance(column.dtype, pd.CategoricalDtype),
+            typed=np.fromiter(map(_typed_number, values), np.float64, len(values)),
+            from_file=self.from_file,
+        )
+
+
+class FileFrame(Frame):
+    """A file's typed cells, which give the model that its CSV would."""
+
+    from_file = True
+
+    def __init__(self, frame: pd.DataFrame, header: Header, lines: Ints, date_format: str | None) -> None:
+        super().__init__(frame, header, lines)
+        self._date_format = date_format
+
+    def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
+        texts = [*request.texts, *filter(self._are_digit_dates, request.columns if self._date_format else ())]
+        table = super().read_for_training(Request(request.columns, texts=texts), target, jobs)
+        return table.take(self._frame.notna().any(axis=1).to_numpy())
+
+    def _are_digit_dates(self, name: str) -> bool:
+        column = self._column(name)
+        firsts = column.dropna()[:1].tolist() if column.dtype.kind in "iuf" else []
+        return any(not math.isnan(parse_date(cell_text(first), str(self._date_format))) for first in firsts)
 
 
 def _as_slice(positions: list[int]) -> slice | list[int]:
@@ -69,6 +114,14 @@ def _as_slice(positions: list[int]) -> slice | list[int]:
     if positions and positions == list(range(positions[0], positions[-1] + 1)):
         return slice(positions[0], positions[-1] + 1)
     return positions
+
+
+def cell_text(value: object) -> str:
+    return _label_text(_as_label(value))
+
+
+def _label_text(label: Label) -> str:
+    return exact_number(label) if isinstance(label, float) else str(label)
 
 
 def _as_label(value: Any) -> Label:
@@ -79,3 +132,9 @@ def _as_label(value: Any) -> Label:
     if isinstance(value, date):
         return value.isoformat().removesuffix("T00:00:00")
     return value if type(value) in (bool, int, float, str) else str(value)
+
+
+def _typed_number(value: object) -> float:
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    return float(value) if isinstance(value, float | np.floating | Decimal) else math.nan

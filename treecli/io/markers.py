@@ -6,9 +6,9 @@ from functools import cached_property
 
 from treecli.io.dates import parse_date
 from treecli.io.numerals import parse_number
+from treecli.io.times import parse_time
 
-MISSING_AMONG_NUMBERS = ("N/A", "NaN", "null", "None", "?", "-", "#N/A", "NA")
-_FOLDED_MARKERS = {marker.lower() for marker in MISSING_AMONG_NUMBERS}
+MISSING_AMONG_NUMBERS = ("N/A", "NaN", "null", "None", "?", "-", "#N/A", "NA", "\\N", ".")
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Markers:
 
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
+    built_in: tuple[str, ...] = MISSING_AMONG_NUMBERS  # kept in a model, so that a longer list does not change it
 
     @cached_property
     def anywhere(self) -> set[str]:
@@ -25,7 +26,7 @@ class Markers:
     @cached_property
     def among_numbers(self) -> set[str]:
         """In lower case, since they match in any."""
-        return _FOLDED_MARKERS - {marker.lower() for marker in self.removed}
+        return {marker.lower() for marker in self.built_in} - {marker.lower() for marker in self.removed}
 
     def missing_among_numbers(self, text: str) -> bool:
         return text in self.anywhere or text.lower() in self.among_numbers
@@ -33,6 +34,11 @@ class Markers:
     def values(self, decimal: str) -> list[float]:
         """Added markers that are numbers, so that -999 also stands for -999.0."""
         return [value for marker in self.added if not math.isnan(value := parse_number(marker, decimal))]
+
+    @property
+    def times(self) -> list[float]:
+        """Added markers that are times of day, so that 00:00 also stands for 0:00:00."""
+        return [time for marker in self.added if not math.isnan(time := parse_time(marker))]
 
     def moments(self, style: str) -> list[float]:
         """Added markers that are dates. Unlike a number, such a marker stands for its own spelling alone."""

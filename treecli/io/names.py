@@ -4,7 +4,7 @@ import difflib
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from treecli.errors import TreecliError
@@ -12,6 +12,15 @@ from treecli.io.numerals import exact_value
 from treecli.io.options import MAX_COLUMNS
 from treecli.options import spell
 from treecli.words import quoted, some
+
+# How the two values of a yes-or-no column are spelled, in lower case
+BOOLEANS = dict.fromkeys(("true", "yes", "t", "y", "1", "1.0"), 1) | dict.fromkeys(
+    ("false", "no", "f", "n", "0", "0.0"), 0
+)
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def fold(text: str) -> str:
@@ -34,11 +43,11 @@ def unnamed(position: int) -> str:
 class Header:
     """A table's column names: stripped, none empty, and no two alike."""
 
-    def __init__(self, source: str, cells: Sequence[str], advice: str = "") -> None:
-        """`advice` is added to the error for a column that is not there."""
+    def __init__(self, source: str, cells: Sequence[str], advice: str = "", left_out: Mapping[str, str] = {}) -> None:
+        """`advice` is added to the error for a column that is not there. `left_out` says why some are no features."""
         if len(cells) > MAX_COLUMNS:
             raise TreecliError(f"{source} has {len(cells):,} columns; the limit is {MAX_COLUMNS:,}.")
-        self.source, self.cells, self.advice = source, cells, advice
+        self.source, self.cells, self.advice, self.left_out = source, cells, advice, left_out
         self.names = [cell.strip() or unnamed(position) for position, cell in enumerate(cells)]
         self.positions = {name: position for position, name in enumerate(self.names)}
         if len(self.positions) < len(self.names):
@@ -57,6 +66,8 @@ class Header:
         name = name.strip()
         if name in self.positions:
             return name
+        if self.names[:1] == [f"# {name}"]:  # as NumPy writes a header
+            return self.names[0]
         alike = self._folded.get(fold(name), [])
         return alike[0] if len(alike) == 1 else None
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -14,6 +14,7 @@ _DRESS = re.compile(rf"([-+]?) ?(?:{_CURRENCY} ?)?([-+]?)([0-9.,][0-9.,' eE+-]*?
 _BRACKETS = re.compile(rf"({_CURRENCY}? ?)\(([^-+]+)\)")
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("−–\xa0\u202f\u2009’￥", "--   '¥")
 _ZERO_PADDED = re.compile(r"0[0-9]+")
+_FRACTION = {decimal: re.compile(rf"[{decimal}]([0-9]*[1-9]0*)(?![0-9eE])") for decimal in ".,"}
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE | re.ASCII)
 
 
@@ -59,6 +60,17 @@ def parse_numbers(texts: Sequence[str], decimal: str) -> Floats:
 
 def is_zero_padded(text: str) -> bool:
     return text.startswith("0") and _ZERO_PADDED.fullmatch(text) is not None
+
+
+def decimal_places(text: str, decimal: str) -> int:
+    """What tells version 3.10 from 3.1. A whole number has none, however it is written."""
+    return len(found[1]) if (found := _FRACTION[decimal].search(text)) else 0
+
+
+def look_alikes(texts: Collection[str], decimal: str) -> tuple[str, str] | None:
+    """Two texts such as 3.1 and 3.10."""
+    pairs = ((text[:-1], text) for text in texts if text.endswith("0") and text[:-1] in texts)
+    return min((pair for pair in pairs if decimal_places(pair[0], decimal)), default=None)
 
 
 def exact_value(text: str, decimal: str) -> int | float:

@@ -1,78 +1,58 @@
-"""Opening a file or stdin as lines of text."""
+"""An opened file as UTF-8 text, a piece at a time."""
 
-import gzip
-import io
+import codecs
 import os
-import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import IO, Any
+import select
+import time
 
 from treecli.errors import TreecliError
+from treecli.io.table_file import Opened, TableFile
 from treecli.options import spell
 
-_NOT_TEXT = {
-    b"PK\x03\x04": "an Excel workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1\x15": "a Parquet file",
-    b"ARROW1\0": "an Arrow file",
-    b"SQLite format 3\0": "a SQLite database",
-    b"%PDF-": "a PDF file",
-    b"\x80\x04\x95": "a model or pickle file",
-}
+_PATIENCE = 0.2  # seconds that rows from a pipe wait for more to join them
 
 
-def _encoding_advice() -> str:
-    return f"Name its encoding with {spell('encoding')}, such as cp1252, cp932 or utf-16."
+class TextStream:
+    def __init__(self, file: TableFile, opened: Opened) -> None:
+        self._file, self._opened, self._encoding = file, opened, file.options.encoding
+        self._decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
+        self._deadline: float | None = None
+        self.ended = self.paused = False
 
-
-class TextSource:
-    """A path, or `-` for stdin. With `rereadable`, a pipe is held in memory so that it can be opened again."""
-
-    def __init__(self, path: str, encoding: str, rereadable: bool) -> None:
-        self.name = "stdin" if path == "-" else path
-        self._path, self._encoding = path, encoding
-        self._held: bytes | None = None
-        if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
-            raise TreecliError("No data: name a CSV file, or pipe one in.")
-        if rereadable and (path == "-" or not os.path.isfile(path)):
-            with self.explained(), self._open_bytes() as pipe:
-                self._held = pipe.read()
-
-    def _open_bytes(self) -> io.BufferedReader:
-        if self._held is not None:
-            return io.BufferedReader(io.BytesIO(self._held))
-        return open(sys.stdin.fileno(), "rb", closefd=False) if self._path == "-" else open(self._path, "rb")
-
-    def open(self, files: ExitStack) -> io.TextIOWrapper:
-        """Text with every line end as a line feed. Bytes that do not decode are kept for `to_utf8` to find."""
-        raw = files.enter_context(self._open_bytes())
-        start = raw.peek(16)
-        for magic, what in _NOT_TEXT.items():
-            if start.startswith(magic):
-                raise TreecliError(f"{self.name} is {what}, not a CSV file. Save the table as CSV.")
-        stream: IO[bytes] | Any = gzip.GzipFile(fileobj=raw) if start.startswith(b"\x1f\x8b") else raw
-        return files.enter_context(io.TextIOWrapper(stream, self._encoding, errors="surrogateescape"))
-
-    def to_utf8(self, text: str, first_line: int) -> bytes:
+    def read(self, size: int) -> bytes:
+        """Fewer bytes once `ended`, when they end in a line feed, or if a pipe has `paused`. See also `check`."""
+        parts, self.paused = [], False
+        with self._file.explained():
+            while size > 0 and not (self.ended or self.paused):
+                parts.append(self._opened.stream.read1(size))
+                size, self.ended = size - len(parts[-1]), not parts[-1]
+                self.paused = self._opened.is_pipe and not self.ended and not self._has_more_soon()
         try:
-            data = text.encode()
-        except UnicodeEncodeError as error:
-            line = first_line + text.count("\n", 0, error.start)
-            raise TreecliError(f"{self.name}, line {line}: not {self._encoding} text. {_encoding_advice()}") from None
-        if (nul := data.find(b"\0")) >= 0:
-            line = first_line + data.count(b"\n", 0, nul)
-            raise TreecliError(f"{self.name}, line {line}: a NUL character, which text never has. {_encoding_advice()}")
-        return data
-
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        try:
-            yield
+            text = self._decoder.decode(b"".join(parts), self.ended)
         except UnicodeError:
-            raise TreecliError(f"{self.name} is not {self._encoding} text. {_encoding_advice()}") from None
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise TreecliError(f"{self.name} is a damaged or incomplete gzip file.") from None
-        except OSError as error:
-            raise TreecliError(f"Cannot read {self.name}: {error.strerror}.") from None
+            raise TreecliError(f"{self._file.name} is not {self._encoding} text. {_advice()}") from None
+        return (text + "\n" * self.ended).encode(errors="surrogatepass")
+
+    def _has_more_soon(self) -> bool:
+        self._deadline = self._deadline or time.monotonic() + _PATIENCE
+        wait = max(self._deadline - time.monotonic(), 0)
+        if os.name != "nt" and select.select([self._opened.stream], [], [], wait)[0]:  # Windows cannot wait on a pipe
+            return True
+        self._deadline = None
+        return False
+
+    def check(self, data: bytes, first_line: int) -> None:
+        """Refuse what did not decode. The caller knows the line, and which lines are skipped."""
+        try:
+            if not data.isascii():
+                data.decode()
+            at, fault = data.find(b"\0"), "a NUL character, which text never has"
+        except UnicodeError as error:
+            at, fault = getattr(error, "start", 0), f"not {self._encoding} text"
+        if at >= 0:
+            line = first_line + len(data[: at + 1].splitlines()) - 1
+            raise TreecliError(f"{self._file.name}, line {line}: {fault}. {_advice()}")
+
+
+def _advice() -> str:
+    return f"Name its encoding with {spell('encoding')}, such as cp1252, cp932 or utf-16."

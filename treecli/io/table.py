@@ -8,8 +8,11 @@ from typing import Protocol
 import numpy as np
 
 from treecli.arrays import Floats, Ints, Label, Mask
+from treecli.io.forms import LEAST_OF_A_FORM, Forms
 from treecli.io.markers import Markers
-from treecli.io.names import Header
+from treecli.io.names import Header, with_line_feeds
+from treecli.io.numerals import parse_numbers
+from treecli.io.times import parse_time
 from treecli.words import quoted
 
 
@@ -21,10 +24,43 @@ class Cells:
     codes: Ints
     originals: list[Label] | None = None  # what a DataFrame held for each text
     declared_categorical: bool = False
+    typed: Floats | None = None  # each cell's value where it has a number's type, which no decimal mark can change
+    from_file: bool = True
 
     @cached_property
     def texts(self) -> list[str]:
-        return [text.strip() for text in self.raw]
+        """What the cells mean, which in a file does not depend on its line ends."""
+        texts = list(map(str.strip, self.raw))
+        return list(map(with_line_feeds, texts)) if self.from_file and "\r" in "".join(texts) else texts
+
+    @cached_property
+    def forms(self) -> Forms:
+        return Forms(self.texts)
+
+    def missing_among_numbers(self, markers: Markers) -> Mask:
+        if len(self.raw) < LEAST_OF_A_FORM or any(map(str.isdigit, "".join(markers.anywhere))):
+            return np.fromiter(map(markers.missing_among_numbers, self.texts), bool, len(self.raw))
+        return self.forms.where(markers.missing_among_numbers)
+
+    def numbers(self, decimal: str) -> Floats:
+        """Of each text, or NaN."""
+        values = parse_numbers(self.texts, decimal) if len(self.raw) < LEAST_OF_A_FORM else self.forms.numbers(decimal)
+        return values if self.typed is None else np.where(np.isnan(self.typed), values, self.typed)
+
+    def spelled(self, decimal: str | None) -> list[str]:
+        """The texts, with this decimal mark in those of typed numbers."""
+        if decimal != "," or self.typed is None:
+            return self.texts
+        return [
+            text if np.isnan(value) else text.replace(".", ",")
+            for text, value in zip(self.texts, self.typed, strict=True)
+        ]
+
+    def dates(self, style: str) -> Floats:
+        return self.forms.dates(style)
+
+    def times(self) -> Floats:
+        return np.fromiter(map(parse_time, self.texts), np.float64, len(self.raw))
 
     @cached_property
     def counts(self) -> Ints:
@@ -38,14 +74,19 @@ class Cells:
         return self.texts[int(self.codes[row])]
 
     def __getitem__(self, rows: Mask | Ints) -> "Cells":
-        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return self.with_codes(self.codes[rows])
+
+    def with_codes(self, codes: Ints) -> "Cells":
+        """Other rows, and only the cells that they have."""
+        used, codes = np.unique(codes, return_inverse=True)
         originals = self.originals and [self.originals[code] for code in used]
-        return replace(self, raw=[self.raw[code] for code in used], codes=codes, originals=originals)
+        typed = None if self.typed is None else self.typed[used]
+        return replace(self, raw=[self.raw[code] for code in used], codes=codes, originals=originals, typed=typed)
 
 
 @dataclass(frozen=True)
 class Moments:
-    """A DataFrame's column of dates."""
+    """A column of typed dates."""
 
     microseconds: Floats
 
@@ -60,9 +101,10 @@ Values = Floats | Cells | Moments
 class Table:
     source: str
     columns: dict[str, Values]
-    lines: Ints  # where each row starts in its file; in a DataFrame, its position from 1
-    separator: str | None = None  # None for a DataFrame
+    lines: Ints  # where each row starts in its file; otherwise its row on a sheet, or its position from 1
+    separator: str | None = None  # None unless it is delimited text
     decimal: str | None = None  # the mark of the columns that are numbers already, if they show one
+    forms: Mapping[str, Collection[str]] = field(default_factory=dict)  # of their cells that were no plain number
 
     @property
     def rows(self) -> int:

@@ -15,7 +15,7 @@ class SplitKind(IntEnum):
     MANY_CATEGORIES = 4
 
 
-COLUMN_KINDS = {"numeric": 0, "date": 1, "categorical": 2}
+COLUMN_KINDS = {"numeric": 0, "date": 1, "time": 1, "categorical": 2}  # a time is in microseconds too
 MASK_BITS = 32
 
 NODE = np.dtype(

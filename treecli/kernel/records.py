@@ -1,57 +1,91 @@
-"""The shape of delimited text, which pandas does not report: where each record starts and how many cells it has."""
+"""Delimited text restated as standard CSV, with what pandas does not report: each record's line, width and quoting."""
 
 from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.string import memchr
+from cython.cimports.libc.string import memchr, memcmp, memcpy, memmove
 
 NEWLINE = cython.declare(cython.uchar, 10)
+RETURN = cython.declare(cython.uchar, 13)
 QUOTE = cython.declare(cython.uchar, 34)
+BACKSLASH = cython.declare(cython.uchar, 92)
 SPACE = cython.declare(cython.uchar, 32)
 TAB = cython.declare(cython.uchar, 9)
 ZERO = cython.declare(cython.uchar, 48)
 
-Record = cython.struct(end=cython.Py_ssize_t, lines=cython.int, cells=cython.int, filled=cython.int)
+Dialect = cython.struct(
+    separator=cython.uchar,
+    quote=cython.int,  # or -1
+    escape=cython.int,  # or -1
+    blanks=cython.bint,  # runs of spaces and tabs part the cells
+)
+Record = cython.struct(
+    end=cython.int,  # in the text; 0 if the record is not whole yet
+    restated_end=cython.int,
+    lines=cython.int,
+    cells=cython.int,  # none in a blank line
+    filled=cython.int,  # cells up to the last that holds something
+    loose_quote=cython.uchar,  # one that standard CSV does not allow: in a bare cell, or with text after its cell's end
+    escaped_quote=cython.uchar,  # a backslash and a quote, in a quoted cell
+)
+RECORD = np.dtype(
+    [(name, np.int32) for name in ("end", "restated_end", "lines", "cells", "filled")]
+    + [("loose_quote", np.uint8), ("escaped_quote", np.uint8)],
+    align=True,
+)
 
 
-def scan_records(data: cython.const[cython.uchar][::1], separator: cython.uchar, padded: cython.uchar[::1]) -> Any:
-    """Scan the whole records in `data`, whose lines end in a line feed.
+def scan_records(data: cython.const[cython.uchar][::1], dialect: Dialect, padded: cython.uchar[::1]) -> Any:
+    """The whole records in `data`: their text as standard CSV, and an array of RECORD.
 
-    Returns the bytes and the lines they take, and a row for each: the line it starts on (from 0), its cells (none if
-    blank), and its cells up to the last filled one. Sets `padded[column]` where a cell starts like 007.
+    That text keeps the separator, and each cell to the byte. Sets `padded[column]` where a cell starts like 007.
     """
-    table = np.empty((data.shape[0] // max(padded.shape[0], 8) + 16, 3), np.int32)
-    shapes: cython.int[:, ::1] = table
+    size: cython.Py_ssize_t = data.shape[0]
+    table, buffer = np.empty(size // max(padded.shape[0], 8) + 16, RECORD), np.empty(3 * size + 8, np.uint8)
+    records: Record[::1] = table
+    out: cython.uchar[::1] = buffer
+    is_standard: cython.bint = dialect.quote == QUOTE and dialect.escape < 0 and not dialect.blanks
     start: cython.Py_ssize_t = 0
+    written: cython.Py_ssize_t = 0
     count: cython.Py_ssize_t = 0
-    line: cython.int = 0
-    record: Record
+    line_end: cython.Py_ssize_t = -1
+    text: cython.p_const_uchar
+    newline: cython.p_const_uchar
+    record: Record = Record(0, 0, 0, 0, 0, False, False)
     while True:
         with cython.nogil:
-            while start < data.shape[0] and count < shapes.shape[0]:
-                record = _scan_plain(cython.address(data[start]), data.shape[0] - start, separator)
+            while start < size and count < records.shape[0]:
+                text, record.end = cython.address(data[start]), 0
+                if line_end < start:
+                    newline = cython.cast(cython.p_const_uchar, memchr(text, NEWLINE, size - start))
+                    line_end = start + (newline - text) if newline else size
+                if is_standard and line_end < size:
+                    record = _copy_plain(text, line_end - start, dialect.separator, cython.address(out[written]))
                 if record.end == 0:
-                    record = _scan_carefully(cython.address(data[start]), data.shape[0] - start, separator, padded)
+                    record = _restate(text, size - start, dialect, cython.address(out[written]), padded)
                 if record.end == 0:
                     break
-                shapes[count, 0], shapes[count, 1], shapes[count, 2] = line, record.cells, record.filled
-                start, line, count = start + record.end, line + record.lines, count + 1
-        if count < shapes.shape[0]:
-            return start, line, table[:count]
-        shapes = table = np.concatenate([table, table])
+                start, written = start + record.end, written + record.restated_end
+                record.end, record.restated_end = start, written
+                records[count] = record
+                count += 1
+        if count < records.shape[0]:
+            return buffer[:written].tobytes(), table[:count]
+        records = table = np.concatenate([table, table], dtype=RECORD)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _scan_plain(text: cython.p_const_uchar, size: cython.Py_ssize_t, separator: cython.uchar) -> Record:
-    """Plain line: with no quote, padding or empty last cell, a loop that vectorises can count the separators."""
-    newline = cython.cast(cython.p_const_uchar, memchr(text, NEWLINE, size))
-    end: cython.Py_ssize_t = newline - text if newline else 0
-    if end < 2 or text[end - 1] <= SPACE or text[end - 1] in (separator, QUOTE) or text[0] == QUOTE:
-        return Record(0, 0, 0, 0)
-    cells: cython.int = 1
+def _copy_plain(
+    text: cython.p_const_uchar, length: cython.Py_ssize_t, separator: cython.uchar, out: cython.p_uchar
+) -> Record:
+    """In a line with no quote, padding or empty last cell, a loop that vectorises can count the separators."""
+    end: cython.Py_ssize_t = length - (length > 0 and text[length - 1] == RETURN)
+    record: Record = Record(0, end + 1, 1, 1, 0, False, False)
+    if end < 2 or text[end - 1] <= SPACE or text[end - 1] == separator or text[0] in (QUOTE, RETURN, 0xEF):
+        return record
     odd: cython.uchar = (text[0] == ZERO) & _is_digit(text[1])
     found: cython.uchar
     first: cython.Py_ssize_t
@@ -60,11 +94,14 @@ def _scan_plain(text: cython.p_const_uchar, size: cython.Py_ssize_t, separator: 
         found = 0
         for i in range(first, min(first + 240, end - 1)):
             found += text[i] == separator
-            odd |= (text[i + 1] == QUOTE) | (
-                ((text[i] == separator) | (text[i] <= SPACE)) & (text[i + 1] == ZERO) & _is_digit(text[i + 2])
-            )
-        cells += found
-    return Record(0 if odd else end + 1, 1, cells, cells)
+            odd |= (text[i + 1] == QUOTE) | (text[i + 1] == RETURN)
+            odd |= ((text[i] == separator) | (text[i] <= SPACE)) & (text[i + 1] == ZERO) & _is_digit(text[i + 2])
+        if odd:
+            return record
+        record.cells += found
+    memcpy(out, text, end)
+    out[end], record.end, record.filled = NEWLINE, length + 1, record.cells
+    return record
 
 
 @cython.cfunc
@@ -78,39 +115,77 @@ def _is_digit(byte: cython.uchar) -> cython.uchar:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _scan_carefully(
-    text: cython.p_const_uchar, size: cython.Py_ssize_t, separator: cython.uchar, padded: cython.uchar[::1]
+def _restate(
+    text: cython.p_const_uchar,
+    size: cython.Py_ssize_t,
+    dialect: Dialect,
+    out: cython.p_uchar,
+    padded: cython.uchar[::1],
 ) -> Record:
-    """Follows pandas: a quote opens a cell only at its start, after any spaces, and "" inside is one quote."""
-    record: Record = Record(0, 1, 1, 0)
-    fresh: cython.bint = True
+    """A quote opens a cell only at its start, after any spaces, and two inside it are one quote."""
+    record: Record = Record(0, 0, 1, 1, 0, False, False)
+    fresh: cython.bint = True  # the cell has only spaces so far
     quoted: cython.bint = False
-    i: cython.Py_ssize_t = 0
+    closed: cython.bint = False
+    needs_quotes: cython.bint = False
+    i: cython.Py_ssize_t = 3 if size >= 3 and memcmp(text, b"\xef\xbb\xbf", 3) == 0 else 0  # a byte order mark
+    cell: cython.Py_ssize_t = 0  # where it starts in `out`
+    written: cython.Py_ssize_t = 0
     byte: cython.uchar
+    following: cython.uchar
     while i < size:
-        byte = text[i]
+        byte, following = text[i], text[i + 1] if i + 1 < size else 0
         i += 1
-        if byte == QUOTE and (fresh or quoted):
-            fresh = False
-            if quoted and i < size and text[i] == QUOTE:
-                record.filled = record.cells
-                i += 1
-            else:
-                quoted = not quoted
-        elif byte == NEWLINE:
-            if not quoted:
-                record.end = i
-                if record.cells == 1 and record.filled == 0 and not memchr(text, QUOTE, i):
-                    record.cells = 0
+        if byte == dialect.escape and following in (dialect.quote, dialect.escape, dialect.separator, NEWLINE):
+            byte, i = following, i + 1
+        elif byte == dialect.quote and quoted:
+            record.escaped_quote |= text[i - 2] == BACKSLASH and dialect.escape < 0
+            if following != byte:
+                quoted, closed = False, True
+                continue
+            i += 1
+        elif byte == dialect.quote and fresh:
+            quoted, fresh, written = True, False, cell
+            continue
+        elif not quoted and (byte in (NEWLINE, RETURN, dialect.separator) or (dialect.blanks and byte == SPACE)):
+            if byte not in (NEWLINE, RETURN):
+                if not (dialect.blanks and fresh):
+                    cell = written = _end_cell(out, cell, written, needs_quotes, dialect.separator)
+                    record.cells, fresh, closed, needs_quotes = record.cells + 1, True, False, False
+                continue
+            if byte == RETURN and i == size:  # a line feed may be next
                 break
-            record.lines += 1
-        elif byte == separator and not quoted:
-            record.cells += 1
-            fresh = True
-        elif byte != SPACE:
-            fresh = False
-            if byte != TAB and record.filled < record.cells:
-                record.filled = record.cells
-                if byte == ZERO and i < size and _is_digit(text[i]) and record.cells <= padded.shape[0]:
-                    padded[record.cells - 1] = True
+            if fresh and (dialect.blanks or record.cells == 1):
+                record.cells, written = record.cells - 1, max(cell - 1, 0)
+            record.end = i + (byte == RETURN and following == NEWLINE)
+            record.restated_end = _end_cell(out, cell, written, needs_quotes, NEWLINE)
+            break
+        elif not quoted:
+            record.loose_quote |= byte == dialect.quote or (closed and byte > SPACE)
+        if byte <= QUOTE or byte == dialect.separator:
+            needs_quotes |= byte in (QUOTE, NEWLINE, RETURN, dialect.separator)
+            record.lines += byte == NEWLINE or (byte == RETURN and following != NEWLINE)
+            if byte == QUOTE:
+                out[written], written = QUOTE, written + 1
+        out[written], written = byte, written + 1
+        fresh &= byte == SPACE
+        if record.filled < record.cells and byte not in (SPACE, TAB, NEWLINE, RETURN):
+            record.filled = record.cells
+            if byte == ZERO and _is_digit(following) and record.cells <= padded.shape[0]:
+                padded[record.cells - 1] = True
     return record
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _end_cell(
+    out: cython.p_uchar, start: cython.Py_ssize_t, end: cython.Py_ssize_t, needs_quotes: cython.bint, mark: cython.uchar
+) -> cython.Py_ssize_t:
+    if needs_quotes:
+        memmove(out + start + 1, out + start, end - start)
+        out[start] = out[end + 1] = QUOTE
+        end += 2
+    out[end] = mark
+    return end + 1

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 
 from treecli.data.schema import Column, Schema
-from treecli.io.dates import iso_text
 from treecli.kernel.layout import MASK_BITS, SplitKind
 from treecli.model.tree import Tree
 from treecli.words import exact_number
@@ -13,7 +12,8 @@ MISSING_FOOTER = "A missing value follows the larger branch (No on a tie) where 
 
 
 def value_text(column: Column, value: float) -> str:
-    return iso_text(value) if column.kind == "date" else exact_number(value)
+    shown = column.shown(value)
+    return shown if isinstance(shown, str) else exact_number(shown)
 
 
 def _category_set(column: Column, indices: frozenset[int], most: int | None) -> str:

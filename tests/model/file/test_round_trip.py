@@ -76,7 +76,7 @@ def test_a_pickle_keeps_what_a_user_attached_to_the_model():
 
 
 def test_numpy_scalars_as_options_and_awkward_names_are_saved():
-    frame = pd.DataFrame({"x\udcff": [0, 1], "left\udcff": 0, "y": [np.inf, 1.0]})
+    frame = pd.DataFrame([[0, 0, np.inf], [1, 0, 1.0]], columns=pd.Index(["x\udcff", "left\udcff", "y"], object))
     model = plain_tree(frame, criterion=np.str_("entropy"), max_depth=np.int64(2), seed=2**70, ignore="left\udcff")
     saved_bytes(model)
     loaded = treecli.load("saved.joblib")

@@ -20,6 +20,7 @@ _INVERSE_LINKS: dict[Link, str] = {"identity": "Identity", "log": "Exp"}
 _HOLDS = {
     "numeric": "Numbers. NaN is missing.",
     "date": "Microseconds since 1970 in UTC. NaN is missing.",
+    "time": "Microseconds since midnight. NaN is missing.",
     "categorical": "Categories, as the file spells them. An empty one is missing.",
 }
 

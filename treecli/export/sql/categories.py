@@ -30,7 +30,8 @@ def _by_text(one: CategoryInput, stages: Stages) -> str:
     column = one.column.name
     text = stages.text_of(column, stages.dialect.date_as_text) if one.looks_like_dates else stages.text_of(column)
     others = {spelling: name for spelling, name in (one.spellings | one.typed).items() if spelling != name}
-    lowered = [f"WHEN {literals.text(name.lower())} THEN {literals.text(name)}" for name in _caseless(one)]
+    caseless = {name.lower(): name for name in _caseless(one)} | one.aliases
+    lowered = [f"WHEN {literals.text(lower)} THEN {literals.text(name)}" for lower, name in caseless.items()]
     rest = literals.case(*lowered, f"ELSE {text}", subject=f"LOWER({text})") if lowered else text
     return literals.case(*_whens(text, others), f"ELSE {rest}")
 
@@ -55,9 +56,10 @@ def _by_value(one: CategoryInput, as_number: NumberInput, stages: Stages) -> str
     odd = {
         spelling: name
         for spelling, name in one.spellings.items()
-        if name and (is_long_code(spelling) or not PLAIN[decimal].fullmatch(spelling))
+        if name
+        and (is_long_code(spelling) or not PLAIN[decimal].fullmatch(spelling) or spelling.lower() in one.aliases)
     }
-    values = {name: parse_number(name, decimal) for name in one.listed}
+    values = {name: parse_number(name, decimal) for name in one.keyed}
     return literals.case(
         *_whens(text, odd),
         f"WHEN {value} IS NULL THEN NULL",

@@ -8,6 +8,7 @@ from treecli.export.runtime import Gaps
 from treecli.export.sql import literals
 from treecli.export.sql.dialects import Dialect
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell, with_missing
+from treecli.io.names import BOOLEANS
 from treecli.words import exact_number, quoted
 
 UNREADABLE = "1.7e308"
@@ -38,14 +39,15 @@ def is_gap(text: str, gaps: Gaps) -> str:
 
 def number(one: NumberInput, stages: Stages) -> str:
     """A double; NULL if the cell is missing, and UNREADABLE if it is no plain number."""
-    dialect, raw, whens = stages.dialect, cell(one.column.name), []
+    dialect, raw, whens, booleans = stages.dialect, cell(one.column.name), [], []
     may_be_boolean = one.written.zero_one  # which PostgreSQL will not cast to a double
     is_double = dialect.is_double.format(raw) if dialect.is_double and not may_be_boolean else None
     text = stages.text_of(one.column.name, unless=is_double)
     digits = text if one.column.decimal == "." else _with_point(raw, text, stages)
     value = f"CAST({digits} AS DOUBLE PRECISION)"
     if may_be_boolean:
-        whens += [f"WHEN {text} = 'false' THEN 0", f"WHEN {text} = 'true' THEN 1"]
+        words = [[word for word in BOOLEANS if word.isalpha() and BOOLEANS[word] == truth] for truth in (0, 1)]
+        booleans = [f"WHEN LOWER({text}) IN {literals.texts(words[truth])} THEN {truth}" for truth in (0, 1)]
     elif is_double:
         whens.append(f"WHEN {is_double} THEN {dialect.double.format(raw)}")
     else:
@@ -57,6 +59,7 @@ def number(one: NumberInput, stages: Stages) -> str:
     cleaned = literals.case(
         *whens,
         f"WHEN {is_gap(text, gaps)} THEN NULL",
+        *booleans,
         "-- a plain number",
         f"WHEN {dialect.is_plain_number.format(digits)}\n  THEN {value}",
         f"WHEN LOWER({text}) IN ('inf', '+inf', 'infinity', '+infinity') THEN {literal(math.inf, dialect)}",

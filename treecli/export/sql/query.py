@@ -7,7 +7,7 @@ from treecli.errors import TreecliError
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
 from treecli.export.forks import Test, steps
-from treecli.export.inputs import DateInput, NumberInput
+from treecli.export.inputs import DateInput, NumberInput, TimeInput
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.export.sql import literals
@@ -16,6 +16,7 @@ from treecli.export.sql.dates import clean_dates
 from treecli.export.sql.dialects import dialect_named
 from treecli.export.sql.numbers import clean_numbers
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell
+from treecli.export.sql.times import clean_times
 from treecli.model.decision import TIE
 from treecli.model.ensemble import Link
 from treecli.model.tree import Tree
@@ -31,6 +32,7 @@ _INVERSE_LINKS: dict[Link, str] = {"identity": "{}", "log": "EXP({})"}
 _CLEANERS: dict[type, Callable[[Any, Stages, Names], Cleaned]] = {
     NumberInput: clean_numbers,
     DateInput: clean_dates,
+    TimeInput: clean_times,
     CategoryInput: clean_categories,
 }
 

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from treecli.arrays import Ints
 from treecli.data.schema import Schema
+from treecli.io.dates import EARLIEST, LATEST
+from treecli.io.times import DAY
 from treecli.model.file.damage import refusing_damage, require
 from treecli.model.file.tree_arrays import ArrayName, Columns, FloatArray, from_arrays, to_arrays
 from treecli.model.tree import Tree
@@ -22,6 +24,7 @@ Layout = dict[ArrayName, tuple[str, _Count, _Count]]  # each array's type, offse
 _ITEM_SIZES = {"<u1": 1, "<u2": 2, "<u4": 4, "<f8": 8}
 _NAMES, _FLOAT_NAMES = get_args(ArrayName), get_args(FloatArray)
 _ABSENT = ("<u1", 0, 0)
+_LIMITS = {"date": (EARLIEST, LATEST), "time": (0.0, DAY)}
 
 
 def pack(trees: Iterable[Tree]) -> tuple[list[Layout], bytes]:
@@ -50,7 +53,8 @@ def packed_trees(layouts: Sequence[Layout], block: memoryview, schema: Schema, f
     require(size == len(block), "array sizes")
     kinds = np.array([column.kind for column in schema.features])
     frequent_counts = np.array([column.vocabulary.frequent_count for column in schema.features])
-    columns = Columns(kinds == "date", kinds == "categorical", frequent_counts, len(schema.classes))
+    limits = np.array([_LIMITS.get(column.kind, (-np.inf, np.inf)) for column in schema.features])
+    columns = Columns(limits, kinds == "categorical", frequent_counts, len(schema.classes))
     trees = [_PackedTree(layout, block, columns, file_name) for layout in layouts]
     return Trees(trees if len(trees) > 1 else [trees[0].unpack()])  # a lone tree is sure to be wanted
 
@@ -70,7 +74,7 @@ class _PackedTree:
     def split_features(self) -> Ints:
         with refusing_damage(self.file_name):
             features = self._array("features")
-            require(features.max(initial=0) < len(self.columns.is_date), "column numbers")
+            require(features.max(initial=0) < len(self.columns.limits), "column numbers")
         return features
 
     def unpack(self) -> Tree:

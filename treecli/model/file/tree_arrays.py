@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints, Mask
-from treecli.io.dates import EARLIEST, LATEST
 from treecli.kernel import shape
 from treecli.kernel.layout import MASK_BITS, NODE, SplitKind
 from treecli.model.file.damage import require
@@ -31,7 +30,7 @@ _ONE_FOR_EACH: dict[SplitKind, ArrayName] = {
 class Columns(NamedTuple):
     """What a tree's questions and answers must fit."""
 
-    is_date: Mask
+    limits: Floats  # the least and the greatest threshold
     is_categorical: Mask
     frequent_counts: Ints
     class_count: int
@@ -73,7 +72,7 @@ def from_arrays(arrays: Arrays, columns: Columns) -> Tree:
 
 
 def _nodes(arrays: Arrays, columns: Columns) -> tuple[NDArray[Any], Ints]:
-    is_date, is_categorical, frequent_counts, _ = columns
+    limits, is_categorical, frequent_counts, _ = columns
     codes, features = arrays["nodes"], arrays["features"]
     require(
         len(codes) > 0 and codes.max() < 2 * MISSING_SEEN and (codes & KIND_BITS).max() <= SplitKind.MANY_CATEGORIES,
@@ -89,8 +88,9 @@ def _nodes(arrays: Arrays, columns: Columns) -> tuple[NDArray[Any], Ints]:
         fits = is_categorical[features[at[kind]]] == (kind != SplitKind.THRESHOLD)
         require(len(arrays[name]) == len(fits) and fits.all(), "questions")
     require((codes[splits[at[SplitKind.IS_MISSING]]] & MISSING_YES).all(), "questions")
-    dates = arrays["thresholds"][is_date[features[at[SplitKind.THRESHOLD]]]]
-    require((arrays["thresholds"] < np.inf).all() and ((dates >= EARLIEST) & (dates <= LATEST)).all(), "thresholds")
+    thresholds, asked = arrays["thresholds"], features[at[SplitKind.THRESHOLD]]
+    in_range = (thresholds >= limits[:, 0][asked]) & (thresholds <= limits[:, 1][asked])
+    require((thresholds < np.inf).all() and in_range.all(), "thresholds")
     masks = arrays["masks"].astype(np.int64)
     require(
         masks.all()

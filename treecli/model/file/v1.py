@@ -8,6 +8,7 @@ from treecli.model.model import Trained
 _COMMON = ("nodes", "features", "thresholds", "masks", "list_sizes", "lists", "rows")
 _REGRESSION = (*_COMMON, "weights", "values", "impurities")
 _CLASSIFICATION = (*_COMMON, "class_counts", "classes", "class_weights")
+_MISSING_AMONG_NUMBERS = ("N/A", "NaN", "null", "None", "?", "-", "#N/A", "NA")
 
 
 def read(document: Any, arrays: memoryview, name: str) -> Trained:
@@ -29,6 +30,7 @@ def upgraded(schema: Any, report: Any, layouts: list[Any]) -> Any:
         "features": [_column(column) for column in schema["features"]],
         "target": _column(schema["target"]),
         "weight": schema["weight"] and _column(schema["weight"]),
+        "markers": schema["markers"] | {"built_in": _MISSING_AMONG_NUMBERS},
     }
     ensemble = {
         "kind": options["model"],

@@ -1,0 +1,91 @@
+"""Delimited text as records, in any dialect."""
+
+import io
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treecli.arrays import Ints, Mask
+from treecli.io.options import NO_QUOTE, WHITESPACE, ReadOptions
+from treecli.kernel.records import scan_records
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str  # a character, or WHITESPACE
+    options: ReadOptions
+
+    @property
+    def mark(self) -> str:
+        """What parts the cells of the restated text."""
+        return "\t" if self.separator == WHITESPACE else self.separator
+
+    @property
+    def quote(self) -> str:
+        return "" if self.options.quote == NO_QUOTE else self.options.quote or '"'
+
+    def scan(self, data: bytes, first_line: int, width: int = 1) -> "Records":
+        """The whole records that `data` starts with."""
+        escape, padded = self.options.escape, np.zeros(width, np.uint8)
+        rules = {
+            "separator": ord(self.mark),
+            "quote": ord(self.quote) if self.quote else -1,
+            "escape": ord(escape) if escape and escape != self.quote else -1,  # a doubled quote is always read
+            "blanks": self.separator == WHITESPACE,
+        }
+        text, shapes = scan_records(data, rules, padded)
+        return Records(text, shapes, self.mark, first_line, padded.view(bool))
+
+
+@dataclass(frozen=True)
+class Records:
+    text: bytes  # standard CSV
+    shapes: NDArray[Any]  # of kernel.records.RECORD
+    mark: str
+    first_line: int
+    padded: Mask  # for each column, whether a cell starts like 007
+
+    @cached_property
+    def last_lines(self) -> Ints:
+        lines: Ints = self.shapes["lines"].cumsum(dtype=np.int64) + (self.first_line - 1)
+        return lines
+
+    @cached_property
+    def first_lines(self) -> Ints:
+        lines: Ints = self.last_lines - self.shapes["lines"] + 1
+        return lines
+
+    @property
+    def bytes_used(self) -> int:
+        return int(self.shapes["end"][-1]) if len(self.shapes) else 0
+
+    @property
+    def next_line(self) -> int:
+        return int(self.last_lines[-1]) + 1 if len(self.shapes) else self.first_line
+
+    def without_blank_end(self) -> "Records":
+        count = len(np.trim_zeros(self.shapes["cells"], "b"))
+        return Records(self.text[: self._offset(count)], self.shapes[:count], self.mark, self.first_line, self.padded)
+
+    def cells(self, at: int) -> list[str]:
+        text = io.StringIO(self.text[self._offset(at) : self._offset(at + 1)].decode(), newline="")
+        return list(next(_private_csv().reader(text, delimiter=self.mark)))
+
+    def _offset(self, at: int) -> int:
+        return int(self.shapes["restated_end"][at - 1]) if at else 0
+
+
+@cache
+def _private_csv() -> ModuleType:
+    """Our own instance of the csv module's core, whose limit on a cell's length we can lift for ourselves alone."""
+    spec = find_spec("_csv")
+    assert spec and spec.loader
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2**31 - 1)
+    return module
