@@ -1,12 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
+LOWEST = build/lowest
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNEL = $(shell find treecli/kernel -name '*.py' -o -name '*.pxd') setup.py pyproject.toml
 # Installs an extra's packages alone, since naming the project again would compile it again.
 EXTRA = $(BIN)/python -c "import sys, tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'][sys.argv[1]], sep='\n')"
 
-.PHONY: demo install test lint test-checked quality bench clean
+.PHONY: demo install test lint test-lowest test-checked quality bench clean
 .PRECIOUS: $(VENV)/with-%
 
 demo: install
@@ -31,6 +32,13 @@ lint: install $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Every command, with each dependency at the lowest version that pyproject.toml allows. It uses the kernel as built.
+test-lowest: install
+	test -x $(LOWEST)/bin/python || $(PYTHON) -m venv $(LOWEST)
+	$(BIN)/python -c "import re, tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; print(*(re.sub('>=([^,]*).*', r'==\1', one) for one in project['dependencies'] + project['optional-dependencies']['parquet']), sep='\n')" > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $(LOWEST)/lowest.txt pytest xlsxwriter odfpy
+	PYTHONPATH="$$PWD" $(LOWEST)/bin/python -m pytest -q tests/cli/test_commands.py tests/cli/test_predict.py tests/io
 
 # On a copy, so that the checkout keeps its fast kernel. Needs GCC.
 test-checked: install $(VENV)/with-test $(VENV)/with-lint

@@ -54,18 +54,44 @@ def fit(path: str, learner: str, settings: dict[str, Any], in_use: bool) -> dict
     return result
 
 
-def read(path: str) -> dict[str, Any]:
-    """A clean CSV file to the arrays that treecli trains on, against pandas alone on one thread."""
+def write(name: str) -> dict[str, Any]:
+    table = tables.many_classes(200_000, 1000) if name == "classes" else tables.awkward(name)
+    table.to_csv(f"{name}.csv", index=False)
+    return {}
+
+
+def by_hand(path: str) -> pd.DataFrame:
+    """What a user of pandas writes for the awkward tables."""
+    table = pd.read_csv(path, dtype={"amount": str})
+    table["amount"] = table["amount"].str.replace("$", "").str.replace(",", "").astype(float)
+    if "when" in table:
+        table["when"] = pd.to_datetime(table["when"], format="%m/%d/%Y %H:%M:%S")
+    return table
+
+
+def read(path: str, peer: str, repeats: int) -> dict[str, Any]:
+    """A CSV file to the arrays that treecli trains on, against pandas on one thread or treecli on another file."""
     from treecli.data.options import ColumnOptions
     from treecli.data.training import read_training_data
     from treecli.io.options import ReadOptions
 
+    def ours(path: str, jobs: int) -> object:
+        return read_training_data(path, ReadOptions(), ColumnOptions(target="target"), None, jobs, print)
+
     pd.set_option("mode.max_threads", 1)
-    ours = partial(read_training_data, path, ReadOptions(), ColumnOptions(target="target"), None, note=print)
-    readers = {"1": partial(ours, 1), "2": partial(ours, 2), "pandas": partial(pd.read_csv, path)}
-    rounds = [{name: timed(reader, 1)[0] for name, reader in readers.items()} for _ in range(11)]
+    peers = {"pandas": partial(pd.read_csv, path), "by hand": partial(by_hand, path)}
+    readers = {
+        "1": partial(ours, path, 1),
+        "2": partial(ours, path, 2),
+        "peer": peers.get(peer, partial(ours, peer, 1)),
+    }
+    rounds = [{name: timed(reader, 1)[0] for name, reader in readers.items()} for _ in range(repeats)]
     return {name: statistics.median(seconds[name] for seconds in rounds) for name in readers}
 
 
 if __name__ == "__main__":
-    print(json.dumps({"prepare": prepare, "fit": fit, "read": read}[sys.argv[1]](*json.loads(sys.argv[2]))))
+    print(
+        json.dumps(
+            {"prepare": prepare, "write": write, "fit": fit, "read": read}[sys.argv[1]](*json.loads(sys.argv[2]))
+        )
+    )

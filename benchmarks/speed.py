@@ -1,4 +1,4 @@
-"""`make bench`: treecli beside its peers. Name sections (fit, scaling, commands, opening, cluster) to run only those.
+"""`make bench`: treecli beside its peers. Name sections (see `main`) to run only those.
 
 This process imports nothing heavy, because a child's peak memory starts from its parent's.
 """
@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -37,18 +38,21 @@ target = table.pop({target!r})
 joblib.dump({estimator}({settings}).fit({features}, target), "peer.joblib")
 """
 COMPARED = ["command", "seconds, treecli / script", "faster by", "peak MB", "smaller by"]
+Run = tuple[float, float, str]
 misses: list[str] = []
 
 
-def run(command: Sequence[str]) -> tuple[float, float, str]:
+def run(command: Sequence[str], fails: bool = False) -> Run:
     """Seconds, peak megabytes and stdout."""
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL if fails else None, text=True
+    ) as child:
         output = child.stdout.read() if child.stdout else ""
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = status
-    if status:
-        raise SystemExit(f"{' '.join(command)} failed")
+    if bool(status) != fails:
+        raise SystemExit(f"{' '.join(command)} {'did not fail' if fails else 'failed'}")
     return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
 
 
@@ -57,7 +61,7 @@ def measure(action: str, *arguments: Any) -> dict[str, Any]:
     return {"megabytes": megabytes, **json.loads(output.splitlines()[-1])}
 
 
-def ratio(what: str, value: float, least: float = 0, most: float = float("inf")) -> str:
+def ratio(what: str, value: float, least: float = 0, most: float = inf) -> str:
     if not least <= value <= most:
         misses.append(f"{what}: {value:.2f}, against {least or most}")
     return f"{value:.2f} ×" if value < 2 else f"{value:.1f} ×"
@@ -171,13 +175,60 @@ def command_rows() -> Iterator[list[str]]:
 
 def commands_section() -> None:
     print_table("Whole commands", COMPARED, command_rows())
+
+
+def reading_rows() -> Iterator[list[str]]:
     measure("prepare", "clean.csv", [200_000, 28])
-    seconds = measure("read", "clean.csv")
-    rows = (
-        [jobs, f"{seconds[jobs]:.2f}", ratio(f"reading, {jobs} threads", seconds[jobs] / seconds["pandas"], most=1.5)]
-        for jobs in "12"
+    for name in ("dressed", "plain", "one"):
+        measure("write", name)
+    for what, path, peer, described, repeats in (
+        ("200,000 × 28 plain numbers", "clean.csv", "pandas", "`pandas.read_csv`", 11),
+        ("1,000,000 of `$1,250.50` and `3/7/2024 9:05:00`", "dressed.csv", "by hand", "that, cleaned by hand", 5),
+        ("1,000,000 × 2 numbers with one `$5`", "one.csv", "by hand", "the same", 7),
+        ("the same", "one.csv", "plain.csv", "treecli without the `$5`", 11),
+    ):
+        seconds = measure("read", path, peer, repeats)
+        ratios = (ratio(f"reading {path}, {jobs} threads", seconds[jobs] / seconds["peer"], most=1.5) for jobs in "12")
+        yield [what, described, f"{seconds['peer']:.2f}", *ratios]
+
+
+def reading_section() -> None:
+    print_table("Reading", ["file", "against", "its seconds", "1 thread", "2 threads"], reading_rows())
+
+
+def stress_rows() -> Iterator[list[str]]:
+    measure("write", "classes")
+    theirs = run([sys.executable, "-c", *script("classes.csv", "DecisionTreeClassifier", "max_depth=4")])
+    for command in (
+        "fit classes.csv -t target --max-depth 4",
+        "evaluate model.joblib classes.csv",
+        "predict model.joblib classes.csv",
+    ):
+        what = f"`{command.split()[0]}`, 200,000 rows of 1,000 classes"
+        yield stress_row(what, run([TREECLI, *command.split()]), theirs, most_megabytes=600)
+    with open("line.csv", "wb") as file:
+        file.writelines([b"x,target\n", *[b"1234567," * 125_000] * 200])
+    ours = run([TREECLI, "fit", "line.csv", "-t", "target"], fails=True)
+    theirs = run([sys.executable, "-c", "import pandas; open('line.csv').readlines()"])
+    yield stress_row("refusing a 200 MB line", ours, theirs, most_seconds=2)
+
+
+def stress_row(what: str, ours: Run, theirs: Run, most_seconds: float = inf, most_megabytes: float = inf) -> list[str]:
+    ratio(f"{what}, seconds", ours[0], most=most_seconds)
+    ratio(f"{what}, MB", ours[1], most=most_megabytes)
+    return [
+        what,
+        f"{ours[0]:.1f}",
+        ratio(what, ours[0] / theirs[0]),
+        f"{ours[1]:.0f}",
+        ratio(what, ours[1] / theirs[1]),
+    ]
+
+
+def stress_section() -> None:
+    print_table(
+        "Under stress", ["command", "seconds", "against the script", "peak MB", "against the script"], stress_rows()
     )
-    print_table("Reading 200,000 × 28", ["threads", "seconds", "against `pandas.read_csv` on one thread"], rows)
 
 
 def opening_section() -> None:
@@ -216,6 +267,8 @@ def main() -> None:
         "fit": fit_section,
         "scaling": scaling_section,
         "commands": commands_section,
+        "reading": reading_section,
+        "stress": stress_section,
         "opening": opening_section,
         "cluster": cluster_section,
     }

@@ -43,6 +43,28 @@ def coded_diamonds() -> tuple[pd.DataFrame, pd.DataFrame]:
     return train, test
 
 
+def awkward(name: str, rows: int = 1_000_000) -> pd.DataFrame:
+    """`dressed` has cells like $1,250.50 and 3/7/2024 9:05:00, nearly all distinct. `one` is `plain` with one $5."""
+    random = np.random.default_rng(0)
+    amounts, target = random.lognormal(8, 1.5, rows), random.choice(["a", "b"], rows)
+    if name == "dressed":
+        moments = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 5 * 365 * 86_400, rows), unit="s")
+        when = [f"{at.month}/{at.day}/{at.year} {at.hour}:{at.minute:02}:{at.second:02}" for at in moments]
+        return pd.DataFrame({"amount": [f"${amount:,.2f}" for amount in amounts], "when": when, "target": target})
+    cells = amounts.round(4).astype(object)
+    if name == "one":
+        cells[rows // 2] = "$5"
+    return pd.DataFrame({"amount": cells, "other": random.normal(size=rows).round(6), "target": target})
+
+
+def many_classes(rows: int, classes: int) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((rows, 5)).round(6), columns=list("abcde"))
+    return table.assign(
+        target=[f"c{label}" for label in (table["a"] * classes + random.integers(0, 9, rows)).astype(int) % classes]
+    )
+
+
 def synthetic(rows: int, columns: int, classes: int = 2) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Continuous columns, of which up to 14 carry signal, with 5% of labels drawn at random. No classes adds noise."""
     from sklearn.datasets import make_classification

@@ -1,3 +1,4 @@
+import copy
 import subprocess
 import sys
 
@@ -84,3 +85,51 @@ assert treecli.fit("data.csv", "y", n_trees=2).predict_proba("data.csv").shape =
 assert settings() == before
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""
+
+
+def test_a_result_is_the_callers_own_to_change():
+    model = treecli.fit(PENGUINS, "species", ignore="year")
+    before, changed = copy.deepcopy(model.summary()), model.summary()
+    for part in (changed["scores"]["cv"]["confusion"][0], changed["scores"]["cv"]["classes"], *changed.values()):
+        if isinstance(part, list | dict):
+            part.clear()
+    model.classes.clear()
+    assert (model.summary(), len(model.classes)) == (before, 3)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"prune": "no"},
+        {"no_header": "no"},
+        {"case_sensitive": "no"},
+        {"sep": 5},
+        {"skip_rows": "1"},
+        {"encoding": None},
+        {"date_format": 1},
+        {"sheet": 0},
+        {"scheduler": 8786},
+        {"max_features": [1]},
+    ],
+    ids=str,
+)
+def test_an_option_of_the_wrong_type_is_named(options):
+    with pytest.raises(treecli.UsageError, match=f"`{next(iter(options))}` takes"):
+        treecli.fit(PENGUINS, "species", **options)
+
+
+def test_an_argument_of_the_wrong_type_is_named():
+    model = treecli.fit(PENGUINS, "sex", prune=np.False_, max_depth=np.int64(2))
+    calls = {
+        "threshold": lambda: model.predict(PENGUINS, threshold="0.5"),
+        "row": lambda: model.explain(PENGUINS, "1"),
+        "repeats": lambda: model.importance(PENGUINS, repeats=2.5),
+        "format": lambda: model.export(None),
+        "keep": lambda: model.export("sql", keep=[1]),
+        "depth": lambda: model.export("svg", depth="2"),
+        "proba": lambda: model.export("sql", proba="no"),
+        "path": lambda: model.save(None),
+    }
+    for name, call in calls.items():
+        with pytest.raises(treecli.UsageError, match=f"`{name}` takes"):
+            call()

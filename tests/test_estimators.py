@@ -1,15 +1,20 @@
 import subprocess
 import sys
+from unittest.mock import Mock
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn import ensemble, tree
+from sklearn.metrics import accuracy_score, f1_score, mean_absolute_error, r2_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from tables import PENGUINS
+from tables import PENGUINS, nodes_of, write
 
+import treecli
 from treecli import estimators
+from treecli.threads import run_in_slices
 
 
 def expected_failures(estimator):
@@ -58,3 +63,116 @@ def test_a_missing_extra_names_its_install_command():
         'pip install ".[sklearn]"'
         in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     )
+
+
+def both(name, **parameters):
+    """Ours and scikit-learn's."""
+    return [
+        getattr(module, name)(random_state=0, **parameters)
+        for module in (estimators, ensemble if "Forest" in name else tree)
+    ]
+
+
+def table(name, rows=300):
+    """Whole numbers, which both libraries part in the same places."""
+    random = np.random.default_rng(0)
+    X = random.integers(0, 50, (rows, 3)).astype(float)
+    signal = X[:, 0] + X[:, 1] / 2 + random.normal(0, 8, rows)
+    y = np.where(signal > 50, "high", "low") if "Classifier" in name else signal
+    return X, y, random.uniform(0, 4, rows) * np.where(signal > 50, 3, 1) * (np.arange(rows) % 10 > 0)
+
+
+@pytest.mark.parametrize("name", estimators.__all__)
+def test_with_nothing_left_to_chance_the_trees_are_scikit_learns(name):
+    X, y, weights = table(name)
+    parameters = {"max_depth": 3, "min_samples_leaf": 20} | (
+        {"class_weight": "balanced"} if "Classifier" in name else {}
+    )
+    parameters |= {"n_estimators": 2, "bootstrap": False, "max_features": None} if "Forest" in name else {}
+    ours, theirs = (one.fit(X, y, weights) for one in both(name, **parameters))
+    assert ours.apply(X).tolist() == theirs.apply(X).tolist()
+    paths = ours.decision_path(X), theirs.decision_path(X)
+    if "Forest" in name:
+        assert paths[0][1].tolist() == paths[1][1].tolist()
+        paths = paths[0][0], paths[1][0]
+    else:
+        assert (ours.get_depth(), ours.get_n_leaves()) == (theirs.get_depth(), theirs.get_n_leaves())
+    assert paths[0].toarray().tolist() == paths[1].toarray().tolist()
+    method = "predict_log_proba" if "Classifier" in name else "predict"
+    with np.errstate(divide="ignore"):
+        assert getattr(ours, method)(X) == pytest.approx(getattr(theirs, method)(X))
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced", "balanced_subsample", {"high": 1, "low": 5}], ids=str)
+@pytest.mark.parametrize("max_samples", [None, 40, 0.1])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_bootstrap_draws_as_scikit_learns_does(weighted, max_samples, class_weight):
+    X, y, weights = table("Classifier")
+    forests = both(
+        "RandomForestClassifier", n_estimators=60, max_depth=1, max_samples=max_samples, class_weight=class_weight
+    )
+    ours, theirs = (one.fit(X, y, weights if weighted else None) for one in forests)
+    roots, their_roots = (
+        [nodes_of(ours.model_, at)[0] for at in range(1, 61)],
+        [one.tree_ for one in theirs.estimators_],
+    )
+    assert [root["weight"] for root in roots] == pytest.approx(
+        [root.weighted_n_node_samples[0] for root in their_roots]
+    )
+    assert np.mean([root["rows"] for root in roots]) == pytest.approx(
+        np.mean([root.n_node_samples[0] for root in their_roots]), rel=0.05
+    )
+    assert np.mean([root["proba"][0] for root in roots]) == pytest.approx(
+        np.mean([root.value[0, 0, 0] for root in their_roots]), abs=0.04
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "other"),
+    [("RandomForestClassifier", accuracy_score, f1_score), ("RandomForestRegressor", r2_score, mean_absolute_error)],
+)
+def test_the_out_of_bag_score_is_unweighted_and_may_be_any_function(name, usual, other):
+    X, y, weights = table(name)
+    for given, function in ((True, usual), (other, other)):
+        ours, theirs = (one.fit(X, y, weights) for one in both(name, n_estimators=200, oob_score=given))
+        if "Classifier" in name:
+            assert ours.oob_score_ == function(y == "low", ours.oob_decision_function_.argmax(axis=1))
+        else:
+            assert ours.oob_score_ == function(y, ours.oob_prediction_)
+        assert ours.oob_score_ == pytest.approx(theirs.oob_score_, rel=0.03)
+    assert not hasattr(ours.set_params(oob_score=False).fit(X, y), "oob_score_")
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"bootstrap": False, "oob_score": True},
+        {"bootstrap": False, "max_samples": 9},
+        {"max_samples": 0},
+        {"bootstrap": "no"},
+    ],
+    ids=str,
+)
+def test_what_scikit_learn_refuses_is_refused(parameters):
+    for forest in both("RandomForestRegressor", **parameters):
+        with pytest.raises(ValueError, match=r"bootstrap|max_samples"):
+            forest.fit(*table("Regressor"))
+
+
+@pytest.mark.parametrize("labels", [["NA", "a", "A"], [10, 2, 33], [True, False, True]], ids=str)
+def test_a_saved_model_has_the_labels_and_the_targets_name(labels, cli):
+    X, y = pd.DataFrame({"x": [1, 2, 3] * 20}), pd.Series(labels * 20, name="kind")
+    estimators.RandomForestClassifier(30, oob_score=True, random_state=0).fit(X, y).model_.save("model.joblib")
+    model = treecli.load("model.joblib")
+    assert (model.predict(X).tolist(), model.summary()["target"]) == (y.tolist(), "kind")
+    assert model.summary()["scores"]["oob"]["classes"] == list(map(str, sorted(set(labels))))
+    assert cli("predict model.joblib", write("x / 1 / 2 / 3")).rows == list(map(str, labels))
+
+
+@pytest.mark.parametrize(("n_jobs", "threads"), [(None, 1), (3, 3)])
+def test_predict_uses_n_jobs(n_jobs, threads, monkeypatch):
+    X, y, _ = table("Classifier")
+    forest = estimators.RandomForestClassifier(3, n_jobs=n_jobs).fit(X, y)
+    monkeypatch.setattr("treecli.model.ensemble.run_in_slices", spy := Mock(wraps=run_in_slices))
+    forest.predict(X), forest.predict_proba(X)
+    assert [call.args[-1] for call in spy.call_args_list] == [threads] * 2

@@ -4,6 +4,7 @@ import difflib
 import io
 import logging
 import os
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
@@ -15,12 +16,14 @@ from numpy.typing import NDArray
 from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
 from treecli.analysis.listing import Listing
 from treecli.analysis.summary import summarise
+from treecli.arguments import PathName, require
 from treecli.arrays import Floats, Label
 from treecli.cli.flags import as_flag
 from treecli.data.options import ColumnOptions
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.learn.options import Options
+from treecli.model.decision import Decision
 from treecli.model.file import load_model, read_model, save_model, write_model
 from treecli.model.file.pickles import migrated
 from treecli.model.model import Trained
@@ -31,6 +34,11 @@ from treecli.words import visible
 
 if TYPE_CHECKING:
     from treecli.io.source import Data
+    from treecli.learn.cross_validator import Sampling
+    from treecli.learn.fit import Fitted
+
+# These name columns, cells or classes, which a DataFrame may hold in any type.
+_LABELS = {"positive", *(field.name for field in fields(ColumnOptions) if field.type is not bool)}
 
 
 def _log_note(note: str) -> None:
@@ -38,10 +46,12 @@ def _log_note(note: str) -> None:
 
 
 def _options(given: dict[str, Any], *groups: type) -> list[Any]:
-    known = [field.name for group in groups for field in fields(group)]
+    known = {field.name: field.type for group in groups for field in fields(group)}
     for name in given.keys() - set(known):
         close = difflib.get_close_matches(name, known, n=1)
         raise UsageError(f"There is no option {name!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
+    for name in given.keys() - _LABELS:
+        require(name, given[name], known[name])
     return sort_options(given, *groups)
 
 
@@ -73,20 +83,24 @@ class Model:
     def predict(
         self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
     ) -> NDArray[Any]:
-        decision = self._trained.decision(threshold, positive)
-        outputs = self._outputs(data, reading)
-        return self._trained.schema.label_array[decision.classes(outputs)] if self.classes else outputs[:, 0]
+        model, decision = self._trained, self._decision(threshold, positive)
+        answers = np.concatenate([model.answers(values, decision) for values in self._blocks(data, reading)])
+        return model.schema.label_array[answers] if self.classes else answers
 
     def predict_proba(self, data: "Data", **reading: Any) -> Floats:
         self._trained.require_classes("predict_proba")
-        return self._outputs(data, reading)
+        return np.concatenate(list(map(self._trained.ensemble.predict, self._blocks(data, reading))))
 
-    def _outputs(self, data: "Data", reading: dict[str, Any]) -> Floats:
+    def _decision(self, threshold: float | None, positive: Label | None) -> Decision:
+        require("threshold", threshold, float | None)
+        return self._trained.decision(threshold, positive)
+
+    def _blocks(self, data: "Data", reading: dict[str, Any]) -> Iterator[Floats]:
         from treecli.data.new_rows import open_rows
 
         model = self._trained
         with open_rows(data, model.schema, model.used_features, _options(reading, ReadOptions)[0], _log_note) as rows:
-            return np.concatenate([model.ensemble.predict(values) for _, values in rows.blocks()])
+            yield from (values for _, values in rows.blocks())
 
     def evaluate(
         self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
@@ -94,7 +108,7 @@ class Model:
         """What `treecli evaluate --json` prints."""
         from treecli.analysis.evaluate import evaluate
 
-        decision = self._trained.decision(threshold, positive)
+        decision = self._decision(threshold, positive)
         return _as_dict(evaluate(self._trained, data, _options(reading, ReadOptions)[0], decision, _log_note))
 
     def importance(
@@ -102,6 +116,8 @@ class Model:
     ) -> dict[str, float]:
         """Column name to importance, largest first: by impurity, or with `data` by permutation."""
         model = self._trained
+        require("repeats", repeats, int)
+        require("seed", seed, int)
         if data is None:
             found = impurity_importance(model)
         else:
@@ -112,6 +128,7 @@ class Model:
         """One entry of `treecli explain --json`. Rows count from 1."""
         from treecli.analysis.explain import explain_rows
 
+        require("row", row, int)
         return _as_dict(explain_rows(self._trained, data, [row], _options(reading, ReadOptions)[0], _log_note)[0])
 
     @overload
@@ -125,12 +142,14 @@ class Model:
         from treecli.export.formats import exporter
         from treecli.export.options import ExportOptions
 
+        require("format", format, str)
         export = exporter(self._trained, format, _options(options, ExportOptions)[0], _log_note)
         # A page is for others to read, so it is the very page that the command writes.
         with spelling(as_flag) if format == "html" else nullcontext():
             return export()
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        require("path", path, PathName)
         save_model(self._trained, Path(path))
 
     def __getstate__(self) -> dict[str, Any]:
@@ -157,12 +176,17 @@ class Model:
 
 def fit(data: "Data", target: str, *, test: "Data | None" = None, **options: Any) -> Model:
     """Train on a DataFrame or a file. The options are the flags of `treecli fit`, with underscores."""
+    return Model(_fitted(data, test, options | {"target": target}).model)
+
+
+def _fitted(data: "Data", test: "Data | None", options: dict[str, Any], sampling: "Sampling | None" = None) -> "Fitted":
     from treecli.learn.fit import fit as learn
 
-    reading, columns, learning = _options(options | {"target": target}, ReadOptions, ColumnOptions, Options)
-    return Model(learn(data, reading, columns, learning, test, _log_note).model)
+    reading, columns, learning = _options(options, ReadOptions, ColumnOptions, Options)
+    return learn(data, reading, columns, learning, test, _log_note, sampling=sampling)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file. No code in it can run."""
+    require("path", path, PathName)
     return Model(load_model(Path(path)))

@@ -1,14 +1,18 @@
 """Writing a file whole or not at all."""
 
+import errno
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from treecli.errors import TreecliError, UsageError
 from treecli.options import spell
+
+_MOST_LINKS = 40
 
 
 def check_output(path: Path, inputs: Iterable[str | Path | None]) -> None:
@@ -20,19 +24,22 @@ def check_output(path: Path, inputs: Iterable[str | Path | None]) -> None:
     for source in inputs:
         if source is not None and os.path.exists(path) and _is_same_file(path, source):
             raise UsageError(f"{path} is an input, and would be overwritten. Give {spell('path')} another name.")
-    with _explained(path), _draft_beside(path.resolve()):
-        pass
+    with _explained(path):
+        if _descriptor_named(path) is None:
+            with _draft_beside(_replaceable(path)):
+                pass
 
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once the block has ended well."""
     with _explained(path):
-        if _is_stream(path):
-            with path.open("wb") as stream:
+        descriptor = _descriptor_named(path)
+        if descriptor is not None or _is_stream(path):
+            with open(path if descriptor is None else os.dup(descriptor), "wb") as stream:
                 yield stream
             return
-        target = path.resolve()  # so that a link keeps pointing at the new file
+        target = _replaceable(path)
         with _draft_beside(target) as draft:
             yield draft
             draft.flush()
@@ -43,9 +50,36 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
             os.replace(draft.name, target)
 
 
+def is_closed_pipe(error: OSError) -> bool:
+    """Windows calls a write to one invalid. It says the same of a bad file name, but then gives the name."""
+    return isinstance(error, BrokenPipeError) or (
+        sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    )
+
+
 def _is_stream(path: Path) -> bool:
     """A device or pipe, such as /dev/null, which must be written to and never replaced."""
     return os.path.exists(path) and not os.path.isfile(path)
+
+
+def _descriptor_named(path: Path) -> int | None:
+    """As /dev/stdout names 1. Opened afresh, a file that the shell appends to would be emptied."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+            return int(path.name) if os.path.lexists(path) else None
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+def _replaceable(path: Path) -> Path:
+    """Where any link leads, so that it will point at the new file."""
+    with suppress(FileNotFoundError):
+        # Renaming would get round the file's permissions, and so would being root.
+        if not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise PermissionError(errno.EACCES, "it is read-only")
+    return Path(os.path.realpath(path))
 
 
 def _is_same_file(path: Path, source: str | Path) -> bool:
@@ -69,9 +103,9 @@ def _draft_beside(target: Path) -> Iterator[BinaryIO]:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if is_closed_pipe(error):
+            raise
         raise TreecliError(
             f"Cannot write {path}: {error.strerror}. Choose another place with {spell('path')}."
         ) from error

@@ -1,10 +1,16 @@
 """The commands: their flags, their JSON and their errors."""
 
+import itertools
 import os
 from pathlib import Path
 
 import pytest
+import typer
 from tables import IRIS, PENGUINS, write
+from typer.testing import CliRunner
+
+import treecli
+from treecli.cli.main import COMMANDS, app
 
 
 def test_show_json_gives_each_nodes_question_and_shares(cli, iris):
@@ -96,3 +102,50 @@ def test_running_out_of_memory_names_the_flags_that_help(cli, monkeypatch):
 
     monkeypatch.setattr("treecli.learn.fit.rank", exhausted)
     assert "--min-samples-leaf" in cli("fit -t species", IRIS, code=1).err
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_its_help(cli, command):
+    arguments = cli(f"{command} --help").out.partition("Arguments:")[2]
+    assert "file" in arguments.splitlines()[1]
+
+
+def test_a_read_only_file_is_not_replaced(cli, iris):
+    os.chmod("model.joblib", 0o444)
+    before = Path("model.joblib").read_bytes()
+    assert "it is read-only" in cli("fit -t species", IRIS, code=1).err
+    with pytest.raises(treecli.TreecliError, match="it is read-only"):
+        treecli.fit(IRIS, "species").save("model.joblib")
+    assert (Path("model.joblib").read_bytes(), os.listdir()) == (before, ["model.joblib"])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
+@pytest.mark.parametrize("command", ["export model.joblib --format sql -o", "fit -t y", "show"])
+def test_a_loop_of_links_is_an_error(cli, iris, command):
+    os.symlink("loop", "loop")
+    assert "symbolic links" in cli(command, "loop", code=1).err
+
+
+@pytest.mark.parametrize("digits", [10, 19, 30, 400])
+def test_a_huge_number_in_any_flag_gives_an_answer_or_an_error(digits):
+    write("x,y / 1,a / 2,b / 3,a")
+    treecli.fit("data.csv", "y").save("old.joblib")
+    arguments = {
+        "fit": ["data.csv -t y", "data.csv -t y --model forest --n-trees 2"],
+        "show": ["old.joblib"],
+        "importance": ["old.joblib --data data.csv"],
+        "explain": ["old.joblib data.csv --row 1"],
+        "export": ["old.joblib --format svg"],
+    }
+    for name, command in typer.main.get_command(app).commands.items():
+        flags = [one.opts[0] for one in command.params if one.metavar in ("N", "K", "ID", "X", "P", "FRACTION")]
+        for flag, given in itertools.product(flags, arguments.get(name, ["old.joblib data.csv"])):
+            result = CliRunner().invoke(app, [name, *given.split(), flag, "9" * digits], catch_exceptions=False)
+            assert result.exit_code == 0 or result.stderr.splitlines()[-1].lower().startswith("error: "), flag
+
+
+def test_a_kept_cell_comes_out_as_it_went_in(program):
+    treecli.fit(write(b'x,y\n"p\nq",a\nr,b\nr,b\n'), "y").save("model.joblib")
+    write(b'note,x\r\n  007 ,"p\r\nq"\r\n "a\rb, ""c""",r\r\n')
+    expected = b'note,x,prediction\n  007 ,"p\r\nq",a\n"a\rb, ""c""",r,b\n'
+    assert program("predict", "model.joblib", "data.csv", "--keep-all").communicate()[0] == expected

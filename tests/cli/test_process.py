@@ -1,10 +1,12 @@
 """The real program, with real pipes and signals."""
 
+import errno
 import os
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ import pytest
 from tables import IRIS, write
 
 import treecli
+from treecli.files import is_closed_pipe
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
 
@@ -88,3 +91,67 @@ def test_the_program_tells_its_version_and_completes_flags(program):
     assert program("--version").communicate()[0].decode().strip() == f"treecli {treecli.__version__}"
     typed = {"_TREECLI_COMPLETE": "complete_bash", "COMP_WORDS": "treecli fit --max-d", "COMP_CWORD": "2"}
     assert program(env=os.environ | typed).communicate()[0].split() == [b"--max-depth"]
+
+
+@pytest.fixture
+def stump():
+    treecli.fit(write("x,y / 1,a / 2,b"), "y").save("model.joblib")
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link"])
+def test_output_to_stdout_by_name_is_appended_to_a_log(program, stump, name):
+    os.symlink("/dev/stdout", "link")
+    with open(write("earlier", "log"), "ab") as log:
+        assert program("predict", "model.joblib", "data.csv", "-o", name, stdout=log).wait(60) == 0
+    assert Path("log").read_text() == "earlier\nprediction\na\nb\n"
+
+
+@posix_only
+@pytest.mark.parametrize("ending", ["SIGHUP", "SIGTERM"])
+def test_a_slow_pipe_is_answered_row_by_row_and_a_signal_leaves_no_draft(program, stump, ending):
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may be running under nohup
+    printing, saving = (
+        program("predict", "model.joblib", *flags, stdin=subprocess.PIPE, bufsize=0) for flags in ([], ["-o", "out"])
+    )
+    signal.signal(signal.SIGHUP, inherited)
+    for sent, answers in (
+        (b"Title\nx,z\n1,0\n", [b"prediction\n", b"a\n"]),
+        (b"2,0\n1", [b"b\n"]),
+        (b",0\n", [b"a\n"]),
+    ):
+        printing.stdin.write(sent), saving.stdin.write(sent)
+        assert [printing.stdout.readline() for _ in answers] == answers
+    while len(os.listdir()) < 3:
+        assert saving.poll() is None
+    saving.send_signal(getattr(signal, ending))
+    assert (saving.wait(60) - 128, sorted(os.listdir())) == (getattr(signal, ending), ["data.csv", "model.joblib"])
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("command", "closed", "code"),
+    [
+        ("show", ">&-", 1),
+        ("--help", ">&-", 1),
+        ("--version", ">&-", 1),
+        ("show -", "<&-", 1),
+        ("predict model.joblib", "<&-", 1),
+        ("export model.joblib -o out.sql", ">&- 2>&-", 0),
+        ("export model.joblib -o out.sql", "2</dev/null", 0),
+        ("fit data.csv -t z", "2>&-", 1),
+    ],
+)
+def test_a_closed_stream_gives_no_traceback(stump, command, closed, code):
+    ran = subprocess.run(
+        f'"{sys.executable}" -m treecli {command} {closed}', shell=True, capture_output=True, text=True
+    )
+    assert (ran.returncode, ran.stdout) == (code, "")
+    assert [line[:6] for line in ran.stderr.splitlines()] == ["error:"] * ("2" not in closed)
+
+
+def test_windows_calls_a_closed_pipe_an_invalid_argument(monkeypatch):
+    closed, bad_name = OSError(errno.EINVAL, ""), OSError(errno.EINVAL, "", "a?b")
+    for platform, expected in (("win32", [True, False]), ("linux", [False, False])):
+        monkeypatch.setattr("treecli.files.sys", Mock(platform=platform))
+        assert list(map(is_closed_pipe, (closed, bad_name))) == expected

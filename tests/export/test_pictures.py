@@ -66,3 +66,8 @@ def test_a_node_of_the_page_collapses_and_expands_in_a_browser():
     )
     leaves = model.summary()["leaves"]
     assert f"<title>{leaves} 0 {leaves}</title>" in shown.stdout.decode()
+
+
+def test_a_very_deep_tree_is_drawn():
+    model = treecli.fit(pd.DataFrame({"x": range(6000), "y": ["a", "b"] * 3000}), "y", cv=0)
+    assert model.export("svg").count("<g>") == 2 * 6000 - 1

@@ -33,10 +33,10 @@ class Cluster:
         command = [sys.executable, "-m", "dask", *words]
         self.processes.append(subprocess.Popen(command, stderr=subprocess.DEVNULL, env=os.environ | environment))
 
-    def add_workers(self, count, **environment):
+    def add_workers(self, count, restarted=False, **environment):
         for _ in range(count):
-            flags = "--nthreads 1 --no-nanny --no-dashboard --host 127.0.0.1 --dashboard-address 127.0.0.1:0"
-            self._start("worker", self.address, *flags.split(), **environment)
+            flags = "--nthreads 1 --no-dashboard --host 127.0.0.1 --dashboard-address 127.0.0.1:0"
+            self._start("worker", self.address, *flags.split(), "--nanny" if restarted else "--no-nanny", **environment)
         self.client.wait_for_workers(sum(worker.poll() is None for worker in self.processes[1:]), timeout=60)
 
 
@@ -118,3 +118,15 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(treecli.TreecliError, match=r'pip install "\.\[dask\]"'):
         treecli.fit(IRIS, "species", scheduler=free_address())
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_tree_that_kills_every_worker_ends_in_an_error(cluster, restarted, monkeypatch):
+    Path("deadly").mkdir()
+    Path("deadly/sitecustomize.py").write_text(
+        "import os, treecli.learn.forest; treecli.learn.forest.grow_tree = lambda *_, **__: os._exit(1)"
+    )
+    monkeypatch.setattr("treecli.learn.cluster._TIME_TO_RESTART", 60 if restarted else 1)
+    cluster.add_workers(1, restarted, PYTHONPATH="deadly")
+    with pytest.raises(treecli.TreecliError, match="keep dying" if restarted else "failed during|lost all its workers"):
+        treecli.fit(IRIS, "species", scheduler=cluster.address, n_trees=3)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tables import mixed_table, plain_tree, write
+from tables import lines, mixed_table, plain_tree, saved_bytes, write
 
 import treecli
 
@@ -59,3 +59,39 @@ def test_a_leaking_column_gets_a_warning(noise, warned, caplog):
     frame = mixed_table(0, 1200, classes=0)
     plain_tree(frame.assign(refund=frame.y + np.random.default_rng(0).normal(0, noise, 1200)))
     assert ("'refund' alone predicts" in caplog.text) == warned
+
+
+@pytest.mark.parametrize("options", [{}, {"max_depth": 3}, {"n_trees": 50}], ids=str)
+@pytest.mark.parametrize(
+    ("test", "message"),
+    [
+        ("x,z / 1,0", "no column 'y'"),
+        ("x,z,y / 1,0,c", "none of the labels"),
+        (lines("x,z,y", ["1,0,a"] * 200 + ["1,0"]), "line 202 has 2 cells"),
+        ("z,y / 0,a", "no column 'x'"),
+        ("x,z,y / soon,0,a", "'soon' is not a number"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_faulty_test_file_fails_before_the_model_is_grown(test, message, options, monkeypatch):
+    monkeypatch.setattr("treecli.learn.fit.note_leak", lambda *_: pytest.fail("the model was grown"))
+    train = write(lines("x,z,y", [f"{i % 7},0,{'ab'[i % 7 > 3]}" for i in range(140)]))
+    with pytest.raises(treecli.TreecliError, match=message):
+        treecli.fit(train, "y", test=write(test, "test.csv"), **options)
+
+
+def test_a_test_file_may_lack_a_column_that_is_never_asked_about(caplog):
+    model = treecli.fit(write("x,z,y / 1,0,a / 2,0,b"), "y", test=write("x,y / 1,a", "test.csv"))
+    assert (model.summary()["scores"]["test"]["accuracy"], "no column 'z'" in caplog.text) == (1, True)
+
+
+@pytest.mark.parametrize("options", [{}, {"max_depth": 4}, {"n_trees": 5}], ids=str)
+def test_scores_and_answers_do_not_depend_on_how_many_outputs_are_held_at_once(options, monkeypatch):
+    frame, found = mixed_table(0, 400, 5), []
+    for most in (1 << 23, 150):
+        monkeypatch.setattr("treecli.model.ensemble.OUTPUTS_AT_A_TIME", most)
+        model = treecli.fit(frame, "y", **options)
+        found.append(
+            (saved_bytes(model), model.evaluate(frame), model.importance(frame), model.predict(frame).tolist())
+        )
+    assert found[0] == found[1]

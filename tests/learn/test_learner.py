@@ -27,11 +27,13 @@ def test_any_learner_can_be_cross_validated_and_never_sees_the_rows_that_it_pred
     assert learned.ensemble.predict(data.values).tolist() == learner.fit(data).predict(data.values).tolist()
     for fold in learner.cv.folds(data):
         alone = learner.fit(data.take(np.flatnonzero(fold.train)))
-        assert learned.held_out.outputs[fold.held_out] == pytest.approx(alone.predict(data.values)[fold.held_out])
+        assert learned.held_out.outputs_of(slice(0, data.rows))[fold.held_out] == pytest.approx(
+            alone.predict(data.values)[fold.held_out]
+        )
 
 
 def test_pilots_report_progress_within_the_stage_that_started_them():
     seen = []
     monitor = Monitor(lambda stage, share: seen.append((stage, share)))
     ForestLearner(params=PARAMS, n_trees=3, grid=Grid([1, 2], [1]), monitor=monitor).fit(dataset_of(mixed_table(0)))
-    assert dict(seen) == pytest.approx({"Choosing the forest's settings": 1, "Growing 3 trees": 1, "Scoring": 0})
+    assert dict(seen) == pytest.approx({"Choosing the forest's settings": 1, "Growing 3 trees": 1})

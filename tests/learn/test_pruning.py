@@ -8,6 +8,7 @@ import treecli
 from treecli.data.encode import as_dataset
 from treecli.learn.pruning import Prunable, held_out_losses
 from treecli.model.ensemble import Ensemble
+from treecli.model.outcomes import Outcomes
 
 
 @pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
@@ -36,7 +37,7 @@ def test_losses_for_every_size_at_once_equal_pruning_to_each_size(classes, crite
     losses = held_out_losses(prunable, alphas, data, rows, 1.0)
     trees = [prunable.at(alpha) for alpha in alphas]
     alone = [Ensemble.mean_of("tree", [tree], model.ensemble.criterion, data.output_count) for tree in trees]
-    direct = np.array([data.squared_losses(ensemble.predict(values))[rows] for ensemble in alone])
+    direct = np.array([Outcomes.predicted(data, ensemble).squared_losses[rows] for ensemble in alone])
     shares = weights[rows] / weights[rows].sum()
     gaps = direct - direct[(direct @ shares).argmin()]
     assert [tree.leaf_count for tree in trees] == leaves.tolist()

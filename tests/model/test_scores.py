@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from sklearn import metrics
 from tables import mixed_table, plain_tree, write
 
 import treecli
+
+metrics = pytest.importorskip("sklearn.metrics")
 
 
 @pytest.mark.parametrize("classes", [2, 4])

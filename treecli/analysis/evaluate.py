@@ -1,6 +1,6 @@
 """Scoring a model on labelled rows."""
 
-from treecli.data.new_rows import read_labelled
+from treecli.data.labelled import read_labelled
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data
 from treecli.model.decision import Decision

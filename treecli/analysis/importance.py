@@ -1,5 +1,6 @@
 """Which columns matter: by the impurity that they remove, or by what shuffling them costs."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from treecli.arrays import Floats
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.model.model import Trained
+from treecli.model.outcomes import Outcomes
 from treecli.options import spell
 from treecli.threads import map_in_order
 from treecli.words import Note
@@ -16,7 +18,7 @@ from treecli.words import Note
 if TYPE_CHECKING:
     from treecli.io.source import Data
 
-DEFAULT_REPEATS = 5
+DEFAULT_REPEATS, MAX_REPEATS = 5, 1_000_000
 
 
 class FeatureImportance(Struct, frozen=True, omit_defaults=True):
@@ -53,15 +55,19 @@ def impurity_importance(model: Trained) -> Importance:
 def permutation_importance(
     model: Trained, data: "Data", options: ReadOptions, repeats: int, seed: int, note: Note
 ) -> Importance:
-    from treecli.data.new_rows import read_labelled  # pandas, which impurity importance can do without
+    from treecli.data.labelled import read_labelled  # pandas, which impurity importance can do without
 
-    if repeats < 1 or seed < 0:
-        raise UsageError(f"{spell('repeats')} takes a whole number from 1 up, and {spell('seed')} one from 0 up.")
+    if not 1 <= repeats <= MAX_REPEATS or seed < 0:
+        raise UsageError(
+            f"{spell('repeats')} takes a whole number from 1 to {MAX_REPEATS:,}, and {spell('seed')} one from 0 up."
+        )
     rows = read_labelled(data, model.schema, model.used_features, options, note)
     values, classifying = rows.values.copy(), bool(model.schema.classes)
 
     def loss() -> float:
-        mean = np.average(rows.squared_losses(model.ensemble.predict(values)), weights=rows.weights)
+        mean = np.average(
+            Outcomes.predicted(replace(rows, values=values), model.ensemble).squared_losses, weights=rows.weights
+        )
         return float(mean if classifying else np.sqrt(mean))
 
     unshuffled, rises = loss(), np.zeros((len(values), repeats))

@@ -13,6 +13,7 @@ import typer
 
 from treecli import __version__
 from treecli.cli.shared import GroupedHelp, as_command
+from treecli.cli.terminal import output_failed, stand_in_for_closed_streams
 
 COMMANDS = ("fit", "predict", "show", "importance", "evaluate", "explain", "export")  # each in the file of its name
 
@@ -32,7 +33,7 @@ def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"treecli {__version__}")
+        print(f"treecli {__version__}", flush=True)
         raise typer.Exit
 
 
@@ -61,12 +62,17 @@ def __getattr__(name: str) -> typer.Typer:
 def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin while ours start
     gc.set_threshold(200_000)  # importing pandas otherwise sets off hundreds of fruitless collections
+    stand_in_for_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that a half-written draft is removed
+    for ending in signal.Signals:
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) != signal.SIG_IGN:  # as nohup sets it
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))  # so that a half-written draft is removed
     try:
         named = [name for name in sys.argv[1:2] if name in COMMANDS]  # the others' flags would only slow the start
-        make_app(named or COMMANDS)(prog_name="treecli")
+        make_app(named or COMMANDS)(prog_name="treecli", windows_expand_args=False)  # or --na ? would list files
+    except OSError as error:  # from --help or --version
+        sys.exit(output_failed(error))
     except KeyboardInterrupt:
         sys.exit(130)
     finally:

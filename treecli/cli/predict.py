@@ -8,6 +8,8 @@ from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.words import quoted
 
+_PRINTED_AT_A_TIME = 1 << 20  # probabilities
+
 
 def predict(
     model_file: ModelFile,
@@ -53,15 +55,17 @@ def predict(
         titles = [rows.header.cells[rows.header.positions[column]].strip() for column in kept]
         header = csv_lines([writer.cell(title)] for title in [*titles, name, *shares])
         for table, values in rows.blocks(texts=kept):
-            outputs = model.ensemble.predict(values)
             copied = [cells for column in kept if isinstance(cells := table.columns[column], Cells)]
-            columns = [writer.column(cells.raw, cells.codes.tolist()) for cells in copied]
-            if classes:
-                columns.append(writer.column(classes, decision.classes(outputs).tolist()))
-            if proba or not classes:
-                columns += [list(map(repr, column)) for column in outputs.T.tolist()]
-            write(header + csv_lines(columns))
-            header = ""
+            for part, outputs in model.ensemble.predict_in_slices(
+                values, most_outputs=_PRINTED_AT_A_TIME if proba else None
+            ):
+                columns = [writer.column(cells.raw, cells.codes[part].tolist()) for cells in copied]
+                if classes:
+                    columns.append(writer.column(classes, decision.classes(outputs).tolist()))
+                if proba or not classes:
+                    columns += [list(map(repr, column)) for column in outputs.T.tolist()]
+                write(header + csv_lines(columns))
+                header = ""
 
 
 def _check_clashes(kept: list[str], name: str, shares: list[str]) -> None:

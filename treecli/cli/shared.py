@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 from treecli.cli.flags import as_flag
-from treecli.cli.terminal import Terminal, report
+from treecli.cli.terminal import Terminal, output_failed, report
 from treecli.errors import TreecliError, UsageError
 from treecli.files import check_output
 from treecli.io.options import ReadOptions
@@ -81,7 +80,9 @@ class GroupedHelp(TyperCommand):
         return [*(one.metavar if one.required else f"[{one.metavar}]" for one in self._arguments()), "[OPTIONS]"]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        groups = {"Arguments": [(one.metavar, one.help) for one in self._arguments()]}
+        # From the annotations, since before 0.26 Typer lets Click wipe an argument's help.
+        declared = inspect.get_annotations(inspect.unwrap(self.callback))  # type: ignore[arg-type]
+        groups = {"Arguments": [(one.metavar, declared[one.name].__metadata__[0].help) for one in self._arguments()]}
         for parameter in self.get_params(ctx):
             if parameter.param_type_name == "option" and (record := parameter.get_help_record(ctx)):
                 groups.setdefault(getattr(parameter, "rich_help_panel", None) or "Options", []).append(record)
@@ -109,10 +110,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
             report("error", _OUT_OF_MEMORY if isinstance(error, MemoryError) else str(error))
             raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
         except OSError as error:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would fail again
-            if not isinstance(error, BrokenPipeError):
-                report("error", f"Cannot write the output: {error.strerror}.")
-                raise typer.Exit(1) from None
+            raise typer.Exit(output_failed(error)) from None
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     added = [

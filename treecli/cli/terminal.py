@@ -1,16 +1,17 @@
 """Results to stdout; notes, progress and errors to stderr."""
 
 import json
+import os
 import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from treecli.errors import UsageError
-from treecli.files import written_whole
+from treecli.files import is_closed_pipe, written_whole
 from treecli.words import visible
 
 if TYPE_CHECKING:
@@ -21,7 +22,33 @@ _SECONDS_BEFORE_PROGRESS = 0.7
 
 
 def report(kind: str, message: str) -> None:
-    print(f"{kind}: {visible(message)}", file=sys.stderr)
+    try:
+        print(f"{kind}: {visible(message)}", file=sys.stderr)
+    except OSError:  # nobody is listening, which is no reason to stop the work
+        _discard(sys.stderr)
+
+
+def output_failed(error: OSError) -> int:
+    """The exit code."""
+    _discard(sys.stdout)
+    if is_closed_pipe(error):
+        return 0
+    report("error", f"Cannot write the output: {error.strerror}.")
+    return 1
+
+
+def _discard(stream: TextIO) -> None:
+    """Or the flush at exit would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def stand_in_for_closed_streams() -> None:
+    """Otherwise the next file opened would get a closed one's number, and all that is meant for it."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            # Writing to a stdout that is open only for reading fails, as it should.
+            descriptor = os.open(os.devnull, os.O_WRONLY if name == "stderr" else os.O_RDONLY)
+            setattr(sys, name, os.fdopen(descriptor, "w" if number else "r", encoding="utf-8"))
 
 
 def _can_encode(text: str) -> bool:

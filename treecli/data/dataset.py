@@ -70,15 +70,3 @@ class Dataset:
         if self.classes:
             return list(map(float, np.bincount(self.labels, self.weights, len(self.classes)) / self.weights.sum()))
         return [float(self.targets[0] + np.average(self.targets - self.targets[0], weights=self.weights))]
-
-    def true_class_shares(self, outputs: Floats) -> Floats:
-        """What `outputs` give to each row's own class: 0 if they have no column for it."""
-        known = self.targets < outputs.shape[1]
-        return np.where(known, outputs[np.arange(self.rows), np.where(known, self.labels, 0)], 0.0)
-
-    def squared_losses(self, outputs: Floats) -> Floats:
-        """Each row's squared error; with classes that is the Brier loss, summed over them."""
-        if not self.classes:
-            return (outputs[:, 0] - self.targets) ** 2
-        losses: Floats = 1 - 2 * self.true_class_shares(outputs) + np.einsum("ij,ij->i", outputs, outputs)
-        return losses

@@ -1,5 +1,7 @@
 """A tree as a picture, laid out without Graphviz."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from html import escape
 
 from rich.cells import cell_len
@@ -74,19 +76,42 @@ def _height(card: Card) -> float:
     return _LINE * (len(card.heading) + len(card.details)) + 1.5 * _PADDING
 
 
+@dataclass
+class _Outline:
+    """A subtree's left and right edge at each level, from its top node's centre."""
+
+    levels: list[tuple[float, float]]  # from the bottom up, and less the shift
+    shift: float = 0
+
+    def __iter__(self) -> Iterator[tuple[float, float]]:
+        """From the top down."""
+        return ((left + self.shift, right + self.shift) for left, right in reversed(self.levels))
+
+    def put_on_top(self, left: float, right: float) -> None:
+        self.levels.append((left - self.shift, right - self.shift))
+
+    def beside(self, other: "_Outline") -> "_Outline":
+        """Only the levels that both have are touched, or a deep tree would take the square of its depth."""
+        shared = [(left[0], right[1]) for left, right in zip(self, other, strict=False)]
+        taller = max(self, other, key=lambda outline: len(outline.levels))
+        del taller.levels[-len(shared) :]
+        for left, right in reversed(shared):
+            taller.put_on_top(left, right)
+        return taller
+
+
 def _centres(listing: Listing, by_node: dict[int, Card], widths: dict[int, float]) -> dict[int, float]:
     """Bottom up, each pair of subtrees is pushed together until their outlines nearly touch at some level."""
-    outlines: dict[int, list[tuple[float, float]]] = {}  # left and right edge at each level, from the node's centre
+    outlines: dict[int, _Outline] = {}
     reaches: dict[int, float] = {}
     for node in reversed(by_node):
-        outline = [(-widths[node] / 2, widths[node] / 2)]
+        outline = _Outline([])
         if by_node[node].visit.question:
             yes, no = outlines.pop(node + 1), outlines.pop(listing.no_child(node))
-            reach = reaches[node] = (max(left[1] - right[0] for left, right in zip(yes, no, strict=False)) + _GAP) / 2
-            for level in range(max(len(yes), len(no))):
-                left = yes[level][0] - reach if level < len(yes) else no[level][0] + reach
-                right = no[level][1] + reach if level < len(no) else yes[level][1] - reach
-                outline.append((left, right))
+            reaches[node] = (max(left[1] - right[0] for left, right in zip(yes, no, strict=False)) + _GAP) / 2
+            yes.shift, no.shift = yes.shift - reaches[node], no.shift + reaches[node]
+            outline = yes.beside(no)
+        outline.put_on_top(-widths[node] / 2, widths[node] / 2)
         outlines[node] = outline
     centres = {listing.top: _MARGIN - min(left for left, _ in outlines[listing.top])}
     for node in by_node:

@@ -100,7 +100,7 @@ class BlockReader:
             if is_all or stream.paused:
                 text = b"".join(lines[:wanted])
                 stream.check(text, cursor.line)
-                head = read_head(lines[:wanted], options, needed)
+                head = read_head(lines[:wanted], options, needed) if lines else None
                 if head and (is_all or head.is_settled):
                     return head
                 if is_all and text.count(b'"') % 2:

@@ -78,7 +78,7 @@ class Frame:
         except (TypeError, NotImplementedError):
             raise TreecliError(f"{place} holds lists or the like; ignore it.") from None
         values = distinct.tolist()
-        labels = list(map(_as_label, values))
+        labels = list(map(as_label, values))
         return Cells(
             list(map(_label_text, labels)),
             codes,
@@ -117,14 +117,14 @@ def _as_slice(positions: list[int]) -> slice | list[int]:
 
 
 def cell_text(value: object) -> str:
-    return _label_text(_as_label(value))
+    return _label_text(as_label(value))
 
 
 def _label_text(label: Label) -> str:
     return exact_number(label) if isinstance(label, float) else str(label)
 
 
-def _as_label(value: Any) -> Label:
+def as_label(value: Any) -> Label:
     if isinstance(value, np.number | np.bool_):
         value = value.item()
     if value is None or value is pd.NA or value != value:

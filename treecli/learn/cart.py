@@ -11,6 +11,7 @@ from treecli.model.ensemble import Ensemble
 from treecli.model.tree import Tree
 from treecli.threads import map_in_order
 
+_SURE_DEPTH = 5
 _LEAST_CELLS_FOR_THREADS = 10_000  # a smaller table is done before the cores have been counted
 
 
@@ -34,6 +35,12 @@ class CartLearner(Learner):
             if validate:
                 return cross_validate(self, data)
             return Learned(self._alone(grow_tree(self.prepared(data), self.params, self.monitor, self.jobs), data))
+
+    def sure_features(self, data: Dataset) -> list[int]:
+        """Those of its top levels, or only of its first question if the rest may be cut off."""
+        is_cut = self.prune or self.params.ccp_alpha or self.params.max_leaf_nodes
+        top = replace(self.params, max_depth=1 if is_cut else min(self.params.max_depth or _SURE_DEPTH, _SURE_DEPTH))
+        return replace(self, params=top, prune=False).fit(data).trees.used_features(data.feature_count)
 
     def _alone(self, tree: Tree, data: Dataset) -> Ensemble:
         return Ensemble.mean_of("tree", [tree], self.params.criterion, data.output_count)

@@ -1,6 +1,7 @@
 """Growing a forest's trees on a Dask cluster."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -21,7 +22,9 @@ from treecli.options import spell
 Member = Callable[[RankedDataset, Monitor], Tree]  # grows one tree
 
 _PATIENCE = 4  # seconds to wait for the scheduler, and again for a first worker
+_TIME_TO_RESTART = 15  # seconds that a cluster may be without workers during a fit
 _ATTEMPTS = 4
+_QUEUED = 1000  # trees sent ahead of the one that is waited for
 
 
 class _Parcel:
@@ -59,18 +62,42 @@ class Cluster:
                 # Dask cancels work when it loses its last copy of the table, which only we can send again.
                 if not isinstance(error, CancelledError):
                     break
-        raise TreecliError(f"The cluster at {self._address} failed during the fit: {fault}")
+        cause = fault if isinstance(fault, OSError) else "its workers keep dying. They may be running out of memory."
+        raise TreecliError(f"The cluster at {self._address} failed during the fit: {cause}")
 
     def _grown(self, members: Sequence[Member], data: RankedDataset) -> Iterator[Tree]:
-        from joblib import Parallel, delayed, parallel_config
+        self._wait_for_a_worker()
+        arrays = {name: _Parcel(array) for name, array in vars(data).items() if isinstance(array, np.ndarray)}
+        sent = self._client.scatter(list(arrays.values()), broadcast=True, hash=False)
+        parcels, running = dict(zip(arrays, sent, strict=True)), deque[Any]()
+        for member in members:
+            running.append(self._client.submit(_grow_remotely, member, data.classes, pure=False, **parcels))
+            if len(running) > _QUEUED:
+                yield self._result(running.popleft())
+        while running:
+            yield self._result(running.popleft())
 
-        # joblib sends a value to every worker, once, only if it is in `scatter` and is an argument by itself.
-        parcels = {name: _Parcel(array) for name, array in vars(data).items() if isinstance(array, np.ndarray)}
-        with parallel_config(backend="dask", client=self._client, scatter=list(parcels.values())) as config:
-            # Told of a single thread, joblib would grow the trees here instead.
-            config["backend"].effective_n_jobs = lambda _: max(sum(self._client.nthreads().values()), 2)
-            tasks = (delayed(_grow_remotely)(member, data.classes, **parcels) for member in members)
-            yield from Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks)
+    def _result(self, future: Any) -> Tree:
+        """Dask itself would wait for ever on a cluster that has lost all its workers."""
+        while True:
+            try:
+                tree: Tree = future.result(timeout=1)
+                return tree
+            except TimeoutError:
+                self._wait_for_a_worker()
+
+    def _wait_for_a_worker(self) -> None:
+        if not _has_workers(self._client, _TIME_TO_RESTART):
+            raise TreecliError(
+                f"The cluster at {self._address} lost all its workers during the fit. They may have run out of memory."
+            )
+
+
+def _has_workers(client: Any, patience: float) -> bool:
+    deadline = time.monotonic() + patience
+    while not (found := bool(client.nthreads())) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return found
 
 
 def _grow_remotely(member: Member, classes: Sequence[str], **parcels: _Parcel) -> Tree:
@@ -105,11 +132,8 @@ def _check(client: Any, address: str) -> None:
             return "no treecli"
         return f"treecli {treecli.__version__}"
 
-    deadline = time.monotonic() + _PATIENCE
-    while not client.nthreads():
-        if time.monotonic() > deadline:
-            raise TreecliError(f"The cluster at {address} has no workers. Start one with `dask worker {address}`.")
-        time.sleep(0.1)
+    if not _has_workers(client, _PATIENCE):
+        raise TreecliError(f"The cluster at {address} has no workers. Start one with `dask worker {address}`.")
     versions = {f"The worker at {worker}": found for worker, found in client.run(version).items()}
     for who, found in (versions | {"The scheduler": client.run_on_scheduler(version)}).items():
         if found != f"treecli {__version__}":

@@ -1,7 +1,7 @@
 """Which rows to train on, and which to hold out. Scores, pruning, tuning and a forest's samples all ask here."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,10 +14,26 @@ from treecli.model.settings import DEFAULT_FOLDS
 from treecli.options import spell
 from treecli.words import counted
 
+Rows = TypeVar("Rows", bound=Dataset)
+
 
 class Fold(NamedTuple):
     train: Mask
     held_out: Mask
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """How a forest's tree draws its rows. By default: as many as there are, all as likely, each with its weight."""
+
+    bootstrap: bool = True  # if not, it gets every row once
+    draws: int | None = None
+    by_weight: bool = False  # weights set the chances instead, as in scikit-learn
+    balanced: bool = False  # each sample gives every class the same total weight
+
+    def weighted(self, data: Rows, counts: Ints) -> Rows:
+        sample = replace(data, weights=counts.astype(np.float64)) if self.by_weight else data.reweighted(counts)
+        return sample.balanced() if self.balanced else sample
 
 
 @dataclass(frozen=True)
@@ -26,6 +42,7 @@ class CrossValidator:
 
     fold_count: int = DEFAULT_FOLDS
     seed: int = 0
+    sampling: Sampling = field(default_factory=Sampling)
 
     def folds(self, data: Dataset) -> list[Fold]:
         assignment = np.empty(data.rows, np.int32)
@@ -48,6 +65,12 @@ class CrossValidator:
 
     def bootstrap(self, data: Dataset, seed: int) -> Ints:
         """How often one of a forest's trees trains on each row. It holds out those that come up 0 times."""
+        sampling, draws = self.sampling, self.sampling.draws or data.rows
+        if not sampling.bootstrap:
+            return np.ones(data.rows, np.uint8)
+        if sampling.by_weight or draws != data.rows:
+            chances = data.weights if sampling.by_weight else np.ones(data.rows)
+            return np.random.default_rng(seed).multinomial(draws, chances / chances.sum())
         counts: Ints = bootstrap(data.rows, seed)
         return counts
 

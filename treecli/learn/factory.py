@@ -3,7 +3,7 @@
 from treecli.kernel.criteria import criterion_named
 from treecli.learn.cart import CartLearner
 from treecli.learn.cluster import Cluster
-from treecli.learn.cross_validator import CrossValidator
+from treecli.learn.cross_validator import CrossValidator, Sampling
 from treecli.learn.forest import ForestLearner
 from treecli.learn.grow import TreeParams
 from treecli.learn.learner import Learner
@@ -12,7 +12,9 @@ from treecli.learn.options import Options
 from treecli.learn.tuning import Grid
 
 
-def learner_for(options: Options, feature_count: int, monitor: Monitor, cluster: Cluster | None) -> Learner:
+def learner_for(
+    options: Options, feature_count: int, monitor: Monitor, cluster: Cluster | None, sampling: Sampling
+) -> Learner:
     max_features = int(options.max_features) if options.max_features else None
     params = TreeParams(
         criterion=criterion_named(str(options.criterion)),
@@ -27,7 +29,7 @@ def learner_for(options: Options, feature_count: int, monitor: Monitor, cluster:
         # A tree with size limits is plain CART. One whose settings are ours may distrust many-valued columns.
         cardinality_penalty=bool(options.prune) or options.model == "forest",
     )
-    cv, balance = CrossValidator(options.cv, options.seed), options.class_weight == "balanced"
+    cv, balance = CrossValidator(options.cv, options.seed, sampling), options.class_weight == "balanced"
     if options.model == "tree":
         return CartLearner(
             params=params, prune=bool(options.prune), cv=cv, balance_classes=balance, jobs=options.jobs, monitor=monitor

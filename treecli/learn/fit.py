@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treecli.data.dataset import Dataset
-from treecli.data.new_rows import read_labelled
+from treecli.data.labelled import LabelledInAdvance
 from treecli.data.options import ColumnOptions
 from treecli.data.training import TrainingData, read_training_data
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, check_readable
 from treecli.learn.cluster import connect
-from treecli.learn.cross_validator import CrossValidator
+from treecli.learn.cross_validator import CrossValidator, Sampling
 from treecli.learn.factory import learner_for
 from treecli.learn.leak import note_leak
-from treecli.learn.learner import HeldOut, Learned
+from treecli.learn.learner import HeldOut, Learned, Learner
 from treecli.learn.monitor import Monitor, Progress
 from treecli.learn.options import Options
 from treecli.learn.ranked import RankedDataset, rank
@@ -36,6 +36,7 @@ class Fitted:
     model: Trained
     chose_settings: bool  # a forest's came from the data
     guessed_task: bool  # it was inferred from whole numbers, and so might be the other
+    held_out: HeldOut | None
 
 
 def fit(
@@ -46,17 +47,21 @@ def fit(
     test: Data | None,
     note: Note,
     progress: Progress | None = None,
+    sampling: Sampling | None = None,
 ) -> Fitted:
     _check_test(test, given, reading)
-    monitor = Monitor(progress)
+    monitor, sampling = Monitor(progress), sampling or Sampling()
     with connect(given.scheduler) as cluster:  # first, so that a wrong address costs no wait for the table
         with monitor.stage("Reading the table"):
             table = read_training_data(source, reading, columns, given.task, given.jobs, note)
             ranked, test_rows = _set_test_rows_aside(rank(table.dataset, given.jobs), given)
+            test_file = None if test is None else LabelledInAdvance(test, table.schema, reading, note)
         has_test = test is not None or test_rows is not None
         options = given.resolved(table.schema.task, ranked.rows, ranked.feature_count)
         options = _with_possible_folds(options, ranked.rows, has_test, note)
-        learner = learner_for(options, ranked.feature_count, monitor, cluster)
+        learner = learner_for(options, ranked.feature_count, monitor, cluster, sampling)
+        if test_file and test_file.faults:
+            _try_faulty_columns(test_file, learner, ranked, note)
         learned = learner.learn(ranked, validate=options.cv > 0 and not has_test)
 
     with monitor.stage("Scoring"):
@@ -64,12 +69,12 @@ def fit(
         train_rows = ranked.unranked()
         del ranked  # the ranks make room for scoring and saving
         model = Trained(table.schema, learned.ensemble, _report(table, train_rows, options, learned))
-        if test is not None:  # only now is it known which columns it must have
-            test_rows = read_labelled(test, model.schema, model.used_features, reading, note)
+        if test_file:
+            test_rows = test_file.dataset(model.used_features, note)
         if given.cv > 0 or has_test:
             model = _with_scores(model, train_rows, learned.held_out, test_rows, given.jobs)
     guessed_task = given.task is None and table.has_whole_number_target
-    return Fitted(model, chose_settings=learned.tuned is not None, guessed_task=guessed_task)
+    return Fitted(model, chose_settings=learned.tuned is not None, guessed_task=guessed_task, held_out=learned.held_out)
 
 
 def _check_test(test: Data | None, options: Options, reading: ReadOptions) -> None:
@@ -77,6 +82,12 @@ def _check_test(test: Data | None, options: Options, reading: ReadOptions) -> No
         if options.test_size:
             raise UsageError(f"Give {spell('test')} or {spell('test_size')}, not both.")
         check_readable(test, reading)
+
+
+def _try_faulty_columns(test: LabelledInAdvance, learner: Learner, data: RankedDataset, note: Note) -> None:
+    """Test rows may lack a column that no question asks about. Fail at once if a question is sure to."""
+    test.require(learner.sure_features(data))
+    note(f"{next(iter(test.faults.values()))} The fit will fail if the model turns out to use that column.")
 
 
 def _set_test_rows_aside(data: RankedDataset, options: Options) -> tuple[RankedDataset, Dataset | None]:
@@ -109,6 +120,6 @@ def _with_scores(
     scores: dict[ScoredRows, Scores] = {"train": model.evaluate(train, jobs=jobs)}
     if test is not None:
         scores["test"] = model.evaluate(test, jobs=jobs)
-    elif held_out is not None and held_out.has_output.any():
-        scores[held_out.method] = model.score(*held_out.beside(train))
+    elif held_out is not None and (scored := held_out.beside(train))[0].rows:
+        scores[held_out.method] = model.score(*scored)
     return replace(model, report=replace(model.report, scores=scores))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
 from treecli.learn.cluster import Cluster
 from treecli.learn.cross_validator import CrossValidator
@@ -19,6 +20,7 @@ from treecli.threads import thread_count
 from treecli.words import counted
 
 _PILOT_TREES = 40
+_SURE_TREES = 4
 _PILOT_ROWS = 10_000
 _TREES_AT_A_TIME = 20  # bounds the memory for the lists of left-out rows
 
@@ -33,12 +35,15 @@ class _Member:
     row_seed: int
     column_seed: int
 
+    def draws(self, data: Dataset) -> Ints:
+        return self.cv.bootstrap(data, self.row_seed)
+
     def __call__(self, data: RankedDataset, monitor: Monitor) -> Tree:
         columns = None
         if self.columns_per_tree:
             shuffled = np.random.default_rng(self.column_seed).permutation(data.feature_count)
             columns = np.sort(shuffled[: self.params.max_features])
-        sample = data.reweighted(self.cv.bootstrap(data, self.row_seed))
+        sample = self.cv.sampling.weighted(data, self.draws(data))
         return grow_tree(sample, self.params, monitor, columns=columns, seed=self.column_seed)
 
 
@@ -59,9 +64,13 @@ class ForestLearner(Learner):
         with self.monitor.stage(f"Growing {counted(self.n_trees, 'tree')}", self.n_trees):
             trees = self.cluster.grow(members, data, self.monitor) if self.cluster else self._grow_here(members, data)
         ensemble = Ensemble.mean_of("forest", trees, params.criterion, data.output_count, self.hard_voting)
-        with self.monitor.stage("Scoring"):
-            held_out = self._out_of_bag(ensemble, members, data) if validate else None
+        held_out = self._out_of_bag(ensemble, members, data) if validate else None
         return Learned(ensemble, held_out, tuned=params if self.grid else None)
+
+    def sure_features(self, data: Dataset) -> list[int]:
+        """A tree does not depend on how many follow it."""
+        first_trees = replace(self, n_trees=min(self.n_trees, _SURE_TREES), cluster=None).fit(data).trees
+        return first_trees.used_features(data.feature_count)
 
     def _tuned(self, grid: Grid, data: RankedDataset) -> TreeParams:
         """By the out-of-bag loss of small pilot forests."""
@@ -84,19 +93,26 @@ class ForestLearner(Learner):
         with self.monitor.stage("Choosing the forest's settings", grid.trials * _PILOT_TREES):
             return grid.search(self.params, loss_of)
 
-    def _out_of_bag(self, ensemble: Ensemble, members: list[_Member], data: Dataset) -> HeldOut:
+    def _out_of_bag(self, ensemble: Ensemble, members: list[_Member], data: RankedDataset) -> HeldOut:
         """For each row, the mean output of the trees that did not train on it."""
-        totals, counts = np.zeros((data.rows, data.output_count)), np.zeros(data.rows, np.int32)
         terms = list(ensemble.terms())
-        for first in range(0, len(terms), _TREES_AT_A_TIME):
-            batch, rows = slice(first, first + _TREES_AT_A_TIME), []
-            for member in members[batch]:
-                unseen = self.cv.bootstrap(data, member.row_seed) == 0
-                counts += unseen
-                rows.append(np.flatnonzero(unseen).astype(np.int32))
-            add_terms(terms[batch], data.values, totals, self.jobs, rows)
-        totals /= np.maximum(counts, 1)[:, None]
-        return HeldOut("oob", totals, counts > 0)
+        bare = data.unranked()  # so that the ranks may go before the scoring
+
+        def outputs_of(part: slice) -> Floats:
+            count = part.stop - part.start
+            totals, counts = np.zeros((count, bare.output_count)), np.zeros(count, np.int32)
+            own_values = np.ascontiguousarray(bare.values[:, part])
+            for first in range(0, len(terms), _TREES_AT_A_TIME):
+                batch, rows = slice(first, first + _TREES_AT_A_TIME), []
+                for member in members[batch]:
+                    unseen = member.draws(bare)[part] == 0
+                    counts += unseen
+                    rows.append(np.flatnonzero(unseen).astype(np.int32))
+                add_terms(terms[batch], own_values, totals, self.jobs, rows)
+            totals /= np.where(counts, counts, np.nan)[:, None]
+            return totals
+
+        return HeldOut("oob", outputs_of)
 
     def _members(self, params: TreeParams) -> list[_Member]:
         seeds = (child.generate_state(2, np.uint64) for child in np.random.SeedSequence(self.seed).spawn(self.n_trees))

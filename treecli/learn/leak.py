@@ -10,6 +10,7 @@ from treecli.kernel.criteria import criterion_named, default_criterion
 from treecli.learn.cart import CartLearner
 from treecli.learn.grow import TreeParams
 from treecli.model.ensemble import Ensemble
+from treecli.model.outcomes import Outcomes
 from treecli.options import spell
 from treecli.words import Note, quoted
 
@@ -38,8 +39,8 @@ def _leaking_feature(data: Dataset, ensemble: Ensemble, task: str) -> int | None
     learner = CartLearner(params=TreeParams(criterion=criterion, min_samples_leaf=3))
     for feature in (-gains).argsort(kind="stable")[:2]:
         alone = replace(data.take(rows, slice(feature, feature + 1)), weights=np.ones(len(rows)))
-        losses = alone.squared_losses(learner.fit(alone.reweighted(trains)).predict(alone.values, jobs=1))
-        guessing = alone.squared_losses(np.tile(alone.mean_output(), (alone.rows, 1))).mean()
+        losses = Outcomes.predicted(alone, learner.fit(alone.reweighted(trains)), jobs=1).squared_losses
+        guessing = 1 - np.square(alone.mean_output()).sum() if data.classes else alone.targets.var()
         if losses[~trains].mean() < (0.05 if data.classes else 0.01) * guessing:
             return int(feature)
     return None

@@ -1,18 +1,19 @@
 """What every learner can do, and cross-validating any of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from treecli.arrays import Floats, Mask
+from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.learn.cross_validator import CrossValidator, Fold
 from treecli.learn.grow import TreeParams
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset, rank
 from treecli.model.ensemble import Ensemble
+from treecli.model.outcomes import Outcomes
 from treecli.model.report import PruningStep, ScoredRows
 from treecli.threads import map_in_order, thread_count
 
@@ -22,16 +23,17 @@ class HeldOut:
     """Each row's output from trees that did not train on it."""
 
     method: ScoredRows
-    outputs: Floats
-    has_output: Mask  # a row that was never held out has none
+    outputs_of: Callable[[slice], Floats]  # worked out when asked; NaN for a row that was never held out
 
-    def beside(self, data: Dataset) -> tuple[Dataset, Floats]:
-        """The rows that have an output, less their features, which a score does not read; and those outputs."""
-        rows = np.flatnonzero(self.has_output)
-        return data.take(rows, columns=slice(0)), self.outputs[rows]
+    def beside(self, data: Dataset) -> tuple[Dataset, Outcomes]:
+        """The rows that have an output, less their features, which a score does not read; and how they fared."""
+        outcomes = Outcomes.of(data, self.outputs_of)
+        rows = np.flatnonzero(~np.isnan(outcomes.squared_losses))
+        return data.take(rows, columns=slice(0)), outcomes.take(rows)
 
     def loss(self, data: Dataset) -> float:
-        return float(np.average(data.squared_losses(self.outputs), weights=data.weights * self.has_output))
+        losses = Outcomes.of(data, self.outputs_of).squared_losses
+        return float(np.average(np.nan_to_num(losses), weights=data.weights * ~np.isnan(losses)))
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ class Learner(ABC):
     def fit(self, data: Dataset) -> Ensemble:
         return self.learn(data.without_absent(), validate=False).ensemble
 
+    def sure_features(self, data: Dataset) -> list[int]:
+        """Some features that the ensemble is sure to use, if any can be found far sooner than by learning it."""
+        return []
+
     def prepared(self, data: Dataset) -> RankedDataset:
         """The rows as its trees are to see them."""
         return rank(data.balanced() if self.balance_classes else data, self.jobs)
@@ -82,8 +88,14 @@ def fit_with_folds(learner: Learner, data: RankedDataset, folds: Sequence[Fold])
 
 
 def predict_held_out(data: Dataset, folds: Sequence[Fold], ensembles: Iterable[Ensemble]) -> HeldOut:
-    outputs, has_output = np.zeros((data.rows, data.output_count)), np.zeros(data.rows, bool)
-    for fold, ensemble in zip(folds, ensembles, strict=True):
-        outputs[fold.held_out] = ensemble.predict(data.values.compress(fold.held_out, axis=1), jobs=1)
-        has_output |= fold.held_out
-    return HeldOut("cv", outputs, has_output)
+    values, output_count = data.values, data.output_count  # and not the ranks, which may go before the scoring
+    asked = [(fold.held_out, ensemble) for fold, ensemble in zip(folds, ensembles, strict=True)]
+
+    def outputs_of(rows: slice) -> Floats:
+        outputs = np.full((rows.stop - rows.start, output_count), np.nan)
+        for held_out, ensemble in asked:
+            if (own := held_out[rows]).any():
+                outputs[own] = ensemble.predict(values[:, rows].compress(own, axis=1), jobs=1)
+        return outputs
+
+    return HeldOut("cv", outputs_of)

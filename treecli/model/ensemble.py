@@ -21,6 +21,7 @@ Link = Literal["identity", "log"]
 
 _INVERSE_LINKS: dict[Link, Callable[[Floats], Floats]] = {"identity": lambda raw: raw, "log": np.exp}
 _STEPS_AT_A_TIME = 2_000_000  # rows times trees in one piece of work
+OUTPUTS_AT_A_TIME = 1 << 23  # rows times classes: 64 MB
 _CACHED_CELLS = 1 << 18  # every tree reads a piece's values again
 
 
@@ -99,6 +100,19 @@ class Ensemble:
     def predict(self, values: Floats, jobs: int | None = None) -> Floats:
         """Rows by classes of probabilities; for regression, one column of predictions."""
         return self.linked(self.raw_predict(values, jobs))
+
+    def predict_in_slices(
+        self, values: Floats, jobs: int | None = None, most_outputs: int | None = None
+    ) -> Iterator[tuple[slice, Floats]]:
+        """For a caller that keeps less than all the outputs."""
+        for rows in row_slices(values.shape[1], len(self.base), most_outputs):
+            yield rows, self.predict(np.ascontiguousarray(values[:, rows]), jobs)
+
+
+def row_slices(rows: int, output_count: int, most_outputs: int | None = None) -> Iterator[slice]:
+    """All the rows, in as few runs as keep one run's outputs small. There is always a first."""
+    size = max((most_outputs or OUTPUTS_AT_A_TIME) // output_count, 1)
+    return (slice(first, min(first + size, rows)) for first in range(0, max(rows, 1), size))
 
 
 def add_terms(

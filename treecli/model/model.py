@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
@@ -9,6 +13,7 @@ from treecli.data.schema import Schema
 from treecli.errors import UsageError
 from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble
+from treecli.model.outcomes import Outcomes
 from treecli.model.report import Report
 from treecli.model.scores import Scores, score
 from treecli.words import quoted
@@ -36,8 +41,13 @@ class Trained:
         own = Decision(int(shares[1] <= shares[0]) if len(shares) == 2 else None)
         return own.overridden(self.schema, threshold, positive)
 
-    def score(self, data: Dataset, outputs: Floats, decision: Decision | None = None) -> Scores:
-        return score(data, outputs, self.report.baseline, decision or self.decision())
+    def answers(self, values: Floats, decision: Decision, jobs: int | None = None) -> NDArray[Any]:
+        """Each row's number, or its class's index."""
+        parts = (outputs for _, outputs in self.ensemble.predict_in_slices(values, jobs))
+        return np.concatenate([decision.classes(part) if self.schema.classes else part[:, 0] for part in parts])
+
+    def score(self, data: Dataset, outcomes: Outcomes, decision: Decision | None = None) -> Scores:
+        return score(data, outcomes, self.report.baseline, decision or self.decision())
 
     def evaluate(self, data: Dataset, decision: Decision | None = None, jobs: int | None = None) -> Scores:
-        return self.score(data, self.ensemble.predict(data.values, jobs), decision)
+        return self.score(data, Outcomes.predicted(data, self.ensemble, jobs), decision)

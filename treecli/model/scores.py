@@ -8,6 +8,7 @@ from msgspec import Struct
 from treecli.arrays import Floats, Mask
 from treecli.data.dataset import Dataset
 from treecli.model.decision import Decision
+from treecli.model.outcomes import Outcomes
 
 
 class RegressionScores(Struct, frozen=True):
@@ -50,12 +51,12 @@ class ClassificationScores(Struct, frozen=True):
 Scores = RegressionScores | ClassificationScores
 
 
-def score(data: Dataset, outputs: Floats, mean_output: Sequence[float], decision: Decision) -> Scores:
+def score(data: Dataset, outcomes: Outcomes, mean_output: Sequence[float], decision: Decision) -> Scores:
     """`mean_output` is the training rows', from which the baseline guesses."""
     weights = data.weights if data.weights.max() < 1e100 else data.weights / data.weights.max()
     if data.classes:
-        return _classification_scores(data, outputs, weights, int(np.argmax(mean_output)), decision)
-    return _regression_scores(data.targets, outputs[:, 0], weights / weights.sum(), mean_output[0])
+        return _classification_scores(data, outcomes, weights, int(np.argmax(mean_output)), decision)
+    return _regression_scores(data.targets, outcomes.outputs[:, 0], weights / weights.sum(), mean_output[0])
 
 
 def _regression_scores(truth: Floats, guesses: Floats, shares: Floats, mean: float) -> RegressionScores:
@@ -74,17 +75,17 @@ def _regression_scores(truth: Floats, guesses: Floats, shares: Floats, mean: flo
 
 
 def _classification_scores(
-    data: Dataset, proba: Floats, weights: Floats, commonest: int, decision: Decision
+    data: Dataset, outcomes: Outcomes, weights: Floats, commonest: int, decision: Decision
 ) -> ClassificationScores:
     truth, count, positive = data.labels, len(data.classes), decision.positive
-    confusion = np.bincount(truth * count + decision.classes(proba), weights, count * count).reshape(count, count)
+    confusion = np.bincount(truth * count + outcomes.answers(decision), weights, count * count).reshape(count, count)
     right, actual, answered = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     with np.errstate(invalid="ignore"):
         precision, recall, f1 = right / answered, right / actual, 2 * right / (actual + answered)
     epsilon = np.finfo(float).eps
-    surprise = -np.log(np.clip(data.true_class_shares(proba), epsilon, 1 - epsilon))
+    surprise = -np.log(np.clip(outcomes.true_shares, epsilon, 1 - epsilon))
     auc, average_precision = (
-        (None, None) if positive is None else _ranking(truth == positive, proba[:, positive], weights)
+        (None, None) if positive is None else _ranking(truth == positive, outcomes.outputs[:, positive], weights)
     )
     is_whole = bool((confusion == np.floor(confusion)).all()) and confusion.max() < 2**53
     return ClassificationScores(

@@ -1,5 +1,6 @@
 """A foreign, damaged or forged file is refused, and nothing in it is run."""
 
+import argparse
 import json
 import os
 import pickle
@@ -8,7 +9,6 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
-from sklearn.tree import DecisionTreeClassifier
 from tables import FIXTURES, IRIS, mixed_table, nodes_of, plain_tree, saved_bytes, use_in_every_way
 
 import treecli
@@ -34,7 +34,7 @@ class Trap:
 @pytest.mark.parametrize(
     ("document", "message"),
     [
-        (DecisionTreeClassifier(), "not a treecli model"),
+        (argparse.Namespace(tree_=np.zeros(3)), "not a treecli model"),
         ([1, 2], "not a treecli model"),
         (Trap(), "not a treecli model"),
         ({"format": "treecli", "version": 1, "meta": Trap()}, "damaged.*not run"),

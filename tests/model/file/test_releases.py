@@ -1,5 +1,6 @@
 """What a release stored opens whole. The fixtures are never rewritten."""
 
+import csv
 import json
 import pickle
 
@@ -24,7 +25,7 @@ def test_files_of_each_format_version_still_open(version, name):
 
 PICKLED = json.loads((FIXTURES / "v1_pickled_answers.json").read_text())
 # scikit-learn warns of any pickle from another of its versions.
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
 
 
 def rows():
@@ -33,6 +34,8 @@ def rows():
 
 @pytest.mark.parametrize("name", PICKLED)
 def test_pickles_of_release_0_1_answer_as_they_did_and_pickle_again(name):
+    if name[0].isupper():
+        pytest.importorskip("sklearn")
     opened, expected = pickle.loads((FIXTURES / f"v1_{name}.pickle").read_bytes()), PICKLED[name]
     for holder in (opened, pickle.loads(pickle.dumps(opened))):
         model = getattr(holder, "model_", holder)
@@ -46,8 +49,25 @@ def test_pickles_of_release_0_1_answer_as_they_did_and_pickle_again(name):
 
 @pytest.mark.parametrize("mmap_mode", [None, "r"])
 def test_a_pipeline_that_joblib_dumped_under_release_0_1_still_predicts(mmap_mode):
+    pytest.importorskip("sklearn")
     pipeline = joblib.load(FIXTURES / "v1_pipeline.joblib", mmap_mode)
     assert pipeline.predict_proba(rows()).tolist() == PICKLED["RandomForestClassifier"]["predict_proba"]
+
+
+def test_a_forest_that_release_0_1_pickled_has_the_parameters_added_since():
+    pytest.importorskip("sklearn")
+    forest = pickle.loads((FIXTURES / "v1_RandomForestClassifier.pickle").read_bytes())
+    assert (forest.get_params()["bootstrap"], len(forest.apply(rows()))) == (True, len(rows()))
+
+
+def test_a_version_1_model_reads_new_rows_as_release_0_1_did():
+    """Its columns are those whose reading has changed since: times, padded codes, versions, booleans and markers."""
+    model, new = treecli.load(FIXTURES / "v1_reading.joblib"), FIXTURES / "v1_reading.csv"
+    expected = pd.read_csv(new)["answer"].tolist()
+    assert model.predict(new).tolist() == pytest.approx(expected)
+    module = {}
+    exec(model.export("python"), module)
+    assert list(map(module["predict"], csv.DictReader(new.read_text().splitlines()))) == pytest.approx(expected)
 
 
 def test_a_pickle_of_a_version_2_file_still_opens():

@@ -1,0 +1,87 @@
+"""Reading rows that have a target, to score a model on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from treecli.arrays import Floats
+from treecli.data.dataset import Dataset
+from treecli.data.encode import Encoder, as_dataset
+from treecli.data.new_rows import RowReader, open_rows
+from treecli.data.schema import Schema
+from treecli.data.target import check_numeric_target, check_weights, note_rows_without_target
+from treecli.errors import TreecliError
+from treecli.io.options import MAX_CLASSES, ReadOptions
+from treecli.io.source import Data, open_source
+from treecli.io.table import Cells, Table
+from treecli.words import Note, some
+
+
+def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Dataset:
+    with open_rows(data, schema, used, options, note) as reader:
+        return _labelled(reader, schema, note)
+
+
+class LabelledInAdvance:
+    """Rows that are read before training, when it is not known which of their columns the model will need."""
+
+    def __init__(self, data: Data, schema: Schema, options: ReadOptions, note: Note) -> None:
+        with open_source(data, options, [schema.target.name], note) as source:
+            self._reader = RowReader(source, schema, None, options)
+            self._rows = _labelled(self._reader, schema, note)
+        self.faults = self._reader.faults  # by feature
+
+    def require(self, used: Sequence[int]) -> None:
+        for index in used:
+            if index in self.faults:
+                raise self.faults[index]
+
+    def dataset(self, used: Sequence[int], note: Note) -> Dataset:
+        self.require(used)
+        self._reader.note_unseen(used, note)
+        return self._rows
+
+
+def _labelled(reader: RowReader, schema: Schema, note: Note) -> Dataset:
+    """The rows that have a target. They are weighted if the file has the model's weight column."""
+    new_labels: dict[object, str] = {}
+    parts = []
+    name = reader.name_of(schema.target, "the model's target")
+    weight = schema.weight and reader.header.find(schema.weight.name)
+    more = {name: schema.target} | ({weight: schema.weight} if weight and schema.weight else {})
+    for table, values in reader.blocks(more=more):
+        targets, weights = _targets(table, name, schema, reader.encoder, new_labels), np.ones(table.rows)
+        if weight:
+            weights = reader.encoder.encode(table, weight, more[weight])
+            check_weights(table, weight, weights, ~np.isnan(targets))
+        parts.append((values, targets, weights, table.lines))
+    values, targets, weights, lines = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+    whole = Table(table.source, {name: targets}, lines, table.separator)
+    note_rows_without_target(whole, name, schema.target, np.isnan(targets), note)
+    kept = ~np.isnan(targets) & (weights != 0)
+    if not kept.any():
+        raise TreecliError(f"{table.source}: every weight is 0.")
+    if schema.classes and not (targets[kept] < len(schema.classes)).any():
+        raise TreecliError(
+            f"The model knows none of the labels in {table.source}: it has {some(list(new_labels.values()))}, "
+            f"and the model has {some(schema.classes)}."
+        )
+    if new_labels:
+        note(f"Labels that the model never saw count as wrong: {some(list(new_labels.values()))}.")
+    return as_dataset(schema, values.compress(kept, axis=1), targets[kept], weights[kept], list(new_labels.values()))
+
+
+def _targets(table: Table, name: str, schema: Schema, encoder: Encoder, new_labels: dict[object, str]) -> Floats:
+    cells = table.columns[name]
+    if not schema.classes or not isinstance(cells, Cells):
+        targets = encoder.encode(table, name, schema.target)
+        check_numeric_target(table, name, targets)
+        return targets
+    indices = encoder.categories(cells, schema.target)
+    for at in np.flatnonzero(np.isinf(indices)):
+        key = schema.target.vocabulary.key(cells.texts[at])
+        new_labels.setdefault(key, cells.texts[at])
+        indices[at] = len(schema.classes) + list(new_labels).index(key)
+        if len(new_labels) > MAX_CLASSES:
+            raise TreecliError(f"{table.source} has over {MAX_CLASSES:,} labels that the model never saw.")
+    return indices[cells.codes]

@@ -1,0 +1,201 @@
+"""From scikit-learn's arguments to a treecli model, and its answers back again."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from msgspec import structs
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from treecli import api
+from treecli.arrays import Floats, Ints
+from treecli.data.schema import Vocabulary, is_boolean
+from treecli.io.frame import as_label, cell_text
+from treecli.learn.cross_validator import Sampling
+from treecli.learn.fit import Fitted
+from treecli.model.decision import Decision
+from treecli.model.model import Trained
+from treecli.model.scores import ClassificationScores
+
+
+class Adapter(BaseEstimator):
+    """After `fit`, `model_` is the treecli model, to print, save or export."""
+
+    def _store(self, parameters: dict[str, Any]) -> None:
+        for name in parameters.keys() - {"self"}:
+            setattr(self, name, parameters[name])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        if isinstance(X, pd.DataFrame):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        else:
+            X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False))
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
+        frame: pd.DataFrame = X.set_axis(list(names), axis=1)
+        return frame
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        frame = self._frame(X, reset=True)
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        truth = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        weights = np.ones(len(truth)) if sample_weight is None else column_or_1d(sample_weight, dtype=np.float64)
+        check_consistent_length(frame, truth, weights)
+        if not weights.any():
+            raise ValueError("Sample weights must contain at least one non-zero number.")
+        features = list(frame.columns)
+        target = _unused_name(_name_of(y), features)
+        weight = _unused_name("weight", [*features, target])
+        targets, weights = self._targets(truth, weights)
+        options = self._options(len(frame)) | {
+            "target": target,
+            "weight": None if (weights == 1).all() else weight,
+            "task": "classification" if is_classifier(self) else "regression",
+            "features": features,
+        }
+        table = frame.copy(deep=False)
+        table[target], table[weight] = targets, weights
+        fitted = api._fitted(table, None, options, self._sampling(weights))
+        self.model_ = api.Model(self._labelled(fitted.model))
+        self._after_fit(fitted, frame, targets, weights)
+        return self
+
+    def _targets(self, truth: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Floats]:
+        return truth.astype(np.float64), weights
+
+    def _sampling(self, weights: Floats) -> Sampling | None:
+        return None
+
+    def _labelled(self, model: Trained) -> Trained:
+        return model
+
+    def _after_fit(self, fitted: Fitted, frame: pd.DataFrame, targets: NDArray[Any], weights: Floats) -> None:
+        pass
+
+    @property
+    def _jobs(self) -> int | None:
+        return None
+
+    def _options(self, rows: int) -> dict[str, Any]:
+        def count(value: Any, least: int) -> Any:
+            is_fraction = isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
+            return max(math.ceil(value * rows), least) if is_fraction else value
+
+        seed = self.random_state
+        return {
+            "criterion": "entropy" if self.criterion == "log_loss" else self.criterion,
+            "max_depth": self.max_depth,
+            "min_samples_split": count(self.min_samples_split, 2),
+            "min_samples_leaf": count(self.min_samples_leaf, 1),
+            "min_weight_fraction_leaf": self.min_weight_fraction_leaf,
+            "max_leaf_nodes": self.max_leaf_nodes,
+            "min_impurity_decrease": self.min_impurity_decrease,
+            "ccp_alpha": self.ccp_alpha,
+            "seed": seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1),
+            "jobs": self._jobs,
+            "cv": 0,
+        }
+
+    @property
+    def _trained(self) -> Trained:
+        check_is_fitted(self)
+        return self.model_._trained
+
+    def _values(self, X: Any) -> Floats:
+        """Features by rows, as the trees meet them."""
+        check_is_fitted(self)
+        (values,) = self.model_._blocks(self._frame(X, reset=False), {})
+        return values
+
+    def _leaves(self, X: Any) -> Iterator[Ints]:
+        """For each tree, the node id of each row's leaf."""
+        values = self._values(X)
+        rows = np.arange(values.shape[1], dtype=np.int32)
+        return (np.flatnonzero(~tree.is_split)[tree.find_leaves(values, rows)] for tree in self._trained.ensemble.trees)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        check_is_fitted(self)
+        shares = self.model_.importance()
+        return np.array([shares[name] for name in self.model_.features])
+
+
+def _name_of(y: Any) -> str:
+    name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
+    return name.strip() if isinstance(name, str) and name.strip() else "target"
+
+
+def _unused_name(name: str, taken: list[str]) -> str:
+    while name in map(str.strip, taken):
+        name += "_"
+    return name
+
+
+class Classifier(ClassifierMixin, Adapter):
+    def _targets(self, truth: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Floats]:
+        """Indices, since the reader would merge some labels and take others for missing."""
+        check_classification_targets(truth)
+        self.classes_, indices = np.unique(truth, return_inverse=True)
+        self.n_classes_ = len(self.classes_)
+        return indices, weights * self._class_weights(truth, indices, weights)
+
+    def _class_weights(self, truth: NDArray[Any], indices: Ints, weights: Floats) -> Floats | float:
+        return 1.0 if self.class_weight is None else np.asarray(compute_sample_weight(self.class_weight, truth))
+
+    def _labelled(self, model: Trained) -> Trained:
+        """With the labels in place of their indices."""
+        self._class_indices = np.array(model.schema.labels)  # a class whose rows all have weight 0 is not in the model
+        labels = list(map(as_label, self.classes_[self._class_indices]))
+        names = list(map(cell_text, labels))
+        decimal = "." if all(type(label) in (int, float) for label in labels) else None
+        vocabulary = Vocabulary(names, len(names), decimal=decimal, case_sensitive=True, boolean=is_boolean(names))
+        schema = replace(model.schema, target=replace(model.schema.target, vocabulary=vocabulary), labels=labels)
+        name_of = dict(zip(model.schema.classes, names, strict=True))
+        scores = {
+            rows: structs.replace(old, classes=names, positive=old.positive and name_of[old.positive])
+            for rows, old in model.report.scores.items()
+            if isinstance(old, ClassificationScores)
+        }
+        return replace(model, schema=schema, report=replace(model.report, scores=scores))
+
+    @property
+    def _indices(self) -> Ints:
+        """Of the model's classes in `classes_`. A model that 0.1.0 pickled has those for its labels."""
+        return np.asarray(getattr(self, "_class_indices", self.model_.classes))
+
+    def _for_all_classes(self, outputs: Floats) -> Floats:
+        if outputs.shape[1] == self.n_classes_:
+            return outputs
+        proba = np.zeros((len(outputs), self.n_classes_))
+        proba[:, self._indices] = outputs
+        return proba
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._for_all_classes(self._trained.ensemble.predict(self._values(X), self._jobs))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        answers = self._trained.answers(self._values(X), Decision(), self._jobs)
+        return np.asarray(self.classes_[self._indices[answers]])
+
+
+class Regressor(RegressorMixin, Adapter):
+    def predict(self, X: Any) -> Floats:
+        return self._trained.answers(self._values(X), Decision(), self._jobs)

@@ -1,0 +1,139 @@
+"""What scikit-learn's single trees have, and what its forests have instead."""
+
+import math
+import warnings
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.metrics import accuracy_score, r2_score
+
+from treecli.arguments import require
+from treecli.arrays import Floats, Ints
+from treecli.errors import UsageError
+from treecli.estimators.base import Adapter
+from treecli.learn.cross_validator import Sampling
+from treecli.learn.fit import Fitted
+from treecli.model.node_stats import NodeStats
+from treecli.threads import thread_count
+
+
+class SingleTree(Adapter):
+    def apply(self, X: Any) -> Ints:
+        """The node id of each row's leaf."""
+        return next(self._leaves(X))
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of rows by nodes, with 1 for each node that a row passes."""
+        return _paths(self._trained.ensemble.stats(), self.apply(X))
+
+    def get_depth(self) -> int:
+        return self._trained.ensemble.trees[0].height
+
+    def get_n_leaves(self) -> int:
+        return self._trained.ensemble.trees.leaf_count
+
+
+def _paths(stats: NodeStats, leaves: Ints) -> Any:
+    ends = np.cumsum(stats.depths[leaves] + 1, dtype=np.int64)
+    passed, places, nodes = np.empty(ends[-1:].sum(), np.intp), ends - 1, leaves
+    while len(nodes):
+        passed[places] = nodes
+        places, nodes = places[nodes > 0] - 1, stats.parents[nodes[nodes > 0]]
+    return sparse.csr_matrix((np.ones_like(passed), passed, np.r_[0, ends]), (len(leaves), len(stats.tree.nodes)))
+
+
+class Forest(Adapter):
+    bootstrap: bool = True  # for an estimator that 0.1.0 pickled
+    max_samples: float | None = None
+
+    def apply(self, X: Any) -> Ints:
+        """Rows by trees, of the node id of each row's leaf."""
+        return np.stack(list(self._leaves(X)), axis=1)
+
+    def decision_path(self, X: Any) -> tuple[Any, Ints]:
+        """A sparse matrix of rows by all the trees' nodes, and the column at which each tree's start."""
+        stats = self._trained.ensemble.stats
+        paths = [_paths(stats(number), leaves) for number, leaves in enumerate(self._leaves(X), 1)]
+        return sparse.hstack(paths).tocsr(), np.cumsum([0, *(path.shape[1] for path in paths)])
+
+    @property
+    def _jobs(self) -> int:
+        require("n_jobs", self.n_jobs, int | None)
+        jobs = int(self.n_jobs or 1)
+        return jobs if jobs > 0 else max(thread_count(None) + 1 + jobs, 1)
+
+    def _options(self, rows: int) -> dict[str, Any]:
+        require("bootstrap", self.bootstrap, bool)
+        if not callable(self.oob_score):
+            require("oob_score", self.oob_score, bool)
+        if not self.bootstrap and (self.oob_score or self.max_samples is not None):
+            raise UsageError("`oob_score` and `max_samples` need `bootstrap=True`.")
+        return super()._options(rows) | {
+            "n_trees": self.n_estimators,
+            "max_features": self.max_features or "all",
+            "cv": 5 if self.oob_score else 0,
+        }
+
+    @property
+    def _balances_each_sample(self) -> bool:
+        return bool(self.bootstrap) and getattr(self, "class_weight", None) == "balanced_subsample"
+
+    def _class_weights(self, truth: NDArray[Any], indices: Ints, weights: Floats) -> Floats | float:
+        """Unlike scikit-learn's trees, its forests balance the rows' weights, and not their number."""
+        if self._balances_each_sample:
+            return 1.0
+        if self.class_weight not in ("balanced", "balanced_subsample"):
+            return np.asarray(super()._class_weights(truth, indices, weights))
+        totals = np.bincount(indices, weights)
+        return np.take(np.divide(totals.mean(), totals, out=np.zeros(len(totals)), where=totals > 0), indices)
+
+    def _sampling(self, weights: Floats) -> Sampling:
+        if not self.bootstrap:
+            return Sampling(bootstrap=False)
+        draws, by_weight = self._draws(weights), not (weights == 1).all()
+        return Sampling(draws=draws, by_weight=by_weight, balanced=self._balances_each_sample)
+
+    def _draws(self, weights: Floats) -> int:
+        wanted = len(weights) if self.max_samples is None else self.max_samples
+        if not isinstance(wanted, Real) or not 0 < float(wanted) < 2**31:
+            raise UsageError(f"`max_samples` takes a count, or a fraction of the total weight, not {wanted!r}.")
+        if isinstance(wanted, Integral):
+            return int(wanted)
+        draws = max(int(float(wanted) * weights.sum()), 1)
+        if draws < max(10, len(weights) ** (1 / 3)):
+            warnings.warn(f"`max_samples={wanted}` of the total weight is only {draws} draws.", stacklevel=4)
+        return draws
+
+    def _after_fit(self, fitted: Fitted, frame: pd.DataFrame, targets: NDArray[Any], weights: Floats) -> None:
+        for name in ("_oob_score", "oob_decision_function_", "oob_prediction_"):
+            self.__dict__.pop(name, None)
+        if not fitted.held_out:
+            return
+        ensemble, is_drawn = fitted.model.ensemble, weights > 0
+        outputs = np.empty((len(frame), len(ensemble.base)))
+        outputs[is_drawn] = fitted.held_out.outputs_of(slice(0, int(is_drawn.sum())))
+        (never_drawn,) = self.model_._blocks(frame[~is_drawn], {})
+        outputs[~is_drawn] = ensemble.predict(never_drawn, self._jobs)
+        if np.isnan(outputs).any():
+            warnings.warn("Every tree drew some rows, whose out-of-bag output is 0. Use more trees.", stacklevel=3)
+        if is_classifier(self):
+            self.oob_decision_function_ = self._for_all_classes(np.nan_to_num(outputs))
+            answers, usual = self.oob_decision_function_.argmax(axis=1), accuracy_score
+        else:
+            answers = self.oob_prediction_ = np.nan_to_num(outputs[:, 0])
+            usual = r2_score
+        self._oob_score = (self.oob_score if callable(self.oob_score) else usual)(targets, answers)
+
+    @property
+    def oob_score_(self) -> Any:
+        if hasattr(self, "_oob_score"):
+            return self._oob_score
+        if (scores := self.model_.summary()["scores"].get("oob")) is None:
+            raise AttributeError("oob_score_ needs oob_score=True.")
+        score = scores["accuracy" if is_classifier(self) else "r2"]  # as 0.1.0 pickled it
+        return math.nan if score is None else score

@@ -1,0 +1,45 @@
+"""How each row fared. All of a large table's probabilities would not fit in memory if the classes are many."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from treecli.arrays import Floats, Ints
+from treecli.data.dataset import Dataset
+from treecli.model.decision import Decision
+from treecli.model.ensemble import Ensemble, row_slices
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    outputs: Floats  # a number or two classes' probabilities; with more classes, no columns
+    likeliest: Ints
+    true_shares: Floats  # the probability of the row's own class
+    squared_losses: Floats  # with classes that is the Brier loss, summed over them
+
+    @staticmethod
+    def of(data: Dataset, outputs_of: Callable[[slice], Floats]) -> "Outcomes":
+        """`outputs_of` gives some rows' outputs, which need have no column for a class that training never saw."""
+        parts = [_of_rows(data, rows, outputs_of(rows)) for rows in row_slices(data.rows, data.output_count)]
+        return Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @staticmethod
+    def predicted(data: Dataset, ensemble: Ensemble, jobs: int | None = None) -> "Outcomes":
+        return Outcomes.of(data, lambda rows: ensemble.predict(np.ascontiguousarray(data.values[:, rows]), jobs))
+
+    def take(self, rows: Ints) -> "Outcomes":
+        return Outcomes(*(values[rows] for values in vars(self).values()))
+
+    def answers(self, decision: Decision) -> Ints:
+        return decision.classes(self.outputs) if decision.cutoff else self.likeliest
+
+
+def _of_rows(data: Dataset, rows: slice, outputs: Floats) -> tuple[Floats, Ints, Floats, Floats]:
+    targets = data.targets[rows]
+    if not data.classes:
+        return outputs, np.zeros(len(targets), np.int8), np.ones(len(targets)), (outputs[:, 0] - targets) ** 2
+    known = targets < outputs.shape[1]
+    shares = np.where(known, outputs[np.arange(len(targets)), np.where(known, targets, 0).astype(np.intp)], 0.0)
+    kept = outputs if outputs.shape[1] <= 2 else np.empty((len(targets), 0))
+    return kept, Decision().classes(outputs), shares, 1 - 2 * shares + np.einsum("ij,ij->i", outputs, outputs)
