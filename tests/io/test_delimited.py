@@ -94,6 +94,12 @@ def test_no_header_keeps_rows_that_start_with_a_hash():
     assert plain_tree(write("#f00,a / #0f0,b / red,b"), "2", no_header=True).summary()["rows"] == 3
 
 
+@pytest.mark.parametrize("rows", ["red,y / teal,n", "red,n / teal,y", ",y / 5,n", '#1,"y\n" / #2,n'], ids=repr)
+def test_a_hash_header_is_kept_even_if_a_label_is_spelled_like_its_column(rows):
+    model = plain_tree(write(f"#c,y / {rows}"))
+    assert (model.features, len(set(model.predict("data.csv")))) == (["#c"], 2)
+
+
 def test_numpys_header_keeps_its_name_and_answers_to_the_bare_one():
     assert root("# x,y / 1.5,a / 2.5,b", features="x") == ("# x", 2.0)
 
@@ -228,4 +234,4 @@ def test_in_one_column_a_blank_line_between_rows_is_a_row(block, monkeypatch):
 
 
 def test_a_row_of_empty_cells_is_predicted_even_at_the_end():
-    assert len(plain_tree(write("x,y / 1,a, / , / 2,b / ,,")).predict("data.csv")) == 4
+    assert len(plain_tree(write("x,y / 1,a, / , / \t / 2,b / ,,")).predict("data.csv")) == 4

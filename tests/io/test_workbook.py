@@ -108,6 +108,14 @@ def test_the_reading_flags_apply_and_errors_name_the_sheets_row():
         plain_tree(workbook()).predict(workbook([*rows, [None, "soon"]]), skip_rows=2)
 
 
+def test_a_stray_cell_in_the_far_corner_is_named():
+    with xlsxwriter.Workbook("data.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "y"), sheet.write("XFD1048576", "stray")
+    with pytest.raises(treecli.TreecliError, match="stray cell"):
+        plain_tree("data.xlsx")
+
+
 def test_every_command_reads_a_workbook(cli):
     workbook([["id", "x", "y"], ["007", 1.5, "a"], [], [8, 2.5, "b"]], Other=ROWS[:1])
     assert cli("fit data.xlsx -t y --features x --sheet Table --test data.xlsx --json").json["rows"] == 2

@@ -62,7 +62,9 @@ def read_head(lines: list[bytes], options: ReadOptions, needed: Needs) -> Head |
     if best is None or (best.layout.has_needed and (needed.names or tables) and (tables or not needed.training)):
         return best
     for spaced in filter(_is_lined_up, split([WHITESPACE])):
-        if not tables or (spaced.layout.has_needed and spaced.layout.agreeing == spaced.layout.rows):
+        fits = spaced.layout.has_needed and spaced.layout.agreeing == spaced.layout.rows
+        # A comma may be a decimal mark. But tabs from the first line on are the separator, and may part empty cells.
+        if not tables or (fits and (best.dialect.separator != "\t" or len(best.layout.records[0]) == 1)):
             return spaced
     return best
 
@@ -70,7 +72,12 @@ def read_head(lines: list[bytes], options: ReadOptions, needed: Needs) -> Head |
 def _harmless(comment: bytes, dialect: Dialect) -> bytes:
     """A quote in a comment must not take in the lines below."""
     quote = dialect.quote.encode()
-    is_open = quote and quote in comment and not dialect.scan(comment + b"\n", 1).bytes_used
+    is_open = (
+        quote
+        and quote in comment
+        and comment.startswith((b"# ", b"##"))
+        and not dialect.scan(comment + b"\n", 1).bytes_used
+    )
     return comment.replace(quote, b" ") if is_open else comment
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 
 from treecli.errors import TreecliError
 from treecli.io.names import Header, fold, unnamed
@@ -125,13 +126,15 @@ class Layout:
         cells, below = self._cells(at), self.records[at + 1 :]
         if not below or not filled_width(cells) <= len(below[0]) or filled_width(below[0]) > len(cells):
             return False
-        if self.needed.names and self._has_needed(cells) and not any(map(self._has_needed, below)):
-            return True
-        if self.needed.names and not self._has_needed(cells) and any(map(self._has_needed, below)):
-            return False
-        first = below[0]
-        comes_again = any(one == other != "" for row in below[1:] for one, other in zip(first, row, strict=False))
-        return comes_again or any(map(is_value, first))
+        if not self.needed.names:
+            return not _starts_with_header(list(dropwhile(_is_comment, below)) or below)
+        rest = list(dropwhile(lambda row: _is_comment(row) and not self._has_needed(row), below))
+        has_rival = bool(rest) and self._has_needed(rest[0])  # which may also be a row with the label y, under y
+        if not self._has_needed(cells):
+            return not has_rival and _starts_with_data(below)
+        return not has_rival or not (
+            _starts_with_header(rest) or (rest[0][1:] == cells[1:] and cells[0].endswith(rest[0][0] or "#"))
+        )
 
     def _note_skipped(self, source: str, note: Note) -> None:
         line, unit = self.ends[self.start], self.unit
@@ -172,6 +175,16 @@ def filled_width(cells: list[str]) -> int:
 
 def is_value(cell: str) -> bool:
     return len(cell) < 100 and not all(math.isnan(parse_number(cell.strip(), mark)) for mark in ".,")
+
+
+def _starts_with_data(rows: list[list[str]]) -> bool:
+    comes_again = any(one == other != "" for row in rows[1:] for one, other in zip(rows[0], row, strict=False))
+    return comes_again or any(map(is_value, rows[0]))
+
+
+def _starts_with_header(rows: list[list[str]]) -> bool:
+    """Words, with numbers under them."""
+    return all(rows[0]) and not _starts_with_data(rows) and any(is_value(cell) for row in rows[1:2] for cell in row)
 
 
 def _is_comment(cells: list[str]) -> bool:

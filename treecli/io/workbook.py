@@ -81,6 +81,10 @@ def _explained(source: str) -> Iterator[None]:
     except (TreecliError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in calamine is no Exception
+        if "Cell limit" in str(error):
+            raise TreecliError(
+                f"{source} has a sheet that spans over 100 million cells. Clear any stray cell far from the table."
+            ) from None
         raise TreecliError(f"{source} is a damaged workbook, or another kind of document: {error}") from None
 
 

@@ -155,7 +155,7 @@ def _restate(
                 continue
             if byte == RETURN and i == size:  # a line feed may be next
                 break
-            if fresh and (dialect.blanks or record.cells == 1):
+            if (fresh and dialect.blanks) or (record.cells == 1 and not record.filled and not closed):
                 record.cells, written = record.cells - 1, max(cell - 1, 0)
             record.end = i + (byte == RETURN and following == NEWLINE)
             record.restated_end = _end_cell(out, cell, written, needs_quotes, NEWLINE)
