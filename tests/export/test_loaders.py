@@ -79,6 +79,18 @@ def test_each_kind_of_column_is_read_as_predict_reads_it(name, loaders, caplog):
     assert_right_or_warned(model, rows_of(path, {"x": kind}, socket, separator), loaders, {"x": kind}, caplog)
 
 
+@pytest.mark.parametrize(("trained", "options"), [("Yes|No", {}), ("1|0", {}), ("1|0", {"categorical": "x"})], ids=str)
+@pytest.mark.parametrize("given", ["TRUE|false", "y|N", "1|0|", "t|no|1.0"])
+def test_a_yes_or_no_column_may_come_in_another_spelling(trained, options, given, loaders, caplog):
+    socket, loaders = loaders
+    model = plain_tree(
+        written("train.csv", {"x": [*trained.split("|"), ""], "y": [1.5, 2.5, 4]}), features="x", **options
+    )
+    rows = Rows(written("data.csv", {"x": given.split("|")}), {}, socket=socket)
+    for loader in set(loaders) - ({"onnx"} if model.summary()["features"][0]["kind"] == "numeric" else set()):
+        assert outcome(model, rows, loader, {}, caplog) == (0, 0, ""), loader
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_tables_of_every_kind_give_the_same_labels_and_probabilities(seed, loaders, caplog):
     (socket, loaders), random = loaders, np.random.default_rng(seed)

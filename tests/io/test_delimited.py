@@ -90,6 +90,12 @@ def test_no_header_numbers_the_columns(above, caplog):
     assert ("skipped" in caplog.text) == bool(above)
 
 
+def test_lined_up_numbers_are_found_beside_a_tab_and_when_only_the_first_is_needed():
+    model = plain_tree(write('1.5   8   30.\t"big car" / 2.5   8   30.\t"van"'), "4", no_header=True)
+    assert model.features == ["1", "2", "3"]
+    assert model.predict(write("2.5   8   30 / 1.5   8   30", "new.csv"), no_header=True).tolist() == ["van", "big car"]
+
+
 def test_no_header_keeps_rows_that_start_with_a_hash():
     assert plain_tree(write("#f00,a / #0f0,b / red,b"), "2", no_header=True).summary()["rows"] == 3
 

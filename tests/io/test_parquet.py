@@ -73,6 +73,12 @@ def test_predict_streams_and_counts_rows_across_batches(cli, monkeypatch):
     assert (outcome.rows, "row 2501, column 'x'" in outcome.err) == (["a"] * 2048, True)
 
 
+def test_dotted_names_are_read_and_a_model_of_no_question_counts_the_rows():
+    path = parquet(**{"a": [{"b": 1}, {"b": 1}], "a.b": [1, 2], "y": ["p", "q"]})
+    assert plain_tree(path).predict(path).tolist() == ["p", "q"]
+    assert plain_tree(path, min_samples_leaf=2).predict(path).tolist() == ["p", "p"]
+
+
 def test_digits_are_dates_by_the_date_format():
     model = plain_tree(parquet(x=[20240101, 20240103], y=["a", "b"]), date_format="%Y%m%d")
     assert (nodes_of(model)[0]["threshold"], model.predict("data.parquet").tolist()) == ("2024-01-02", ["a", "b"])

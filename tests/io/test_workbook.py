@@ -1,8 +1,9 @@
+import itertools
 from datetime import date, datetime, time
 
 import pandas as pd
 import pytest
-from tables import FIXTURES, PENGUINS, kinds, nodes_of, plain_tree, saved_bytes
+from tables import FIXTURES, PENGUINS, kinds, nodes_of, plain_tree, saved_bytes, write
 
 import treecli
 
@@ -106,6 +107,25 @@ def test_the_reading_flags_apply_and_errors_name_the_sheets_row():
     assert threshold("data.xlsx", skip_rows=2) == threshold("data.xlsx", target="2", skip_rows=3, no_header=True) == 2
     with pytest.raises(treecli.TreecliError, match="row 6, column 'x': 'soon'"):
         plain_tree(workbook()).predict(workbook([*rows, [None, "soon"]]), skip_rows=2)
+
+
+def test_percentages_that_are_text_on_one_side_only_get_a_note(caplog):
+    paths = write("x,y / 12%,a / 50%,b"), workbook([["x", "y"], [0.12, "a"], [0.5, "b"]])
+    for trained_on, given in itertools.product(paths, repeat=2):
+        caplog.clear()
+        plain_tree(trained_on).predict(given)
+        assert ("check that the scales agree" in caplog.text) == (trained_on != given)
+
+
+def test_a_chart_sheet_is_passed_over(caplog):
+    with xlsxwriter.Workbook("data.xlsx") as book:
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=Table!$A$2:$A$3"})
+        book.add_chartsheet().set_chart(chart)
+        sheet = book.add_worksheet("Table")
+        for at, row in enumerate(ROWS):
+            sheet.write_row(at, 0, row)
+    assert (threshold("data.xlsx"), caplog.text) == (2, "")
 
 
 def test_a_stray_cell_in_the_far_corner_is_named():

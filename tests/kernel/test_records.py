@@ -10,7 +10,7 @@ from treecli.io.records import Dialect
 
 def scanned(text, separator=",", **options):
     records = Dialect(separator, ReadOptions(**options)).scan(text.encode(), 1, 3)
-    return records, [records.cells(at) or [""] for at in range(len(records.shapes))]
+    return records, [records.cells(at) for at in range(len(records.shapes))]
 
 
 def random_texts(characters):

@@ -38,7 +38,7 @@ class LabelledInAdvance:
 
     def dataset(self, used: Sequence[int], note: Note) -> Dataset:
         self.require(used)
-        self._reader.note_unseen(used, note)
+        self._reader.note_doubts(used, note)
         return self._rows
 
 
@@ -67,7 +67,10 @@ def _labelled(reader: RowReader, schema: Schema, note: Note) -> Dataset:
             f"and the model has {some(schema.classes)}."
         )
     if new_labels:
-        note(f"Labels that the model never saw count as wrong: {some(list(new_labels.values()))}.")
+        note(
+            f"Labels that the model never saw count as wrong: {some(list(new_labels.values()))}. "
+            f"It has {some(schema.classes)}."
+        )
     return as_dataset(schema, values.compress(kept, axis=1), targets[kept], weights[kept], list(new_labels.values()))
 
 

@@ -11,7 +11,7 @@ from treecli.data.schema import Column, Schema
 from treecli.errors import TreecliError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, open_source
-from treecli.io.table import Request, Source, Table
+from treecli.io.table import Cells, Request, Source, Table
 from treecli.words import Note, quoted, some
 
 
@@ -25,6 +25,7 @@ class RowReader:
         self.header, self.encoder = source.header, Encoder(schema.markers, options)
         self._source, self._schema, self._options, self._used = source, schema, options, used
         self.names: dict[int, str] = {}
+        self._in_other_units: set[int] = set()
         self.faults: dict[int, TreecliError] = {}
         for index in range(len(schema.features)) if used is None else used:
             try:
@@ -62,12 +63,29 @@ class RowReader:
                     values[index] = self.encoder.encode(table, name, self._schema.features[index])
                 except TreecliError as fault:
                     self._put_off(index, fault)
+                if _may_be_in_other_units(table, name, self._schema.features[index]):
+                    self._in_other_units.add(index)
             yield table, stacked(values)
 
-    def note_unseen(self, used: Sequence[int], note: Note) -> None:
-        for name in (self._schema.features[index].name for index in used):
+    def note_doubts(self, used: Sequence[int], note: Note) -> None:
+        for index in used:
+            name = self._schema.features[index].name
+            if index in self._in_other_units:
+                note(
+                    f"{quoted(name)} has % signs in only one of training and these rows. 12% is read as 12, but a "
+                    "workbook holds it as 0.12: check that the scales agree."
+                )
             if texts := self.encoder.unseen.get(name):
                 note(f"{quoted(name)} has categories that training never saw, which answer No: {some(list(texts))}.")
+
+
+def _may_be_in_other_units(table: Table, name: str, column: Column) -> bool:
+    if column.kind != "numeric" or column.written is None:
+        return False
+    cells = table.columns[name]
+    has_percent = "%" in "".join(cells.raw if isinstance(cells, Cells) else table.forms.get(name, ()))
+    had_percent = "%" in "".join(column.written.odd_forms)
+    return has_percent != had_percent and (has_percent or table.separator is None)
 
 
 @contextmanager
@@ -75,4 +93,4 @@ def open_rows(data: Data, schema: Schema, used: Sequence[int], options: ReadOpti
     with open_source(data, options, [schema.features[index].name for index in used], note) as source:
         reader = RowReader(source, schema, used, options)
         yield reader
-        reader.note_unseen(used, note)
+        reader.note_doubts(used, note)

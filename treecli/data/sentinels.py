@@ -16,7 +16,7 @@ _NINES = re.compile(r"-?9{2,}[78]?(?:\.9+)?|-9")
 _FAR, _FAR_FOR_NINES = 5, 0.75  # the gap from the rest, in multiples of their whole range
 _LEAST_OTHERS = 3  # distinct values, without which there is no range to be outside of
 _MOST_AT_AN_END = 3  # such as -999, -998 and -997
-_GLANCED_AT = 256
+_GLANCED_AT = 64
 
 
 def note_sentinels(schema: Schema, data: Dataset, note: Note) -> None:

@@ -55,7 +55,9 @@ class _Cursor:
     def read_more(self) -> None:
         """Twice as much each time, so that a long record is not scanned again and again."""
         if not self.stream.ended:
-            self.pending += self.stream.read(max(SCANNED_AT_A_TIME, min(len(self.pending), MAX_RECORD_BYTES // 4)))
+            self.pending += self.stream.read(
+                max(SCANNED_AT_A_TIME, min(len(self.pending), MAX_RECORD_BYTES + 1 - len(self.pending)))
+            )
 
     def whole_lines(self, most: int) -> list[bytes]:
         lines = self.pending.splitlines(keepends=True)

@@ -82,7 +82,7 @@ class CsvFile:
             columns: dict[str, Values] = {**dict(zip(request.numbers, parsed.numbers, strict=True)), **parsed.texts}
             if parsed.spoiled:
                 columns |= self._parse(block, block.is_row, Request(parsed.spoiled)).texts
-            yield Table(self.header.source, columns, parsed.lines, self._separator)
+            yield Table(self.header.source, columns, parsed.lines, self._separator, forms=parsed.forms)
 
     def _parse(self, block: Block, rows: Mask, request: Request) -> _Parsed:
         positions = self.header.positions

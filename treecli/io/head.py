@@ -18,6 +18,7 @@ WHOLE = ""  # in place of a decimal mark: a column of whole numbers, in a file w
 
 _SEPARATORS = "\t;|,"  # a comma turns up inside cells most often, so it loses a tie
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -!#-~])"?[,;\t ]*[\r\n]+', re.IGNORECASE)
+_GAP_BETWEEN_NUMBERS = re.compile(r"\d\.? {2,}-?[\d.]+ {2,}-?\d")
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,16 @@ def read_head(lines: list[bytes], options: ReadOptions, needed: Needs) -> Head |
     if options.no_header and options.decimal == ",":
         tables = [head for head in tables if head.dialect.separator != ","]
     best = max(tables, key=_fit, default=None) or _one_column(split(_SEPARATORS[::-1]))
-    if best is None or (best.layout.has_needed and (needed.names or tables) and (tables or not needed.training)):
+    if best is None:
+        return None
+    has_gaps = all(_GAP_BETWEEN_NUMBERS.search("\t".join(cells)) for cells in best.layout.sample or [[]])
+    if best.layout.has_needed and (tables or (needed.names and not needed.training)) and not has_gaps:
         return best
     for spaced in filter(_is_lined_up, split([WHITESPACE])):
         fits = spaced.layout.has_needed and spaced.layout.agreeing == spaced.layout.rows
         # A comma may be a decimal mark. But tabs from the first line on are the separator, and may part empty cells.
-        if not tables or (fits and (best.dialect.separator != "\t" or len(best.layout.records[0]) == 1)):
+        is_tabbed = best.dialect.separator == "\t" and len(best.layout.records[0]) > 1 and not has_gaps
+        if not tables or (fits and not is_tabbed):
             return spaced
     return best
 

@@ -46,7 +46,7 @@ class Header:
     def __init__(self, source: str, cells: Sequence[str], advice: str = "", left_out: Mapping[str, str] = {}) -> None:
         """`advice` is added to the error for a column that is not there. `left_out` says why some are no features."""
         if len(cells) > MAX_COLUMNS:
-            raise TreecliError(f"{source} has {len(cells):,} columns; the limit is {MAX_COLUMNS:,}.")
+            raise TreecliError(f"{source} has too many columns; the limit is {MAX_COLUMNS:,}.")
         self.source, self.cells, self.advice, self.left_out = source, cells, advice, left_out
         self.names = [cell.strip() or unnamed(position) for position, cell in enumerate(cells)]
         self.positions = {name: position for position, name in enumerate(self.names)}

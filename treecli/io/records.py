@@ -1,6 +1,5 @@
 """Delimited text as records, in any dialect."""
 
-import io
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.util import find_spec, module_from_spec
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecli.arrays import Ints, Mask
-from treecli.io.options import NO_QUOTE, WHITESPACE, ReadOptions
+from treecli.io.options import MAX_COLUMNS, NO_QUOTE, WHITESPACE, ReadOptions
 from treecli.kernel.records import scan_records
 
 
@@ -73,8 +72,11 @@ class Records:
         return Records(self.text[: self._offset(count)], self.shapes[:count], self.mark, self.first_line, self.padded)
 
     def cells(self, at: int) -> list[str]:
-        text = io.StringIO(self.text[self._offset(at) : self._offset(at + 1)].decode(), newline="")
-        return list(next(_private_csv().reader(text, delimiter=self.mark)))
+        """Past the limit on columns, the rest may be left as one cell."""
+        text = self.text[self._offset(at) : self._offset(at + 1) - 1].decode()
+        if '"' not in text or self.shapes["filled"][at] > MAX_COLUMNS + 1:
+            return text.split(self.mark, MAX_COLUMNS + 1)
+        return list(next(_private_csv().reader([text], delimiter=self.mark)))
 
     def _offset(self, at: int) -> int:
         return int(self.shapes["restated_end"][at - 1]) if at else 0
