@@ -36,12 +36,14 @@ def postgresql_server():
     """The folder of its private socket. It listens on no port."""
     initdb, pg_ctl = program_named("initdb"), program_named("pg_ctl")
     user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    env = os.environ | {"LD_PRELOAD": ""}  # it deadlocks under the sanitizer that `make test-checked` preloads
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)
 
         def run(*words):
-            subprocess.run([*words, "-D", "data"], cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+            command = [*words, "-D", "data"]
+            subprocess.run(command, cwd=folder, user=user, env=env, check=True, stdout=subprocess.DEVNULL)
 
         run(initdb, "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
         run(pg_ctl, "start", "--wait", "--log=log", f"--options=-k {folder} -h '' -F")
