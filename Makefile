@@ -41,13 +41,14 @@ test-lowest: install
 	PYTHONPATH="$$PWD" $(LOWEST)/bin/python -m pytest -q tests/cli/test_commands.py tests/cli/test_predict.py tests/io
 
 # On a copy, so that the checkout keeps its fast kernel. Needs GCC.
+# Left out: tests that start Chromium, Graphviz or psql, which would inherit the sanitizer.
 test-checked: install $(VENV)/with-test $(VENV)/with-lint
 	rm -rf build/checked && mkdir -p build/checked
 	cp -R setup.py pyproject.toml README.md LICENSE treecli tests docs sample_data build/checked
 	cd build/checked && TREECLI_CHECKED=1 $(abspath $(BIN))/python setup.py --quiet build_ext --inplace --force
 	cd build/checked && PYTHONPATH=$$PWD ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
-		$(abspath $(BIN))/python -m pytest -q -n auto -k "not browser and not graphviz"
+		$(abspath $(BIN))/python -m pytest -q -n auto -k "not browser and not graphviz and not (recipe and postgresql)"
 
 quality: install $(VENV)/with-bench
 	$(BIN)/python benchmarks/quality.py
