@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from treecli.clean_ups import on_signal
 from treecli.errors import TreecliError, UsageError
 from treecli.options import spell
 
@@ -92,11 +93,12 @@ def _is_same_file(path: Path, source: str | Path) -> bool:
 @contextmanager
 def _draft_beside(target: Path) -> Iterator[BinaryIO]:
     name = target.with_name(f".treecli-{os.urandom(6).hex()}.tmp")
-    try:
-        with name.open("xb") as draft:
-            yield draft
-    finally:
-        name.unlink(missing_ok=True)
+    with on_signal(name.unlink):
+        try:
+            with name.open("xb") as draft, on_signal(draft.raw.close):  # Windows cannot remove an open file
+                yield draft
+        finally:
+            name.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -84,6 +84,11 @@ def test_ctrl_c_stops_a_long_fit_and_leaves_the_earlier_model(program, flags):
         shown += os.read(screen, 4096)
     fit.send_signal(signal.SIGINT)
     assert fit.wait(30) == 130
+    os.close(terminal)
+    while b"\x1b[?25h" not in shown:
+        more = os.read(screen, 4096)
+        assert more, "the cursor is still hidden"
+        shown += more
     assert (Path("model.joblib").read_bytes(), sorted(os.listdir())) == (b"earlier", ["data.csv", "model.joblib"])
 
 
@@ -128,6 +133,54 @@ def test_a_slow_pipe_is_answered_row_by_row_and_a_signal_leaves_no_draft(program
     assert (saving.wait(60) - 128, sorted(os.listdir())) == (getattr(signal, ending), ["data.csv", "model.joblib"])
 
 
+SIGNALLED_INSIDE_A_LIBRARY = """
+import contextlib, signal, sys
+import pandas as pd
+from treecli.cli.main import run
+
+def read_csv(*arguments, real=pd.read_csv, **options):
+    with contextlib.suppress(BaseException):  # as compiled code does that clears an error unread
+        signal.raise_signal(ending)
+    return real(*arguments, **options)
+
+ending, pd.read_csv = getattr(signal, sys.argv.pop()), read_csv
+signal.signal(ending, getattr(signal, sys.argv.pop()))
+run()
+"""
+
+
+@posix_only
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGHUP", "SIGTERM"])
+@pytest.mark.parametrize("inherited", ["SIG_DFL", "SIG_IGN"])
+def test_a_signal_ends_the_program_even_inside_a_library_unless_it_was_ignored(stump, ending, inherited):
+    command = ["predict", "model.joblib", "data.csv", "-o", write("earlier", "out"), inherited, ending]
+    ran = subprocess.run([sys.executable, "-c", SIGNALLED_INSIDE_A_LIBRARY, *command], capture_output=True)
+    wanted = (0, "prediction\na\nb\n") if inherited == "SIG_IGN" else (128 + getattr(signal, ending), "earlier\n")
+    assert (ran.returncode, Path("out").read_text()) == wanted
+    assert (ran.stderr, sorted(os.listdir())) == (b"", ["data.csv", "model.joblib", "out"])
+
+
+SIGNALLED_WITHOUT_WAKING = """
+import signal, sys, threading
+from treecli.cli.main import run
+
+def watch(frame, event, called):
+    if event == "c_call" and called.__name__ == "peek" and getattr(called.__self__, "name", None) == 0:  # stdin
+        # Sent to another thread it interrupts no wait, just as when it lands right before the wait starts.
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGTERM]).start()
+
+sys.setprofile(watch)
+run()
+"""
+
+
+@posix_only
+def test_a_signal_that_interrupts_no_wait_still_ends_the_program(stump):
+    command = [sys.executable, "-c", SIGNALLED_WITHOUT_WAKING, "predict", "model.joblib"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as waiting:
+        assert waiting.wait(30) == 128 + signal.SIGTERM
+
+
 @posix_only
 @pytest.mark.parametrize(
     ("command", "closed", "code"),
@@ -140,6 +193,8 @@ def test_a_slow_pipe_is_answered_row_by_row_and_a_signal_leaves_no_draft(program
         ("export model.joblib -o out.sql", ">&- 2>&-", 0),
         ("export model.joblib -o out.sql", "2</dev/null", 0),
         ("fit data.csv -t z", "2>&-", 1),
+        ("predict model.joblib /dev/fd/3", "3<&-", 1),
+        ("predict model.joblib data.csv -o /dev/fd/4", "4>&-", 1),
     ],
 )
 def test_a_closed_stream_gives_no_traceback(stump, command, closed, code):

@@ -2,9 +2,11 @@
 
 import os
 import pickle
+import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +88,24 @@ def test_the_table_is_sent_again_if_every_copy_is_lost(cluster, monkeypatch):
     monkeypatch.setattr(Monitor, "advance", replace_the_only_worker)
     assert saved_bytes(treecli.fit(frame, "y", scheduler=cluster.address, **options)) == local
     assert len(cluster.processes) == 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_ctrl_c_leaves_no_work_on_the_cluster(cluster, program):
+    def wait_until_busy(wanted):
+        deadline = time.monotonic() + 60
+        while any(cluster.client.processing().values()) != wanted:
+            assert time.monotonic() < deadline
+
+    mixed_table(0, 20_000).to_csv("data.csv", index=False)
+    cluster.add_workers(1)
+    flags = "-t y --n-trees 100000 --max-features 2 --min-samples-leaf 1 --scheduler"
+    fit = program("fit", "data.csv", *flags.split(), cluster.address)
+    wait_until_busy(True)
+    fit.send_signal(signal.SIGINT)
+    assert (fit.wait(60), b"Traceback" in fit.stderr.read()) == (130, False)
+    wait_until_busy(False)
+    assert cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)) == 0
 
 
 def test_an_array_arrives_aligned_from_any_offset():

@@ -3,7 +3,6 @@
 import gc
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -13,6 +12,7 @@ import typer
 
 from treecli import __version__
 from treecli.cli.shared import GroupedHelp, as_command
+from treecli.cli.signals import exit_on_signals
 from treecli.cli.terminal import output_failed, stand_in_for_closed_streams
 
 COMMANDS = ("fit", "predict", "show", "importance", "evaluate", "explain", "export")  # each in the file of its name
@@ -65,15 +65,11 @@ def run() -> None:
     stand_in_for_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    for ending in signal.Signals:
-        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) != signal.SIG_IGN:  # as nohup sets it
-            signal.signal(ending, lambda number, _: sys.exit(128 + number))  # so that a half-written draft is removed
+    exit_on_signals()
     try:
         named = [name for name in sys.argv[1:2] if name in COMMANDS]  # the others' flags would only slow the start
         make_app(named or COMMANDS)(prog_name="treecli", windows_expand_args=False)  # or --na ? would list files
     except OSError as error:  # from --help or --version
         sys.exit(output_failed(error))
-    except KeyboardInterrupt:
-        sys.exit(130)
     finally:
         gc.freeze()  # likewise at exit

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
+from treecli.clean_ups import on_signal
 from treecli.errors import UsageError
 from treecli.files import is_closed_pipe, written_whole
 from treecli.words import visible
@@ -127,8 +128,21 @@ class Terminal:
             if time.monotonic() - start > _SECONDS_BEFORE_PROGRESS:
                 bar.start()
 
-        try:
-            yield update
-        finally:
-            if bar.live.is_started:
-                bar.stop()
+        with on_signal(_erase_progress):
+            try:
+                yield update
+            finally:
+                if bar.live.is_started:
+                    bar.stop()
+
+
+def _erase_progress() -> None:
+    """Through a console and a stream of its own, since the bar's may be in the middle of a write."""
+    from rich.console import Console
+    from rich.control import Control
+    from rich.segment import ControlType
+
+    with open(2, "w", encoding="utf-8", closefd=False) as stream:
+        console = Console(file=stream)
+        console.control(Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2)))
+        console.show_cursor(True)
