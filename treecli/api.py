@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from treecli.learn.fit import Fitted
 
 # These name columns, cells or classes, which a DataFrame may hold in any type.
-_LABELS = {"positive", *(field.name for field in fields(ColumnOptions) if field.type is not bool)}
+_LABELS = {"positive", *(field.name for field in fields(ColumnOptions) if field.type not in (bool, bool | None))}
 
 
 def _log_note(note: str) -> None:
@@ -74,7 +74,7 @@ class Model:
     @property
     def features(self) -> list[str]:
         """The columns that it was trained on."""
-        return [column.name for column in self._trained.schema.features]
+        return [column.name for column in self._trained.schema.columns]
 
     def summary(self) -> dict[str, Any]:
         """What `treecli fit --json` prints."""

@@ -29,7 +29,7 @@ def some(texts: Sequence[str], most: int = 5) -> str:
 
 
 def either(texts: Sequence[str]) -> str:
-    return f"{', '.join(texts[:-1])} or {texts[-1]}"
+    return f"{', '.join(texts[:-1])} or {texts[-1]}" if len(texts) > 1 else texts[0]
 
 
 def exact_number(value: float) -> str:

@@ -62,8 +62,8 @@ def explain_rows(
 
 def _shown(model: Trained, columns: dict[int, Values], values: Floats, at: int) -> dict[str, str | None]:
     shown: dict[str, str | None] = {}
-    for index, cells in columns.items():
-        column = model.schema.features[index]
+    for index in model.used_features:
+        column, cells = model.schema.features[index], columns.get(index)
         if np.isnan(values[index]):
             shown[column.name] = None
         elif column.kind == "categorical" and isinstance(cells, Cells):

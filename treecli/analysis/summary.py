@@ -49,7 +49,7 @@ def summarise(model: Trained) -> Summary:
         task=schema.task,
         target=schema.target.name,
         rows=report.rows,
-        features=[Feature(column.name, column.kind) for column in schema.features],
+        features=[Feature(column.name, column.kind) for column in schema.columns],
         left_out=[LeftOut(name, reason) for name, reason in report.left_out.items()],
         options=report.options,
         trees=len(trees),

@@ -49,6 +49,14 @@ def fit(
         list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="These are numbers, zero-padded or not.")
     ] = None,
     weight: Annotated[str | None, option(value="COLUMN", group=_COLUMNS, help="Row weights.")] = None,
+    date_parts: Annotated[
+        bool | None,
+        option(
+            "--date-parts/--no-date-parts",
+            group=_COLUMNS,
+            help="Also use each date's month, weekday, day and hour; on with --time.",
+        ),
+    ] = None,
     max_depth: Annotated[int | None, option(value="N", group=_SIZE, help="The most questions on a path.")] = None,
     min_samples_split: Annotated[int | None, option(value="N", group=_SIZE, help="The fewest rows to split.")] = None,
     min_samples_leaf: Annotated[int | None, option(value="N", group=_SIZE, help="The fewest rows in a leaf.")] = None,

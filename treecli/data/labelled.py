@@ -32,9 +32,7 @@ class LabelledInAdvance:
         self.faults = self._reader.faults  # by feature
 
     def require(self, used: Sequence[int]) -> None:
-        for index in used:
-            if index in self.faults:
-                raise self.faults[index]
+        self._reader.require(used)
 
     def dataset(self, used: Sequence[int], note: Note) -> Dataset:
         self.require(used)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from treecli.arrays import Floats
+from treecli.data.date_parts import part_values
 from treecli.data.encode import Encoder, stacked
 from treecli.data.schema import Column, Schema
 from treecli.errors import TreecliError
@@ -16,7 +17,7 @@ from treecli.words import Note, quoted, some
 
 
 class RowReader:
-    """Encodes a source's rows by a schema. Only the `used` features have to be there.
+    """Encodes a source's rows by a schema. Only the columns that the `used` features need have to be there.
 
     If it is not known yet which those are, it reads all that it can, and keeps the `faults` of the rest.
     """
@@ -27,7 +28,9 @@ class RowReader:
         self.names: dict[int, str] = {}
         self._in_other_units: set[int] = set()
         self.faults: dict[int, TreecliError] = {}
-        for index in range(len(schema.features)) if used is None else used:
+        wanted = range(len(schema.features)) if used is None else used
+        self._parts = schema.parts(wanted)
+        for index in schema.sources(wanted):
             try:
                 self.names[index] = self.name_of(schema.features[index], "the model needs it")
             except TreecliError as fault:
@@ -65,7 +68,14 @@ class RowReader:
                     self._put_off(index, fault)
                 if _may_be_in_other_units(table, name, self._schema.features[index]):
                     self._in_other_units.add(index)
+            for index, part in self._parts.items():
+                values[index] = part_values(part.unit, values[part.source])
             yield table, stacked(values)
+
+    def require(self, used: Sequence[int]) -> None:
+        for index in self._schema.sources(used):
+            if index in self.faults:
+                raise self.faults[index]
 
     def note_doubts(self, used: Sequence[int], note: Note) -> None:
         for index in used:
@@ -90,7 +100,7 @@ def _may_be_in_other_units(table: Table, name: str, column: Column) -> bool:
 
 @contextmanager
 def open_rows(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Iterator[RowReader]:
-    with open_source(data, options, [schema.features[index].name for index in used], note) as source:
+    with open_source(data, options, [schema.features[index].name for index in schema.sources(used)], note) as source:
         reader = RowReader(source, schema, used, options)
         yield reader
         reader.note_doubts(used, note)

@@ -18,6 +18,7 @@ class ColumnOptions:
     na: Sequence[str] = ()
     not_na: Sequence[str] = ()
     case_sensitive: bool = False
+    date_parts: bool | None = None
 
     def __post_init__(self) -> None:
         for name in ("features", "ignore", "categorical", "numeric", "include", "na", "not_na"):

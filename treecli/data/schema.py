@@ -1,5 +1,6 @@
 """All that `fit` decides about reading a table. It travels in the model, so later files are never inferred again."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -15,6 +16,7 @@ from treecli.io.names import BOOLEANS, category_key
 from treecli.io.times import time_text
 
 Kind = Literal["numeric", "categorical", "date", "time"]
+Unit = Literal["month", "weekday", "day", "hour"]
 DecimalMark = Annotated[str, Meta(pattern=r"\A[.,]\Z")]
 
 
@@ -97,6 +99,14 @@ class Written:
 PLAINLY = Written()
 
 
+@dataclass(frozen=True)
+class Part:
+    """A feature that is no column of the file, but is computed from a date."""
+
+    unit: Unit
+    source: int  # the date's index among the features
+
+
 @dataclass(slots=True)
 class Column:
     name: str
@@ -105,19 +115,35 @@ class Column:
     date_style: str = ""  # as `parse_date` takes it
     vocabulary: Vocabulary = NO_VOCABULARY
     written: Written | None = PLAINLY  # None if the model's file does not say
+    part: Part | None = None
 
     def shown(self, value: float) -> float | str:
-        """A number as it is, and a date or a time in ISO form."""
+        """A number as it is, a category by its name, and a date or a time in ISO form."""
+        if self.kind == "categorical":
+            return self.vocabulary.names[int(value)]
         return iso_text(value) if self.kind == "date" else time_text(value) if self.kind == "time" else value
 
 
 @dataclass(frozen=True)
 class Schema:
-    features: list[Column]
+    features: list[Column]  # the file's columns, and then any date parts
     target: Column
     markers: Markers
     labels: list[Label]  # the classes, in the types that training gave; empty for regression
     weight: Column | None = None
+
+    @property
+    def columns(self) -> list[Column]:
+        """The features that are in the file."""
+        return [column for column in self.features if not column.part]
+
+    def sources(self, features: Iterable[int]) -> list[int]:
+        """The file's columns that these features need."""
+        return sorted({part.source if (part := self.features[at].part) else at for at in features})
+
+    def parts(self, features: Iterable[int]) -> dict[int, Part]:
+        """Those of these features that are date parts."""
+        return {at: part for at in features if (part := self.features[at].part)}
 
     @property
     def classes(self) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
+from treecli.data.date_parts import date_parts
 from treecli.data.encode import Encoder, as_dataset, stacked
 from treecli.data.identifiers import counts_the_rows, why_numbers_are_no_feature, why_text_is_no_feature
 from treecli.data.kinds import KindFinder
@@ -118,6 +119,9 @@ def read_training_data(
     _note_left_out(reasons, note)
     if not features:
         raise TreecliError(f"{table.source} has no column left to learn from. Name one with {spell('include')}.")
+    for part, values in list(date_parts(features, columns, note)) if options.date_parts else ():
+        features.append(part)
+        columns.append(values)
     reasons |= roles.declined
     left_out = {name: reasons[name] for name in header.names if name in reasons}
     schema = Schema(features, target, markers, labels, weight)

@@ -12,7 +12,7 @@ from treecli.data.schema import PLAINLY, Column, Written
 from treecli.io.markers import Markers
 from treecli.io.names import with_line_feeds
 from treecli.io.numerals import PLAIN
-from treecli.io.table import Cells, Table
+from treecli.io.table import Cells, Moments, Table
 
 _FORMS_KEPT = 5
 _ISO_FORM = re.compile(r"9999-99(?:-99(?:[T ]99:99(?::99(?:\.9+)?)?(?:Z|[-+]99(?::?99)?)?)?)?")
@@ -24,10 +24,12 @@ def how_written(column: Column, table: Table, values: Floats, markers: Markers) 
     cells = table.columns[column.name]
     zero_one = column.kind == "numeric" and _is_zero_one(values)
     marker_as_date = column.kind == "date" and bool(np.isin(values, markers.moments(column.date_style)).any())
+    if isinstance(cells, Moments):
+        return Written(offsets=cells.offsets, marker_as_date=marker_as_date)
     if not isinstance(cells, Cells):
-        if not (zero_one or marker_as_date or column.name in table.forms):
+        if not (zero_one or column.name in table.forms):
             return PLAINLY
-        return Written(_odd(table.forms.get(column.name, ()), column), zero_one=zero_one, marker_as_date=marker_as_date)
+        return Written(_odd(table.forms.get(column.name, ()), column), zero_one=zero_one)
     if column.kind == "categorical":
         raws = map(with_line_feeds, cells.raw) if cells.from_file else cells.raw
         return Written(padded=tuple(sorted({raw.strip(" ") for raw in raws} - set(cells.texts))))

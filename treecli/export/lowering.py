@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from treecli.arrays import Ints
+from treecli.data.schema import Part
 from treecli.errors import TreecliError
 from treecli.export.category_input import CategoryInput
 from treecli.export.forks import listed_categories
@@ -27,7 +28,12 @@ class Program:
     @cached_property
     def inputs(self) -> dict[int, Input]:
         """By index among the features."""
-        return {feature: self.input_of(feature) for feature in self._model.used_features}
+        return {feature: self.input_of(feature) for feature in self.schema.sources(self._model.used_features)}
+
+    @cached_property
+    def parts(self) -> dict[int, Part]:
+        """The features to compute from the inputs."""
+        return self.schema.parts(self._model.used_features)
 
     def input_of(self, feature: int) -> Input:
         column, markers = self.schema.features[feature], self.schema.markers

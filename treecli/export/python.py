@@ -30,12 +30,12 @@ missing. A cell that cannot be read raises ValueError. The trees come last, afte
 _INVERSE_LINKS: dict[Link, str] = {"identity": "{}", "log": "math.exp({})"}
 _REGRESSION = """
 def predict(row):
-    x = read_row(row, COLUMNS)
+    x = read_row(row, {tables})
     return {output}
 """
 _CLASSIFICATION = """
 def _probabilities(row):
-    x = read_row(row, COLUMNS)
+    x = read_row(row, {tables})
     totals = {base}
     for tree in TREES:
         for label, share in tree(x).items():
@@ -64,6 +64,7 @@ def to_python(program: Program, options: ExportOptions) -> str:
     gaps = {gaps: f"_GAPS_{at}" for at, gaps in enumerate(dict.fromkeys(one.gaps for one in inputs), 1)}
     readers = {one: _reader(one) for one in inputs}
     needed = ["math", "Gaps", "read_row", *(reader for reader, _ in readers.values())]
+    needed += ["date_part"] if program.parts else []
     lines = [
         _DOCSTRING,
         *comment("#", [*program.description, *column_lines(inputs), *program.warnings]),
@@ -77,7 +78,7 @@ def to_python(program: Program, options: ExportOptions) -> str:
     for one, (reader, arguments) in readers.items():
         given = [gaps[one.gaps], *(f"{key}={value!r}" for key, value in arguments.items() if value or key == "names")]
         lines.append(f"    {one.column.name!r}: {reader}({', '.join(given)}),")
-    lines += ["}", *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
+    lines += ["}", *_parts(program), *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
     lines += ["", _predict(program, labels) + (_PROBA if options.proba else "")]
     for number, term in enumerate(ensemble.terms(), 1):
         lines += ["", f"def _tree_{number}(x):", *_body(program, term, labels), ""]
@@ -98,8 +99,16 @@ def _reader(one: Input) -> tuple[str, dict[str, object]]:
     return "numbers", {"decimal": column.decimal, "booleans": one.written.zero_one}
 
 
+def _parts(program: Program) -> list[str]:
+    features, lines = program.schema.features, []
+    for feature, part in program.parts.items():
+        given = filter(None, [features[part.source].name, part.unit, features[feature].vocabulary.names])
+        lines.append(f"    {features[feature].name!r}: date_part({', '.join(map(repr, given))}),")
+    return ["PARTS = {", *lines, "}"] if lines else []
+
+
 def _predict(program: Program, labels: Sequence[str]) -> str:
-    ensemble = program.ensemble
+    ensemble, tables = program.ensemble, "COLUMNS, PARTS" if program.parts else "COLUMNS"
     divisor = "len(TREES)" if ensemble.divisor == len(ensemble.trees) else exact_number(ensemble.divisor)
 
     def output(total: str) -> str:
@@ -107,13 +116,14 @@ def _predict(program: Program, labels: Sequence[str]) -> str:
 
     if not labels:
         total = "sum(tree(x) for tree in TREES)"
-        return _REGRESSION.format(output=output(f"({ensemble.base[0]} + {total})" if ensemble.base[0] else total))
+        total = f"({ensemble.base[0]} + {total})" if ensemble.base[0] else total
+        return _REGRESSION.format(tables=tables, output=output(total))
     base = f"dict(zip(CLASSES, {list(ensemble.base)}))" if any(ensemble.base) else "dict.fromkeys(CLASSES, 0.0)"
     decide = _LIKELIEST
     if cutoff := program.decision.cutoff:
         positive = labels[cutoff.positive]
         decide = f"return {positive} if shares[{positive}] >= {cutoff.least} else {labels[cutoff.negative]}"
-    return _CLASSIFICATION.format(base=base, output=output("total"), decide=decide)
+    return _CLASSIFICATION.format(tables=tables, base=base, output=output("total"), decide=decide)
 
 
 def _literal(label: Label) -> str:

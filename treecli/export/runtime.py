@@ -129,6 +129,19 @@ def categories(
     return read
 
 
+def date_part(column: str, unit: str, names: Sequence[str] = ()) -> Reader:
+    """Of a row that has been read. Its dates are in UTC."""
+
+    def read(values: Mapping[str, Any]) -> Any:
+        if (moment := values[column]) is MISSING:
+            return MISSING
+        if unit == "weekday":
+            return names[moment.weekday()]
+        return names[moment.month - 1] if unit == "month" else getattr(moment, unit)
+
+    return read
+
+
 def _cell(row: Any, name: str, columns: Mapping[str, Reader]) -> Any:
     """A file's header may have blanks round a name, a byte order mark before it, or another letter case."""
     try:
@@ -142,7 +155,7 @@ def _cell(row: Any, name: str, columns: Mapping[str, Reader]) -> Any:
     return row[titles[name if name in titles else alike[0]]]
 
 
-def read_row(row: Any, columns: Mapping[str, Reader]) -> dict[str, Any]:
+def read_row(row: Any, columns: Mapping[str, Reader], parts: Mapping[str, Reader] = {}) -> dict[str, Any]:
     values = {}
     for name, read in columns.items():
         cell = _cell(row, name, columns)
@@ -150,4 +163,4 @@ def read_row(row: Any, columns: Mapping[str, Reader]) -> dict[str, Any]:
             values[name] = MISSING if _is_null(cell) else read(cell)
         except (ValueError, TypeError) as error:
             raise ValueError(f"column {name!r}: {cell!r} {error}") from None
-    return values
+    return values | {name: read(values) for name, read in parts.items()}

@@ -101,3 +101,4 @@ def iso_text(microseconds: float) -> str:
 
 
 EARLIEST, LATEST = to_microseconds(datetime.min), to_microseconds(datetime.max)
+LAST_MICROSECOND = (datetime.max - _EPOCH) // _MICROSECOND  # LATEST, before it is rounded up

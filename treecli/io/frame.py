@@ -70,7 +70,8 @@ class Frame:
             microseconds = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
             if ((microseconds < EARLIEST) | (microseconds > LATEST)).any():
                 raise TreecliError(f"{place} has dates outside the years 1 to 9999.")
-            return Moments(microseconds)
+            zone = column.dt.tz
+            return Moments(microseconds, offsets=zone is not None and zone.utcoffset(None) != timedelta(0))
         if column.dtype.kind == "m" and not as_text:
             return np.asarray(pd.TimedeltaIndex(column.to_numpy()).total_seconds(), np.float64)
         try:

@@ -89,9 +89,10 @@ class Moments:
     """A column of typed dates."""
 
     microseconds: Floats
+    offsets: bool = False  # they were in a time zone other than UTC
 
     def __getitem__(self, rows: Mask | Ints) -> "Moments":
-        return Moments(self.microseconds[rows])
+        return replace(self, microseconds=self.microseconds[rows])
 
 
 Values = Floats | Cells | Moments

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from treecli.data.schema import Column, Schema
 from treecli.kernel.layout import MASK_BITS, SplitKind
 from treecli.model.tree import Tree
-from treecli.words import exact_number
+from treecli.words import either, exact_number
 
 MISSING_FOOTER = "A missing value follows the larger branch (No on a tie) where training had none."
 
@@ -16,12 +16,14 @@ def value_text(column: Column, value: float) -> str:
     return shown if isinstance(shown, str) else exact_number(shown)
 
 
-def _category_set(column: Column, indices: frozenset[int], most: int | None) -> str:
+def _membership(column: Column, indices: frozenset[int], most: int | None = None, negated: bool = False) -> str:
     names = [column.vocabulary.names[index] for index in sorted(indices)]
+    if column.part:  # its names are ours, so they need no braces to set them off
+        return f"is {'not ' * negated}{either(names)}"
     shown = ['"' + name.replace('"', '""') + '"' if set(name) & set(',{}"') else name for name in names]
     if most is not None and len(shown) > most + 1:
         shown[most:] = [f"and {len(names) - most:,} more"]
-    return "{" + ", ".join(shown) + "}"
+    return "not " * negated + "in {" + ", ".join(shown) + "}"
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Question:
         if self.threshold is not None:
             test = f"<= {value_text(self.column, self.threshold)}"
         elif self.categories is not None:
-            test = f"in {_category_set(self.column, self.categories, most_categories)}"
+            test = _membership(self.column, self.categories, most_categories)
         else:
             return f"{self.column.name} is missing?"
         return f"{self.column.name} {test}{' or missing' if self.missing_yes and self.missing_seen else ''}?"
@@ -95,10 +97,8 @@ class Condition:
         name = self.column.name
         if not self.present or self.among == frozenset():
             return f"{name} is missing"
-        if self.among is not None:
-            test = f"{name} in {_category_set(self.column, self.among, None)}"
-        elif self.not_among:
-            test = f"{name} not in {_category_set(self.column, self.not_among, None)}"
+        if listed := self.among or self.not_among:
+            test = f"{name} {_membership(self.column, listed, negated=self.among is None)}"
         elif self.at_most is not None:
             low = "" if self.above is None else f"{value_text(self.column, self.above)} < "
             test = f"{low}{name} <= {value_text(self.column, self.at_most)}"
@@ -106,4 +106,6 @@ class Condition:
             test = f"{name} > {value_text(self.column, self.above)}"
         else:
             return f"{name} is not missing"
-        return f"({test} or missing)" if self.missing and self.missing_seen else test
+        if self.missing and self.missing_seen:
+            return f"({test}, or is missing)" if self.column.part and listed else f"({test} or missing)"
+        return f"({test})" if self.column.part and len(listed) > 1 else test

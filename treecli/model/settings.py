@@ -30,3 +30,4 @@ class Settings:
     test_size: float | None = None
     seed: int = 0
     weight: str | None = None  # the column
+    date_parts: bool | None = None

@@ -10,6 +10,7 @@ from treecli.views.importance import bar_lines
 from treecli.views.text import Lines, Part, dim, labelled, line
 from treecli.views.tree import tree_lines
 from treecli.views.wording import facts, score_line, title, warnings
+from treecli.words import some
 
 _TOP_NODES = 15
 _TOP_COLUMNS = 8
@@ -34,6 +35,11 @@ def summary_lines(model: Trained, chose_settings: bool, guessed_task: bool) -> L
     else:
         yield from tree_lines(Listing(model).fitted_to(_TOP_NODES), most_categories=4)
     yield line()
-    if found := warnings(model):
-        yield from (line((warning, "yellow")) for warning in found)
-        yield line()
+    if remarks := [*(line((warning, "yellow")) for warning in warnings(model)), *_suggestions(model)]:
+        yield from [*remarks, line()]
+
+
+def _suggestions(model: Trained) -> Lines:
+    dates = [column.name for column in model.schema.features if column.kind == "date"]
+    if dates and model.report.options.date_parts is None:
+        yield line(f"{spell('date_parts')} lets it ask about the month, weekday, day and hour of {some(dates, 3)}.")

@@ -20,7 +20,9 @@ def title(model: Trained) -> str:
 
 def facts(model: Trained) -> dict[str, str]:
     summary, schema, options = summarise(model), model.schema, model.report.options
-    data = [counted(summary.rows, "row"), counted(len(schema.features), "column")]
+    data = [counted(summary.rows, "row"), counted(len(schema.columns), "column")]
+    if parts := len(schema.features) - len(schema.columns):
+        data[-1] += f" and {counted(parts, 'date part')}"
     if schema.classes:
         data.append(counted(len(schema.classes), "class", "classes"))
     if schema.weight:

@@ -12,6 +12,11 @@ from tables import FIXTURES, use_in_every_way
 import treecli
 
 
+def released_keys(summary, released):
+    """Later releases may have more options."""
+    return summary | {"options": {name: summary["options"][name] for name in released["options"]}}
+
+
 @pytest.mark.parametrize("name", ["tree", "forest"])
 @pytest.mark.parametrize("version", [1, 2])
 def test_files_of_each_format_version_still_open(version, name):
@@ -19,7 +24,8 @@ def test_files_of_each_format_version_still_open(version, name):
     model, expected = treecli.load(FIXTURES / f"v{version}_{name}.joblib"), pd.read_csv(FIXTURES / "v1_expected.csv")
     answers = expected[name].tolist()
     assert model.predict(FIXTURES / "v1_rows.csv").tolist() == (answers if model.classes else pytest.approx(answers))
-    assert model.summary() == json.loads((FIXTURES / "v1_summaries.json").read_text())[name]
+    released = json.loads((FIXTURES / "v1_summaries.json").read_text())[name]
+    assert released_keys(model.summary(), released) == released
     use_in_every_way(model, FIXTURES / "v1_rows.csv")
 
 
@@ -41,7 +47,8 @@ def test_pickles_of_release_0_1_answer_as_they_did_and_pickle_again(name):
         model = getattr(holder, "model_", holder)
         assert holder.predict(rows()).tolist() == expected["predict"]
         assert not model.classes or holder.predict_proba(rows()).tolist() == expected["predict_proba"]
-        assert (model.summary(), str(model)) == (expected["summary"], expected["listing"])
+        assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
+        assert str(model) == expected["listing"]
         assert model.importance() == pytest.approx(expected["importance"])
         assert model.explain(rows(), 2)["contributions"] == pytest.approx(expected["explain"]["contributions"])
         use_in_every_way(model, rows())

@@ -10,6 +10,7 @@ from treecli import __version__
 from treecli.export.category_input import CategoryInput
 from treecli.export.inputs import Input
 from treecli.export.lowering import Program
+from treecli.export.onnx.date_parts import date_part
 from treecli.export.onnx.graph import ML, Graph
 from treecli.export.onnx.trees import FIRST_CODE, add_trees
 from treecli.model.decision import TIE
@@ -30,8 +31,9 @@ def to_onnx(program: Program) -> bytes:
     names = _input_names([one.column.name for one in inputs.values()])
     graph, ensemble = Graph(names), program.ensemble
     read = [_read(graph, name, one) for name, one in zip(names, inputs.values(), strict=True)]
-    declared, columns = zip(*read, strict=True)
-    sums = add_trees(graph, program, graph.add("Concat", *columns, axis=1), list(inputs))
+    declared, columns = [one for one, _ in read], {at: values for at, (_, values) in zip(inputs, read, strict=True)}
+    columns |= {at: date_part(graph, part.unit, columns[part.source]) for at, part in program.parts.items()}
+    sums = add_trees(graph, program, graph.add("Concat", *columns.values(), axis=1), list(columns))
     raw = graph.add("Add", sums, graph.constant(np.array(ensemble.base, np.float64)))
     outputs = graph.add(_INVERSE_LINKS[ensemble.link], graph.add("Div", raw, graph.constant(float(ensemble.divisor))))
     published = _answers(graph, program, outputs)

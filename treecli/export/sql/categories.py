@@ -1,7 +1,7 @@
 """Cleaning a column of categories: each spelling becomes the name that the trees ask about."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from treecli.export.category_input import CategoryInput
 from treecli.export.forks import Test
@@ -16,14 +16,17 @@ _DOTLESS = str.maketrans("İı", "ii")  # what LOWER does with these and with I 
 
 def clean_categories(one: CategoryInput, stages: Stages, names: Names) -> Cleaned:
     name = names.new(one.column.name)
+    if one.as_number:
+        return Cleaned({name: _by_value(one, one.as_number, stages)}, category_condition(name), f"t.{name} = ''")
+    return Cleaned({name: _by_text(one, stages)}, category_condition(name))
 
+
+def category_condition(name: str) -> Callable[[Test], str]:
     def condition(test: Test) -> str:
         listed = f"{'IN' if test.yes else 'NOT IN'} {literals.texts(test.question.category_names)}"
         return with_missing(test, f"t.{name}", None if test.question.categories is None else listed)
 
-    if one.as_number:
-        return Cleaned({name: _by_value(one, one.as_number, stages)}, condition, f"t.{name} = ''")
-    return Cleaned({name: _by_text(one, stages)}, condition)
+    return condition
 
 
 def _by_text(one: CategoryInput, stages: Stages) -> str:

@@ -9,7 +9,7 @@ from treecli.export.sql.numbers import is_gap
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell, with_missing
 from treecli.io.dates import to_datetime
 
-_UNREADABLE = "'unreadable'"
+UNREADABLE = "'unreadable'"
 _START_OF_YEAR = "'0000-01-01 00:00:00.000000'"
 
 
@@ -25,7 +25,7 @@ def clean_dates(one: DateInput, stages: Stages, names: Names) -> Cleaned:
             return with_missing(test, f"t.{name}", None if moment is None else _comparison(test, _literal(moment)))
 
         cleaned = _unmarked(case(is_missing, *whens), gaps.values)
-        return Cleaned({name: cleaned}, condition, f"t.{name} = {_UNREADABLE}", warnings)
+        return Cleaned({name: cleaned}, condition, f"t.{name} = {UNREADABLE}", warnings)
 
     # No portable function prints a typed date the same in every session. But an ISO literal compares with one exactly.
     raw, typed = cell(column), names.new(f"{column} if typed")
@@ -43,7 +43,7 @@ def clean_dates(one: DateInput, stages: Stages, names: Names) -> Cleaned:
         as_text, as_typed = (_comparison(test, _literal(moment, zone)) for zone in ("", "+00"))
         return f"COALESCE(t.{name} {as_text},\n  t.{typed} {as_typed}, {str(test.passes_missing).upper()})"
 
-    return Cleaned(columns, either_condition, f"t.{name} = {_UNREADABLE}", warnings)
+    return Cleaned(columns, either_condition, f"t.{name} = {UNREADABLE}", warnings)
 
 
 def _in_utc(iso: str, stages: Stages) -> list[str]:
@@ -80,8 +80,8 @@ def _in_utc(iso: str, stages: Stages) -> list[str]:
     ]
     whens = [
         "-- no such day or time",
-        "WHEN " + "\n  OR ".join(faults) + f" THEN {_UNREADABLE}",
-        f"WHEN SUBSTR({local}, 6, 5) = '02-29' AND CAST(SUBSTR({local}, 1, 4) AS INTEGER) & 3 > 0 THEN {_UNREADABLE}",
+        "WHEN " + "\n  OR ".join(faults) + f" THEN {UNREADABLE}",
+        f"WHEN SUBSTR({local}, 6, 5) = '02-29' AND CAST(SUBSTR({local}, 1, 4) AS INTEGER) & 3 > 0 THEN {UNREADABLE}",
         f"WHEN {offset} IN ('', '+00', '+0000', '-0000') THEN {local}",
     ]
     if to_utc := stages.dialect.to_utc:
@@ -90,9 +90,9 @@ def _in_utc(iso: str, stages: Stages) -> list[str]:
         seconds = f"(\n    {sign} * (\n    3600 * {hours}\n    + 60 * {minutes}\n    + {rest}))"
         whens.append(
             f"WHEN RTRIM({offset}, {DIGITS}) IN ('+', '-') AND LENGTH({offset}) IN (3, 5, 7)\n"
-            f"  THEN COALESCE({to_utc.format(local=local, seconds=seconds)}, {_UNREADABLE})"
+            f"  THEN COALESCE({to_utc.format(local=local, seconds=seconds)}, {UNREADABLE})"
         )
-    return [*whens, f"ELSE {_UNREADABLE}"]
+    return [*whens, f"ELSE {UNREADABLE}"]
 
 
 def _literal(moment: float, zone: str = "") -> str:

@@ -24,6 +24,7 @@ class Dialect:
     date_as_text: str = "CAST({0} AS TEXT)"
     is_typed_date: str = "COALESCE(NULLIF({0}, {0}), '2000-01-01') = '2000-1-1'"  # a literal takes the column's type
     to_utc: str | None  # from a {local} time in ISO text and its offset in {seconds}
+    weekday: str | None  # of an ISO date in text, from 0 for Monday
 
 
 _NUMBER = PLAIN["."].pattern.replace("(?:", "(")
@@ -46,6 +47,7 @@ PORTABLE = Dialect(
     is_double=None,
     infinity="1.5e308",
     to_utc=None,
+    weekday=None,
 )
 DIALECTS = {
     "sqlite": Dialect(
@@ -58,6 +60,7 @@ DIALECTS = {
         double="CAST({0} AS REAL)",
         infinity="9e999",
         to_utc="DATETIME(SUBSTR({local}, 1, 19), -{seconds} || ' seconds') || SUBSTR({local}, 20)",
+        weekday="CAST(JULIANDAY({0}) + 0.5 AS INTEGER) - CAST((JULIANDAY({0}) + 0.5) / 7 AS INTEGER) * 7",
     ),
     "duckdb": Dialect(
         title="DuckDB",
@@ -67,6 +70,7 @@ DIALECTS = {
         is_typed_number="TYPEOF({0}) <> 'VARCHAR'",
         is_double="TYPEOF({0}) IN ('DOUBLE', 'BIGINT', 'INTEGER')",
         to_utc="CAST(CAST(SUBSTR({local}, 1, 19) AS TIMESTAMP) - TO_SECONDS({seconds}) AS TEXT) || SUBSTR({local}, 20)",
+        weekday="ISODOW(CAST({0} AS DATE)) - 1",
     ),
     "postgresql": Dialect(
         title="PostgreSQL",
@@ -77,6 +81,7 @@ DIALECTS = {
         is_double="PG_TYPEOF({0}) IN ('float8', 'numeric', 'int8', 'int4')",
         date_as_text="TO_JSON({0}) #>> '{{}}'",  # ISO, whatever the DateStyle
         to_utc="TO_CHAR(CAST({local} AS TIMESTAMP) - {seconds} * INTERVAL '1 second', 'YYYY-MM-DD HH24:MI:SS.US')",
+        weekday="CAST(EXTRACT(ISODOW FROM CAST({0} AS DATE)) AS INTEGER) - 1",
     ),
 }
 

@@ -1,6 +1,7 @@
 """Cleaning a column of numbers, which a loader may have left as text."""
 
 import math
+from collections.abc import Callable
 
 from treecli.export.forks import Test
 from treecli.export.inputs import NumberInput
@@ -18,17 +19,20 @@ _TEXT_LOSES_DIGITS = "CAST(CAST(1 AS DOUBLE PRECISION) / 3 AS TEXT) <> '0.333333
 
 def clean_numbers(one: NumberInput, stages: Stages, names: Names) -> Cleaned:
     name = names.new(one.column.name)
-
-    def condition(test: Test) -> str:
-        threshold = test.question.threshold
-        return with_missing(test, f"t.{name}", None if threshold is None else _comparison(threshold, test.yes))
-
     warnings = [
         f"{quoted(one.column.name)} had cells like {quoted(form)} in training. SQL cannot read those, so their rows "
         "would get a NULL prediction. Load it as numbers."
         for form in one.written.odd_forms[:1]
     ]
-    return Cleaned({name: number(one, stages)}, condition, f"t.{name} = {UNREADABLE}", warnings)
+    return Cleaned({name: number(one, stages)}, number_condition(name), f"t.{name} = {UNREADABLE}", warnings)
+
+
+def number_condition(name: str) -> Callable[[Test], str]:
+    def condition(test: Test) -> str:
+        threshold = test.question.threshold
+        return with_missing(test, f"t.{name}", None if threshold is None else _comparison(threshold, test.yes))
+
+    return condition
 
 
 def is_gap(text: str, gaps: Gaps) -> str:

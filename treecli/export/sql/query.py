@@ -6,12 +6,13 @@ from typing import Any
 from treecli.errors import TreecliError
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
-from treecli.export.forks import Test, steps
+from treecli.export.forks import steps
 from treecli.export.inputs import DateInput, NumberInput, TimeInput
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.export.sql import literals
 from treecli.export.sql.categories import clean_categories
+from treecli.export.sql.date_parts import date_part
 from treecli.export.sql.dates import clean_dates
 from treecli.export.sql.dialects import dialect_named
 from treecli.export.sql.numbers import clean_numbers
@@ -84,7 +85,9 @@ class _Query:
     def __init__(self, program: Program, options: ExportOptions) -> None:
         self._program, self._table, self._tests = program, literals.table(options.table or "data"), 0
         self._kept = [options.keep] if isinstance(options.keep, str) else list(options.keep)
-        self._dialect, self._cleaned = dialect_named(options.dialect), dict[int, Cleaned]()
+        self._dialect = dialect_named(options.dialect)
+        self._cleaned: dict[int, Cleaned] = {}
+        self._parts: dict[int, Cleaned] = {}  # computed from those, one subquery later
         self._stages = Stages(self._dialect, [*(one.column.name for one in program.inputs.values()), *self._kept])
         self._names = Names(f"treecli_{at}" for at in range(len(program.schema.classes)))
         self._unreadable = self._names.new("unreadable column")
@@ -108,7 +111,8 @@ class _Query:
         for step in steps(tree, self._program.schema, leaf_values):
             indent = "  " * step.nesting
             if step.test:
-                lines.append(f"{indent}  WHEN {self._condition(step.test)} THEN {step.value or 'CASE'}")
+                condition = self._feature(step.test.feature).condition(step.test)
+                lines.append(f"{indent}  WHEN {condition} THEN {step.value or 'CASE'}")
                 self._tests += 1
             elif len(lines) == 1:
                 return str(step.value)
@@ -118,12 +122,17 @@ class _Query:
                 raise self._program.too_large("SQL", instead="onnx")
         return "\n".join(lines)
 
-    def _condition(self, test: Test) -> str:
-        if test.feature not in self._cleaned:
-            one = self._program.inputs[test.feature]
-            self._cleaned[test.feature] = _CLEANERS[type(one)](one, self._stages, self._names)
-            self._program.printer_warnings += self._cleaned[test.feature].warnings
-        return self._cleaned[test.feature].condition(test)
+    def _feature(self, feature: int) -> Cleaned:
+        if part := self._program.parts.get(feature):
+            if feature not in self._parts:
+                column = self._program.schema.features[feature]
+                self._parts[feature] = date_part(column, self._feature(part.source), self._dialect, self._names)
+            return self._parts[feature]
+        if feature not in self._cleaned:
+            one = self._program.inputs[feature]
+            self._cleaned[feature] = _CLEANERS[type(one)](one, self._stages, self._names)
+            self._program.printer_warnings += self._cleaned[feature].warnings
+        return self._cleaned[feature]
 
     def select(self, columns: list[str], sums: Sequence[str] = ()) -> str:
         """`columns` read the `sums` if there are any, and otherwise the cleaned columns."""
@@ -149,7 +158,10 @@ class _Query:
         if levels:
             subqueries["cells"] = [*map(cell, dict.fromkeys([*self._kept, *names.values()])), *levels[0]]
             subqueries |= {f"step_{level}": ["t.*", *levels[level]] for level in range(1, len(levels))}
-        columns = [f"{value} AS {name}" for one in self._cleaned.values() for name, value in one.columns.items()]
+        columns, parts = (
+            [f"{value} AS {name}" for one in features.values() for name, value in one.columns.items()]
+            for features in (self._cleaned, self._parts)
+        )
         faults = [
             f"WHEN {one.is_unreadable} THEN {literals.text(names[feature])}"
             for feature, one in self._cleaned.items()
@@ -158,7 +170,7 @@ class _Query:
         unreadable = f"{literals.case(*faults) if faults else 'CAST(NULL AS TEXT)'} AS {self._unreadable}"
         if not faults:
             return subqueries | {"checked": [*kept, *columns, unreadable]}
-        return subqueries | {"clean": [*kept, *columns], "checked": ["t.*", unreadable]}
+        return subqueries | {"clean": [*kept, *columns], "checked": ["t.*", *parts, unreadable]}
 
     def _sentences(self) -> Iterator[str]:
         program = self._program

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Generic
 import msgspec
 from msgspec import Meta, Struct
 
-from treecli.data.schema import PLAINLY, Schema
+from treecli.data.date_parts import part_column
+from treecli.data.schema import PLAINLY, Column, Schema
 from treecli.kernel.criteria import CRITERIA, criterion_named
 from treecli.model.ensemble import Ensemble, Kind, Link
 from treecli.model.file.damage import Impossible, require
@@ -60,6 +61,9 @@ def write(model: Trained) -> tuple[str, bytes]:
             del fields["vocabulary"]  # defaults would be most of a wide table's file
         if column.written == PLAINLY:
             del fields["written"]
+    for fields in filter(None, [*document["schema"]["features"], *map(document["schema"].get, ("target", "weight"))]):
+        if fields["part"] is None:
+            del fields["part"]
     return json.dumps(document, separators=(",", ":")), arrays  # msgspec's own JSON has no infinite label
 
 
@@ -89,6 +93,7 @@ def _checked(document: Any) -> _Meta[Scores]:
     classes = len(schema.classes)
     require(
         len(schema.features) > 0
+        and all(_is_sound_part(column, schema) for column in schema.features if column.part)
         and len(schema.labels) == classes
         and len(report.baseline) == len(ensemble.base) == max(classes, 1)
         and all(len(getattr(scores, "classes", ())) >= classes for scores in report.scores.values())
@@ -98,3 +103,9 @@ def _checked(document: Any) -> _Meta[Scores]:
         "description",
     )
     return meta
+
+
+def _is_sound_part(column: Column, schema: Schema) -> bool:
+    assert column.part
+    is_of_date = 0 <= column.part.source < len(schema.features) and schema.features[column.part.source].kind == "date"
+    return is_of_date and column == part_column(column.name, column.part)

@@ -1,0 +1,62 @@
+"""The month, weekday, day and hour of a date, in UTC, as features of their own."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treecli.arrays import Floats
+from treecli.data.schema import Column, Part, Unit, Vocabulary
+from treecli.io.dates import LAST_MICROSECOND
+from treecli.words import Note, quoted
+
+
+@dataclass(frozen=True)
+class _Rule:
+    of: Callable[[NDArray[np.datetime64]], NDArray[Any]]  # a number, or an index into `names`
+    names: str = ""
+
+
+def _count(moments: NDArray[np.datetime64], unit: str) -> NDArray[np.int64]:
+    """Whole units since 1970."""
+    return moments.astype(f"datetime64[{unit}]").astype(np.int64)
+
+
+_RULES: dict[Unit, _Rule] = {
+    "month": _Rule(lambda at: _count(at, "M") % 12, "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"),
+    "weekday": _Rule(lambda at: (_count(at, "D") + 3) % 7, "Mon Tue Wed Thu Fri Sat Sun"),  # 1970 began on a Thursday
+    "day": _Rule(lambda at: _count(at, "D") - _count(at.astype("datetime64[M]"), "D") + 1),
+    "hour": _Rule(lambda at: _count(at, "h") % 24),
+}
+
+
+def part_values(unit: Unit, dates: Floats) -> Floats:
+    """NaN where the date is missing."""
+    moments = np.minimum(np.nan_to_num(dates).astype(np.int64), LAST_MICROSECOND).view("datetime64[us]")
+    return np.where(np.isnan(dates), np.nan, _RULES[unit].of(moments))
+
+
+def part_column(name: str, part: Part) -> Column:
+    names = _RULES[part.unit].names.split()
+    return Column(name, "categorical" if names else "numeric", vocabulary=Vocabulary(names, len(names)), part=part)
+
+
+def date_parts(features: Sequence[Column], values: Sequence[Floats], note: Note) -> Iterator[tuple[Column, Floats]]:
+    """Of each date. A part that is the same on every row, like the hour of plain dates, has nothing to ask."""
+    taken = {column.name for column in features}
+    for index, date in enumerate(features):
+        if date.kind != "date":
+            continue
+        if date.written and date.written.offsets:
+            note(
+                f"{quoted(date.name)} has a time zone, but its weekday, hour and other parts are those in UTC. "
+                "For local ones, give local times with no zone."
+            )
+        for unit in _RULES:
+            parts, name = part_values(unit, values[index]), f"{unit}({date.name})"
+            while name in taken:
+                name += "_"
+            if np.fmin.reduce(parts) < np.fmax.reduce(parts):
+                yield part_column(name, Part(unit, index)), parts

@@ -1,0 +1,42 @@
+"""The parts of a date in whole-number arithmetic, since ONNX has no calendar."""
+
+import math
+from datetime import date
+
+from onnx import TensorProto
+
+from treecli.data.schema import Unit
+from treecli.export.onnx.graph import Graph
+from treecli.export.onnx.trees import FIRST_CODE
+from treecli.io.dates import LAST_MICROSECOND
+
+_HOUR = 3_600_000_000
+# Days count from 1 March of the year 0, a Wednesday. So none is negative, and a leap day ends its year.
+_DAYS_TO_1970 = date(1970, 1, 1).toordinal() + 305
+
+
+def date_part(graph: Graph, unit: Unit, dates: str) -> str:
+    """Doubles, as the trees take them: a number or a category's code, and NaN where the date is missing."""
+
+    def apply(value: str, *steps: tuple[str, int]) -> str:
+        for operator, operand in steps:
+            value = graph.add(operator, value, graph.constant(operand))
+        return value
+
+    is_missing = graph.add("IsNaN", dates)
+    moments = graph.add("Cast", graph.add("Where", is_missing, graph.constant(0.0), dates), to=TensorProto.INT64)
+    hours = apply(moments, ("Min", LAST_MICROSECOND), ("Add", _DAYS_TO_1970 * 24 * _HOUR), ("Div", _HOUR))
+    if unit == "hour":
+        part = apply(hours, ("Mod", 24))
+    elif unit == "weekday":
+        part = apply(hours, ("Div", 24), ("Add", 2), ("Mod", 7), ("Add", FIRST_CODE))
+    else:
+        # In quarter days, a century is 146,097 long on average and a year 1,461. Five months from March have 153 days.
+        of_century = apply(hours, ("Div", 24), ("Mul", 4), ("Add", 3), ("Mod", 146_097), ("Div", 4))
+        of_year = apply(of_century, ("Mul", 4), ("Add", 3), ("Mod", 1461), ("Div", 4))
+        fifths = apply(of_year, ("Mul", 5), ("Add", 2))
+        if unit == "month":
+            part = apply(fifths, ("Div", 153), ("Add", 2), ("Mod", 12), ("Add", FIRST_CODE))
+        else:
+            part = apply(fifths, ("Mod", 153), ("Div", 5), ("Add", 1))
+    return graph.add("Where", is_missing, graph.constant(math.nan), graph.add("Cast", part, to=TensorProto.DOUBLE))
