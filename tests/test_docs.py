@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -26,6 +27,7 @@ def blocks(page, language):
 @pytest.fixture(autouse=True)
 def sample_files(in_empty_folder):
     shutil.copytree(ROOT / "sample_data", "sample_data")
+    runpy.run_path(str(ROOT / "docs" / "traps.py"))
     Path("cycling.csv").write_text(blocks("how-it-works.md", "csv")[0])
 
 
@@ -33,7 +35,10 @@ def sample_files(in_empty_folder):
 def test_documented_commands_print_what_is_shown(cli, page):
     for session in "".join(blocks(page, "console")).split("$ treecli ")[1:]:
         command, _, shown = session.partition("\n")
-        assert cli("", *shlex.split(command)).out.strip() == shown.strip(), command
+        printed = cli("", *shlex.split(command))
+        # A line that is only … stands for any lines.
+        pattern = "".join("(?:.*\n)*" if line == "…" else re.escape(line) + "\n" for line in shown.strip().splitlines())
+        assert re.fullmatch(pattern, printed.err + printed.out), printed.err + printed.out
     for picture in Path().glob("*.svg"):
         assert picture.read_text("utf-8") == (ROOT / "docs" / picture).read_text("utf-8")
 

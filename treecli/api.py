@@ -95,12 +95,14 @@ class Model:
         require("threshold", threshold, float | None)
         return self._trained.decision(threshold, positive)
 
-    def _blocks(self, data: "Data", reading: dict[str, Any]) -> Iterator[Floats]:
+    def _blocks(self, data: "Data", reading: dict[str, Any], own_cv: bool = False) -> Iterator[Floats]:
         from treecli.data.new_rows import open_rows
 
         model = self._trained
         with open_rows(data, model.schema, model.used_features, _options(reading, ReadOptions)[0], _log_note) as rows:
             yield from (values for _, values in rows.blocks())
+            if not own_cv:  # which predicts later rows on purpose
+                rows.note_later_rows(_log_note)
 
     def evaluate(
         self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
@@ -179,11 +181,13 @@ def fit(data: "Data", target: str, *, test: "Data | None" = None, **options: Any
     return Model(_fitted(data, test, options | {"target": target}).model)
 
 
-def _fitted(data: "Data", test: "Data | None", options: dict[str, Any], sampling: "Sampling | None" = None) -> "Fitted":
+def _fitted(
+    data: "Data", test: "Data | None", options: dict[str, Any], sampling: "Sampling | None" = None, own_cv: bool = False
+) -> "Fitted":
     from treecli.learn.fit import fit as learn
 
     reading, columns, learning = _options(options, ReadOptions, ColumnOptions, Options)
-    return learn(data, reading, columns, learning, test, _log_note, sampling=sampling)
+    return learn(data, reading, columns, learning, test, _log_note, sampling=sampling, own_cv=own_cv)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

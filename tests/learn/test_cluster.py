@@ -74,6 +74,14 @@ def test_the_model_is_the_local_one_even_if_a_worker_is_killed(cluster, monkeypa
     assert cluster.processes[1].wait(10) != 0
 
 
+def test_groups_and_times_give_the_local_model_and_scores(cluster):
+    frame = mixed_table(0, 500)
+    cluster.add_workers(1)
+    for options in ({"group": "town"}, {"time": "day"}):
+        local = saved_bytes(treecli.fit(frame, "y", n_trees=4, **options))
+        assert saved_bytes(treecli.fit(frame, "y", n_trees=4, scheduler=cluster.address, **options)) == local
+
+
 def test_the_table_is_sent_again_if_every_copy_is_lost(cluster, monkeypatch):
     frame, options = mixed_table(0, 500), {"n_trees": 12, "max_features": 2, "min_samples_leaf": 1}
     local = saved_bytes(treecli.fit(frame, "y", **options))

@@ -14,7 +14,6 @@ from treecli.io.options import ReadOptions
 from treecli.io.source import Data
 from treecli.io.table import Cells, Values
 from treecli.kernel.shapley import add_contributions
-from treecli.model.conditions import value_text
 from treecli.model.ensemble import Ensemble, Term
 from treecli.model.model import Trained
 from treecli.options import spell
@@ -69,7 +68,7 @@ def _shown(model: Trained, columns: dict[int, Values], values: Floats, at: int) 
         elif column.kind == "categorical" and isinstance(cells, Cells):
             shown[column.name] = cells.text_at(at)
         else:
-            shown[column.name] = value_text(column, values[index])
+            shown[column.name] = column.text(values[index])
     return shown
 
 

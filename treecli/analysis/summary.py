@@ -82,6 +82,7 @@ def never_predicted(model: Trained, scores: ClassificationScores, by_leaves: boo
 
 def shuffled_date(model: Trained) -> str | None:
     """A date column, if the held-out rows were drawn at random rather than given."""
-    if "test" in model.report.scores and not model.report.options.test_size:
+    options = model.report.options
+    if options.time is not None or ("test" in model.report.scores and not options.test_size):
         return None
     return next((column.name for column in model.schema.features if column.kind == "date"), None)

@@ -103,6 +103,16 @@ def fit(
     test_size: Annotated[
         float | None, option(value="FRACTION", group=_SCORES, help="Hold out this share of rows to score on.")
     ] = None,
+    group: Annotated[
+        str | None,
+        option(value="COLUMN", group=_SCORES, help="Hold out whole groups, such as all rows of one customer."),
+    ] = None,
+    group_duplicates: Annotated[
+        bool, option("--group-duplicates", group=_SCORES, help="Hold out rows with equal features together.")
+    ] = False,
+    time: Annotated[
+        str | None, option(value="COLUMN", group=_SCORES, help="Score only on rows later than those trained on.")
+    ] = None,
     na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This also means missing.")] = None,
     not_na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This does not mean missing.")] = None,
     case_sensitive: Annotated[bool, option("--case-sensitive", group=READING, help="Keep Red and red apart.")] = False,
@@ -115,7 +125,8 @@ def fit(
     \b
     treecli fit data.csv --target y
     treecli fit data.csv --target y --max-depth 3
-    treecli fit data.csv --target y --model forest --test later.csv
+    treecli fit data.csv --target y --model forest --time date
+    treecli fit data.csv --target y --group customer_id
     """
     from treecli.data.options import ColumnOptions
     from treecli.learn.options import Options

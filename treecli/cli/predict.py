@@ -66,6 +66,7 @@ def predict(
                     columns += [list(map(repr, column)) for column in outputs.T.tolist()]
                 write(header + csv_lines(columns))
                 header = ""
+        rows.note_later_rows(terminal.note)
 
 
 def _check_clashes(kept: list[str], name: str, shares: list[str]) -> None:

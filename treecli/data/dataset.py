@@ -17,7 +17,7 @@ class Dataset:
     targets: Floats  # numbers, or indices into `classes`
     weights: Floats  # a row of weight 0 is as if absent
     classes: Sequence[str] = ()  # none for regression
-    groups: Ints | None = None  # which rows belong together
+    groups: Ints | None = None  # which rows belong together, numbered from 0 with none skipped
     times: Floats | None = None  # which came first
 
     @property
@@ -34,6 +34,11 @@ class Dataset:
         return len(self.classes) or 1
 
     @property
+    def group_count(self) -> int:
+        """With no groups, each row is its own."""
+        return self.rows if self.groups is None else int(self.groups.max(initial=-1)) + 1
+
+    @property
     def labels(self) -> Ints:
         """The targets as class indices."""
         return self.targets.astype(np.intp)
@@ -47,7 +52,7 @@ class Dataset:
             frequent_counts=self.frequent_counts[columns],
             targets=self.targets[rows],
             weights=self.weights[rows],
-            groups=None if self.groups is None else self.groups[rows],
+            groups=None if self.groups is None else _renumbered(self.groups[rows]),
             times=None if self.times is None else self.times[rows],
         )
 
@@ -70,3 +75,8 @@ class Dataset:
         if self.classes:
             return list(map(float, np.bincount(self.labels, self.weights, len(self.classes)) / self.weights.sum()))
         return [float(self.targets[0] + np.average(self.targets - self.targets[0], weights=self.weights))]
+
+
+def _renumbered(groups: Ints) -> Ints:
+    numbers: Ints = np.cumsum(np.bincount(groups) > 0) - 1
+    return numbers[groups]

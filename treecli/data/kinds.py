@@ -1,6 +1,7 @@
 """Deciding whether a column of text holds numbers, dates or categories, and saying so when it is not clear."""
 
 import re
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -74,6 +75,22 @@ class KindFinder:
         found = self._numbers(name, override, known=True)
         assert found
         return found
+
+    def ordered(self, name: str, override: str) -> tuple[Column, Floats]:
+        """A column that is known to hold dates, times or numbers. Its notes are left to its reading as a feature."""
+        survey, quiet = self._surveys[name], copy(self)
+        quiet._note = lambda _: None
+        if not survey.filled.any():
+            return Column(name, "numeric"), np.full(self._table.rows, np.nan)
+        if found := quiet.parse(name, override):
+            return found
+        best = max(survey.numbers, survey.dates, survey.times, key=lambda reading: reading.share).best
+        if (misfits := survey.filled & np.isnan(best)).any():
+            raise TreecliError(
+                f"{self._example(name, misfits)} is no date or number, so the rows cannot be put in order. "
+                f"Give its form with {spell('date_format')}, mark it as missing with {spell('na')}, or give {override}."
+            )
+        return quiet.numbers(name, override)
 
     def _numbers(self, name: str, override: str, known: bool = False) -> tuple[Column, Floats] | None:
         survey, decimal = self._surveys[name], self._decimal(name, override)

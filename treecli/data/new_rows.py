@@ -1,5 +1,6 @@
 """Reading rows for a model that is already trained."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -13,7 +14,7 @@ from treecli.errors import TreecliError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, open_source
 from treecli.io.table import Cells, Request, Source, Table
-from treecli.words import Note, quoted, some
+from treecli.words import Note, counted, quoted, some
 
 
 class RowReader:
@@ -27,6 +28,7 @@ class RowReader:
         self._source, self._schema, self._options, self._used = source, schema, options, used
         self.names: dict[int, str] = {}
         self._in_other_units: set[int] = set()
+        self._later: Counter[int] = Counter()  # by feature, how many rows are past training's latest
         self.faults: dict[int, TreecliError] = {}
         wanted = range(len(schema.features)) if used is None else used
         self._parts = schema.parts(wanted)
@@ -66,6 +68,8 @@ class RowReader:
                     values[index] = self.encoder.encode(table, name, self._schema.features[index])
                 except TreecliError as fault:
                     self._put_off(index, fault)
+                if (latest := self._schema.features[index].latest) is not None:
+                    self._later[index] += int((values[index] > latest).sum())
                 if _may_be_in_other_units(table, name, self._schema.features[index]):
                     self._in_other_units.add(index)
             for index, part in self._parts.items():
@@ -76,6 +80,14 @@ class RowReader:
         for index in self._schema.sources(used):
             if index in self.faults:
                 raise self.faults[index]
+
+    def note_later_rows(self, note: Note) -> None:
+        for index, rows in (+self._later).items():
+            column = self._schema.features[index]
+            note(
+                f"{quoted(column.name)} is later than any in training ({column.text(column.latest or 0)}) in "
+                f"{counted(rows, 'row')}. A tree cannot continue a trend, so it answers as if things had levelled off."
+            )
 
     def note_doubts(self, used: Sequence[int], note: Note) -> None:
         for index in used:

@@ -10,6 +10,9 @@ class ColumnOptions:
 
     target: str
     weight: str | None = None
+    group: str | None = None
+    group_duplicates: bool = False
+    time: str | None = None
     features: Sequence[str] = ()
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
@@ -32,5 +35,6 @@ class ColumnOptions:
             )
             object.__setattr__(self, name, tuple(map(str, items)))
         object.__setattr__(self, "target", str(self.target))
-        if self.weight is not None:
-            object.__setattr__(self, "weight", str(self.weight))
+        for name in ("weight", "group", "time"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, str(getattr(self, name)))

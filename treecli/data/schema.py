@@ -14,6 +14,7 @@ from treecli.io.dates import iso_text
 from treecli.io.markers import Markers
 from treecli.io.names import BOOLEANS, category_key
 from treecli.io.times import time_text
+from treecli.words import exact_number
 
 Kind = Literal["numeric", "categorical", "date", "time"]
 Unit = Literal["month", "weekday", "day", "hour"]
@@ -116,12 +117,17 @@ class Column:
     vocabulary: Vocabulary = NO_VOCABULARY
     written: Written | None = PLAINLY  # None if the model's file does not say
     part: Part | None = None
+    latest: float | None = None  # in training, if it is a date or the time column
 
     def shown(self, value: float) -> float | str:
         """A number as it is, a category by its name, and a date or a time in ISO form."""
         if self.kind == "categorical":
             return self.vocabulary.names[int(value)]
         return iso_text(value) if self.kind == "date" else time_text(value) if self.kind == "time" else value
+
+    def text(self, value: float) -> str:
+        shown = self.shown(value)
+        return shown if isinstance(shown, str) else exact_number(shown)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,24 @@
 """From a source to a schema and the Dataset to train on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from treecli.arrays import Floats
+from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
 from treecli.data.date_parts import date_parts
 from treecli.data.encode import Encoder, as_dataset, stacked
-from treecli.data.identifiers import counts_the_rows, why_numbers_are_no_feature, why_text_is_no_feature
+from treecli.data.grouping import read_groups, read_times, with_duplicates
+from treecli.data.identifiers import (
+    counts_the_rows,
+    repeated_id_count,
+    why_numbers_are_no_feature,
+    why_text_is_no_feature,
+)
 from treecli.data.kinds import KindFinder
 from treecli.data.odd_rows import note_odd_rows
 from treecli.data.options import ColumnOptions
+from treecli.data.roles import Roles, assign_roles
 from treecli.data.schema import Column, Schema
 from treecli.data.sentinels import note_sentinels
 from treecli.data.spellings import note_spellings
@@ -24,17 +31,13 @@ from treecli.data.target import (
     typed_labels,
 )
 from treecli.data.written import how_written
-from treecli.errors import TreecliError, UsageError
+from treecli.errors import TreecliError
 from treecli.io.markers import Markers
-from treecli.io.names import Header
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, open_source
 from treecli.io.table import Cells, Moments, Request, Table
 from treecli.options import spell
 from treecli.words import Note, quoted, some
-
-# These are values in the JSON, so they read the same from every front end.
-_NOT_IN_FEATURES, _IGNORED = "it is not in --features", "it is in --ignore"
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class TrainingData:
     schema: Schema
     dataset: Dataset
     left_out: dict[str, str]  # column: reason, in file order
+    roles: Roles
+    repeated_ids: dict[str, int]  # column: how many values it has
 
     @property
     def has_whole_number_target(self) -> bool:
@@ -51,20 +56,6 @@ class TrainingData:
         return bool((self.dataset.targets == np.floor(self.dataset.targets)).all())
 
 
-@dataclass(frozen=True)
-class _Roles:
-    """The options' names, as the table spells them."""
-
-    target: str
-    weight: str | None
-    candidates: list[str]
-    categorical: set[str]
-    numeric: set[str]
-    insisted: set[str]  # used even if they look like IDs
-    declined: dict[str, str]  # by the user
-    unfit: dict[str, str]  # by the file's format, such as row names
-
-
 def read_training_data(
     data: Data, reading: ReadOptions, options: ColumnOptions, task: str | None, jobs: int | None, note: Note
 ) -> TrainingData:
@@ -72,12 +63,14 @@ def read_training_data(
     encoder = Encoder(markers, reading)
     with open_source(data, reading, [options.target], note, training=True) as source:
         header = source.header
-        roles = _assign_roles(header, options)
+        roles = assign_roles(header, options)
         if roles.target in roles.categorical:
             task = task or "classification"
-        names = [*roles.candidates, roles.target, *filter(None, [roles.weight])]
         texts = roles.categorical | ({roles.target} if task == "classification" else set())
-        table = source.read_for_training(Request(names, texts=texts, markers=markers), roles.target, jobs)
+        extra = [name for name in roles.ids if name in roles.declined]
+        request = Request([*roles.needed, *extra], texts=texts, markers=markers, optional=extra)
+        table = source.read_for_training(request, roles.target, jobs)
+    ids, table = table.only(roles.ids), table.only(roles.needed)
     if not table.rows:
         raise TreecliError(f"{table.source} has a header but no data rows.")
     note_odd_rows(table, note)
@@ -101,6 +94,9 @@ def read_training_data(
     if not kept.all():
         table, targets, weights = table.take(kept), targets[kept], weights[kept]
         kinds = KindFinder(table, markers, reading, note)
+
+    groups = read_groups(table, roles.group, kinds, encoder, options.case_sensitive, note) if roles.group else None
+    times = read_times(table, roles.time, kinds, encoder, note) if roles.time else None
 
     features, columns, reasons = [], [], dict(roles.unfit)
     for name in roles.candidates:
@@ -126,8 +122,17 @@ def read_training_data(
     left_out = {name: reasons[name] for name in header.names if name in reasons}
     schema = Schema(features, target, markers, labels, weight)
     dataset = as_dataset(schema, stacked(columns), targets, _in_range(weights))
+    if options.group_duplicates:
+        groups = with_duplicates(groups, dataset.values, table.source)
     note_sentinels(schema, dataset, note)
-    return TrainingData(schema, dataset, left_out)
+    repeated_ids = _repeated_ids(ids, table.lines, markers)
+    return TrainingData(schema, replace(dataset, groups=groups, times=times), left_out, roles, repeated_ids)
+
+
+def _repeated_ids(ids: Table, lines: Ints, markers: Markers) -> dict[str, int]:
+    """Among the rows on these lines."""
+    ids = ids.take(np.isin(ids.lines, lines)) if ids.columns and ids.rows > len(lines) else ids
+    return {name: count for name, cells in ids.columns.items() if (count := repeated_id_count(cells, markers))}
 
 
 def _in_range(weights: Floats) -> Floats:
@@ -137,35 +142,10 @@ def _in_range(weights: Floats) -> Floats:
     return np.maximum(weights / float(weights.max()), 1e-60)
 
 
-def _assign_roles(header: Header, options: ColumnOptions) -> _Roles:
-    target = header.require(options.target, spell("target"))
-    weight = None if options.weight is None else header.require(options.weight, spell("weight"))
-    features = set(header.require_all(options.features, "features"))
-    ignored = set(header.require_all(options.ignore, "ignore"))
-    insisted = features | set(header.require_all(options.include, "include"))
-    categorical = set(header.require_all(options.categorical, "categorical"))
-    numeric = set(header.require_all(options.numeric, "numeric"))
-    if both := sorted(categorical & numeric):
-        raise UsageError(f"{some(both)} cannot be both {spell('categorical')} and {spell('numeric')}.")
-    if target == weight or target in insisted | ignored:
-        raise UsageError(f"{quoted(target)} is the target, so it cannot be a feature, a weight or ignored.")
-    if weight in insisted | categorical:
-        raise UsageError(f"{quoted(str(weight))} holds the weights, so it cannot be a feature too.")
-    declined = {name: _NOT_IN_FEATURES for name in header.names if features and name not in insisted}
-    declined |= dict.fromkeys(ignored, _IGNORED)
-    declined = {name: reason for name, reason in declined.items() if name not in (target, weight)}
-    candidates = [name for name in header.names if name not in declined and name not in (target, weight)]
-    unfit = {name: header.left_out[name] for name in candidates if name in header.left_out and name not in insisted}
-    candidates = [name for name in candidates if name not in unfit]
-    if not candidates:
-        raise TreecliError(f"{header.source} has no column to learn from besides {quoted(target)}.{header.advice}")
-    return _Roles(target, weight, candidates, categorical, numeric, insisted, declined, unfit)
-
-
 def _read_feature(
     table: Table,
     name: str,
-    roles: _Roles,
+    roles: Roles,
     may_leave_out: bool,
     kinds: KindFinder,
     encoder: Encoder,

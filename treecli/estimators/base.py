@@ -69,7 +69,7 @@ class Adapter(BaseEstimator):
         }
         table = frame.copy(deep=False)
         table[target], table[weight] = targets, weights
-        fitted = api._fitted(table, None, options, self._sampling(weights))
+        fitted = api._fitted(table, None, options, self._sampling(weights), own_cv=True)
         self.model_ = api.Model(self._labelled(fitted.model))
         self._after_fit(fitted, frame, targets, weights)
         return self
@@ -118,7 +118,7 @@ class Adapter(BaseEstimator):
     def _values(self, X: Any) -> Floats:
         """Features by rows, as the trees meet them."""
         check_is_fitted(self)
-        (values,) = self.model_._blocks(self._frame(X, reset=False), {})
+        (values,) = self.model_._blocks(self._frame(X, reset=False), {}, own_cv=True)
         return values
 
     def _leaves(self, X: Any) -> Iterator[Ints]:

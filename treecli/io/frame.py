@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
@@ -58,8 +59,10 @@ class Frame:
         # The kernel needs aligned numbers, which a frame that came over a network may not hold.
         matrix = np.require(block.to_numpy(np.float64, na_value=np.nan), requirements="A")
         read: dict[str, Values] = dict(zip(numbers, matrix.T, strict=True))
-        columns = {name: read[name] if name in read else self._other(name, name in texts) for name in request.columns}
-        return Table(self.header.source, columns, self._lines)
+        for name in [name for name in request.columns if name not in read]:
+            with suppress(TreecliError) if name in request.optional else nullcontext():
+                read[name] = self._other(name, name in texts)
+        return Table(self.header.source, {name: read[name] for name in request.columns if name in read}, self._lines)
 
     def _other(self, name: str, as_text: bool) -> Values:
         column, place = self._column(name), f"{self.header.source}'s column {quoted(name)}"
@@ -101,7 +104,9 @@ class FileFrame(Frame):
 
     def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
         texts = [*request.texts, *filter(self._are_digit_dates, request.columns if self._date_format else ())]
-        table = super().read_for_training(Request(request.columns, texts=texts), target, jobs)
+        table = super().read_for_training(
+            Request(request.columns, texts=texts, optional=request.optional), target, jobs
+        )
         return table.take(self._frame.notna().any(axis=1).to_numpy())
 
     def _are_digit_dates(self, name: str) -> bool:

@@ -118,6 +118,9 @@ class Table:
             self, columns={name: cells[rows] for name, cells in self.columns.items()}, lines=self.lines[rows]
         )
 
+    def only(self, names: Collection[str]) -> "Table":
+        return replace(self, columns={name: self.columns[name] for name in names if name in self.columns})
+
     def line(self, row: int) -> str:
         return f"{'line' if self.separator else 'row'} {self.lines[row]}"
 
@@ -133,6 +136,7 @@ class Request:
     numbers: Mapping[str, str] = field(default_factory=dict)  # columns likely to be plain numbers, with their marks
     texts: Collection[str] = ()  # columns whose spelling matters, even where a DataFrame holds numbers
     markers: Markers = field(default_factory=Markers)
+    optional: Collection[str] = ()  # those of the columns to go without, if they cannot be read
 
 
 class Source(Protocol):

@@ -26,6 +26,8 @@ class CartLearner(Learner):
         return self.learn(data, validate=False).ensemble  # the builder skips absent rows, so a fold needs no copy
 
     def learn(self, data: Dataset, validate: bool) -> Learned:
+        if self.prune and not self.cv.most_folds(data):
+            return replace(self, prune=False).learn(data, validate)
         if self.jobs != 1 and data.values.size < _LEAST_CELLS_FOR_THREADS:
             return replace(self, jobs=1).learn(data, validate)
         folds = self.cv.fold_count if validate or self.prune else 0
@@ -59,8 +61,11 @@ class CartLearner(Learner):
             return held_out_losses(Prunable(of_folds[at].stats()), alphas, weighted, folds[at].held_out, unit)
 
         def pruned(at: int) -> Ensemble:
-            # Sized by the other folds' losses, so that a row's own target has no say in how it is predicted.
-            alpha = for_folds(alphas)[Losses.pooled(losses[:at] + losses[at + 1 :]).choice()]
+            # Sized by other folds' losses, so that a row's own target has no say in how it is predicted.
+            if not (advisers := self.cv.advisers(data, at, len(folds))):
+                own_cv, own_rows = self.cv.within(data, folds[at])
+                return replace(self, cv=own_cv, jobs=1).fit(own_rows)
+            alpha = for_folds(alphas)[Losses.pooled([losses[other] for other in advisers]).choice()]
             return self._alone(Prunable(of_folds[at].stats()).at(alpha), data)
 
         losses = list(map_in_order(losses_of, range(len(folds)), self.jobs, self.monitor.stop))

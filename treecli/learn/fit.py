@@ -10,6 +10,7 @@ import numpy as np
 from treecli.data.dataset import Dataset
 from treecli.data.labelled import LabelledInAdvance
 from treecli.data.options import ColumnOptions
+from treecli.data.schema import Schema
 from treecli.data.training import TrainingData, read_training_data
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
@@ -22,6 +23,7 @@ from treecli.learn.learner import HeldOut, Learned, Learner
 from treecli.learn.monitor import Monitor, Progress
 from treecli.learn.options import Options
 from treecli.learn.ranked import RankedDataset, rank
+from treecli.learn.repeats import note_repeats
 from treecli.model.model import Trained
 from treecli.model.report import Report, ScoredRows
 from treecli.model.scores import Scores
@@ -48,27 +50,31 @@ def fit(
     note: Note,
     progress: Progress | None = None,
     sampling: Sampling | None = None,
+    own_cv: bool = False,
 ) -> Fitted:
+    """A caller with its `own_cv` gets no advice on holding rows out."""
     _check_test(test, given, reading)
     monitor, sampling = Monitor(progress), sampling or Sampling()
+    columns = replace(columns, date_parts=given.date_parts)
     with connect(given.scheduler) as cluster:  # first, so that a wrong address costs no wait for the table
         with monitor.stage("Reading the table"):
             table = read_training_data(source, reading, columns, given.task, given.jobs, note)
             ranked, test_rows = _set_test_rows_aside(rank(table.dataset, given.jobs), given)
             test_file = None if test is None else LabelledInAdvance(test, table.schema, reading, note)
         has_test = test is not None or test_rows is not None
-        options = given.resolved(table.schema.task, ranked.rows, ranked.feature_count)
-        options = _with_possible_folds(options, ranked.rows, has_test, note)
+        options = _resolved(given, table.schema.task, ranked, has_test, note)
+        advises = options.holds_rows_out(has_test) and not own_cv
+        ids = note_repeats(table.repeated_ids, ranked, note) if advises else ()
         learner = learner_for(options, ranked.feature_count, monitor, cluster, sampling)
         if test_file and test_file.faults:
             _try_faulty_columns(test_file, learner, ranked, note)
         learned = learner.learn(ranked, validate=options.cv > 0 and not has_test)
 
     with monitor.stage("Scoring"):
-        note_leak(ranked, learned.ensemble, table.schema, note)
+        note_leak(ranked, learned.ensemble, table.schema, ids, note)
         train_rows = ranked.unranked()
         del ranked  # the ranks make room for scoring and saving
-        model = Trained(table.schema, learned.ensemble, _report(table, train_rows, options, learned))
+        model = Trained(_with_latest(table, train_rows), learned.ensemble, _report(table, train_rows, options, learned))
         if test_file:
             test_rows = test_file.dataset(model.used_features, note)
         if given.cv > 0 or has_test:
@@ -97,18 +103,35 @@ def _set_test_rows_aside(data: RankedDataset, options: Options) -> tuple[RankedD
     return data.take(np.flatnonzero(train)), data.unranked().take(np.flatnonzero(test))
 
 
-def _with_possible_folds(options: Options, rows: int, has_test: bool, note: Note) -> Options:
-    """Each fold needs a row. Only a single tree has folds, and beside test rows only if it is pruned."""
-    has_folds = options.model == "tree" and (options.prune or not has_test)
-    if not has_folds or options.cv <= rows:
+def _resolved(given: Options, task: str, data: Dataset, has_test: bool, note: Note) -> Options:
+    """With no more folds than the rows allow, and nothing left to choose if none can be held out."""
+    cv = CrossValidator()
+    most = cv.most_folds(data)
+    options = given.resolved(task, data.rows if most else 0, data.feature_count)
+    if options.cv <= most:
         return options
-    folds = rows if rows > 1 else 0
-    note(f"With {counted(rows, 'row')}, cross-validation has {folds or 'no'} folds, not {options.cv}.")
-    return replace(options, cv=folds, prune=bool(options.prune and folds))
+    units = cv.units(data)
+    if options.prune or not (has_test or (options.model == "forest" and cv.trusts_out_of_bag(data))):
+        note(f"With {units}, cross-validation has {counted(most, 'fold') if most else 'no folds'}, not {options.cv}.")
+        return options.with_folds(most)
+    if options.group is not None or options.group_duplicates or options.time is not None:
+        note(f"With only {units} to train on, the held-out score is a rough one.")
+    return options
+
+
+def _with_latest(table: TrainingData, data: Dataset) -> Schema:
+    """Where each date ends, and the time column if it is a number, in the rows that were trained on."""
+    features = list(table.schema.features)
+    for at, column in enumerate(features):
+        is_time = column.kind == "date" or (column.kind == "numeric" and column.name == table.roles.time)
+        if is_time and np.isfinite(latest := np.fmax.reduce(data.values[at])):
+            features[at] = replace(column, latest=float(latest))
+    return replace(table.schema, features=features)
 
 
 def _report(table: TrainingData, data: Dataset, options: Options, learned: Learned) -> Report[Scores]:
-    settings = replace(options.settings(), weight=table.schema.weight.name if table.schema.weight else None)
+    roles = table.roles
+    settings = replace(options.settings(), weight=roles.weight, group=roles.group, time=roles.time)
     if tuned := learned.tuned:
         settings = replace(settings, max_features=tuned.max_features, min_samples_leaf=tuned.min_samples_leaf)
     return Report(data.rows, settings, table.left_out, data.mean_output(), pruning=learned.pruning)

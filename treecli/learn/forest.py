@@ -15,11 +15,13 @@ from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset
 from treecli.learn.tuning import Grid
 from treecli.model.ensemble import Ensemble, add_terms
+from treecli.model.settings import DEFAULT_FOLDS
 from treecli.model.tree import Tree
 from treecli.threads import thread_count
 from treecli.words import counted
 
 _PILOT_TREES = 40
+_PILOT_TREES_A_FOLD = 15  # as many as leave a row out of bag
 _SURE_TREES = 4
 _PILOT_ROWS = 10_000
 _TREES_AT_A_TIME = 20  # bounds the memory for the lists of left-out rows
@@ -64,7 +66,11 @@ class ForestLearner(Learner):
         with self.monitor.stage(f"Growing {counted(self.n_trees, 'tree')}", self.n_trees):
             trees = self.cluster.grow(members, data, self.monitor) if self.cluster else self._grow_here(members, data)
         ensemble = Ensemble.mean_of("forest", trees, params.criterion, data.output_count, self.hard_voting)
-        held_out = self._out_of_bag(ensemble, members, data) if validate else None
+        held_out = None
+        if validate and self.cv.trusts_out_of_bag(data):
+            held_out = self._out_of_bag(ensemble, members, data)
+        elif validate:
+            held_out = replace(self, params=params, grid=None)._by_folds(data)
         return Learned(ensemble, held_out, tuned=params if self.grid else None)
 
     def sure_features(self, data: Dataset) -> list[int]:
@@ -73,25 +79,37 @@ class ForestLearner(Learner):
         return first_trees.used_features(data.feature_count)
 
     def _tuned(self, grid: Grid, data: RankedDataset) -> TreeParams:
-        """By the out-of-bag loss of small pilot forests."""
+        """By the held-out loss of small pilot forests."""
+        by_folds, cv = not self.cv.trusts_out_of_bag(data), replace(self.cv, fold_count=DEFAULT_FOLDS)
         sample = data.take(self.cv.subsample(data, _PILOT_ROWS)) if data.rows > _PILOT_ROWS else data
         # The same seed for every pilot makes their losses comparable; the forest itself draws other rows.
         pilot = ForestLearner(
             params=self.params,
-            n_trees=_PILOT_TREES,
+            n_trees=_PILOT_TREES_A_FOLD if by_folds else _PILOT_TREES,
             seed=[*self.seed, 1],
-            cv=self.cv,
+            cv=cv,
             jobs=self.jobs,
             monitor=self.monitor,
         )
 
         def loss_of(params: TreeParams) -> float:
-            held_out = replace(pilot, params=params).learn(sample, validate=True).held_out
+            trial = replace(pilot, params=params)
+            held_out = trial._by_folds(sample) if by_folds else trial.learn(sample, validate=True).held_out
             assert held_out
             return held_out.loss(sample)
 
-        with self.monitor.stage("Choosing the forest's settings", grid.trials * _PILOT_TREES):
+        forests = grid.trials * (len(cv.folds(sample)) if by_folds else 1)
+        with self.monitor.stage("Choosing the forest's settings", forests * pilot.n_trees):
             return grid.search(self.params, loss_of)
+
+    def _by_folds(self, data: RankedDataset) -> HeldOut:
+        """One fold's forest at a time, since a forest takes more room than its outputs."""
+        folds, outputs = self.cv.folds(data), np.full((data.rows, data.output_count), np.nan)
+        with self.monitor.stage(f"Scoring on {counted(len(folds), 'fold')}", len(folds) * self.n_trees):
+            for train, held_out in folds:
+                values = data.values.compress(held_out, axis=1)
+                outputs[held_out] = self.fit(data.reweighted(train)).predict(values, self.jobs)
+        return HeldOut("cv", outputs.__getitem__)
 
     def _out_of_bag(self, ensemble: Ensemble, members: list[_Member], data: RankedDataset) -> HeldOut:
         """For each row, the mean output of the trees that did not train on it."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
-from treecli.learn.cross_validator import CrossValidator, Fold
+from treecli.learn.cross_validator import CrossValidator
+from treecli.learn.dealers import Fold
 from treecli.learn.grow import TreeParams
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset, rank

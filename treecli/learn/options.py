@@ -1,6 +1,7 @@
 """The checks and defaults of the options of learning. The command line and the Python API both use them."""
 
 import math
+from copy import copy
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 
@@ -57,6 +58,15 @@ class Options(Settings):
         self._imply("task", {"class_weight": "classification"} if self.class_weight else {})
         if self.prune and not self.cv:
             raise UsageError(f"{spell('prune')} chooses by cross-validation, so it cannot go with {spell('cv', 0)}.")
+        if self.time is not None and (self.group is not None or self.group_duplicates):
+            group = spell("group_duplicates" if self.group is None else "group")
+            raise UsageError(
+                f"{group} and {spell('time')} cannot go together. Choose {spell('time')} if the model will predict "
+                f"later rows, and {group} if it will predict people or things that it has not seen."
+            )
+        self._set("group_duplicates", bool(self.group_duplicates))
+        if self.date_parts is not None or self.time is not None:
+            self._set("date_parts", self.date_parts is None or bool(self.date_parts))
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -117,6 +127,18 @@ class Options(Settings):
             max_features=max_features and _column_count(max_features, features),
             min_samples_leaf=self.min_samples_leaf or (None if chooses else 1),
         )
+
+    def with_folds(self, folds: int) -> "Options":
+        """Two times make one fold, which a user cannot ask for."""
+        fewer = copy(self)
+        fewer._set("cv", folds)
+        fewer._set("prune", bool(self.prune and folds))
+        return fewer
+
+    def holds_rows_out(self, has_test: bool) -> bool:
+        """Whether these resolved options part the training table: to score on, or to choose a setting by."""
+        tunes = self.model == "forest" and None in (self.max_features, self.min_samples_leaf)
+        return bool(self.test_size or self.prune or (self.cv and (tunes or not has_test)))
 
     def settings(self) -> Settings:
         """What the model records: nothing of where it ran."""

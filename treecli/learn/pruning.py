@@ -47,13 +47,20 @@ class Prunable:
 
 @dataclass(frozen=True)
 class Losses:
-    """Sums over held-out rows, for each size, from which the spread of any paired difference follows."""
+    """Sums over held-out rows or groups, for each size, from which the spread of any paired difference follows."""
 
     weight: float
     squared_weight: float
     totals: Floats  # of weight * loss
     weighted_totals: Floats  # of weight**2 * loss
     products: Floats  # of weight**2 * one size's loss * another's
+
+    @staticmethod
+    def of(weights: Floats, weighted: Floats) -> "Losses":
+        """`weighted` is weight * loss, with a column for each size."""
+        return Losses(
+            weights.sum(), (weights**2).sum(), weighted.sum(axis=0), weights @ weighted, weighted.T @ weighted
+        )
 
     @staticmethod
     def pooled(parts: Sequence["Losses"]) -> "Losses":
@@ -64,7 +71,7 @@ class Losses:
         return self.totals / self.weight
 
     def standard_errors(self) -> Floats:
-        """Of each size's mean difference from the best size, row by row."""
+        """Of each size's mean difference from the best size, row by row or group by group."""
         best = self.means.argmin()
         excess = self.means - self.means[best]
         squares = self.products.diagonal() - 2 * self.products[best] + self.products[best, best]
@@ -87,11 +94,19 @@ def for_folds(alphas: Floats) -> Floats:
 
 def held_out_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Mask, unit: float) -> Losses:
     """The squared or Brier loss of `rows` at each alpha, in multiples of `unit` so that its square stays finite."""
-    parts = []
-    for part, losses in _row_losses(fold, for_folds(alphas), data, np.flatnonzero(rows).astype(np.int32)):
-        weighted, own = losses * (data.weights[part] / unit)[:, None], data.weights[part]
-        parts.append(Losses(own.sum(), (own**2).sum(), weighted.sum(axis=0), own @ weighted, weighted.T @ weighted))
-    return Losses.pooled(parts)
+    held = np.flatnonzero(rows).astype(np.int32)
+    parts = (
+        (part, losses * (data.weights[part] / unit)[:, None])
+        for part, losses in _row_losses(fold, for_folds(alphas), data, held)
+    )
+    if data.groups is None:
+        return Losses.pooled([Losses.of(data.weights[part], weighted) for part, weighted in parts])
+    # A group's rows err together, so taken one by one they would seem to prove more than they do.
+    present, own_groups = np.unique(data.groups[held], return_inverse=True)
+    totals = np.zeros((len(present), len(alphas)))
+    for part, weighted in parts:
+        np.add.at(totals, np.searchsorted(present, data.groups[part]), weighted)
+    return Losses.of(np.bincount(own_groups, data.weights[held]).astype(np.float64), totals)
 
 
 def _row_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Ints) -> Iterator[tuple[Ints, Floats]]:

@@ -6,14 +6,9 @@ from dataclasses import dataclass, replace
 from treecli.data.schema import Column, Schema
 from treecli.kernel.layout import MASK_BITS, SplitKind
 from treecli.model.tree import Tree
-from treecli.words import either, exact_number
+from treecli.words import either
 
 MISSING_FOOTER = "A missing value follows the larger branch (No on a tie) where training had none."
-
-
-def value_text(column: Column, value: float) -> str:
-    shown = column.shown(value)
-    return shown if isinstance(shown, str) else exact_number(shown)
 
 
 def _membership(column: Column, indices: frozenset[int], most: int | None = None, negated: bool = False) -> str:
@@ -42,7 +37,7 @@ class Question:
 
     def text(self, most_categories: int | None = None) -> str:
         if self.threshold is not None:
-            test = f"<= {value_text(self.column, self.threshold)}"
+            test = f"<= {self.column.text(self.threshold)}"
         elif self.categories is not None:
             test = _membership(self.column, self.categories, most_categories)
         else:
@@ -100,10 +95,10 @@ class Condition:
         if listed := self.among or self.not_among:
             test = f"{name} {_membership(self.column, listed, negated=self.among is None)}"
         elif self.at_most is not None:
-            low = "" if self.above is None else f"{value_text(self.column, self.above)} < "
-            test = f"{low}{name} <= {value_text(self.column, self.at_most)}"
+            low = "" if self.above is None else f"{self.column.text(self.above)} < "
+            test = f"{low}{name} <= {self.column.text(self.at_most)}"
         elif self.above is not None:
-            test = f"{name} > {value_text(self.column, self.above)}"
+            test = f"{name} > {self.column.text(self.above)}"
         else:
             return f"{name} is not missing"
         if self.missing and self.missing_seen:

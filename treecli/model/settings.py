@@ -29,5 +29,8 @@ class Settings:
     cv: int = DEFAULT_FOLDS
     test_size: float | None = None
     seed: int = 0
-    weight: str | None = None  # the column
+    weight: str | None = None  # the column, as are `group` and `time`
+    group: str | None = None
+    group_duplicates: bool = False
+    time: str | None = None
     date_parts: bool | None = None

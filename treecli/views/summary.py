@@ -20,7 +20,7 @@ def summary_lines(model: Trained, chose_settings: bool, guessed_task: bool) -> L
     yield line((title(model), "bold"))
     values: dict[str, Part] = {**facts(model)}
     if chose_settings:
-        values["Settings"] = line(values["Settings"], (" (by out-of-bag loss)", "dim"))
+        values["Settings"] = line(values["Settings"], (" (by held-out loss)", "dim"))
     if guessed_task:
         other = "regression" if model.schema.classes else "classification"
         values["Task"] = f"{model.schema.task}, inferred from the numbers; or give {spell('task', other)}"

@@ -35,12 +35,33 @@ def facts(model: Trained) -> dict[str, str]:
         found["Settings"] = (
             f"{spell('max_features', options.max_features)} {spell('min_samples_leaf', options.min_samples_leaf)}"
         )
+    if held_out := _held_out_rows(model):
+        found["Held out"] = held_out
     if left_out := model.report.left_out:
         reasons = dict.fromkeys(left_out.values())
         found["Left out"] = "; ".join(
             f"{some([name for name in left_out if left_out[name] == why])} ({why})" for why in reasons
         )
     return found
+
+
+def _held_out_rows(model: Trained) -> str | None:
+    options, scores = model.report.options, model.report.scores
+    groups = " and of ".join(filter(None, [options.group, "equal rows" if options.group_duplicates else None]))
+    dealt = f"whole groups of {groups}" if groups else "rows at random"
+    if "test" in scores:
+        rows = counted(scores["test"].rows, "row")
+        if not options.test_size:
+            return f"{rows} given to test on"
+        if options.time:
+            return f"the latest {rows} by {options.time}"
+        return f"{rows}, in {dealt}" if groups else f"{rows} at random"
+    if "oob" in scores:
+        return f"{dealt}, left out of each tree's sample"
+    if "cv" not in scores:
+        return None
+    folds = counted(options.cv, "fold")
+    return f"later rows by {options.time}, in {folds}" if options.time else f"{dealt}, in {folds}"
 
 
 def held_out_scores(model: Trained) -> tuple[str, Scores] | None:
@@ -117,9 +138,13 @@ def warnings(model: Trained) -> list[str]:
         # A fold's tree may answer a class that the final tree has no leaf for.
         found += score_warnings(model, held_out[1], by_leaves=model.ensemble.is_single_tree)
         if (date := shuffled_date(model)) is not None:
+            options = model.report.options
+            cure = (
+                f"later rows as {spell('test')}" if options.group or options.group_duplicates else spell("time", date)
+            )
             found.append(
                 f"{quoted(date)} is a date, and scores on shuffled rows flatter a forecast. "
-                f"Give later rows as {spell('test')} for an honest one."
+                f"Give {cure} for an honest one."
             )
     if model.report.options.class_weight:
         found.append(

@@ -71,6 +71,25 @@ def test_impossible_nodes_are_refused_despite_a_valid_checksum(position, byte, w
         treecli.load(rewrite(lambda _, arrays: arrays.__setitem__(position, byte)))
 
 
+@pytest.mark.parametrize(
+    ("feature", "change"),
+    [
+        (5, {"part": {"unit": "month", "source": 0}}),
+        (5, {"part": {"unit": "month", "source": -5}}),
+        (5, {"part": {"unit": "month", "source": 99}}),
+        (5, {"part": {"unit": "year", "source": 4}}),
+        (6, {"part": {"unit": "month", "source": 4}}),
+        (4, {"part": {"unit": "day", "source": 4}}),
+        (4, {"latest": 1e300}),
+    ],
+    ids=str,
+)
+def test_an_impossible_date_part_or_latest_date_is_refused(feature, change):
+    saved_bytes(plain_tree(mixed_table(0), date_parts=True))
+    with pytest.raises(treecli.TreecliError, match="impossible description"):
+        treecli.load(rewrite(lambda meta, _: meta["schema"]["features"][feature].update(change)))
+
+
 def forge_at_random(random):
     def change(meta, arrays):
         if random.random() < 0.5:

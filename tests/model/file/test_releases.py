@@ -77,6 +77,12 @@ def test_a_version_1_model_reads_new_rows_as_release_0_1_did():
     assert list(map(module["predict"], csv.DictReader(new.read_text().splitlines()))) == pytest.approx(expected)
 
 
+def test_a_version_2_file_with_date_parts_still_opens(caplog):
+    model, new = treecli.load(FIXTURES / "v2_date_parts.joblib"), FIXTURES / "v2_date_parts.csv"
+    assert model.predict(new).tolist() == pytest.approx(pd.read_csv(new)["answer"].tolist())
+    assert (model.summary()["options"]["time"], "later than any in training" in caplog.text) == ("when", True)
+
+
 def test_a_pickle_of_a_version_2_file_still_opens():
     model = pickle.loads((FIXTURES / "v2_hard_forest.pickle").read_bytes())
     assert model.predict_proba(rows()).tolist() == PICKLED["hard_forest"]["predict_proba"]

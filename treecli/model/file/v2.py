@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from treecli.data.date_parts import part_column
 from treecli.data.schema import PLAINLY, Column, Schema
+from treecli.io.dates import EARLIEST, LATEST
 from treecli.kernel.criteria import CRITERIA, criterion_named
 from treecli.model.ensemble import Ensemble, Kind, Link
 from treecli.model.file.damage import Impossible, require
@@ -62,8 +63,9 @@ def write(model: Trained) -> tuple[str, bytes]:
         if column.written == PLAINLY:
             del fields["written"]
     for fields in filter(None, [*document["schema"]["features"], *map(document["schema"].get, ("target", "weight"))]):
-        if fields["part"] is None:
-            del fields["part"]
+        for name in ("part", "latest"):
+            if fields[name] is None:
+                del fields[name]
     return json.dumps(document, separators=(",", ":")), arrays  # msgspec's own JSON has no infinite label
 
 
@@ -94,6 +96,7 @@ def _checked(document: Any) -> _Meta[Scores]:
     require(
         len(schema.features) > 0
         and all(_is_sound_part(column, schema) for column in schema.features if column.part)
+        and all(EARLIEST <= (column.latest or 0) <= LATEST for column in schema.features if column.kind == "date")
         and len(schema.labels) == classes
         and len(report.baseline) == len(ensemble.base) == max(classes, 1)
         and all(len(getattr(scores, "classes", ())) >= classes for scores in report.scores.values())

@@ -1,0 +1,93 @@
+"""Which rows belong together, and which came first."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treecli.arrays import Floats, Ints
+from treecli.data.encode import Encoder
+from treecli.data.kinds import KindFinder
+from treecli.data.schema import Column, Kind
+from treecli.data.target import categorical_column
+from treecli.errors import TreecliError
+from treecli.io.table import Cells, Moments, Table
+from treecli.options import spell
+from treecli.words import Note, counted, quoted
+
+
+def read_groups(table: Table, name: str, kinds: KindFinder, encoder: Encoder, case_sensitive: bool, note: Note) -> Ints:
+    """Numbered from 0. Cells match as categories do, and a row with none is a group by itself."""
+    cells = table.columns[name]
+    if isinstance(cells, Cells):
+        column = categorical_column(name, cells, kinds.decimal_of(name), encoder, case_sensitive, group_rare=False)
+        values = encoder.encode(table, name, column)
+    else:
+        values = _typed(table, name, encoder)
+    _require_two(table, name, values, "group")
+    _note_gaps(table, name, values, "Each is a group by itself.", note)
+    return np.unique(values, return_inverse=True, equal_nan=False)[1]
+
+
+def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, note: Note) -> Floats:
+    """Dates, times of day or numbers. A row with none counts as the earliest, and so is never held out."""
+    if isinstance(table.columns[name], Cells):
+        column, values = kinds.ordered(name, f"another column as {spell('time')}")
+        values = encoder.unmarked(values, column)
+    else:
+        values = _typed(table, name, encoder)
+    _require_two(table, name, values, "time")
+    _note_gaps(table, name, values, "They count as the earliest, so they are trained on and never scored.", note)
+    return np.where(np.isnan(values), np.nanmin(values), values)
+
+
+def _typed(table: Table, name: str, encoder: Encoder) -> Floats:
+    kind: Kind = "date" if isinstance(table.columns[name], Moments) else "numeric"
+    return encoder.encode(table, name, Column(name, kind, table.decimal or "."))
+
+
+def _require_two(table: Table, name: str, values: Floats, option: str) -> None:
+    if not np.fmin.reduce(values) < np.fmax.reduce(values):
+        found = "is empty" if np.isnan(values).all() else "has only one value"
+        raise TreecliError(
+            f"{table.source}: {quoted(name)} {found}, and {spell(option)} needs two {option}s or more to hold one out."
+        )
+
+
+def _note_gaps(table: Table, name: str, values: Floats, outcome: str, note: Note) -> None:
+    if (gaps := np.isnan(values)).any():
+        note(
+            f"{table.source}: {quoted(name)} is missing in {counted(int(gaps.sum()), 'row')}, "
+            f"from {table.line(int(gaps.argmax()))}. {outcome}"
+        )
+
+
+def digests(values: Floats, start: NDArray[np.uint64] | None = None) -> NDArray[np.uint64]:
+    """Of each row of features by rows. Equal rows have equal digests, and others do with a chance of 2**-64."""
+    digest = np.zeros(values.shape[1], np.uint64) if start is None else start.copy()
+    for column in values:
+        digest += np.where(np.isnan(column), np.nan, column + 0.0).view(np.uint64)  # one NaN, and one zero
+        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # as SplitMix64 mixes
+            digest ^= digest >> np.uint64(30)
+            digest *= np.uint64(multiplier)
+    return digest
+
+
+def with_duplicates(groups: Ints | None, values: Floats, source: str) -> Ints:
+    """Rows with equal features are in one group too."""
+    copies = np.unique(digests(values), return_inverse=True)[1]
+    joined = copies if groups is None else _joined(groups, copies)
+    if not joined.any():
+        cause = "every row has the same features" if not copies.any() else "equal rows link all the groups"
+        raise TreecliError(f"{source}: {cause}, so {spell('group_duplicates')} leaves one group and none to hold out.")
+    return joined
+
+
+def _joined(groups: Ints, copies: Ints) -> Ints:
+    """The connected components, by hooking each root to a lower one and then shortening the paths."""
+    one_group = np.empty(copies.max() + 1, np.intp)
+    one_group[copies] = groups
+    links, roots = np.array([groups, one_group[copies]]), np.arange(groups.max() + 1)
+    while (links := roots[links[:, roots[links[0]] != roots[links[1]]]]).size:
+        np.minimum.at(roots, links.max(axis=0), links.min(axis=0))
+        while (roots[roots] != roots).any():
+            roots = roots[roots]
+    return np.unique(roots[groups], return_inverse=True)[1]

@@ -1,0 +1,70 @@
+"""What the options make of each of a table's columns."""
+
+from dataclasses import dataclass
+
+from treecli.data.identifiers import may_name_groups
+from treecli.data.options import ColumnOptions
+from treecli.errors import TreecliError, UsageError
+from treecli.io.names import Header
+from treecli.options import spell
+from treecli.words import quoted, some
+
+# These are values in the JSON, so they read the same from every front end.
+_NOT_IN_FEATURES, _IGNORED = "it is not in --features", "it is in --ignore"
+_MOST_IDS = 10
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The options' names, as the table spells them."""
+
+    target: str
+    weight: str | None
+    group: str | None
+    time: str | None
+    candidates: list[str]
+    categorical: set[str]
+    numeric: set[str]
+    insisted: set[str]  # used even if they look like IDs
+    declined: dict[str, str]  # by the user
+    unfit: dict[str, str]  # by the file's format, such as row names
+    ids: list[str]  # named like one. A feature or not, it may show that rows belong together
+
+    @property
+    def needed(self) -> list[str]:
+        return [*dict.fromkeys([*self.candidates, self.target, *filter(None, [self.weight, self.group, self.time])])]
+
+
+def assign_roles(header: Header, options: ColumnOptions) -> Roles:
+    target = header.require(options.target, spell("target"))
+    weight, group, time = (
+        None if (name := getattr(options, role)) is None else header.require(name, spell(role))
+        for role in ("weight", "group", "time")
+    )
+    features = set(header.require_all(options.features, "features"))
+    ignored = set(header.require_all(options.ignore, "ignore"))
+    insisted = features | set(header.require_all(options.include, "include"))
+    categorical = set(header.require_all(options.categorical, "categorical"))
+    numeric = set(header.require_all(options.numeric, "numeric"))
+    if both := sorted(categorical & numeric):
+        raise UsageError(f"{some(both)} cannot be both {spell('categorical')} and {spell('numeric')}.")
+    if target == weight or target in insisted | ignored:
+        raise UsageError(f"{quoted(target)} is the target, so it cannot be a feature, a weight or ignored.")
+    if target in (group, time):
+        raise UsageError(f"{quoted(target)} is the target, so it cannot be {spell('group' if group else 'time')} too.")
+    if weight in insisted | categorical:
+        raise UsageError(f"{quoted(str(weight))} holds the weights, so it cannot be a feature too.")
+    others = [name for name in header.names if name not in (target, weight) and (name != group or name in insisted)]
+    declined = {name: _NOT_IN_FEATURES for name in others if features and name not in insisted}
+    declined |= {name: _IGNORED for name in others if name in ignored}
+    candidates = [name for name in others if name not in declined]
+    insisted |= {time} if time else set()
+    unfit = {name: header.left_out[name] for name in candidates if name in header.left_out and name not in insisted}
+    candidates = [name for name in candidates if name not in unfit]
+    if not candidates:
+        besides = quoted(target) + (f" and the group, {quoted(group)}" if group else "")
+        raise TreecliError(f"{header.source} has no column to learn from besides {besides}.{header.advice}")
+    ids = [] if group or time else [name for name in others if may_name_groups(name) and name not in header.left_out]
+    return Roles(
+        target, weight, group, time, candidates, categorical, numeric, insisted, declined, unfit, ids[:_MOST_IDS]
+    )
