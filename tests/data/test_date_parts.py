@@ -61,6 +61,14 @@ def test_the_summary_suggests_parts_until_the_user_has_chosen(cli):
     assert "weekday" not in cli("fit days.csv -t y --no-date-parts").out
 
 
+def test_asking_for_parts_with_no_date_gets_a_note(cli):
+    WEEKENDS.assign(d=DAYS.strftime("%d%m%Y").astype(int)).to_csv("days.csv", index=False)
+    assert "No feature was read as a date" in cli("fit days.csv -t y --date-parts").err
+    assert "No feature" not in cli("fit days.csv -t y --time d").err
+    WEEKENDS.to_csv("days.csv", index=False)
+    assert "No feature" not in cli("fit days.csv -t y --date-parts").err
+
+
 def test_a_column_with_a_parts_name_stays_apart_from_it():
     frame = WEEKENDS.assign(**{"weekday(d)": np.arange(400) % 2})
     model = plain_tree(frame, date_parts=True)

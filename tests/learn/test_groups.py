@@ -86,6 +86,36 @@ def test_groups_match_as_categories_do_and_a_gap_is_its_own(cells, groups, caplo
     assert ("'g' is missing in 2 rows, from line 4. Each is a group by itself" in caplog.text) == ("NA" in cells)
 
 
+@pytest.mark.parametrize("spelled", [int, "p{}".format, "{:04}".format], ids=["numbers", "text", "padded"])
+@pytest.mark.parametrize("options", [{}, {"include": "who"}], ids=str)
+def test_a_test_file_that_shares_groups_with_training_gets_a_note(spelled, options, caplog):
+    frame = visits(0)
+
+    def notes(first):
+        for name, rows in [("train", frame.who < 100), ("test", frame.who >= first)]:
+            frame.assign(who=frame.who.map(spelled))[rows].to_csv(f"{name}.csv", index=False)
+        caplog.clear()
+        treecli.fit("train.csv", "y", group="who", test="test.csv", max_depth=1, **options)
+        return caplog.text
+
+    assert "test.csv: in 50 of 550 rows, 'who' is one that training has too" in notes(90)
+    assert "flatter" not in notes(100)
+
+
+@pytest.mark.parametrize("who", [None, "new"])
+def test_a_test_file_needs_no_readable_group(who):
+    test = visits(0).assign(who=who).dropna(axis=1)
+    assert held_out(visits(0), "test", group="who", test=test, prune=False)["accuracy"] == 1
+
+
+def test_test_rows_that_equal_training_rows_get_a_note_if_equal_rows_belong_together(caplog):
+    frame = visits(0)
+    treecli.fit(frame[frame.who < 100], "y", group_duplicates=True, test=frame[frame.who >= 100])
+    assert "flatter" not in caplog.text
+    treecli.fit(frame[frame.who < 100], "y", group_duplicates=True, test=frame[frame.who >= 90])
+    assert "In 50 of 550 rows given to test on, the features equal a training row's" in caplog.text
+
+
 def test_a_forest_of_few_groups_says_that_its_score_is_rough(caplog):
     assert held_out(visits(0, 3, 50), "oob", group="who", n_trees=30)["rows"] == 150
     assert "only 3 groups" in caplog.text

@@ -88,6 +88,18 @@ def test_times_are_ordered_by_value_however_they_are_written(cells, options, kin
     assert (kinds(model)["t"], model._trained.report.baseline) == (kind, [1])
 
 
+@pytest.mark.parametrize("options", [{"time": "d"}, {"time": "d", "ignore": "d"}, {"time": "n", "categorical": "n"}])
+def test_a_test_file_that_is_not_later_gets_a_note(options, caplog):
+    frame = TREND.assign(n=TREND.y // 1)
+    frame[frame.n < 500].to_csv("train.csv", index=False)
+    for first in (500, 490):
+        assert "flatter" not in caplog.text
+        frame[frame.n >= first].to_csv("test.csv", index=False)
+        treecli.fit("train.csv", "y", test="test.csv", max_depth=2, **options)
+    last = "2021-05-14" if options["time"] == "d" else 499
+    assert f"in 10 of 110 rows, '{options['time']}' is no later than training's last ({last})" in caplog.text
+
+
 def test_rows_with_no_time_are_trained_on_and_never_scored(caplog):
     frame = TREND.assign(d=TREND.d.mask(TREND.y > 550))
     summary = treecli.fit(frame, "y", time="d", test_size=0.1).summary()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from treecli.arrays import Floats
 from treecli.data.schema import Column, Part, Unit, Vocabulary
 from treecli.io.dates import LAST_MICROSECOND
+from treecli.options import spell
 from treecli.words import Note, quoted
 
 
@@ -41,6 +42,14 @@ def part_values(unit: Unit, dates: Floats) -> Floats:
 def part_column(name: str, part: Part) -> Column:
     names = _RULES[part.unit].names.split()
     return Column(name, "categorical" if names else "numeric", vocabulary=Vocabulary(names, len(names)), part=part)
+
+
+def note_if_no_dates(features: Sequence[Column], note: Note) -> None:
+    if not any(column.kind == "date" for column in features):
+        note(
+            f"No feature was read as a date, so {spell('date_parts')} adds nothing. "
+            f"If one is a date, give its form with {spell('date_format')}."
+        )
 
 
 def date_parts(features: Sequence[Column], values: Sequence[Floats], note: Note) -> Iterator[tuple[Column, Floats]]:

@@ -1,5 +1,7 @@
 """Which rows belong together, and which came first."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,34 +16,65 @@ from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
 
-def read_groups(table: Table, name: str, kinds: KindFinder, encoder: Encoder, case_sensitive: bool, note: Note) -> Ints:
-    """Numbered from 0. Cells match as categories do, and a row with none is a group by itself."""
+@dataclass(frozen=True)
+class Groups:
+    column: Column
+    values: Floats
+
+    def numbered(self) -> Ints:
+        """From 0. A row with none is a group by itself."""
+        return np.unique(self.values, return_inverse=True, equal_nan=False)[1]
+
+    def overlap(self, others: Floats) -> tuple[int, str]:
+        """How many of some other rows are not new, and in what way."""
+        return int(np.isin(others, self.values).sum()), "is one that training has too"
+
+
+@dataclass(frozen=True)
+class Times:
+    column: Column
+    values: Floats
+
+    def filled(self) -> Floats:
+        """A row with none counts as the earliest, and so is never held out."""
+        return np.where(np.isnan(self.values), np.nanmin(self.values), self.values)
+
+    def overlap(self, others: Floats) -> tuple[int, str]:
+        latest = float(np.nanmax(self.values))
+        return int((others <= latest).sum()), f"is no later than training's last ({self.column.text(latest)})"
+
+
+def read_groups(
+    table: Table, name: str, kinds: KindFinder, encoder: Encoder, case_sensitive: bool, note: Note
+) -> Groups:
+    """Cells match as categories do."""
     cells = table.columns[name]
     if isinstance(cells, Cells):
         column = categorical_column(name, cells, kinds.decimal_of(name), encoder, case_sensitive, group_rare=False)
         values = encoder.encode(table, name, column)
     else:
-        values = _typed(table, name, encoder)
+        column, values = _typed(table, name, encoder)
     _require_two(table, name, values, "group")
     _note_gaps(table, name, values, "Each is a group by itself.", note)
-    return np.unique(values, return_inverse=True, equal_nan=False)[1]
+    return Groups(column, values)
 
 
-def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, note: Note) -> Floats:
-    """Dates, times of day or numbers. A row with none counts as the earliest, and so is never held out."""
+def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, note: Note) -> Times:
+    """Dates, times of day or numbers."""
     if isinstance(table.columns[name], Cells):
         column, values = kinds.ordered(name, f"another column as {spell('time')}")
         values = encoder.unmarked(values, column)
     else:
-        values = _typed(table, name, encoder)
+        column, values = _typed(table, name, encoder)
     _require_two(table, name, values, "time")
     _note_gaps(table, name, values, "They count as the earliest, so they are trained on and never scored.", note)
-    return np.where(np.isnan(values), np.nanmin(values), values)
+    return Times(column, values)
 
 
-def _typed(table: Table, name: str, encoder: Encoder) -> Floats:
+def _typed(table: Table, name: str, encoder: Encoder) -> tuple[Column, Floats]:
     kind: Kind = "date" if isinstance(table.columns[name], Moments) else "numeric"
-    return encoder.encode(table, name, Column(name, kind, table.decimal or "."))
+    column = Column(name, kind, table.decimal or ".")
+    return column, encoder.encode(table, name, column)
 
 
 def _require_two(table: Table, name: str, values: Floats, option: str) -> None:

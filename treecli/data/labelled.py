@@ -1,12 +1,14 @@
 """Reading rows that have a target, to score a model on."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.data.encode import Encoder, as_dataset
+from treecli.data.grouping import Groups, Times
 from treecli.data.new_rows import RowReader, open_rows
 from treecli.data.schema import Schema
 from treecli.data.target import check_numeric_target, check_weights, note_rows_without_target
@@ -14,7 +16,7 @@ from treecli.errors import TreecliError
 from treecli.io.options import MAX_CLASSES, ReadOptions
 from treecli.io.source import Data, open_source
 from treecli.io.table import Cells, Table
-from treecli.words import Note, some
+from treecli.words import Note, counted, quoted, some
 
 
 def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Dataset:
@@ -25,10 +27,12 @@ def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: Read
 class LabelledInAdvance:
     """Rows that are read before training, when it is not known which of their columns the model will need."""
 
-    def __init__(self, data: Data, schema: Schema, options: ReadOptions, note: Note) -> None:
+    def __init__(
+        self, data: Data, schema: Schema, parted_by: Groups | Times | None, options: ReadOptions, note: Note
+    ) -> None:
         with open_source(data, options, [schema.target.name], note) as source:
             self._reader = RowReader(source, schema, None, options)
-            self._rows = _labelled(self._reader, schema, note)
+            self._rows = _labelled(self._reader, schema, note, parted_by)
         self.faults = self._reader.faults  # by feature
 
     def require(self, used: Sequence[int]) -> None:
@@ -40,20 +44,25 @@ class LabelledInAdvance:
         return self._rows
 
 
-def _labelled(reader: RowReader, schema: Schema, note: Note) -> Dataset:
+def _labelled(reader: RowReader, schema: Schema, note: Note, parted_by: Groups | Times | None = None) -> Dataset:
     """The rows that have a target. They are weighted if the file has the model's weight column."""
     new_labels: dict[object, str] = {}
     parts = []
     name = reader.name_of(schema.target, "the model's target")
     weight = schema.weight and reader.header.find(schema.weight.name)
     more = {name: schema.target} | ({weight: schema.weight} if weight and schema.weight else {})
-    for table, values in reader.blocks(more=more):
+    key = parted_by and reader.header.find(parted_by.column.name)
+    for table, values in reader.blocks(more=({key: parted_by.column} if key and parted_by else {}) | more):
         targets, weights = _targets(table, name, schema, reader.encoder, new_labels), np.ones(table.rows)
         if weight:
             weights = reader.encoder.encode(table, weight, more[weight])
             check_weights(table, weight, weights, ~np.isnan(targets))
-        parts.append((values, targets, weights, table.lines))
-    values, targets, weights, lines = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+        keys = np.full(table.rows, np.nan)
+        if key and parted_by:
+            with suppress(TreecliError):  # only a note needs it
+                keys = reader.encoder.encode(table, key, parted_by.column)
+        parts.append((values, targets, weights, keys, table.lines))
+    values, targets, weights, keys, lines = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     whole = Table(table.source, {name: targets}, lines, table.separator)
     note_rows_without_target(whole, name, schema.target, np.isnan(targets), note)
     kept = ~np.isnan(targets) & (weights != 0)
@@ -69,7 +78,18 @@ def _labelled(reader: RowReader, schema: Schema, note: Note) -> Dataset:
             f"Labels that the model never saw count as wrong: {some(list(new_labels.values()))}. "
             f"It has {some(schema.classes)}."
         )
+    if parted_by:
+        _note_overlap(parted_by, keys[kept], table.source, note)
     return as_dataset(schema, values.compress(kept, axis=1), targets[kept], weights[kept], list(new_labels.values()))
+
+
+def _note_overlap(parted_by: Groups | Times, keys: Floats, source: str, note: Note) -> None:
+    rows, how = parted_by.overlap(keys)
+    if rows:
+        note(
+            f"{source}: in {rows:,} of {counted(len(keys), 'row')}, {quoted(parted_by.column.name)} {how}. "
+            "They are scored as given, which can flatter the score."
+        )
 
 
 def _targets(table: Table, name: str, schema: Schema, encoder: Encoder, new_labels: dict[object, str]) -> Floats:

@@ -64,7 +64,8 @@ def assign_roles(header: Header, options: ColumnOptions) -> Roles:
     if not candidates:
         besides = quoted(target) + (f" and the group, {quoted(group)}" if group else "")
         raise TreecliError(f"{header.source} has no column to learn from besides {besides}.{header.advice}")
-    ids = [] if group or time else [name for name in others if may_name_groups(name) and name not in header.left_out]
+    parted = group or time or options.group_duplicates
+    ids = [] if parted else [name for name in others if may_name_groups(name) and name not in header.left_out]
     return Roles(
         target, weight, group, time, candidates, categorical, numeric, insisted, declined, unfit, ids[:_MOST_IDS]
     )

@@ -8,7 +8,7 @@ from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
 from treecli.data.date_parts import date_parts
 from treecli.data.encode import Encoder, as_dataset, stacked
-from treecli.data.grouping import read_groups, read_times, with_duplicates
+from treecli.data.grouping import Groups, Times, read_groups, read_times, with_duplicates
 from treecli.data.identifiers import (
     counts_the_rows,
     repeated_id_count,
@@ -47,6 +47,7 @@ class TrainingData:
     left_out: dict[str, str]  # column: reason, in file order
     roles: Roles
     repeated_ids: dict[str, int]  # column: how many values it has
+    parted_by: Groups | Times | None
 
     @property
     def has_whole_number_target(self) -> bool:
@@ -57,8 +58,15 @@ class TrainingData:
 
 
 def read_training_data(
-    data: Data, reading: ReadOptions, options: ColumnOptions, task: str | None, jobs: int | None, note: Note
+    data: Data,
+    reading: ReadOptions,
+    options: ColumnOptions,
+    task: str | None,
+    jobs: int | None,
+    note: Note,
+    finds_ids: bool = False,
 ) -> TrainingData:
+    """To find repeated IDs it also reads columns that the user left out, which takes time."""
     markers = Markers([text.strip() for text in options.na], [text.strip() for text in options.not_na])
     encoder = Encoder(markers, reading)
     with open_source(data, reading, [options.target], note, training=True) as source:
@@ -67,10 +75,11 @@ def read_training_data(
         if roles.target in roles.categorical:
             task = task or "classification"
         texts = roles.categorical | ({roles.target} if task == "classification" else set())
-        extra = [name for name in roles.ids if name in roles.declined]
+        id_names = roles.ids if finds_ids else []
+        extra = [name for name in id_names if name in roles.declined]
         request = Request([*roles.needed, *extra], texts=texts, markers=markers, optional=extra)
         table = source.read_for_training(request, roles.target, jobs)
-    ids, table = table.only(roles.ids), table.only(roles.needed)
+    ids, table = table.only(id_names), table.only(roles.needed)
     if not table.rows:
         raise TreecliError(f"{table.source} has a header but no data rows.")
     note_odd_rows(table, note)
@@ -122,11 +131,11 @@ def read_training_data(
     left_out = {name: reasons[name] for name in header.names if name in reasons}
     schema = Schema(features, target, markers, labels, weight)
     dataset = as_dataset(schema, stacked(columns), targets, _in_range(weights))
+    dataset = replace(dataset, groups=groups.numbered() if groups else None, times=times.filled() if times else None)
     if options.group_duplicates:
-        groups = with_duplicates(groups, dataset.values, table.source)
+        dataset = replace(dataset, groups=with_duplicates(dataset.groups, dataset.values, table.source))
     note_sentinels(schema, dataset, note)
-    repeated_ids = _repeated_ids(ids, table.lines, markers)
-    return TrainingData(schema, replace(dataset, groups=groups, times=times), left_out, roles, repeated_ids)
+    return TrainingData(schema, dataset, left_out, roles, _repeated_ids(ids, table.lines, markers), groups or times)
 
 
 def _repeated_ids(ids: Table, lines: Ints, markers: Markers) -> dict[str, int]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from treecli.data.dataset import Dataset
+from treecli.data.date_parts import note_if_no_dates
 from treecli.data.labelled import LabelledInAdvance
 from treecli.data.options import ColumnOptions
 from treecli.data.schema import Schema
@@ -23,7 +24,7 @@ from treecli.learn.learner import HeldOut, Learned, Learner
 from treecli.learn.monitor import Monitor, Progress
 from treecli.learn.options import Options
 from treecli.learn.ranked import RankedDataset, rank
-from treecli.learn.repeats import note_repeats
+from treecli.learn.repeats import note_copies_of_training, note_repeats
 from treecli.model.model import Trained
 from treecli.model.report import Report, ScoredRows
 from treecli.model.scores import Scores
@@ -55,15 +56,18 @@ def fit(
     """A caller with its `own_cv` gets no advice on holding rows out."""
     _check_test(test, given, reading)
     monitor, sampling = Monitor(progress), sampling or Sampling()
-    columns = replace(columns, date_parts=given.date_parts)
+    asked_for_parts, columns = columns.date_parts, replace(columns, date_parts=given.date_parts)
+    may_advise = bool(given.cv or given.test_size) and not own_cv
     with connect(given.scheduler) as cluster:  # first, so that a wrong address costs no wait for the table
         with monitor.stage("Reading the table"):
-            table = read_training_data(source, reading, columns, given.task, given.jobs, note)
+            table = read_training_data(source, reading, columns, given.task, given.jobs, note, may_advise)
             ranked, test_rows = _set_test_rows_aside(rank(table.dataset, given.jobs), given)
-            test_file = None if test is None else LabelledInAdvance(test, table.schema, reading, note)
+            test_file = None if test is None else LabelledInAdvance(test, table.schema, table.parted_by, reading, note)
+        if asked_for_parts:
+            note_if_no_dates(table.schema.features, note)
         has_test = test is not None or test_rows is not None
         options = _resolved(given, table.schema.task, ranked, has_test, note)
-        advises = options.holds_rows_out(has_test) and not own_cv
+        advises = may_advise and options.holds_rows_out(has_test)
         ids = note_repeats(table.repeated_ids, ranked, note) if advises else ()
         learner = learner_for(options, ranked.feature_count, monitor, cluster, sampling)
         if test_file and test_file.faults:
@@ -77,6 +81,8 @@ def fit(
         model = Trained(_with_latest(table, train_rows), learned.ensemble, _report(table, train_rows, options, learned))
         if test_file:
             test_rows = test_file.dataset(model.used_features, note)
+            if options.group_duplicates:
+                note_copies_of_training(train_rows, test_rows, note)
         if given.cv > 0 or has_test:
             model = _with_scores(model, train_rows, learned.held_out, test_rows, given.jobs)
     guessed_task = given.task is None and table.has_whole_number_target

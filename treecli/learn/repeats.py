@@ -19,7 +19,7 @@ def note_repeats(repeated_ids: Mapping[str, int], data: Dataset, note: Note) -> 
     """Returns the IDs that it has named. `repeated_ids` has how many values each has."""
     if data.times is not None:
         return []
-    ids = sorted(repeated_ids, key=lambda name: -repeated_ids[name]) if data.groups is None else []
+    ids = sorted(repeated_ids, key=lambda name: -repeated_ids[name])
     if ids:
         name, values = ids[0], counted(repeated_ids[ids[0]], "value")
         note(
@@ -33,6 +33,14 @@ def note_repeats(repeated_ids: Mapping[str, int], data: Dataset, note: Note) -> 
             f"give. That can flatter the score: {spell('group_duplicates')} holds out equal rows together."
         )
     return ids
+
+
+def note_copies_of_training(train: Dataset, test: Dataset, note: Note) -> None:
+    if copies := int(np.isin(digests(test.values), digests(train.values)).sum()):
+        note(
+            f"In {copies:,} of {counted(test.rows, 'row')} given to test on, the features equal a training row's. "
+            "They are scored as given, which can flatter the score."
+        )
 
 
 def _unexplained_copies(data: Dataset) -> int:
