@@ -100,6 +100,23 @@ def test_a_test_file_that_is_not_later_gets_a_note(options, caplog):
     assert f"in 10 of 110 rows, '{options['time']}' is no later than training's last ({last})" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "noted"),
+    [
+        ("t", DAYS.strftime("%Y%m%d").astype(int), True),
+        ("t", DAYS.strftime("%d%m%Y").astype(int), True),
+        ("order_date", np.arange(600) + 43831, True),
+        ("OrderDate", np.arange(600) + 43831, True),
+        ("update", np.arange(600), False),
+        ("year", DAYS.year, False),
+        ("date", DAYS, False),
+    ],
+)
+def test_dates_that_were_read_as_numbers_get_a_note(name, values, noted, caplog):
+    treecli.fit(pd.DataFrame({name: values, "y": np.arange(600) + 0.5}), "y", time=name, max_depth=1)
+    assert ("have no month or weekday" in caplog.text) == noted
+
+
 def test_rows_with_no_time_are_trained_on_and_never_scored(caplog):
     frame = TREND.assign(d=TREND.d.mask(TREND.y > 550))
     summary = treecli.fit(frame, "y", time="d", test_size=0.1).summary()

@@ -1,5 +1,6 @@
 """Which rows belong together, and which came first."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from treecli.errors import TreecliError
 from treecli.io.table import Cells, Moments, Table
 from treecli.options import spell
 from treecli.words import Note, counted, quoted
+
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|timestamp))|Date")
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,17 @@ def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, not
         column, values = _typed(table, name, encoder)
     _require_two(table, name, values, "time")
     _note_gaps(table, name, values, "They count as the earliest, so they are trained on and never scored.", note)
+    if column.kind == "numeric" and (_DATE_NAME.search(name) or _have_eight_digits(values)):
+        note(
+            f"{quoted(name)} holds numbers, so they are put in order by size and have no month or weekday. "
+            f"If they stand for dates, write them as dates, or give their form with {spell('date_format')}."
+        )
     return Times(column, values)
+
+
+def _have_eight_digits(values: Floats) -> bool:
+    """As 20240131 and 31012024 do. 01022024 may have lost its zero."""
+    return bool(np.nanmin(values) >= 1e6 and 1e7 <= np.nanmax(values) < 1e8)
 
 
 def _typed(table: Table, name: str, encoder: Encoder) -> tuple[Column, Floats]:
