@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tables import lines, saved_bytes, write
+from tables import kinds, lines, saved_bytes, write
 
 import treecli
 from treecli.data.grouping import with_duplicates
@@ -100,6 +100,14 @@ def test_a_test_file_that_shares_groups_with_training_gets_a_note(spelled, optio
 
     assert "test.csv: in 50 of 550 rows, 'who' is one that training has too" in notes(90)
     assert "flatter" not in notes(100)
+
+
+def test_new_groups_in_a_test_file_are_no_unseen_categories_of_a_numeric_feature(caplog):
+    frame = visits(0).assign(y=lambda rows: rows.who % 100 < 50, who=lambda rows: rows.who.map("${}".format))
+    frame[frame.index < 100].to_csv("train.csv", index=False), frame[frame.index >= 100].to_csv("test.csv", index=False)
+    model = treecli.fit("train.csv", "y", group="who", include="who", test="test.csv", max_depth=1)
+    assert (kinds(model)["who"], model.importance()["who"]) == ("numeric", 1)
+    assert "never saw" not in caplog.text
 
 
 @pytest.mark.parametrize("who", [None, "new"])

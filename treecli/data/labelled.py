@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from treecli.data.dataset import Dataset
 from treecli.data.encode import Encoder, as_dataset
 from treecli.data.grouping import Groups, Times
 from treecli.data.new_rows import RowReader, open_rows
-from treecli.data.schema import Schema
+from treecli.data.schema import Column, Schema
 from treecli.data.target import check_numeric_target, check_weights, note_rows_without_target
 from treecli.errors import TreecliError
 from treecli.io.options import MAX_CLASSES, ReadOptions
@@ -51,17 +52,13 @@ def _labelled(reader: RowReader, schema: Schema, note: Note, parted_by: Groups |
     name = reader.name_of(schema.target, "the model's target")
     weight = schema.weight and reader.header.find(schema.weight.name)
     more = {name: schema.target} | ({weight: schema.weight} if weight and schema.weight else {})
-    key = parted_by and reader.header.find(parted_by.column.name)
-    for table, values in reader.blocks(more=({key: parted_by.column} if key and parted_by else {}) | more):
+    key = {found: parted_by.column} if parted_by and (found := reader.header.find(parted_by.column.name)) else {}
+    for table, values in reader.blocks(more=key | more):
         targets, weights = _targets(table, name, schema, reader.encoder, new_labels), np.ones(table.rows)
         if weight:
             weights = reader.encoder.encode(table, weight, more[weight])
             check_weights(table, weight, weights, ~np.isnan(targets))
-        keys = np.full(table.rows, np.nan)
-        if key and parted_by:
-            with suppress(TreecliError):  # only a note needs it
-                keys = reader.encoder.encode(table, key, parted_by.column)
-        parts.append((values, targets, weights, keys, table.lines))
+        parts.append((values, targets, weights, _keys(table, key, reader.encoder), table.lines))
     values, targets, weights, keys, lines = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     whole = Table(table.source, {name: targets}, lines, table.separator)
     note_rows_without_target(whole, name, schema.target, np.isnan(targets), note)
@@ -81,6 +78,14 @@ def _labelled(reader: RowReader, schema: Schema, note: Note, parted_by: Groups |
     if parted_by:
         _note_overlap(parted_by, keys[kept], table.source, note)
     return as_dataset(schema, values.compress(kept, axis=1), targets[kept], weights[kept], list(new_labels.values()))
+
+
+def _keys(table: Table, key: dict[str, Column], encoder: Encoder) -> Floats:
+    """NaN if the column is absent or unreadable, since only a note needs it."""
+    for name, column in key.items():
+        with suppress(TreecliError):
+            return replace(encoder, unseen={}).encode(table, name, column)  # a new group is no unseen category
+    return np.full(table.rows, np.nan)
 
 
 def _note_overlap(parted_by: Groups | Times, keys: Floats, source: str, note: Note) -> None:

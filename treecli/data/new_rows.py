@@ -53,8 +53,10 @@ class RowReader:
         self, texts: Sequence[str] = (), more: dict[str, Column] | None = None
     ) -> Iterator[tuple[Table, Floats]]:
         """Each block of rows with its features by rows. The table also has `more` columns, and `texts` unparsed."""
-        wanted = [*((name, self._schema.features[index]) for index, name in self.names.items()), *(more or {}).items()]
-        columns, as_text = dict(wanted), {name for name, column in wanted if column.kind == "categorical"} | set(texts)
+        features, more = {name: self._schema.features[index] for index, name in self.names.items()}, more or {}
+        columns = features | {name: column for name, column in more.items() if name not in features}
+        as_text = {name for name, column in [*features.items(), *more.items()] if column.kind == "categorical"}
+        as_text |= set(texts)
         numbers = {
             name: self._options.decimal or column.decimal
             for name, column in columns.items()
