@@ -16,6 +16,7 @@ from treecli.io.table import Cells, Moments, Table
 from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
+SCORED_AS_GIVEN = "They are scored as given, which can flatter the score."
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|timestamp))|Date")
 
 

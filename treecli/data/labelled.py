@@ -9,7 +9,7 @@ import numpy as np
 from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.data.encode import Encoder, as_dataset
-from treecli.data.grouping import Groups, Times
+from treecli.data.grouping import SCORED_AS_GIVEN, Groups, Times
 from treecli.data.new_rows import RowReader, open_rows
 from treecli.data.schema import Column, Schema
 from treecli.data.target import check_numeric_target, check_weights, note_rows_without_target
@@ -93,7 +93,7 @@ def _note_overlap(parted_by: Groups | Times, keys: Floats, source: str, note: No
     if rows:
         note(
             f"{source}: in {rows:,} of {counted(len(keys), 'row')}, {quoted(parted_by.column.name)} {how}. "
-            "They are scored as given, which can flatter the score."
+            + SCORED_AS_GIVEN
         )
 
 

@@ -35,7 +35,7 @@ class Roles:
         return [*dict.fromkeys([*self.candidates, self.target, *filter(None, [self.weight, self.group, self.time])])]
 
 
-def assign_roles(header: Header, options: ColumnOptions) -> Roles:
+def assign_roles(header: Header, options: ColumnOptions, finds_ids: bool) -> Roles:
     target = header.require(options.target, spell("target"))
     weight, group, time = (
         None if (name := getattr(options, role)) is None else header.require(name, spell(role))
@@ -64,8 +64,8 @@ def assign_roles(header: Header, options: ColumnOptions) -> Roles:
     if not candidates:
         besides = quoted(target) + (f" and the group, {quoted(group)}" if group else "")
         raise TreecliError(f"{header.source} has no column to learn from besides {besides}.{header.advice}")
-    parted = group or time or options.group_duplicates
-    ids = [] if parted else [name for name in others if may_name_groups(name) and name not in header.left_out]
+    finds_ids = finds_ids and not (group or time or options.group_duplicates)
+    ids = [name for name in others if may_name_groups(name) and name not in header.left_out] if finds_ids else []
     return Roles(
         target, weight, group, time, candidates, categorical, numeric, insisted, declined, unfit, ids[:_MOST_IDS]
     )

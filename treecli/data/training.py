@@ -71,15 +71,14 @@ def read_training_data(
     encoder = Encoder(markers, reading)
     with open_source(data, reading, [options.target], note, training=True) as source:
         header = source.header
-        roles = assign_roles(header, options)
+        roles = assign_roles(header, options, finds_ids)
         if roles.target in roles.categorical:
             task = task or "classification"
         texts = roles.categorical | ({roles.target} if task == "classification" else set())
-        id_names = roles.ids if finds_ids else []
-        extra = [name for name in id_names if name in roles.declined]
+        extra = [name for name in roles.ids if name in roles.declined]
         request = Request([*roles.needed, *extra], texts=texts, markers=markers, optional=extra)
         table = source.read_for_training(request, roles.target, jobs)
-    ids, table = table.only(id_names), table.only(roles.needed)
+    ids, table = table.only(roles.ids), table.only(roles.needed)
     if not table.rows:
         raise TreecliError(f"{table.source} has a header but no data rows.")
     note_odd_rows(table, note)

@@ -63,6 +63,7 @@ def fit(
             table = read_training_data(source, reading, columns, given.task, given.jobs, note, may_advise)
             ranked, test_rows = _set_test_rows_aside(rank(table.dataset, given.jobs), given)
             test_file = None if test is None else LabelledInAdvance(test, table.schema, table.parted_by, reading, note)
+            table = replace(table, parted_by=None)  # every group's name would stay in memory through training
         if asked_for_parts:
             note_if_no_dates(table.schema.features, note)
         has_test = test is not None or test_rows is not None

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
-from treecli.data.grouping import digests
+from treecli.data.grouping import SCORED_AS_GIVEN, digests
 from treecli.options import spell
 from treecli.words import Note, counted, percent, quoted, some
 
@@ -39,7 +39,7 @@ def note_copies_of_training(train: Dataset, test: Dataset, note: Note) -> None:
     if copies := int(np.isin(digests(test.values), digests(train.values)).sum()):
         note(
             f"In {copies:,} of {counted(test.rows, 'row')} given to test on, the features equal a training row's. "
-            "They are scored as given, which can flatter the score."
+            + SCORED_AS_GIVEN
         )
 
 
