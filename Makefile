@@ -53,9 +53,11 @@ test-checked: install $(VENV)/with-test $(VENV)/with-lint
 quality: install $(VENV)/with-bench
 	$(BIN)/python benchmarks/quality.py
 	$(BIN)/python benchmarks/held_out.py
+	$(BIN)/python benchmarks/intervals.py
 
 bench: install $(VENV)/with-bench
 	$(PIP) scikit-learn-intelex || echo "oneDAL does not install here, so it is left out."
+	$(BIN)/python benchmarks/reasons.py
 	$(BIN)/python benchmarks/speed.py
 
 clean:

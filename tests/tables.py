@@ -90,7 +90,8 @@ def use_in_every_way(model, rows):
     model.importance(), model.summary(), str(model)
     for name in ("sql", "python", "dot", "svg", "html"):
         model.export(name)
-    model.predict(rows), model.explain(rows, 1)
+    model.predict(rows), model.explain(rows, 1), model.show(segments=True)
+    model.predict_frame(rows, reasons=2, interval=0.9 if model._trained.intervals else None)
 
 
 def root(text, **options):
@@ -100,6 +101,9 @@ def root(text, **options):
 
 def lines(header, rows):
     return " / ".join([header, *rows])
+
+
+RARE = lines("x,y", ["0,ok"] * 90 + ["1,ok"] * 8 + ["1,bad"] * 2)
 
 
 def kinds(model):

@@ -24,20 +24,26 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL)
 
 
+def as_pattern(line):
+    """A line that is only … stands for any lines, and … after a digit for more digits."""
+    return "(?:.*\n)*" if line == "…" else re.sub(r"(?<=\d)…", r"\\d*", re.escape(line)) + "\n"
+
+
 @pytest.fixture(autouse=True)
 def sample_files(in_empty_folder):
     shutil.copytree(ROOT / "sample_data", "sample_data")
-    runpy.run_path(str(ROOT / "docs" / "traps.py"))
+    for tables in ("traps.py", "examples.py"):
+        runpy.run_path(str(ROOT / "docs" / tables))
     Path("cycling.csv").write_text(blocks("how-it-works.md", "csv")[0])
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
-def test_documented_commands_print_what_is_shown(cli, page):
+def test_documented_commands_print_what_is_shown(cli, monkeypatch, page):
+    monkeypatch.setenv("COLUMNS", "100")
     for session in "".join(blocks(page, "console")).split("$ treecli ")[1:]:
         command, _, shown = session.partition("\n")
         printed = cli("", *shlex.split(command))
-        # A line that is only … stands for any lines.
-        pattern = "".join("(?:.*\n)*" if line == "…" else re.escape(line) + "\n" for line in shown.strip().splitlines())
+        pattern = "".join(map(as_pattern, shown.strip().splitlines()))
         assert re.fullmatch(pattern, printed.err + printed.out), printed.err + printed.out
     for picture in Path().glob("*.svg"):
         assert picture.read_text("utf-8") == (ROOT / "docs" / picture).read_text("utf-8")

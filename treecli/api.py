@@ -21,9 +21,10 @@ from treecli.arrays import Floats, Label
 from treecli.cli.flags import as_flag
 from treecli.data.options import ColumnOptions
 from treecli.errors import UsageError
+from treecli.files import written_whole
 from treecli.io.options import ReadOptions
 from treecli.learn.options import Options
-from treecli.model.decision import Decision
+from treecli.model.decision import DecisionOptions
 from treecli.model.file import load_model, read_model, save_model, write_model
 from treecli.model.file.pickles import migrated
 from treecli.model.model import Trained
@@ -33,6 +34,7 @@ from treecli.views.wording import title
 from treecli.words import visible
 
 if TYPE_CHECKING:
+    from treecli.io.frame_out import DataFrame
     from treecli.io.source import Data
     from treecli.learn.cross_validator import Sampling
     from treecli.learn.fit import Fitted
@@ -80,38 +82,79 @@ class Model:
         """What `treecli fit --json` prints."""
         return _as_dict(summarise(self._trained))
 
-    def predict(
-        self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
-    ) -> NDArray[Any]:
-        model, decision = self._trained, self._decision(threshold, positive)
-        answers = np.concatenate([model.answers(values, decision) for values in self._blocks(data, reading)])
+    def predict(self, data: "Data", **options: Any) -> NDArray[Any]:
+        """Takes `positive`, and `threshold` or `cost_ratio`, in place of the model's own."""
+        deciding, reading = _options(options, DecisionOptions, ReadOptions)
+        model = self._trained.deciding(deciding)
+        answers = np.concatenate(list(map(model.answers, self._blocks(data, reading))))
         return model.schema.label_array[answers] if self.classes else answers
 
     def predict_proba(self, data: "Data", **reading: Any) -> Floats:
         self._trained.require_classes("predict_proba")
-        return np.concatenate(list(map(self._trained.ensemble.predict, self._blocks(data, reading))))
+        blocks = self._blocks(data, _options(reading, ReadOptions)[0])
+        return np.concatenate(list(map(self._trained.ensemble.predict, blocks)))
 
-    def _decision(self, threshold: float | None, positive: Label | None) -> Decision:
-        require("threshold", threshold, float | None)
-        return self._trained.decision(threshold, positive)
+    def predict_frame(self, data: "Data", **options: Any) -> "DataFrame":
+        """The table that `treecli predict` writes. The options are its flags, such as `reasons` and `top`."""
+        from treecli.analysis.predictions import PredictOptions, Predictor
+        from treecli.data.new_rows import open_rows
+        from treecli.io.frame_out import as_frame
 
-    def _blocks(self, data: "Data", reading: dict[str, Any], own_cv: bool = False) -> Iterator[Floats]:
+        model, (asked, reading) = self._trained, _options(options, PredictOptions, ReadOptions)
+        predictor = Predictor(model, asked, _log_note)
+        with open_rows(data, model.schema, model.used_features, reading, _log_note) as rows:
+            titles = predictor.titles(rows)
+            kept = {at: rows.header.positions[name] for at, name in enumerate(predictor.kept(rows), bool(asked.top))}
+            return as_frame(titles, list(predictor.blocks(rows)), data, kept, keeps_index=not asked.top)
+
+    def _blocks(self, data: "Data", reading: ReadOptions, own_cv: bool = False) -> Iterator[Floats]:
         from treecli.data.new_rows import open_rows
 
         model = self._trained
-        with open_rows(data, model.schema, model.used_features, _options(reading, ReadOptions)[0], _log_note) as rows:
+        with open_rows(data, model.schema, model.used_features, reading, _log_note) as rows:
             yield from (values for _, values in rows.blocks())
             if not own_cv:  # which predicts later rows on purpose
                 rows.note_later_rows(_log_note)
 
-    def evaluate(
-        self, data: "Data", *, threshold: float | None = None, positive: Label | None = None, **reading: Any
-    ) -> dict[str, Any]:
+    def evaluate(self, data: "Data", *, thresholds: bool = False, **options: Any) -> dict[str, Any]:
         """What `treecli evaluate --json` prints."""
         from treecli.analysis.evaluate import evaluate
 
-        decision = self._decision(threshold, positive)
-        return _as_dict(evaluate(self._trained, data, _options(reading, ReadOptions)[0], decision, _log_note))
+        require("thresholds", thresholds, bool)
+        deciding, reading = _options(options, DecisionOptions, ReadOptions)
+        return evaluate(self._trained, data, deciding, thresholds, reading, _log_note).as_json()
+
+    def show(self, data: "Data | None" = None, **options: Any) -> dict[str, Any]:
+        """What `treecli show --json` prints. The options are its flags, such as `segments` and `competitors`."""
+        from treecli.analysis.show import ShowOptions, show
+        from treecli.learn.stumps import stumps
+
+        asked, reading = _options(options, ShowOptions, ReadOptions)
+        return _as_dict(show(self._trained, data, asked, reading, stumps, _log_note).shown())
+
+    def effect(
+        self,
+        data: "Data",
+        column: Label,
+        *,
+        positive: Label | None = None,
+        output: PathName | None = None,
+        **reading: Any,
+    ) -> dict[str, Any]:
+        """What `treecli effect --json` prints. `output` is an SVG file to draw the chart in."""
+        from treecli.analysis.effect import read_dependence
+        from treecli.views.svg.charts import check_chart_name, effect_file
+
+        require("output", output, PathName | None)
+        if output is not None:
+            check_chart_name(os.fspath(output))
+        found = read_dependence(
+            self._trained, data, str(column), positive, _options(reading, ReadOptions)[0], _log_note
+        )
+        if output is not None:
+            with written_whole(Path(output)) as file:
+                file.write(effect_file(found).encode())
+        return _as_dict(found.effect())
 
     def importance(
         self, data: "Data | None" = None, *, repeats: int = DEFAULT_REPEATS, seed: int = 0, **reading: Any
@@ -126,12 +169,14 @@ class Model:
             found = permutation_importance(model, data, _options(reading, ReadOptions)[0], repeats, seed, _log_note)
         return {feature.name: feature.importance for feature in found.features}
 
-    def explain(self, data: "Data", row: int, **reading: Any) -> dict[str, Any]:
+    def explain(self, data: "Data", row: int, **options: Any) -> dict[str, Any]:
         """One entry of `treecli explain --json`. Rows count from 1."""
-        from treecli.analysis.explain import explain_rows
+        from treecli.analysis.explain import explain_rows, for_explaining
 
         require("row", row, int)
-        return _as_dict(explain_rows(self._trained, data, [row], _options(reading, ReadOptions)[0], _log_note)[0])
+        deciding, reading = _options(options, DecisionOptions, ReadOptions)
+        model, explained = for_explaining(self._trained, deciding)
+        return _as_dict(explain_rows(model, data, [row], explained, reading, _log_note)[0])
 
     @overload
     def export(self, format: Literal["onnx"], **options: Any) -> bytes: ...
@@ -145,9 +190,11 @@ class Model:
         from treecli.export.options import ExportOptions
 
         require("format", format, str)
-        export = exporter(self._trained, format, _options(options, ExportOptions)[0], _log_note)
-        # A page is for others to read, so it is the very page that the command writes.
-        with spelling(as_flag) if format == "html" else nullcontext():
+        data = options.pop("data", None)
+        asked, reading = _options(options, ExportOptions, ReadOptions)
+        export = exporter(self._trained, format, asked, data, reading, _log_note)
+        # A page or a picture is for others to read, so it is the very one that the command writes.
+        with spelling(as_flag) if format in ("html", "svg") else nullcontext():
             return export()
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -167,10 +214,11 @@ class Model:
 
     def __str__(self) -> str:
         """What `treecli show` prints."""
+        from treecli.views.layout import laid_out
         from treecli.views.tree import show_lines
 
         with spelling(as_flag):
-            return "\n".join(line.plain for line in show_lines(Listing(self._trained)))
+            return "\n".join(line.plain for line in laid_out(show_lines(Listing(self._trained)), None))
 
     def __repr__(self) -> str:
         return f"<treecli.Model: {visible(title(self._trained))}>"
@@ -186,8 +234,8 @@ def _fitted(
 ) -> "Fitted":
     from treecli.learn.fit import fit as learn
 
-    reading, columns, learning = _options(options, ReadOptions, ColumnOptions, Options)
-    return learn(data, reading, columns, learning, test, _log_note, sampling=sampling, own_cv=own_cv)
+    reading, columns, learning, deciding = _options(options, ReadOptions, ColumnOptions, Options, DecisionOptions)
+    return learn(data, reading, columns, learning, deciding, test, _log_note, sampling=sampling, own_cv=own_cv)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

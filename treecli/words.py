@@ -28,8 +28,8 @@ def some(texts: Sequence[str], most: int = 5) -> str:
     return listed if len(texts) <= most else f"{listed} and {len(texts) - most:,} more"
 
 
-def either(texts: Sequence[str]) -> str:
-    return f"{', '.join(texts[:-1])} or {texts[-1]}" if len(texts) > 1 else texts[0]
+def either(texts: Sequence[str], word: str = "or") -> str:
+    return f"{', '.join(texts[:-1])} {word} {texts[-1]}" if len(texts) > 1 else texts[0]
 
 
 def exact_number(value: float) -> str:

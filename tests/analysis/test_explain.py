@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from tables import mixed_table, nodes_of, plain_tree
+from tables import RARE, mixed_table, nodes_of, plain_tree, write
 
 import treecli
 
@@ -70,3 +70,25 @@ def test_hard_votes_add_up_too():
     found = model.explain(frame, 5)
     assert found["base"] + sum(found["contributions"].values()) == pytest.approx(model.predict_proba(frame)[4].max())
     assert "path" not in found
+
+
+def test_one_class_can_be_explained_for_every_row(cli):
+    def explained(flags=""):
+        rows = cli(f"explain model.joblib data.csv --row 1 --row 100 --json {flags}").json["rows"]
+        return [(row["prediction"], row["class"], round(row["output"], 9)) for row in rows]
+
+    cli("fit -t y --max-depth 1", write(RARE))
+    assert explained() == [("ok", "ok", 1), ("ok", "ok", 0.8)]
+    assert explained("--positive bad") == [("ok", "bad", 0), ("ok", "bad", 0.2)]
+    assert "probability of bad" in cli("explain model.joblib data.csv --row 1").out
+    cli("fit data.csv -t y --max-depth 1 --threshold 0.1")
+    assert explained() == [("ok", "bad", 0), ("bad", "bad", 0.2)]
+    assert explained("--positive ok") == [("ok", "ok", 1), ("bad", "ok", 0.8)]
+
+
+def test_any_of_several_classes_can_be_explained():
+    frame = mixed_table(0)
+    model = plain_tree(frame, n_trees=3)
+    found = [model.explain(frame, 7, positive=label) for label in model.classes]
+    assert [one["output"] for one in found] == model.predict_proba(frame)[6].tolist()
+    assert len({one["prediction"] for one in found}) == 1

@@ -81,7 +81,7 @@ def test_importance_evaluate_and_explain_agree_with_the_iris_tree(cli, iris):
         ("export model.joblib -o tree.png", 2, "--format"),
         ("export model.joblib -o tree.sql --dialect mysql", 2, "--dialect takes sqlite, duckdb or postgresql"),
         ("export model.joblib -o tree.py --dialect sqlite", 2, "--dialect is not for python"),
-        ("export model.joblib -o tree.svg --threshold 0", 2, "--threshold is not for svg"),
+        ("export model.joblib -o tree.svg --data data.csv", 2, "--data is not for svg"),
         ("export model.joblib -o tree.onnx --threshold 0.3", 2, "need two classes"),
         ("export model.joblib -o tree.sql --depth 2", 2, "--depth is not for sql"),
     ],

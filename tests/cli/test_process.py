@@ -52,11 +52,14 @@ def test_a_narrow_code_page_gets_ascii_branches_but_utf8_csv(program):
         ("show", "joblib"),
         ("show", "treecli.cli.fit"),
         ("importance", "pandas"),
+        ("show --segments", "pandas"),
+        ("export model.joblib --format sql", "pandas"),
+        ("export model.joblib --format html", "pandas"),
     ],
 )
 def test_quick_commands_do_not_import_what_they_do_not_need(program, command, unwanted):
     treecli.fit(IRIS, "species").save("model.joblib")
-    imports = program(command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).communicate()[1].decode()
+    imports = program(*command.split(), env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).communicate()[1].decode()
     assert "typer" in imports
     assert unwanted not in {line.split("|")[-1].strip() for line in imports.splitlines()}
 
@@ -68,7 +71,7 @@ def test_a_terminal_gets_colour_and_a_screenful(program, environment, coloured):
     screen, terminal = os.openpty()
     program("show", stdout=terminal, env={"TERM": "xterm", "LINES": "24", "COLUMNS": "100"} | environment).wait(60)
     shown = os.read(screen, 1 << 16).decode()
-    assert ("32m" in shown, "--depth N" in shown, shown.count("\n") <= 24) == (coloured, True, True)
+    assert ("36m" in shown, "--depth N" in shown, shown.count("\n") <= 24) == (coloured, True, True)
 
 
 @posix_only

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from tables import AWKWARD, PENGUINS, nodes_of, plain_tree
+from tables import AWKWARD, CONCRETE, PENGUINS, RARE, nodes_of, plain_tree, write
 
 import treecli
 
@@ -71,3 +71,25 @@ def test_a_node_of_the_page_collapses_and_expands_in_a_browser():
 def test_a_very_deep_tree_is_drawn():
     model = treecli.fit(pd.DataFrame({"x": range(6000), "y": ["a", "b"] * 3000}), "y", cv=0)
     assert model.export("svg").count("<g>") == 2 * 6000 - 1
+
+
+@pytest.mark.parametrize("shape", ["concrete", "penguins", "chain"])
+def test_ten_leaves_can_be_read_on_a_slide(shape):
+    chain = pd.DataFrame(np.eye(10)).add_prefix("a fairly long name ").assign(y=3.1 ** np.arange(10))
+    data, target = {
+        "concrete": (CONCRETE, "compressive_strength"),
+        "penguins": (PENGUINS, "sex"),
+        "chain": (chain, "y"),
+    }[shape]
+    picture = ElementTree.fromstring(plain_tree(data, target, max_leaf_nodes=10).export("svg"))
+    scale = min(1280 / float(picture.get("width")), 720 / float(picture.get("height")))
+    assert len(picture.findall("{*}g")) == 19
+    assert scale * min(float(text.get("font-size")) for text in picture.findall(".//{*}text")) >= 11
+
+
+def test_a_picture_has_a_title_and_a_legend_and_is_deepest_where_the_rate_is_highest():
+    picture = ElementTree.fromstring(treecli.fit(write(RARE), "y", max_depth=1, class_weight="balanced").export("svg"))
+    texts = [text.text for text in picture.findall(".//{*}text")]
+    assert {"What predicts y", "Rate of y = bad:", "20% bad"} <= set(texts)
+    _, safe, risky = (sum(bytes.fromhex(box.get("fill")[1:])) for box in picture.findall("{*}g/{*}rect"))
+    assert risky < safe / 2

@@ -1,6 +1,7 @@
 """What people read."""
 
-from tables import CONCRETE, IRIS, PENGUINS, mixed_table, write
+import pytest
+from tables import CONCRETE, IRIS, PENGUINS, RARE, lines, mixed_table, write
 
 
 def test_show_prints_the_listing(cli, iris):
@@ -68,3 +69,52 @@ def test_names_are_never_markup_or_escapes(cli):
         assert "[bold]x\\x1b[31m:smile:\\x9b" in cli(command).out
     assert "\x9b" not in cli("show --json").out
     assert "\x1b" not in cli("fit data.csv -t z", code=1).err
+
+
+def test_a_yes_or_no_answer_is_not_mistaken_for_the_branch(cli):
+    cli("fit -t churn --cv 0", write("x,churn / 1,No / 2,Yes"))
+    assert cli("show").out.splitlines()[1:3] == [
+        "├─ Yes: churn = No  (100%, 1 row)",
+        "└─ No: churn = Yes  (100%, 1 row)",
+    ]
+
+
+def test_a_rare_class_is_judged_by_its_ranking(cli):
+    write(lines("x,y", ["0,ok"] * 890 + ["0,bad"] * 10 + ["1,ok"] * 80 + ["1,bad"] * 20))
+    summary = cli("fit data.csv -t y --max-depth 1").out
+    assert (
+        summary.index("AUC") < summary.index("the likeliest tenth holds 67% of all y = bad") < summary.index("Accuracy")
+    )
+    assert ("--cost-ratio" in summary, "no better" in summary) == (True, False)
+    summary = cli("fit data.csv -t y --max-depth 1 --cost-ratio 9").out
+    assert ("--cost-ratio" in summary, "10% of rows, catching 67% of the cases; 20% of flags" in summary) == (
+        False,
+        True,
+    )
+
+
+def test_a_share_is_the_true_one_or_is_called_weighted(cli):
+    assert "bad  (20% bad, 10 rows)" in cli("fit -t y --max-depth 1 --class-weight balanced", write(RARE)).out
+    assert cli("show --json").json["nodes"][2]["proba"][0] == pytest.approx(49 / 53)
+    for command in (
+        "show --details",
+        "explain model.joblib data.csv --row 100",
+        "effect model.joblib data.csv --column x",
+        "evaluate model.joblib data.csv",
+        "evaluate model.joblib data.csv --thresholds",
+    ):
+        assert "weighted" in cli(command).out
+    assert "weighted" in cli("predict model.joblib data.csv --proba").err
+    cli("fit -t y --weight w --cv 0", write("x,w,y / 1,1,a / 1,2,b / 2,1,a"))
+    assert "Shares are weighted by w" in cli("show").out
+
+
+def test_three_reweighted_classes_show_true_shares_too(cli):
+    cli("fit -t y --class-weight balanced --cv 0", write(lines("x,y", ["0,a"] * 16 + ["1,a"] * 4 + ["1,b", "2,c"])))
+    assert "b  (20%, 5 rows)" in cli("show").out
+
+
+def test_a_segment_names_the_shorter_side_of_its_categories(cli):
+    cli("fit -t y --cv 0", write(lines("plan,y", ["basic,bad"] * 3 + ["plus,ok", "pro,ok"])))
+    assert "plan is basic" in cli("show --segments").out
+    assert "plan not in {plus, pro}" in cli("show --segments --csv").out

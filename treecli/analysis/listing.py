@@ -1,5 +1,6 @@
 """Walking the part of a tree that a view shows."""
 
+import heapq
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
@@ -8,9 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from treecli.arrays import Ints, Mask
+from treecli.arrays import Floats, Ints, Mask
 from treecli.errors import UsageError
 from treecli.model.conditions import Condition, Question, question_at
+from treecli.model.decision import Decision
 from treecli.model.model import Trained
 from treecli.options import spell
 
@@ -37,9 +39,41 @@ class Listing:
         if collapse:
             model.require_classes(spell("collapse"))
         self._opens = self._has_several_classes() if collapse else self.tree.is_split
+        self._cut: frozenset[int] = frozenset()  # splits at which it ends, besides those at `depth`
+
+    @cached_property
+    def answers(self) -> Floats | Ints:
+        """Each node's number or class index. A hard vote is cast before any threshold applies."""
+        return self.stats.answers(Decision() if self.model.ensemble.hard_voting else self.model.decision)
+
+    @cached_property
+    def true_weights(self) -> Floats:
+        """With class weights undone, up to a constant factor."""
+        return self.stats.weights_times(self.model.class_factors) if self.model.is_reweighted else self.stats.weights
+
+    def true_shares(self, label: int) -> Floats:
+        shares: Floats = self.stats.weights_of(label) * self.model.class_factors[label] / self.true_weights
+        return shares
+
+    def rated_class(self, node: int) -> int | None:
+        """The class whose share tells most of a node: the positive one, or else its own answer."""
+        positive = self.model.decision.positive
+        return int(self.answers[node]) if positive is None and self.model.schema.classes else positive
+
+    @cached_property
+    def figures(self) -> Floats:
+        """Each node's mean, or the true share of its rated class."""
+        stats, positive = self.stats, self.model.decision.positive
+        if not self.model.schema.classes:
+            return stats.predictions.astype(np.float64)
+        if positive is not None:
+            return self.true_shares(positive)
+        factors = self.model.class_factors[stats.predictions.astype(np.intp)]
+        shares: Floats = stats.confidences * factors * (stats.weights / self.true_weights)
+        return shares
 
     def _has_several_classes(self) -> Mask:
-        answers = self.stats.leaf_predictions
+        answers = self.answers[~self.tree.is_split]
         changes = np.concatenate([[0], np.cumsum(answers[1:] != answers[:-1])])
         several: Mask = changes[self.stats.last_leaves - 1] > changes[self.stats.first_leaves]
         return several
@@ -55,6 +89,23 @@ class Listing:
         fitted = copy(self)
         fitted.depth = depth
         return fitted
+
+    def strongest(self, leaves: int) -> "Listing":
+        """This listing with at most so many ends, opened where that gains most."""
+        ends, frontier = 1, [(0.0, self.top)]
+        while frontier and ends < leaves:
+            _, node = heapq.heappop(frontier)
+            if self._opens[node] and self.stats.depths[node] - self.stats.depths[self.top] != self.depth:
+                ends += 1
+                for child in (node + 1, self.no_child(node)):
+                    heapq.heappush(frontier, (-float(self.stats.gains[child]), child))
+        cut = copy(self)
+        cut._cut = frozenset(node for _, node in frontier)
+        return cut
+
+    @property
+    def is_cut(self) -> bool:
+        return any(visit.hidden_leaves for visit in self)
 
     def leaves_under(self, node: int) -> int:
         return int(self.stats.last_leaves[node] - self.stats.first_leaves[node])
@@ -73,7 +124,7 @@ class Listing:
             node, level, yes = pending.pop()
             if not self._opens[node]:
                 yield Visit(node, level, yes, None)
-            elif level == self.depth:
+            elif level == self.depth or node in self._cut:
                 yield Visit(node, level, yes, None, self.leaves_under(node))
             else:
                 yield Visit(node, level, yes, question_at(self.tree, node, self.model.schema))
@@ -95,7 +146,7 @@ class Listing:
                 yield visit.node, list(conditions.values())
 
     def prediction(self, node: int) -> str | float:
-        value = self.stats.predictions[node]
+        value = self.answers[node]
         return self.model.schema.classes[int(value)] if self.model.schema.classes else float(value)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from treecli.analysis.competitors import Competitor
 from treecli.analysis.listing import Listing, Visit
+from treecli.analysis.segments import Segment
 from treecli.model.report import PruningStep
 
 
@@ -39,6 +41,8 @@ class Shown(Struct, frozen=True, omit_defaults=True):
     nodes: list[Node]
     rules: list[Rule] | None = None
     pruning: Sequence[PruningStep] | None = None
+    segments: list[Segment] | None = None
+    competitors: list[Competitor] | None = None
 
 
 def shown(listing: Listing, rules: bool = False, pruning: bool = False) -> Shown:
@@ -78,8 +82,5 @@ def _node(listing: Listing, visit: Visit) -> Node:
     if question := visit.question:
         node.feature, node.yes, node.no = question.column.name, at + 1, listing.no_child(at)
         node.missing = "yes" if question.missing_yes else "no"
-        if question.threshold is not None:
-            node.threshold = question.column.shown(question.threshold)
-        elif question.categories is not None:
-            node.categories = question.category_names
+        node.threshold, node.categories = question.shown_threshold, question.category_names or None
     return node

@@ -22,6 +22,12 @@ class LeftOut(Struct, frozen=True):
     reason: str
 
 
+class Deciding(Struct, frozen=True):
+    positive: str
+    threshold: float | None  # None: the likelier class is answered
+    cost_ratio: float | None
+
+
 class Summary(Struct, frozen=True):
     model: str
     task: str
@@ -33,6 +39,7 @@ class Summary(Struct, frozen=True):
     trees: int
     leaves: int
     depth: int
+    decision: Deciding | None  # with two classes
     scores: Mapping[ScoredRows, Scores]
 
 
@@ -44,6 +51,7 @@ class Mistake(NamedTuple):
 
 def summarise(model: Trained) -> Summary:
     schema, report, trees = model.schema, model.report, model.ensemble.trees
+    positive, threshold, cost_ratio = model.decision.positive, model.decision.threshold, model.decision.cost_ratio
     return Summary(
         model=model.ensemble.kind,
         task=schema.task,
@@ -55,8 +63,16 @@ def summarise(model: Trained) -> Summary:
         trees=len(trees),
         leaves=trees.leaf_count,
         depth=max(tree.height for tree in trees),
+        decision=None if positive is None else Deciding(schema.classes[positive], threshold, cost_ratio),
         scores=report.scores,
     )
+
+
+def flagging(scores: ClassificationScores) -> tuple[float, float | None, float | None]:
+    """The share of rows that are answered positive, with the precision and recall of that."""
+    at = scores.classes.index(str(scores.positive))
+    flagged = sum(counts[at] for counts in scores.confusion) / (sum(map(sum, scores.confusion)) or 1)
+    return flagged, scores.precision[at], scores.recall[at]
 
 
 def commonest_mistakes(scores: ClassificationScores) -> list[Mistake]:
@@ -72,7 +88,9 @@ def commonest_mistakes(scores: ClassificationScores) -> list[Mistake]:
 def never_predicted(model: Trained, scores: ClassificationScores, by_leaves: bool) -> list[str]:
     """The model's classes that the scored rows have, but that were never the answer, or that no leaf answers."""
     if by_leaves:
-        answered = set(model.ensemble.stats().leaf_predictions.tolist())
+        answered = set(model.leaf_answers().tolist())
+    elif scores.threshold != model.decision.threshold:
+        return []  # those answers were by another decision
     else:
         answered = {at for at, precision in enumerate(scores.precision) if precision is not None}
     return [

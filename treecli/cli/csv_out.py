@@ -2,9 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+
+from treecli.arrays import Floats, Ints
 from treecli.io.numerals import parse_number
+from treecli.io.table import Cells
 from treecli.words import Note, quoted
 
 _NEEDS_QUOTES = re.compile(r'[",\n\r]')
@@ -27,9 +31,21 @@ class CellWriter:
             text = "'" + text
         return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
-    def column(self, texts: Sequence[str], codes: list[int]) -> list[str]:
-        cells = {code: self.cell(texts[code]) for code in dict.fromkeys(codes)}
+    def column(self, column: Cells | Floats | Ints) -> list[str]:
+        """NaN is an empty cell."""
+        if not isinstance(column, Cells):
+            numbers = list(map(repr, column.tolist()))
+            return ["" if text == "nan" else text for text in numbers] if np.isnan(column).any() else numbers
+        codes = column.codes.tolist()
+        cells = {code: self.cell(column.raw[code]) for code in dict.fromkeys(codes)}
         return [cells[code] for code in codes]
+
+    def records(self, records: Sequence[Mapping[str, object]]) -> str:
+        """With a header. None is an empty cell."""
+        return csv_lines(
+            [self.cell(key), *("" if one[key] is None else self.cell(str(one[key])) for one in records)]
+            for key in records[0]
+        )
 
 
 def _is_formula(text: str) -> bool:

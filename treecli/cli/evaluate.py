@@ -1,6 +1,8 @@
 """treecli evaluate"""
 
-from treecli.cli.shared import DataFile, Json, ModelFile, Positive, Threshold, open_model
+from typing import Annotated
+
+from treecli.cli.shared import CostRatio, DataFile, Json, ModelFile, Positive, Threshold, open_model, option
 from treecli.cli.terminal import Terminal
 from treecli.io.options import ReadOptions
 
@@ -8,8 +10,12 @@ from treecli.io.options import ReadOptions
 def evaluate(
     model_file: ModelFile,
     data: DataFile,
-    threshold: Threshold = None,
+    thresholds: Annotated[
+        bool, option("--thresholds", help="Two classes: what each threshold flags and, with --cost-ratio, costs.")
+    ] = False,
     positive: Positive = None,
+    threshold: Threshold = None,
+    cost_ratio: CostRatio = None,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -20,13 +26,18 @@ def evaluate(
     \b
     treecli evaluate model.joblib test.csv
     treecli evaluate model.joblib test.csv --threshold 0.2 --positive fraud
+    treecli evaluate model.joblib test.csv --thresholds --cost-ratio 9
     """
     from treecli.analysis.evaluate import evaluate as score
+    from treecli.model.decision import DecisionOptions
     from treecli.views.scores import score_lines
+    from treecli.views.thresholds import threshold_lines
 
-    model = open_model(model_file)
-    scores = score(model, data, reading, model.decision(threshold, positive), terminal.note)
+    deciding = DecisionOptions(positive=positive, threshold=threshold, cost_ratio=cost_ratio)
+    found = score(open_model(model_file), data, deciding, thresholds, reading, terminal.note)
     if json:
-        terminal.print_json(scores)
+        terminal.print_json(found.as_json())
+    elif found.thresholds:
+        terminal.print(threshold_lines(found, found.thresholds))
     else:
-        terminal.print(score_lines(model, scores))
+        terminal.print(score_lines(found.model, found.scores))

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from treecli.cli.shared import DataFile, Json, ModelFile, open_model, option
+from treecli.cli.shared import CostRatio, DataFile, Json, ModelFile, Threshold, open_model, option
 from treecli.cli.terminal import Terminal
 from treecli.io.options import ReadOptions
 
@@ -11,7 +11,12 @@ def explain(
     model_file: ModelFile,
     data: DataFile,
     row: Annotated[list[int], option(value="N", help="The row to explain, from 1. Repeat it for more.")],
+    positive: Annotated[
+        str | None, option(value="CLASS", help="The class whose probability is explained, for every row.")
+    ] = None,
     json: Json = False,
+    threshold: Threshold = None,
+    cost_ratio: CostRatio = None,
     *,
     reading: ReadOptions,
     terminal: Terminal,
@@ -22,12 +27,16 @@ def explain(
     treecli explain model.joblib new.csv --row 1
     treecli explain model.joblib new.csv --row 3 --row 8 --json
     """
-    from treecli.analysis.explain import explain_rows
+    from treecli.analysis.explain import explain_rows, for_explaining
+    from treecli.model.decision import DecisionOptions
     from treecli.views.explanation import explanation_lines
     from treecli.views.text import line
 
-    model = open_model(model_file)
-    explanations = explain_rows(model, data, row, reading, terminal.note)
+    deciding = DecisionOptions(positive=positive, threshold=threshold, cost_ratio=cost_ratio)
+    model, explained = for_explaining(open_model(model_file), deciding)
+    if explained is None and not json:  # so that rows can be compared; the JSON's released meaning is each row's answer
+        explained = model.decision.positive
+    explanations = explain_rows(model, data, row, explained, reading, terminal.note)
     if json:
         terminal.print_json({"rows": explanations})
         return

@@ -3,9 +3,21 @@
 from pathlib import Path
 from typing import Annotated
 
-from treecli.cli.shared import ModelFile, OutputFile, Positive, Threshold, at_least, open_model, option, output_path
+from treecli.cli.shared import (
+    CostRatio,
+    ModelFile,
+    OutputFile,
+    Positive,
+    Threshold,
+    at_least,
+    open_model,
+    option,
+    output_path,
+)
 from treecli.cli.terminal import Terminal
 from treecli.errors import UsageError
+from treecli.io.options import ReadOptions
+from treecli.options import sort_options
 
 
 def export(
@@ -22,17 +34,22 @@ def export(
         str | None, option(value="NAME", help="SQL: sqlite, duckdb or postgresql. By default it runs on all three.")
     ] = None,
     proba: Annotated[bool, option("--proba", help="SQL and Python: add probabilities.")] = False,
-    threshold: Threshold = None,
-    positive: Positive = None,
     tree: Annotated[int | None, option(value="N", help="Pictures and pages: which tree of a forest.")] = None,
     depth: Annotated[int | None, option(value="N", help="Pictures and pages: how many levels.")] = None,
+    data: Annotated[
+        str | None, option(value="FILE", help="HTML: also show scores, segments and effects on these labelled rows.")
+    ] = None,
+    positive: Positive = None,
+    threshold: Threshold = None,
+    cost_ratio: CostRatio = None,
     *,
+    reading: ReadOptions,
     terminal: Terminal,
 ) -> None:
     """Write a model as SQL, Python, ONNX, DOT, SVG or HTML.
 
     \b
-    treecli export model.joblib -o report.html
+    treecli export model.joblib -o report.html --data test.csv
     treecli export model.joblib -o tree.svg --depth 3
     treecli export model.joblib --format sql --table customers --keep id
     treecli export model.joblib -o model.onnx
@@ -41,19 +58,10 @@ def export(
     from treecli.export.options import ExportOptions
 
     at_least(0, "--depth", depth)
-    path = output_path(output, model_file)
+    path = output_path(output, model_file, data)
     name = format.lower() if format else _format_of(path)
-    options = ExportOptions(
-        table=table,
-        keep=keep or (),
-        dialect=dialect,
-        proba=proba,
-        threshold=threshold,
-        positive=positive,
-        tree=tree,
-        depth=depth,
-    )
-    exported = formats.exporter(open_model(model_file), name, options, terminal.note)()
+    (options,) = sort_options(locals() | {"keep": keep or ()}, ExportOptions)
+    exported = formats.exporter(open_model(model_file), name, options, data, reading, terminal.note)()
     with terminal.writing(path) as write:
         write(exported)
     if path:

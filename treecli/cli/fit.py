@@ -4,7 +4,17 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from treecli.cli.shared import DEFAULT_MODEL, READING, DataFile, Json, option, output_path
+from treecli.cli.shared import (
+    DEFAULT_MODEL,
+    READING,
+    CostRatio,
+    DataFile,
+    Json,
+    Positive,
+    Threshold,
+    option,
+    output_path,
+)
 from treecli.cli.terminal import Terminal
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
@@ -113,6 +123,9 @@ def fit(
     time: Annotated[
         str | None, option(value="COLUMN", group=_SCORES, help="Score only on rows later than those trained on.")
     ] = None,
+    positive: Positive = None,
+    threshold: Threshold = None,
+    cost_ratio: CostRatio = None,
     na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This also means missing.")] = None,
     not_na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This does not mean missing.")] = None,
     case_sensitive: Annotated[bool, option("--case-sensitive", group=READING, help="Keep Red and red apart.")] = False,
@@ -127,11 +140,13 @@ def fit(
     treecli fit data.csv --target y --max-depth 3
     treecli fit data.csv --target y --model forest --time date
     treecli fit data.csv --target y --group customer_id
+    treecli fit data.csv --target y --cost-ratio 9
     """
     from treecli.data.options import ColumnOptions
     from treecli.learn.options import Options
+    from treecli.model.decision import DecisionOptions
 
-    columns, options = sort_options(locals(), ColumnOptions, Options)
+    columns, options, deciding = sort_options(locals(), ColumnOptions, Options, DecisionOptions)
     if (path := output_path(output, data, test)) is None:
         raise UsageError("A model is a binary file, so -o needs a file name.")
 
@@ -144,7 +159,7 @@ def fit(
     if scheduler:
         logging.disable()  # or Dask would repeat each of our errors as a traceback
     with terminal.progress() as progress:
-        fitted = learn(data, reading, columns, options, test, terminal.note, progress)
+        fitted = learn(data, reading, columns, options, deciding, test, terminal.note, progress)
         save_model(fitted.model, path)
     if json:
         terminal.print_json(summarise(fitted.model))

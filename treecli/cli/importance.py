@@ -2,7 +2,17 @@
 
 from typing import Annotated
 
-from treecli.cli.shared import DEFAULT_MODEL, Json, OptionalModelFile, at_least, open_model, option
+from treecli.cli.shared import (
+    DEFAULT_MODEL,
+    Csv,
+    Json,
+    OptionalModelFile,
+    Raw,
+    at_least,
+    one_format,
+    open_model,
+    option,
+)
 from treecli.cli.terminal import Terminal
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
@@ -16,8 +26,8 @@ def importance(
     repeats: Annotated[int | None, option(value="N", help="Shuffles of each column; 5 by default.")] = None,
     seed: Annotated[int, option(value="N", help="For the shuffles; 0 by default.")] = 0,
     top: Annotated[int | None, option(value="N", help="Only the first N columns.")] = None,
-    csv: Annotated[bool, option("--csv", help="Print CSV.")] = False,
-    raw: Annotated[bool, option("--raw", help="With --csv: do not guard names that a spreadsheet would run.")] = False,
+    csv: Csv = False,
+    raw: Raw = False,
     json: Json = False,
     *,
     reading: ReadOptions,
@@ -32,13 +42,12 @@ def importance(
     from msgspec.structs import replace
 
     from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
-    from treecli.cli.csv_out import CellWriter, csv_lines
+    from treecli.cli.csv_out import CellWriter
     from treecli.plain import plain
     from treecli.views.importance import importance_lines
 
     at_least(1, "--top", top)
-    if csv and json:
-        raise UsageError("Give --csv or --json, not both.")
+    one_format(csv=csv, json=json)
     if data is None and repeats is not None:
         raise UsageError("--repeats needs rows to shuffle: give --data FILE.")
     model = open_model(model_file)
@@ -54,8 +63,7 @@ def importance(
     if json:
         terminal.print_json(shown)
     elif csv:
-        writer, rows = CellWriter(raw, terminal.note), plain(shown.features)
         with terminal.writing(None) as write:
-            write(csv_lines([key, *(writer.cell(str(feature[key])) for feature in rows)] for key in rows[0]))
+            write(CellWriter(raw, terminal.note).records(plain(shown.features)))
     else:
         terminal.print(importance_lines(shown, len(found.features) - len(shown.features)))

@@ -15,7 +15,8 @@ from treecli.cli.shared import GroupedHelp, as_command
 from treecli.cli.signals import exit_on_signals
 from treecli.cli.terminal import output_failed, stand_in_for_closed_streams
 
-COMMANDS = ("fit", "predict", "show", "importance", "evaluate", "explain", "export")  # each in the file of its name
+# Each is in the file of its name.
+COMMANDS = ("fit", "predict", "show", "importance", "evaluate", "explain", "effect", "export")
 
 
 def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:

@@ -40,11 +40,19 @@ OptionalModelFile = Annotated[str, argument("MODEL", f"The model file; {DEFAULT_
 DataFile = Annotated[str, argument("DATA", "A CSV, Excel or Parquet file, or - for stdin.")]
 Json = Annotated[bool, option("--json", help="Print one JSON document.")]
 OutputFile = Annotated[str | None, option("-o", "--output", value="FILE", help="Write to a file instead of stdout.")]
-Threshold = Annotated[
-    float | None, option(value="P", help="Two classes: answer the positive one from this probability up.")
-]
+Csv = Annotated[bool, option("--csv", help="Print CSV.")]
+Raw = Annotated[bool, option("--raw", help="In CSV, do not guard cells that a spreadsheet would run.")]
+
+_DECISION = "Decision, with two classes (fit keeps it in the model, and a later command overrides it)"
 Positive = Annotated[
-    str | None, option(value="CLASS", help="The positive class; by default the rarer one in training.")
+    str | None, option(value="CLASS", group=_DECISION, help="The class to act on; by default the rarer in training.")
+]
+Threshold = Annotated[
+    float | None, option(value="P", group=_DECISION, help="Answer the positive class from this probability up.")
+]
+CostRatio = Annotated[
+    float | None,
+    option(value="R", group=_DECISION, help="One miss costs R false alarms, so the threshold is 1 / (1 + R)."),
 ]
 
 READING = "Reading the table"
@@ -135,6 +143,11 @@ def output_path(given: str | None, *inputs: str | None) -> Path | None:
         return None
     check_output(Path(given), inputs)
     return Path(given)
+
+
+def one_format(**flags: object) -> None:
+    if len(given := [as_flag(name, None) for name, value in flags.items() if value]) > 1:
+        raise UsageError(f"Give {given[0]} or {given[1]}, not both.")
 
 
 def at_least(least: int, flag: str, value: int | None) -> None:

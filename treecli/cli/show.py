@@ -1,10 +1,30 @@
 """treecli show"""
 
-from typing import Annotated
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated, Any
 
-from treecli.cli.shared import DEFAULT_MODEL, Json, OptionalModelFile, at_least, open_model, option
+from treecli.cli.shared import (
+    DEFAULT_MODEL,
+    CostRatio,
+    Csv,
+    Json,
+    OptionalModelFile,
+    Positive,
+    Raw,
+    Threshold,
+    one_format,
+    open_model,
+    option,
+)
 from treecli.cli.terminal import Terminal
-from treecli.errors import TreecliError
+from treecli.errors import UsageError
+from treecli.io.options import ReadOptions
+from treecli.options import sort_options
+
+if TYPE_CHECKING:
+    from treecli.analysis.show import Showing
+    from treecli.model.node_stats import NodeStats
+    from treecli.views.text import Lines
 
 
 def show(
@@ -13,11 +33,22 @@ def show(
     node: Annotated[int, option(value="ID", help="Start at this node.")] = 0,
     tree: Annotated[int, option(value="N", help="Which tree of a forest, from 1.")] = 1,
     details: Annotated[bool, option("--details", help="Add node ids, impurity, gain and class counts.")] = False,
-    rules: Annotated[bool, option("--rules", help="One if-then line for each leaf.")] = False,
+    rules: Annotated[bool, option("--rules", help="An if-then rule for each leaf.")] = False,
     collapse: Annotated[bool, option("--collapse", help="Show a subtree of one class as one leaf.")] = False,
     pruning: Annotated[bool, option("--pruning", help="Size against cross-validated loss.")] = False,
+    segments: Annotated[bool, option("--segments", help="The leaves as a table, highest rate or mean first.")] = False,
+    competitors: Annotated[
+        bool, option("--competitors", help="The best questions at --node on other columns too. Needs --data.")
+    ] = False,
+    data: Annotated[str | None, option(value="FILE", help="Labelled rows for --segments or --competitors.")] = None,
+    csv: Csv = False,
+    raw: Raw = False,
     json: Json = False,
+    positive: Positive = None,
+    threshold: Threshold = None,
+    cost_ratio: CostRatio = None,
     *,
+    reading: ReadOptions,
     terminal: Terminal,
 ) -> None:
     """Print a tree as a Yes / No listing.
@@ -26,32 +57,63 @@ def show(
     treecli show
     treecli show model.joblib --depth 2 --details
     treecli show model.joblib --rules --collapse
+    treecli show model.joblib --segments --data test.csv
     """
-    from treecli.analysis.listing import Listing
-    from treecli.views.text import dim
-    from treecli.views.tree import rule_lines, show_lines
+    from treecli.analysis import show as analysis
+    from treecli.views.text import line
 
-    at_least(0, "--depth", depth)
-    model = open_model(model_file)
-    if pruning and not model.report.pruning:
-        raise TreecliError(f"{model_file} was not pruned by cross-validation. A tree fitted with --prune is.")
-    listing = Listing(model, tree, node, depth, collapse)
+    (options,) = sort_options(locals(), analysis.ShowOptions)
+    one_format(csv=csv, json=json)
+    if csv and (competitors or not segments):
+        raise UsageError("--csv goes with --segments alone.")
+    found = analysis.show(open_model(model_file), data, options, reading, _stumps, terminal.note)
     if json:
-        from treecli.analysis.nodes import shown
+        terminal.print_json(found.shown())
+    elif csv:
+        from treecli.cli.csv_out import CellWriter
+        from treecli.plain import plain
 
-        terminal.print_json(shown(listing, rules, pruning))
-    elif pruning:
-        from treecli.views.pruning import pruning_lines
-
-        terminal.print(pruning_lines(model))
-    elif rules:
-        terminal.print(rule_lines(listing))
-    elif terminal.interactive and depth is None:
-        fitted = listing.fitted_to(max(terminal.height - 6, 15))
-        terminal.print(show_lines(fitted, details, None if details else 8))
-        if fitted is not listing:
-            terminal.print(
-                [dim(f"Cut to depth {fitted.depth}. See more with --depth N or --node ID, or all through a pipe.")]
-            )
+        with terminal.writing(None) as write:
+            write(CellWriter(raw, terminal.note).records(plain(found.segments)))
     else:
-        terminal.print(show_lines(listing, details))
+        for at, lines in enumerate(list(_tables(found, data, terminal)) or [_listing(found, details, terminal)]):
+            terminal.print([line()] if at else [])
+            terminal.print(lines)
+
+
+def _stumps(*given: Any) -> Iterable["NodeStats"]:
+    from treecli.learn.stumps import stumps  # the learners would slow the start of a plain listing
+
+    return stumps(*given)
+
+
+def _tables(found: "Showing", data: str | None, terminal: Terminal) -> Iterator["Lines"]:
+    from treecli.views.pruning import pruning_lines
+    from treecli.views.segments import competitor_lines, segment_lines
+    from treecli.views.tree import rule_lines
+    from treecli.views.wording import rows_named
+
+    listing = found.listing
+    if found.options.pruning:
+        yield pruning_lines(listing.model)
+    if found.options.rules:
+        yield rule_lines(listing)
+    if found.segments is not None:
+        is_brief = terminal.interactive and listing.depth is None
+        yield segment_lines(listing, found.segments, data and rows_named(data), is_brief)
+    if found.competitors is not None:
+        yield competitor_lines(listing, found.competitors)
+
+
+def _listing(found: "Showing", details: bool, terminal: Terminal) -> "Lines":
+    from treecli.views.text import dim
+    from treecli.views.tree import show_lines
+
+    listing = found.listing
+    if not terminal.interactive or listing.depth is not None:
+        yield from show_lines(listing, details)
+        return
+    fitted = listing.fitted_to(max(terminal.height - 6, 15))
+    yield from show_lines(fitted, details, None if details else 8)
+    if fitted is not listing:
+        yield dim(f"Cut to depth {fitted.depth}. See more with --depth N or --node ID, or all through a pipe.")

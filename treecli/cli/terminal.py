@@ -18,7 +18,9 @@ from treecli.words import visible
 if TYPE_CHECKING:
     from rich.text import Text
 
-_ASCII = {"├": "|", "└": "`", "─": "-", "│": "|", "█": "#", "…": "...", "±": "+/-", "←": "<-", "→": "->"}
+    from treecli.views.text import Block
+
+_ASCII = {"├": "|", "└": "`", "─": "-", "│": "|", "█": "#", "…": "...", "±": "+/-", "←": "<-", "→": "->", "×": "x"}
 _SECONDS_BEFORE_PROGRESS = 0.7
 
 
@@ -65,11 +67,19 @@ class Terminal:
     def height(self) -> int:
         return shutil.get_terminal_size().lines
 
+    @property
+    def _width(self) -> int | None:
+        """A pipe has no limit, unless COLUMNS sets one."""
+        return shutil.get_terminal_size().columns if self.interactive or os.environ.get("COLUMNS") else None
+
     def note(self, message: str) -> None:
         if not self._quiet:
             report("note", message)
 
-    def print(self, lines: Iterable["Text"]) -> None:
+    def print(self, blocks: Iterable["Text | Block"]) -> None:
+        from treecli.views.layout import laid_out
+
+        lines = laid_out(blocks, self._width)
         plain = {ord(glyph): text for glyph, text in _ASCII.items() if not _can_encode(glyph)}
         if not self.interactive:
             sys.stdout.writelines((line.plain.translate(plain) if plain else line.plain) + "\n" for line in lines)

@@ -43,11 +43,16 @@ class Dataset:
         """The targets as class indices."""
         return self.targets.astype(np.intp)
 
-    def take(self, rows: Ints, columns: slice = slice(None)) -> Self:
+    @property
+    def scaled_weights(self) -> Floats:
+        """Small enough for their products to be finite."""
+        return self.weights if self.weights.max() < 1e100 else self.weights / self.weights.max()
+
+    def take(self, rows: Ints, columns: slice | Ints = slice(None)) -> Self:
         """A copy of these rows."""
         return replace(
             self,
-            values=self.values[columns].take(rows, axis=1),
+            values=_cells(self.values, columns, rows),
             kinds=self.kinds[columns],
             frequent_counts=self.frequent_counts[columns],
             targets=self.targets[rows],
@@ -75,6 +80,10 @@ class Dataset:
         if self.classes:
             return list(map(float, np.bincount(self.labels, self.weights, len(self.classes)) / self.weights.sum()))
         return [float(self.targets[0] + np.average(self.targets - self.targets[0], weights=self.weights))]
+
+
+def _cells(values: Floats, columns: slice | Ints, rows: Ints) -> Floats:
+    return values[columns].take(rows, axis=1) if isinstance(columns, slice) else values[np.ix_(columns, rows)]
 
 
 def _renumbered(groups: Ints) -> Ints:

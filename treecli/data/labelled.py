@@ -12,7 +12,7 @@ from treecli.data.encode import Encoder, as_dataset
 from treecli.data.grouping import SCORED_AS_GIVEN, Groups, Times
 from treecli.data.new_rows import RowReader, open_rows
 from treecli.data.schema import Column, Schema
-from treecli.data.target import check_numeric_target, check_weights, note_rows_without_target
+from treecli.data.target import check_numeric_target, note_rows_without_target
 from treecli.errors import TreecliError
 from treecli.io.options import MAX_CLASSES, ReadOptions
 from treecli.io.source import Data, open_source
@@ -26,7 +26,7 @@ def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: Read
 
 
 class LabelledInAdvance:
-    """Rows that are read before training, when it is not known which of their columns the model will need."""
+    """Rows that are read with every feature that they have, before it is known which will be needed."""
 
     def __init__(
         self, data: Data, schema: Schema, parted_by: Groups | Times | None, options: ReadOptions, note: Note
@@ -50,14 +50,11 @@ def _labelled(reader: RowReader, schema: Schema, note: Note, parted_by: Groups |
     new_labels: dict[object, str] = {}
     parts = []
     name = reader.name_of(schema.target, "the model's target")
-    weight = schema.weight and reader.header.find(schema.weight.name)
-    more = {name: schema.target} | ({weight: schema.weight} if weight and schema.weight else {})
+    more = {name: schema.target} | reader.weight_column
     key = {found: parted_by.column} if parted_by and (found := reader.header.find(parted_by.column.name)) else {}
     for table, values in reader.blocks(more=key | more):
-        targets, weights = _targets(table, name, schema, reader.encoder, new_labels), np.ones(table.rows)
-        if weight:
-            weights = reader.encoder.encode(table, weight, more[weight])
-            check_weights(table, weight, weights, ~np.isnan(targets))
+        targets = _targets(table, name, schema, reader.encoder, new_labels)
+        weights = reader.weights(table, ~np.isnan(targets))
         parts.append((values, targets, weights, _keys(table, key, reader.encoder), table.lines))
     values, targets, weights, keys, lines = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     whole = Table(table.source, {name: targets}, lines, table.separator)

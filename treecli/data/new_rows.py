@@ -6,10 +6,11 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from treecli.arrays import Floats
+from treecli.arrays import Floats, Mask
 from treecli.data.date_parts import part_values
 from treecli.data.encode import Encoder, stacked
 from treecli.data.schema import Column, Schema
+from treecli.data.target import check_weights
 from treecli.errors import TreecliError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, open_source
@@ -77,6 +78,29 @@ class RowReader:
             for index, part in self._parts.items():
                 values[index] = part_values(part.unit, values[part.source])
             yield table, stacked(values)
+
+    @property
+    def weight_column(self) -> dict[str, Column]:
+        """The model's, under the file's name for it, if both have one."""
+        column = self._schema.weight
+        return {name: column} if column and (name := self.header.find(column.name)) else {}
+
+    def weights(self, table: Table, among: Mask) -> Floats:
+        """Only the rows `among` need have one."""
+        for name, column in self.weight_column.items():
+            weights = self.encoder.encode(table, name, column)
+            check_weights(table, name, weights, among)
+            return weights
+        return np.ones(table.rows)
+
+    def all_weighted(self) -> tuple[Floats, Floats]:
+        """The features by rows, and the weights, of all rows that have any."""
+        blocks = self.blocks(more=self.weight_column)
+        parts = [(values, self.weights(table, np.ones(table.rows, bool))) for table, values in blocks]
+        values, weights = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+        if not weights.any():
+            raise TreecliError(f"{self.header.source}{': every weight is 0' if len(weights) else ' has no rows'}.")
+        return values.compress(weights > 0, axis=1), weights[weights > 0]
 
     def require(self, used: Sequence[int]) -> None:
         for index in self._schema.sources(used):

@@ -20,9 +20,9 @@ from treecli import api
 from treecli.arrays import Floats, Ints
 from treecli.data.schema import Vocabulary, is_boolean
 from treecli.io.frame import as_label, cell_text
+from treecli.io.options import ReadOptions
 from treecli.learn.cross_validator import Sampling
 from treecli.learn.fit import Fitted
-from treecli.model.decision import Decision
 from treecli.model.model import Trained
 from treecli.model.scores import ClassificationScores
 
@@ -118,14 +118,13 @@ class Adapter(BaseEstimator):
     def _values(self, X: Any) -> Floats:
         """Features by rows, as the trees meet them."""
         check_is_fitted(self)
-        (values,) = self.model_._blocks(self._frame(X, reset=False), {}, own_cv=True)
+        (values,) = self.model_._blocks(self._frame(X, reset=False), ReadOptions(), own_cv=True)
         return values
 
     def _leaves(self, X: Any) -> Iterator[Ints]:
         """For each tree, the node id of each row's leaf."""
         values = self._values(X)
-        rows = np.arange(values.shape[1], dtype=np.int32)
-        return (np.flatnonzero(~tree.is_split)[tree.find_leaves(values, rows)] for tree in self._trained.ensemble.trees)
+        return (tree.find_nodes(values) for tree in self._trained.ensemble.trees)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -192,10 +191,10 @@ class Classifier(ClassifierMixin, Adapter):
             return np.log(self.predict_proba(X))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        answers = self._trained.answers(self._values(X), Decision(), self._jobs)
+        answers = self._trained.answers(self._values(X), self._jobs)
         return np.asarray(self.classes_[self._indices[answers]])
 
 
 class Regressor(RegressorMixin, Adapter):
     def predict(self, X: Any) -> Floats:
-        return self._trained.answers(self._values(X), Decision(), self._jobs)
+        return self._trained.answers(self._values(X), self._jobs)

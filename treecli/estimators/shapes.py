@@ -16,6 +16,7 @@ from treecli.arguments import require
 from treecli.arrays import Floats, Ints
 from treecli.errors import UsageError
 from treecli.estimators.base import Adapter
+from treecli.io.options import ReadOptions
 from treecli.learn.cross_validator import Sampling
 from treecli.learn.fit import Fitted
 from treecli.model.node_stats import NodeStats
@@ -117,7 +118,7 @@ class Forest(Adapter):
         ensemble, is_drawn = fitted.model.ensemble, weights > 0
         outputs = np.empty((len(frame), len(ensemble.base)))
         outputs[is_drawn] = fitted.held_out.outputs_of(slice(0, int(is_drawn.sum())))
-        (never_drawn,) = self.model_._blocks(frame[~is_drawn], {})
+        (never_drawn,) = self.model_._blocks(frame[~is_drawn], ReadOptions())
         outputs[~is_drawn] = ensemble.predict(never_drawn, self._jobs)
         if np.isnan(outputs).any():
             warnings.warn("Every tree drew some rows, whose out-of-bag output is 0. Use more trees.", stacklevel=3)

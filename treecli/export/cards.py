@@ -1,32 +1,17 @@
 """What a picture of a tree shows for each node, and in which colour."""
 
-import colorsys
-import re
 from dataclasses import dataclass
-
-from rich.cells import cell_len, chop_cells
 
 from treecli.analysis.listing import Listing, Visit
 from treecli.export.options import ExportOptions
 from treecli.model.model import Trained
-from treecli.views.nodes import answer_text, impurity_text, support_text
-from treecli.words import percent, visible
+from treecli.views.nodes import answer_text, rows_text, share_text
+from treecli.views.svg.marks import class_colour, ramp, text_width, wrapped
 
-Colour = tuple[float, ...]
-
-# Okabe and Ito's colours, which stay apart for colour-blind readers
-_FIRST_COLOURS: list[Colour] = [
-    (230, 159, 0),
-    (86, 180, 233),
-    (0, 158, 115),
-    (204, 121, 167),
-    (240, 228, 66),
-    (213, 94, 0),
-    (0, 114, 178),
-]
-LOW, HIGH = (86, 180, 233), (230, 159, 0)
-_LINE_CELLS = 26
-_MOST_CATEGORIES = 8
+HEADING_SIZE, DETAIL_SIZE = 15, 13
+USUAL_WIDTH = 230
+_MOST_CATEGORIES = 4
+_MOST_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -41,58 +26,45 @@ def listing_for(model: Trained, options: ExportOptions) -> Listing:
     return Listing(model, 1 if options.tree is None else options.tree, depth=options.depth)
 
 
-def class_colour(index: int) -> Colour:
-    if index < len(_FIRST_COLOURS):
-        return _FIRST_COLOURS[index]
-    return tuple(255 * channel for channel in colorsys.hls_to_rgb(index * 0.381966 % 1, 0.5, 0.6))
-
-
-def tint(colour: Colour, strength: float = 1) -> str:
-    """Never so dark that black text on it is hard to read."""
-    return "#" + "".join(f"{round(255 + (channel - 255) * (0.06 + 0.6 * strength)):02x}" for channel in colour)
-
-
 class Painter:
-    """By class, stronger the purer; or by value, from blue below the mean to orange above it."""
+    """Deeper for a higher mean or rate of the positive class. With none, by class, and deeper the purer."""
 
     def __init__(self, listing: Listing) -> None:
-        self._stats, self._classes = listing.stats, len(listing.model.schema.classes)
-        shown = self._stats.predictions[[visit.node for visit in listing]]
-        self.lowest, self.highest = float(shown.min()), float(shown.max())
+        self._listing, classes = listing, listing.model.schema.classes
+        self.by_class = bool(classes) and listing.model.decision.positive is None
+        ends = [visit.node for visit in listing if not visit.question]
+        self.classes = sorted(set(listing.answers[ends].tolist())) if self.by_class else []
+        self.lowest, self.highest = (
+            0 if classes else float(listing.figures[ends].min()),
+            float(listing.figures[ends].max()),
+        )
 
-    def fill(self, node: int) -> str:
-        prediction = self._stats.predictions[node]
-        if self._classes:
-            chance = 1 / max(self._classes, 2)
-            return tint(class_colour(int(prediction)), max(self._stats.confidences[node] - chance, 0) / (1 - chance))
-        mean = self._stats.predictions[0]
-        colour, end = (HIGH, self.highest) if prediction > mean else (LOW, self.lowest)
-        return tint(colour, (prediction - mean) / (end - mean) if end != mean else 0)
+    def fill(self, node: int, figure: float | None = None) -> str:
+        """By its own figure, or by one counted on other rows."""
+        figure = float(self._listing.figures[node]) if figure is None else figure
+        if self.by_class:
+            return class_colour(int(self._listing.answers[node]), 0.1 + 0.6 * figure**2)
+        return ramp((figure - self.lowest) / ((self.highest - self.lowest) or 1))
 
 
-def cards(listing: Listing) -> list[Card]:
+def cards(listing: Listing, width: float = USUAL_WIDTH) -> list[Card]:
+    """With text wrapped to about this width. Only the leaves are coloured, so that they stand out."""
     painter, found = Painter(listing), []
     for visit in listing:
         node, answer = visit.node, answer_text(listing, visit.node)
-        details = [f"{support_text(listing, node, False)}, {impurity_text(listing, node)}"]
-        if listing.model.schema.classes:
-            share = percent(listing.stats.confidences[node])
-            details.append(f"{share} {answer}" if visit.question else f"{share} of them")
-        elif visit.question:
-            details.append(f"mean {answer}")
+        details = [
+            share_text(listing, node) if listing.model.schema.classes else f"mean {answer}",
+            rows_text(listing, node),
+        ]
+        if visit.question:
+            details = [", ".join(details)]
+        elif not listing.model.schema.classes:
+            del details[0]
         if visit.hidden_leaves:
-            details.append(f"… {visit.hidden_leaves:,} leaves below")
-        heading = visit.question.text(_MOST_CATEGORIES) if visit.question else answer
-        lines = [part for detail in details for part in _wrapped(detail, 2 * _LINE_CELLS - 14)]
-        found.append(Card(visit, _wrapped(heading, _LINE_CELLS), lines, painter.fill(node)))
+            details.append(f"… {visit.hidden_leaves:,} leaves")
+        heading = visit.question.in_words(_MOST_CATEGORIES) if visit.question else answer
+        lines = [part for detail in details for part in wrapped(detail, width + 20, DETAIL_SIZE)]
+        fill = "#ffffff" if visit.question else painter.fill(node)
+        room = max(width, min(text_width(heading, HEADING_SIZE, bold=True) / _MOST_LINES + 40, 2 * width))
+        found.append(Card(visit, wrapped(heading, room, HEADING_SIZE, bold=True), lines, fill))
     return found
-
-
-def _wrapped(text: str, cells: int) -> list[str]:
-    lines = [""]
-    for word in re.findall(r"(?:<= |\bin |\bor )?[^ ]+", visible(text)):
-        for piece in chop_cells(word, cells + 10):
-            if lines[-1] and cell_len(f"{lines[-1]} {piece}") > cells:
-                lines.append("")
-            lines[-1] = f"{lines[-1]} {piece}".lstrip(" ")
-    return lines

@@ -3,6 +3,7 @@
 from treecli.export.cards import cards, listing_for
 from treecli.export.options import ExportOptions
 from treecli.model.model import Trained
+from treecli.views.svg.marks import ink_on
 
 
 def to_dot(model: Trained, options: ExportOptions) -> str:
@@ -16,7 +17,7 @@ def to_dot(model: Trained, options: ExportOptions) -> str:
     for card in cards(listing):
         node = card.visit.node
         label = "\\n".join(map(_escaped, card.heading + card.details))
-        lines.append(f'  {node} [label="{label}", fillcolor="{card.fill}"];')
+        lines.append(f'  {node} [label="{label}", fillcolor="{card.fill}", fontcolor="{ink_on(card.fill)}"];')
         if card.visit.level:
             lines.append(f'  {listing.stats.parents[node]} -> {node} [label=" {"Yes" if card.visit.yes else "No"} "];')
     return "\n".join([*lines, "}", ""])

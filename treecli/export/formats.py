@@ -3,25 +3,37 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from treecli.errors import TreecliError, UsageError, missing_extra
+from treecli.export.cards import listing_for
 from treecli.export.dot import to_dot
-from treecli.export.html import to_html
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.export.python import to_python
 from treecli.export.sql.query import to_sql
 from treecli.export.svg import to_svg
+from treecli.io.options import ReadOptions
 from treecli.model.model import Trained
 from treecli.options import spell
+from treecli.views.wording import rows_named
 from treecli.words import Note, quoted
 
-_Writer = Callable[[Trained, ExportOptions, Note], str | bytes]
+if TYPE_CHECKING:
+    from treecli.io.source import Data
+
+
+class Request(NamedTuple):
+    model: Trained  # with the decision to export
+    options: ExportOptions
+    data: "Data | None"
+    reading: ReadOptions
+    note: Note
 
 
 @dataclass(frozen=True)
 class Format:
-    write: _Writer
+    write: Callable[[Request], str | bytes]
     suffixes: tuple[str, ...]
     options: tuple[str, ...]
 
@@ -29,18 +41,34 @@ class Format:
 def _code(printer: Callable[[Program, ExportOptions], str | bytes], suffix: str, *options: str) -> Format:
     """A format that predicts."""
 
-    def write(model: Trained, given: ExportOptions, note: Note) -> str | bytes:
-        program = Program(model, model.decision(given.threshold, given.positive))
-        code = printer(program, given)
+    def write(request: Request) -> str | bytes:
+        program = Program(request.model)
+        code = printer(program, request.options)
         for warning in program.warnings:
-            note(warning)
+            request.note(warning)
+        if not request.options.proba and (answer := program.only_answer) is not None:
+            cures = f"{spell('cost_ratio')} or {spell('threshold')}"
+            request.note(f"It answers {quoted(answer)} for every row. To tell the rows apart, give {cures}.")
         return code
 
-    return Format(write, (suffix,), ("proba", "threshold", "positive", *options))
+    return Format(write, (suffix,), ("proba", *options))
 
 
 def _picture(draw: Callable[[Trained, ExportOptions], str], *suffixes: str) -> Format:
-    return Format(lambda model, given, _: draw(model, given), suffixes, ("tree", "depth"))
+    return Format(lambda request: draw(request.model, request.options), suffixes, ("tree", "depth"))
+
+
+def _to_page(request: Request) -> str:
+    from treecli.export.page.report import to_html  # its charts would slow the start of every other export
+
+    model, options, data, reading, note = request
+    listing = listing_for(model, options)
+    if data is None:
+        return to_html(listing, None, None)
+    from treecli.data.labelled import read_labelled  # pandas, which the other exports can do without
+
+    rows = read_labelled(data, model.schema, model.used_features, reading, note)
+    return to_html(listing, rows, rows_named(data))
 
 
 def _to_onnx(program: Program, options: ExportOptions) -> bytes:
@@ -57,18 +85,21 @@ FORMATS = {
     "onnx": _code(_to_onnx, ".onnx"),
     "dot": _picture(to_dot, ".dot", ".gv"),
     "svg": _picture(to_svg, ".svg"),
-    "html": _picture(to_html, ".html", ".htm"),
+    "html": Format(_to_page, (".html", ".htm"), ("tree", "depth", "data")),
 }
 
 
-def exporter(model: Trained, name: str, options: ExportOptions, note: Note) -> Callable[[], str | bytes]:
+def exporter(
+    model: Trained, name: str, options: ExportOptions, data: "Data | None", reading: ReadOptions, note: Note
+) -> Callable[[], str | bytes]:
     """Checks the request, and returns what writes the export."""
     if name not in FORMATS:
         raise UsageError(f"There is no format {quoted(name)}. {spell('format')} takes {', '.join(FORMATS)}.")
-    for option in options.given:
+    for option in options.given + ["data"] * (data is not None):
         if option not in FORMATS[name].options:
             takers = [other for other, form in FORMATS.items() if option in form.options]
             raise UsageError(f"{spell(option)} is not for {name}, only for {', '.join(takers)}.")
     if options.proba:
         model.require_classes(spell("proba"))
-    return partial(FORMATS[name].write, model, options, note)
+    model = model.deciding(options, ranks="tree" in FORMATS[name].options)
+    return partial(FORMATS[name].write, Request(model, options, data, reading, note))

@@ -11,7 +11,6 @@ from treecli.errors import TreecliError
 from treecli.export.category_input import CategoryInput
 from treecli.export.forks import listed_categories
 from treecli.export.inputs import DateInput, Input, NumberInput, TimeInput
-from treecli.model.decision import Decision
 from treecli.model.model import Trained
 from treecli.options import spell
 from treecli.views.wording import title
@@ -21,8 +20,8 @@ _INPUTS: dict[str, type[Input]] = {"numeric": NumberInput, "date": DateInput, "t
 
 
 class Program:
-    def __init__(self, model: Trained, decision: Decision) -> None:
-        self.schema, self.ensemble, self.decision, self._model = model.schema, model.ensemble, decision, model
+    def __init__(self, model: Trained) -> None:
+        self.schema, self.ensemble, self.decision, self._model = model.schema, model.ensemble, model.decision, model
         self.printer_warnings: list[str] = []
 
     @cached_property
@@ -45,6 +44,14 @@ class Program:
     def warnings(self) -> list[str]:
         return [*self._input_warnings, *self.printer_warnings]
 
+    @property
+    def only_answer(self) -> str | None:
+        """The class that every leaf answers, if the leaves differ and a threshold would tell them apart."""
+        if len(self.schema.classes) != 2 or not self.ensemble.is_single_tree or self.ensemble.trees.leaf_count == 1:
+            return None
+        answers = set(self.leaf_classes().tolist())
+        return self.schema.classes[answers.pop()] if len(answers) == 1 else None
+
     @cached_property
     def _input_warnings(self) -> list[str]:
         return [warning for one in self.inputs.values() for warning in one.warnings]
@@ -56,13 +63,12 @@ class Program:
         if cutoff := self.decision.cutoff:
             positive, least = quoted(self.schema.classes[cutoff.positive]), exact_number(cutoff.threshold)
             yield f"It answers {positive} from a probability of {least} up."
+        if self._model.is_reweighted:
+            yield "Its probabilities are weighted as if all classes were equally common."
 
     def leaf_classes(self) -> Ints:
         """The class that each leaf of a single tree answers."""
-        if not self.decision.cutoff:  # spares a matrix of leaves by up to 1,000 classes
-            return self.ensemble.stats().leaf_predictions.astype(np.intp)
-        term = next(self.ensemble.terms())
-        return self.decision.classes(np.stack([term.leaf_outputs(0), term.leaf_outputs(1)], axis=1))
+        return self._model.leaf_answers().astype(np.intp)
 
     def too_large(self, target: str, instead: str = "") -> TreecliError:
         sizes = ["max_depth", "max_leaf_nodes", "min_samples_leaf"]

@@ -1,6 +1,6 @@
 """A table in memory, before its columns have kinds."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -75,6 +75,13 @@ class Cells:
 
     def __getitem__(self, rows: Mask | Ints) -> "Cells":
         return self.with_codes(self.codes[rows])
+
+    @staticmethod
+    def joined(parts: Sequence["Cells"]) -> "Cells":
+        """Their rows in turn, as text alone."""
+        starts = np.cumsum([0, *(len(part.raw) for part in parts)])
+        codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
+        return Cells([text for part in parts for text in part.raw], codes, from_file=parts[0].from_file)
 
     def with_codes(self, codes: Ints) -> "Cells":
         """Other rows, and only the cells that they have."""

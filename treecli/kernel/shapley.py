@@ -1,16 +1,32 @@
-"""Exact path-dependent Shapley values of one tree for one row.
+"""Exact path-dependent Shapley values of one tree, for a block of rows at a time.
 
 On the way to a leaf, column j passes a share z_j of the training weight, and passes the row (o_j = 1) or not (0).
 The leaf gives column i its value times (o_i - z_i) times the integral over t in 0..1 of the product, over the other
 columns, of z_j + t * (o_j - z_j). That is a polynomial, so Gauss-Legendre points integrate it exactly, and unlike
 its coefficients they lose no precision on deep paths. One pass down keeps the product at each point; one pass up
-sums it over leaves.
+sums it over leaves. Rows differ only in o, so a block shares each node's divisions, and its loops have no branches.
 """
 
 import cython
 import numpy as np
 from cython.cimports.treecli.kernel.structs import LEAF, Node
 from cython.cimports.treecli.kernel.traversal import answers_yes
+
+BLOCK = cython.declare(cython.Py_ssize_t, 64)  # as many as `_ascend` has room for
+
+# An edge of the path. `passes` is each row's o for its column, and `earlier` the depth that last asked that column.
+Step = cython.struct(
+    node=cython.int, column=cython.int, earlier=cython.int, share=cython.double, z=cython.double, passes=cython.p_double
+)
+Walk = cython.struct(
+    rows=cython.Py_ssize_t,
+    count=cython.Py_ssize_t,
+    points=cython.p_const_double,
+    point_weights=cython.p_const_double,
+    path=cython.pointer[Step],
+    products=cython.p_double,  # depths by points by rows, as are the sums
+    sums=cython.p_double,
+)
 
 
 def add_contributions(
@@ -19,70 +35,138 @@ def add_contributions(
     weights: cython.const[cython.double][::1],
     leaf_values: cython.const[cython.double][::1],
     height: cython.Py_ssize_t,
-    row: cython.const[cython.double][::1],
     points: cython.const[cython.double][::1],
     point_weights: cython.const[cython.double][::1],
-    contributions: cython.double[::1],
+    values: cython.const[cython.double][:, ::1],
+    contributions: cython.double[:, ::1],
 ) -> None:
-    """`points` in 0..1 must number at least half the distinct columns on any path."""
-    count: cython.Py_ssize_t = points.shape[0]
-    products: cython.double[:, ::1] = np.ones((height + 1, count))
-    sums: cython.double[:, ::1] = np.zeros((height + 1, count))
-    path: cython.int[::1] = np.zeros(height + 1, np.int32)
-    # z and o of each column now, and of the column asked about at each depth before it was asked
-    now: cython.double[:, ::1] = np.ones((row.shape[0], 2))
-    before: cython.double[:, ::1] = np.ones((height + 1, 2))
+    """Both matrices are columns by rows. `points` in 0..1 must number half the distinct columns on any path."""
+    start: cython.Py_ssize_t = 0
+    stop: cython.Py_ssize_t = values.shape[1]
+    block: cython.Py_ssize_t = min(BLOCK, stop)
+    tables: cython.double[:, ::1] = np.ones((2, (height + 1) * points.shape[0] * block))
+    passes: cython.double[:, ::1] = np.ones((height + 1, block))
+    steps: cython.uchar[::1] = np.empty((height + 1) * cython.sizeof(Step), np.uint8)
+    last_asked: cython.int[::1] = np.zeros(values.shape[0], np.int32)
     listed: cython.p_const_int = cython.address(lists[0]) if lists.shape[0] else cython.NULL
+    path = cython.cast(cython.pointer[Step], cython.address(steps[0]))
+    walk: Walk = Walk(
+        block,
+        points.shape[0],
+        cython.address(points[0]),
+        cython.address(point_weights[0]),
+        path,
+        cython.address(tables[0, 0]),
+        cython.address(tables[1, 0]),
+    )
     depth: cython.Py_ssize_t = 0
     at: cython.int
     parent: cython.int
     column: cython.int
-    q: cython.Py_ssize_t
+    i: cython.Py_ssize_t
     share: cython.double
-    z: cython.double
-    o: cython.double
-    change: cython.double
+    before: cython.pointer[Step]
     with cython.nogil:
-        for at in range(1, nodes.shape[0]):
-            parent = path[depth]
-            column, share = nodes[parent].feature, weights[at] / weights[parent]
-            depth += 1
-            path[depth], z, o = at, now[column, 0], now[column, 1]
-            before[depth, 0], before[depth, 1], now[column, 0] = z, o, z * share
-            if answers_yes(cython.address(nodes[parent]), listed, row[column]) != (at == parent + 1):
-                now[column, 1] = 0
-            for q in range(count):
-                change = _factor(z * share, now[column, 1], points[q]) / _factor(z, o, points[q]) if o else share
-                products[depth, q] = products[depth - 1, q] * change
-                sums[depth, q] = products[depth, q] * leaf_values[nodes[at].no] if nodes[at].kind == LEAF else 0
-            while nodes[at].kind == LEAF and depth:  # climb out of every branch that this leaf ends
-                parent = path[depth - 1]
-                column, z, o, change = nodes[parent].feature, before[depth, 0], before[depth, 1], 0
-                for q in range(count):
-                    sums[depth - 1, q] += sums[depth, q]
-                    if o:
-                        change += (
-                            point_weights[q]
-                            * sums[depth, q]
-                            * (_slope(now[column, 0], now[column, 1], points[q]) - _slope(z, o, points[q]))
+        path[0] = Step(0, 0, 0, 1, 1, cython.address(passes[0, 0]))
+        while start < stop:
+            walk.rows = min(block, stop - start)
+            for at in range(1, nodes.shape[0]):
+                parent = path[depth].node
+                column, share = nodes[parent].feature, weights[at] / weights[parent]
+                depth += 1
+                before = path + last_asked[column]
+                path[depth] = Step(
+                    at, column, last_asked[column], share, before.z * share, cython.address(passes[depth, 0])
+                )
+                last_asked[column] = depth
+                if at == parent + 1:
+                    for i in range(walk.rows):
+                        passes[depth, i] = before.passes[i] * answers_yes(
+                            cython.address(nodes[parent]), listed, values[column, start + i]
                         )
-                contributions[column] += change
-                now[column, 0], now[column, 1] = z, o
-                depth -= 1
-                if path[depth + 1] == parent + 1:
-                    break
+                else:  # those that did not take the Yes branch, whose are still in place
+                    for i in range(walk.rows):
+                        passes[depth, i] = before.passes[i] - passes[depth, i]
+                _descend(cython.address(walk), depth, leaf_values[nodes[at].no] if nodes[at].kind == LEAF else 1)
+                if nodes[at].kind != LEAF:
+                    continue
+                while depth:  # climb out of every branch that this leaf ends
+                    column = path[depth].column
+                    _ascend(
+                        cython.address(walk),
+                        depth,
+                        path[depth].node == at,
+                        cython.address(contributions[column, start]),
+                    )
+                    last_asked[column] = path[depth].earlier
+                    depth -= 1
+                    if path[depth + 1].node == path[depth].node + 1:
+                        break
+            start += walk.rows
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _factor(z: cython.double, o: cython.double, t: cython.double) -> cython.double:
-    return z + t * (o - z)
+def _descend(walk: cython.pointer[Walk], depth: cython.Py_ssize_t, value: cython.double) -> cython.void:
+    """The parent's products, with this edge's column's factor replaced, and times a leaf's value."""
+    step: cython.pointer[Step] = walk.path + depth
+    before: cython.pointer[Step] = walk.path + step.earlier
+    passed: cython.p_const_double = before.passes
+    passes: cython.p_const_double = step.passes
+    rows: cython.Py_ssize_t = walk.rows
+    products: cython.p_double = walk.products + depth * walk.count * rows
+    parents: cython.p_const_double = products - walk.count * rows
+    if_gone: cython.double = value * step.share
+    q: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for q in range(walk.count):
+        t: cython.double = walk.points[q]
+        inverse: cython.double = value / _factor(before.z, t)
+        for_passed: cython.double = step.z * (1 - t) * inverse - if_gone
+        for_passes: cython.double = t * inverse
+        for i in range(rows):
+            products[i] = parents[i] * (if_gone + passed[i] * for_passed + passes[i] * for_passes)
+        products, parents = products + rows, parents + rows
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _slope(z: cython.double, o: cython.double, t: cython.double) -> cython.double:
-    """(o - z) / factor. When o is 0, z cancels, so it does not matter if z has underflowed."""
-    return (1 - z) / _factor(z, 1, t) if o else -1 / (1 - t)
+def _ascend(
+    walk: cython.pointer[Walk], depth: cython.Py_ssize_t, is_leaf: cython.bint, contributions: cython.p_double
+) -> cython.void:
+    """Credit this edge's column with the change in its (o - z) / factor, and hand the sums to the parent."""
+    step: cython.pointer[Step] = walk.path + depth
+    before: cython.pointer[Step] = walk.path + step.earlier
+    rows: cython.Py_ssize_t = walk.rows
+    sums: cython.p_const_double = (walk.products if is_leaf else walk.sums) + depth * walk.count * rows
+    parents: cython.p_double = walk.sums + (depth - 1) * walk.count * rows
+    is_first: cython.bint = step.node == walk.path[depth - 1].node + 1
+    if_stays = cython.declare(cython.double[64])
+    if_leaves = cython.declare(cython.double[64])
+    q: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for i in range(rows):
+        if_stays[i] = if_leaves[i] = 0
+    for q in range(walk.count):
+        t: cython.double = walk.points[q]
+        slope: cython.double = (1 - before.z) / _factor(before.z, t)
+        staying: cython.double = walk.point_weights[q] * ((1 - step.z) / _factor(step.z, t) - slope)
+        leaving: cython.double = walk.point_weights[q] * (-1 / (1 - t) - slope)  # z cancels, so it may underflow
+        for i in range(rows):
+            if_stays[i] += sums[i] * staying
+            if_leaves[i] += sums[i] * leaving
+            parents[i] = sums[i] if is_first else parents[i] + sums[i]
+        sums, parents = sums + rows, parents + rows
+    for i in range(rows):
+        contributions[i] += step.passes[i] * if_stays[i] + (before.passes[i] - step.passes[i]) * if_leaves[i]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _factor(z: cython.double, t: cython.double) -> cython.double:
+    """For a row that passes."""
+    return z + t * (1 - z)

@@ -16,6 +16,7 @@ from treecli.data.training import TrainingData, read_training_data
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, check_readable
+from treecli.learn.assess import assessed
 from treecli.learn.cluster import connect
 from treecli.learn.cross_validator import CrossValidator, Sampling
 from treecli.learn.factory import learner_for
@@ -25,8 +26,9 @@ from treecli.learn.monitor import Monitor, Progress
 from treecli.learn.options import Options
 from treecli.learn.ranked import RankedDataset, rank
 from treecli.learn.repeats import note_copies_of_training, note_repeats
+from treecli.model.decision import Decision, DecisionOptions
 from treecli.model.model import Trained
-from treecli.model.report import Report, ScoredRows
+from treecli.model.report import Report
 from treecli.model.scores import Scores
 from treecli.options import spell
 from treecli.words import Note, counted
@@ -47,13 +49,14 @@ def fit(
     reading: ReadOptions,
     columns: ColumnOptions,
     given: Options,
+    deciding: DecisionOptions,
     test: Data | None,
     note: Note,
     progress: Progress | None = None,
     sampling: Sampling | None = None,
     own_cv: bool = False,
 ) -> Fitted:
-    """A caller with its `own_cv` gets no advice on holding rows out."""
+    """A caller with its `own_cv` gets no advice on holding rows out, and no intervals."""
     _check_test(test, given, reading)
     monitor, sampling = Monitor(progress), sampling or Sampling()
     asked_for_parts, columns = columns.date_parts, replace(columns, date_parts=given.date_parts)
@@ -64,6 +67,8 @@ def fit(
             ranked, test_rows = _set_test_rows_aside(rank(table.dataset, given.jobs), given)
             test_file = None if test is None else LabelledInAdvance(test, table.schema, table.parted_by, reading, note)
             table = replace(table, parted_by=None)  # every group's name would stay in memory through training
+        usual = Decision.usual(ranked.mean_output())
+        decision = usual.overridden(deciding, table.schema, reweighted=given.class_weight is not None)
         if asked_for_parts:
             note_if_no_dates(table.schema.features, note)
         has_test = test is not None or test_rows is not None
@@ -79,13 +84,14 @@ def fit(
         note_leak(ranked, learned.ensemble, table.schema, ids, note)
         train_rows = ranked.unranked()
         del ranked  # the ranks make room for scoring and saving
-        model = Trained(_with_latest(table, train_rows), learned.ensemble, _report(table, train_rows, options, learned))
+        report = _report(table, train_rows, options, learned)
+        model = Trained(_with_latest(table, train_rows), learned.ensemble, report, decision)
         if test_file:
             test_rows = test_file.dataset(model.used_features, note)
             if options.group_duplicates:
                 note_copies_of_training(train_rows, test_rows, note)
         if given.cv > 0 or has_test:
-            model = _with_scores(model, train_rows, learned.held_out, test_rows, given.jobs)
+            model = assessed(model, train_rows, learned.held_out, test_rows, given.jobs, with_intervals=not own_cv)
     guessed_task = given.task is None and table.has_whole_number_target
     return Fitted(model, chose_settings=learned.tuned is not None, guessed_task=guessed_task, held_out=learned.held_out)
 
@@ -142,14 +148,3 @@ def _report(table: TrainingData, data: Dataset, options: Options, learned: Learn
     if tuned := learned.tuned:
         settings = replace(settings, max_features=tuned.max_features, min_samples_leaf=tuned.min_samples_leaf)
     return Report(data.rows, settings, table.left_out, data.mean_output(), pruning=learned.pruning)
-
-
-def _with_scores(
-    model: Trained, train: Dataset, held_out: HeldOut | None, test: Dataset | None, jobs: int | None
-) -> Trained:
-    scores: dict[ScoredRows, Scores] = {"train": model.evaluate(train, jobs=jobs)}
-    if test is not None:
-        scores["test"] = model.evaluate(test, jobs=jobs)
-    elif held_out is not None and (scored := held_out.beside(train))[0].rows:
-        scores[held_out.method] = model.score(*scored)
-    return replace(model, report=replace(model.report, scores=scores))

@@ -66,8 +66,7 @@ def _leaking_feature(data: Dataset, ensemble: Ensemble, schema: Schema, noted: l
     cv = CrossValidator()
     if data.rows < _LEAST_ROWS or not cv.most_folds(data):
         return None
-    asked = range(1, min(len(ensemble.trees), _TREES_ASKED) + 1)
-    gains = np.sum([ensemble.stats(number).gains_by_feature(data.feature_count) for number in asked], axis=0)
+    gains = ensemble.gains_by_feature(data.feature_count, _TREES_ASKED)
     rows = cv.subsample(data, _MOST_ROWS)
     criterion = criterion_named(default_criterion(schema.task))
     learner = CartLearner(params=TreeParams(criterion=criterion, min_samples_leaf=3))

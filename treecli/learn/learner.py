@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from treecli.arrays import Floats
+from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
 from treecli.learn.cross_validator import CrossValidator
 from treecli.learn.dealers import Fold
@@ -26,11 +26,11 @@ class HeldOut:
     method: ScoredRows
     outputs_of: Callable[[slice], Floats]  # worked out when asked; NaN for a row that was never held out
 
-    def beside(self, data: Dataset) -> tuple[Dataset, Outcomes]:
-        """The rows that have an output, less their features, which a score does not read; and how they fared."""
+    def outcomes(self, data: Dataset) -> tuple[Ints, Outcomes]:
+        """The rows that have an output, and how they fared."""
         outcomes = Outcomes.of(data, self.outputs_of)
         rows = np.flatnonzero(~np.isnan(outcomes.squared_losses))
-        return data.take(rows, columns=slice(0)), outcomes.take(rows)
+        return rows, outcomes.take(rows)
 
     def loss(self, data: Dataset) -> float:
         losses = Outcomes.of(data, self.outputs_of).squared_losses

@@ -127,7 +127,7 @@ def _row_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Ints) -> It
         return
     ginis = stats.impurities if stats.criterion.name == "gini" else NodeStats(tree, criterion_named("gini")).impurities
     for label in np.unique(data.targets[rows]):
-        node_losses = 2 - ginis - 2 * tree.sum_up(tree.leaves.weights_of(int(label))) / stats.weights
+        node_losses = 2 - ginis - 2 * stats.weights_of(int(label)) / stats.weights
         for part, nodes in stops(rows[data.targets[rows] == label]):
             yield part, node_losses[nodes]
 

@@ -29,7 +29,7 @@ class RankedDataset(Dataset):
     def ranked_features(self) -> RankedFeatures:
         return RankedFeatures(self.ranks, self.bins, self.row_bins, self.distinct, self.kinds, self.frequent_counts)
 
-    def take(self, rows: Ints, columns: slice = slice(None)) -> Self:
+    def take(self, rows: Ints, columns: slice | Ints = slice(None)) -> Self:
         ranks, bins = self.ranks[columns].take(rows, axis=1), self.bins[columns].take(rows, axis=1)
         taken = super().take(rows, columns)
         return replace(taken, ranks=ranks, bins=bins, row_bins=_by_row(bins), distinct=self.distinct[columns])

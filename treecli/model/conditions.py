@@ -11,11 +11,20 @@ from treecli.words import either
 MISSING_FOOTER = "A missing value follows the larger branch (No on a tie) where training had none."
 
 
+def _set_off(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"' if set(name) & set(',{}"') else name
+
+
+def _first_names(column: Column, indices: frozenset[int], most: int | None) -> list[str]:
+    names = [_set_off(column.vocabulary.names[index]) for index in sorted(indices)]
+    return names if most is None or len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} others"]
+
+
 def _membership(column: Column, indices: frozenset[int], most: int | None = None, negated: bool = False) -> str:
     names = [column.vocabulary.names[index] for index in sorted(indices)]
     if column.part:  # its names are ours, so they need no braces to set them off
         return f"is {'not ' * negated}{either(names)}"
-    shown = ['"' + name.replace('"', '""') + '"' if set(name) & set(',{}"') else name for name in names]
+    shown = list(map(_set_off, names))
     if most is not None and len(shown) > most + 1:
         shown[most:] = [f"and {len(names) - most:,} more"]
     return "not " * negated + "in {" + ", ".join(shown) + "}"
@@ -34,6 +43,16 @@ class Question:
     @property
     def category_names(self) -> list[str]:
         return [self.column.vocabulary.names[index] for index in sorted(self.categories or ())]
+
+    @property
+    def shown_threshold(self) -> float | str | None:
+        return None if self.threshold is None else self.column.shown(self.threshold)
+
+    def in_words(self, most_categories: int | None = None) -> str:
+        if self.categories is None or self.column.part:
+            return self.text()
+        names = _first_names(self.column, self.categories, most_categories)
+        return f"{self.column.name} is {either(names + ['missing'] * (self.missing_yes and self.missing_seen))}?"
 
     def text(self, most_categories: int | None = None) -> str:
         if self.threshold is not None:
@@ -87,6 +106,16 @@ class Condition:
             )
         among = None if self.among is None else self.among - categories
         return replace(result, among=among, not_among=self.not_among | categories)
+
+    def in_words(self, most_categories: int | None = None) -> str:
+        """Categories as a person would list them: by the shorter side, as if there were none but training's."""
+        vocabulary, listed, negated = self.column.vocabulary, self.among or self.not_among, self.among is None
+        if not listed or not self.present or self.among == frozenset():
+            return self.text()
+        if negated and len(listed) < len(vocabulary.names) <= 2 * len(listed):
+            listed, negated = frozenset(range(len(vocabulary.names))) - listed, False
+        test = f"{self.column.name} is {'not ' * negated}{either(_first_names(self.column, listed, most_categories))}"
+        return f"({test}, or is missing)" if self.missing and self.missing_seen else test
 
     def text(self) -> str:
         name = self.column.name

@@ -1,17 +1,36 @@
 """From probabilities to a class."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints
+from treecli.arrays import Floats, Ints, Label
 from treecli.data.schema import Schema
 from treecli.errors import UsageError
 from treecli.options import spell
-from treecli.words import quoted, some
+from treecli.words import either, quoted, some
 
 TIE = 1e-12  # probabilities this close are equal, whatever the order in which they were summed
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecisionOptions:
+    """What a user says of the decision, to `fit` or to any later command."""
+
+    positive: Label | None = None
+    threshold: float | None = None
+    cost_ratio: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and self.cost_ratio is not None:
+            raise UsageError(f"{spell('cost_ratio')} sets the threshold, so give it or {spell('threshold')}, not both.")
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise UsageError(f"{spell('threshold')} is a probability, from 0 to 1.")
+        if self.cost_ratio is not None and not 0 < self.cost_ratio < math.inf:
+            raise UsageError(f"{spell('cost_ratio')} is how many false alarms one miss is worth: a number above 0.")
 
 
 class Cutoff(NamedTuple):
@@ -32,8 +51,15 @@ class Cutoff(NamedTuple):
 class Decision:
     """Answer the likeliest class, the first on a tie; or with two, `positive` from a probability of `threshold` up."""
 
-    positive: int | None = None
+    positive: int | None = None  # among more than two classes, only the one to rank by and to explain
     threshold: float | None = None
+    cost_ratio: float | None = None  # if the threshold came from one
+    stated: bool = False  # by a user
+
+    @staticmethod
+    def usual(class_shares: Sequence[float]) -> "Decision":
+        """Of two classes, the rarer is positive."""
+        return Decision(int(class_shares[1] <= class_shares[0]) if len(class_shares) == 2 else None)
 
     @property
     def cutoff(self) -> Cutoff | None:
@@ -48,21 +74,30 @@ class Decision:
             return likeliest
         return np.where(proba[:, cutoff.positive] >= cutoff.least, cutoff.positive, cutoff.negative)
 
-    def overridden(self, schema: Schema, threshold: float | None, positive: object) -> "Decision":
-        """With what a user gave in place of its own."""
-        if threshold is None and positive is None:
+    def overridden(self, given: DecisionOptions, schema: Schema, reweighted: bool, ranks: bool = False) -> "Decision":
+        """With what a user gave in place of its own. A caller that `ranks` by one class takes any of several."""
+        named = [name for name in ("threshold", "cost_ratio", "positive") if getattr(given, name) is not None]
+        if not named:
             return self
-        if len(schema.classes) != 2:
-            raise UsageError(
-                f"{spell('threshold')} and {spell('positive')} need two classes, "
-                f"but this model has {len(schema.classes) or 'none'}."
-            )
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise UsageError(f"{spell('threshold')} is a probability, from 0 to 1.")
-        if positive is None:
-            return Decision(self.positive, threshold)
-        if (index := schema.target.vocabulary.index(str(positive).strip())) < 0:
-            raise UsageError(
-                f"{spell('positive')} {quoted(str(positive))} is not a class. The classes are {some(schema.classes)}."
-            )
-        return Decision(index, threshold)
+        if len(schema.classes) != 2 and not (ranks and schema.classes and named == ["positive"]):
+            flags = either([spell(name) for name in dict.fromkeys([named[0], "threshold", "positive"])], "and")
+            raise UsageError(f"{flags} need two classes, but this model has {len(schema.classes) or 'none'}.")
+        positive = self.positive if given.positive is None else class_named(given.positive, schema)
+        if given.cost_ratio is not None:
+            if reweighted:
+                raise UsageError(
+                    f"{spell('cost_ratio')} needs true probabilities, so it cannot go with {spell('class_weight')}. "
+                    f"Fit without that, or give {spell('threshold')}."
+                )
+            return Decision(positive, 1 / (1 + float(given.cost_ratio)), float(given.cost_ratio), stated=True)
+        if given.threshold is not None:
+            return Decision(positive, float(given.threshold), stated=True)
+        return replace(self if positive == self.positive else Decision(positive), stated=True)
+
+
+def class_named(positive: Label, schema: Schema) -> int:
+    if (index := schema.target.vocabulary.index(str(positive).strip())) < 0:
+        raise UsageError(
+            f"{spell('positive')} {quoted(str(positive))} is not a class. The classes are {some(schema.classes)}."
+        )
+    return index

@@ -80,6 +80,11 @@ class Ensemble:
             raise UsageError(f"There is no tree {number}: the model has {counted(len(self.trees), 'tree')}.")
         return NodeStats(self.trees[number - 1], self.criterion)
 
+    def gains_by_feature(self, feature_count: int, most_trees: int) -> Floats:
+        """Over the first trees, for a quick idea of which features lead."""
+        asked = range(1, min(len(self.trees), most_trees) + 1)
+        return sum((self.stats(number).gains_by_feature(feature_count) for number in asked), np.zeros(feature_count))
+
     def terms(self) -> Iterator[Term]:
         return map(self._term, range(len(self.trees)), self.trees)
 

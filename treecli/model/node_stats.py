@@ -8,6 +8,7 @@ from treecli.arrays import Floats, Ints, Mask
 from treecli.kernel import shape
 from treecli.kernel.criteria.base import Criterion
 from treecli.kernel.layout import SplitKind
+from treecli.model.decision import Decision
 from treecli.model.leaves import ClassLeaves
 from treecli.model.tree import InnerValues, Tree
 
@@ -21,9 +22,25 @@ class NodeStats:
         if tree.inner:
             self.predictions[tree.is_split], self.impurities[tree.is_split] = tree.inner
 
-    @property
-    def leaf_predictions(self) -> Floats | Ints:
-        return self.predictions[~self.tree.is_split]
+    def answers(self, decision: Decision) -> Floats | Ints:
+        """Each node's number, or its class's index."""
+        if not decision.cutoff:  # spares a matrix of nodes by up to 1,000 classes
+            return self.predictions
+        return decision.classes(np.stack([self.weights_of(label) / self.weights for label in (0, 1)], axis=1))
+
+    def weights_of(self, label: int) -> Floats:
+        """Each node's weight of one class."""
+        assert isinstance(self.tree.leaves, ClassLeaves)
+        return self.tree.sum_up(self.tree.leaves.weights_of(label))
+
+    def weights_times(self, class_factors: Floats) -> Floats:
+        """Each node's weight, with each class's times its factor."""
+        leaves = self.tree.leaves
+        if not isinstance(leaves, ClassLeaves):
+            return self.weights
+        return self.tree.sum_up(
+            np.add.reduceat(leaves.class_weights * class_factors[leaves.classes], leaves.starts[:-1])
+        )
 
     @cached_property
     def rows(self) -> Ints:

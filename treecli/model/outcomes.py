@@ -9,6 +9,7 @@ from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
 from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble, row_slices
+from treecli.model.ranking import Ranking
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,12 @@ class Outcomes:
 
     def answers(self, decision: Decision) -> Ints:
         return decision.classes(self.outputs) if decision.cutoff else self.likeliest
+
+    def ranking(self, data: Dataset, decision: Decision) -> Ranking | None:
+        """Only two classes have one, even where one of several has been named."""
+        if (positive := decision.positive) is None or self.outputs.shape[1] != 2:
+            return None
+        return Ranking(data.targets == positive, self.outputs[:, positive], data.scaled_weights)
 
 
 def _of_rows(data: Dataset, rows: slice, outputs: Floats) -> tuple[Floats, Ints, Floats, Floats]:

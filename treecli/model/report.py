@@ -6,6 +6,7 @@ from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
 
+from treecli.model.curves import Curves
 from treecli.model.scores import Scores
 from treecli.model.settings import Settings
 
@@ -31,3 +32,8 @@ class Report(Generic[ScoresOfTask]):
     baseline: Sequence[float]  # the training rows' class shares, or their mean
     scores: Mapping[ScoredRows, ScoresOfTask] = field(default_factory=dict)
     pruning: Sequence[PruningStep] = ()  # smallest tree first
+    curves: Curves = field(default_factory=Curves)  # of the held-out rows
+
+    @property
+    def held_out(self) -> tuple[ScoredRows, ScoresOfTask] | None:
+        return next(((method, scores) for method, scores in self.scores.items() if method != "train"), None)

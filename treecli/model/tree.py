@@ -60,6 +60,10 @@ class Tree:
         traversal.find_leaves(self.nodes, self.lists, values, rows, self.asks_categories, has_missing, leaves)
         return leaves
 
+    def find_nodes(self, values: Floats) -> Ints:
+        """The node id of each row's leaf."""
+        return np.flatnonzero(~self.is_split)[self.find_leaves(values, np.arange(values.shape[1], dtype=np.int32))]
+
     def sum_up(self, leaf_values: Floats) -> Floats:
         totals: Floats = shape.sum_up(self.nodes, leaf_values)
         return totals

@@ -2,7 +2,8 @@
 
 from treecli.analysis.importance import Importance
 from treecli.options import spell
-from treecli.views.text import Lines, Part, aligned, bar_length, dim, line
+from treecli.views.layout import aligned
+from treecli.views.text import Lines, Part, bar_length, dim, line
 from treecli.words import percent, short_number
 
 
@@ -16,7 +17,7 @@ def bar_lines(importance: Importance) -> Lines:
             rows.append([feature.name, short_number(amount, 3), (f"± {short_number(feature.spread, 2)}", "dim"), bar])
         else:
             rows.append([feature.name, percent(amount, 1), bar])
-    return aligned(rows, "<><<"[: len(rows[0])])
+    return aligned(rows, "~><<"[: len(rows[0])])
 
 
 def importance_lines(importance: Importance, hidden: int) -> Lines:

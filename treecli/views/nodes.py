@@ -3,26 +3,84 @@
 import math
 
 from treecli.analysis.listing import Listing
+from treecli.data.schema import Schema
+from treecli.io.names import BOOLEANS
+from treecli.model.model import Trained
+from treecli.options import spell
+from treecli.views.wording import probability_text
 from treecli.words import counted, percent, short_number
+
+
+def class_text(schema: Schema, label: str) -> str:
+    """A class that reads like a branch's Yes or No, or like a figure, is given with the target's name."""
+    is_unclear = label.lower() in BOOLEANS and all(name.lower() in BOOLEANS for name in schema.classes[:2])
+    return f"{schema.target.name} = {label}" if is_unclear or label.lower() in ("yes", "no") else label
 
 
 def answer_text(listing: Listing, node: int) -> str:
     prediction = listing.prediction(node)
-    return prediction if isinstance(prediction, str) else short_number(prediction, _digits(listing))
+    return (
+        class_text(listing.model.schema, prediction) if isinstance(prediction, str) else mean_text(listing, prediction)
+    )
 
 
-def _digits(listing: Listing) -> int:
-    """Enough to tell predictions apart when they share a large offset."""
-    mean, spread = abs(float(listing.stats.predictions[0])), float(listing.stats.impurities[0]) ** 0.5
+def mean_text(listing: Listing, value: float | None) -> str:
+    """With enough digits to tell predictions apart when they share a large offset."""
+    return short_number(
+        value, digits_for(float(listing.stats.predictions[0]), float(listing.stats.impurities[0]) ** 0.5)
+    )
+
+
+def digits_for(mean: float, spread: float) -> int:
+    mean = abs(mean)
     return 4 if not spread or mean <= spread else min(4 + int(math.log10(mean) - math.log10(spread)), 15)
 
 
-def support_text(listing: Listing, node: int, with_confidence: bool = True) -> str:
-    rows = counted(int(listing.stats.rows[node]), "row")
-    if with_confidence and listing.model.schema.classes:
-        return f"{percent(listing.stats.confidences[node])}, {rows}"
-    return rows
+def rate_text(share: float | None) -> str:
+    """A small rate keeps two digits."""
+    return percent(share, min(1 - math.floor(math.log10(100 * share)), 3) if share and 0 < share < 0.0995 else 0)
+
+
+def figure_text(listing: Listing, value: float | None) -> str:
+    return rate_text(value) if listing.model.schema.classes else mean_text(listing, value)
+
+
+def share_text(listing: Listing, node: int) -> str:
+    """Such as `12% bad`. A label that is a number goes in words, so that it does not run into the share."""
+    schema = listing.model.schema
+    label = schema.classes[listing.rated_class(node) or 0]
+    return f"{rate_text(listing.figures[node])} {'are ' * label[:1].isdigit()}{label}"
+
+
+def rows_text(listing: Listing, node: int) -> str:
+    return counted(int(listing.stats.rows[node]), "row")
+
+
+def support_text(listing: Listing, node: int, named: bool = False) -> str:
+    """The share of its answer; or of the class that is sought, so that any two nodes can be compared."""
+    model, rows, figure = listing.model, rows_text(listing, node), listing.figures[node]
+    if not model.schema.classes:
+        return rows
+    if named or model.seeks_positives:
+        return f"{share_text(listing, node)}, {rows}"
+    return f"{percent(figure if listing.rated_class(node) == listing.answers[node] else 1 - figure)}, {rows}"
 
 
 def impurity_text(listing: Listing, node: int) -> str:
     return f"{listing.stats.criterion.name.replace('_', ' ')} {short_number(listing.stats.impurities[node], 3)}"
+
+
+def reading_notes(model: Trained) -> list[str]:
+    """What a reader of shares and answers could not guess."""
+    schema, found = model.schema, []
+    if cutoff := model.decision.cutoff:
+        positive = class_text(schema, schema.classes[cutoff.positive])
+        probability = probability_text(model)
+        found.append(f"It answers {positive} from a {probability} of {short_number(100 * cutoff.threshold, 3)}% up.")
+    if model.is_reweighted:
+        found.append(
+            f"Shares are the true ones, but {spell('class_weight', 'balanced')} tilts answers to rare classes."
+        )
+    if schema.weight:
+        found.append(f"{'Shares' if schema.classes else 'Means'} are weighted by {schema.weight.name}.")
+    return found

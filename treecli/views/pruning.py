@@ -2,7 +2,8 @@
 
 from treecli.model.model import Trained
 from treecli.options import spell
-from treecli.views.text import Lines, Part, aligned, bar_length, dim, line
+from treecli.views.layout import aligned
+from treecli.views.text import Lines, Part, bar_length, dim, headings, line
 from treecli.words import short_number
 
 
@@ -10,9 +11,9 @@ def pruning_lines(model: Trained) -> Lines:
     table = model.report.pruning
     worst = max(size.loss for size in table)
     loss_name = "Brier loss" if model.schema.classes else "squared error"
-    rows: list[list[Part]] = [[(name, "bold") for name in ("leaves", "alpha", loss_name, "", "", "")]]
+    rows: list[list[Part]] = [[*headings("leaves", "alpha", loss_name, "", "", "")]]
     for size in table:
-        style = "bold green" if size.chosen else ""
+        style = "bold magenta" if size.chosen else ""
         figures = f"{size.leaves:,}", f"{size.alpha:.3g}", short_number(size.loss)
         rows.append(
             [

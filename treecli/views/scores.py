@@ -4,8 +4,10 @@ from treecli.analysis.summary import commonest_mistakes
 from treecli.model.model import Trained
 from treecli.model.scores import ClassificationScores, Scores
 from treecli.options import spell
-from treecli.views.text import Lines, Part, aligned, class_style, labelled, line
-from treecli.views.wording import LARGEST_MATRIX, score_figures, score_warnings
+from treecli.views.layout import aligned, labelled
+from treecli.views.text import Lines, Part, bar_length, class_style, headings, line
+from treecli.views.verdict import score_figures, score_warnings
+from treecli.views.wording import LARGEST_MATRIX
 from treecli.words import counted, percent, short_number
 
 
@@ -17,13 +19,30 @@ def score_lines(model: Trained, scores: Scores) -> Lines:
         yield from _class_lines(scores)
         yield line()
         yield from _confusion_lines(scores)
+        yield from _lift_lines(model, scores)
     if warnings := score_warnings(model, scores):
         yield line()
         yield from (line((warning, "yellow")) for warning in warnings)
 
 
+def _lift_lines(model: Trained, scores: ClassificationScores) -> Lines:
+    if not scores.lift or scores.lift[0].lift is None:
+        return
+    predicted, largest = (
+        "weighted prediction" if model.is_reweighted else "predicted",
+        max(band.actual for band in scores.lift),
+    )
+    rows: list[list[Part]] = [[*headings("tenth", predicted, "actual", "lift", "captured", "")]]
+    for number, band in enumerate(scores.lift, 1):
+        shares = percent(band.predicted, 1), percent(band.actual, 1), f"{band.lift:.1f}×", percent(band.captured)
+        rows.append([str(number), *shares, ("█" * bar_length(band.actual, largest, 14), "cyan")])
+    yield line()
+    yield line((f"Rates of {scores.positive}, from the likeliest rows down", "bold"))
+    yield from aligned(rows, ">>>>><")
+
+
 def _class_lines(scores: ClassificationScores) -> Lines:
-    rows: list[list[Part]] = [[(name, "bold") for name in ("class", "rows", "precision", "recall")]]
+    rows: list[list[Part]] = [[*headings("class", "rows", "precision", "recall")]]
     for at, name in enumerate(scores.classes):
         shares = percent(scores.precision[at], 1), percent(scores.recall[at], 1)
         rows.append([(name, class_style(at)), short_number(sum(scores.confusion[at])), *shares])
@@ -34,7 +53,7 @@ def _confusion_lines(scores: ClassificationScores) -> Lines:
     classes = scores.classes
     rows: list[list[Part]]
     if len(classes) > LARGEST_MATRIX:
-        rows = [[(name, "bold") for name in ("actual", "mistaken for", "rows")]]
+        rows = [[*headings("actual", "mistaken for", "rows")]]
         rows += [[actual, answer, short_number(count)] for actual, answer, count in commonest_mistakes(scores)]
         yield from aligned(rows, "<<>")
         yield line((f"These are the commonest mistakes. {spell('json')} has the whole confusion matrix.", "dim"))
@@ -43,7 +62,7 @@ def _confusion_lines(scores: ClassificationScores) -> Lines:
     rows = [[("actual \\ predicted", "bold")]]
     for at, (name, counts) in enumerate(zip(classes, scores.confusion, strict=True)):
         rows[0].append((str(at + 1) if numbered else name, class_style(at)))
-        styles = ["bold" if column == at else "red" if count else "dim" for column, count in enumerate(counts)]
+        styles = ["bold" if column == at else "" if count else "dim" for column, count in enumerate(counts)]
         rows.append(
             [
                 (f"{at + 1} {name}" if numbered else name, class_style(at)),

@@ -7,9 +7,12 @@ from treecli.analysis.listing import Listing
 from treecli.model.model import Trained
 from treecli.options import spell
 from treecli.views.importance import bar_lines
-from treecli.views.text import Lines, Part, dim, labelled, line
+from treecli.views.layout import labelled
+from treecli.views.nodes import reading_notes
+from treecli.views.text import Lines, Part, dim, line
 from treecli.views.tree import tree_lines
-from treecli.views.wording import facts, score_line, title, warnings
+from treecli.views.verdict import cost_ratio_suggestion, summary_scores, warnings
+from treecli.views.wording import facts, title
 from treecli.words import some
 
 _TOP_NODES = 15
@@ -24,8 +27,7 @@ def summary_lines(model: Trained, chose_settings: bool, guessed_task: bool) -> L
     if guessed_task:
         other = "regression" if model.schema.classes else "classification"
         values["Task"] = f"{model.schema.task}, inferred from the numbers; or give {spell('task', other)}"
-    if scored := score_line(model):
-        values |= {scored[0]: (scored[1], "bold"), "": scored[2]}
+    values |= {name: (text, "" if at else "bold") for at, (name, text) in enumerate(summary_scores(model).items())}
     yield from labelled(values)
     yield line()
     if not model.ensemble.is_single_tree:
@@ -34,12 +36,15 @@ def summary_lines(model: Trained, chose_settings: bool, guessed_task: bool) -> L
         yield from bar_lines(replace(importance, features=importance.features[:_TOP_COLUMNS]))
     else:
         yield from tree_lines(Listing(model).fitted_to(_TOP_NODES), most_categories=4)
+        yield from map(dim, reading_notes(model))
     yield line()
     if remarks := [*(line((warning, "yellow")) for warning in warnings(model)), *_suggestions(model)]:
         yield from [*remarks, line()]
 
 
 def _suggestions(model: Trained) -> Lines:
+    if suggestion := cost_ratio_suggestion(model):
+        yield line(suggestion)
     dates = [column.name for column in model.schema.features if column.kind == "date"]
     if dates and model.report.options.date_parts is None:
         yield line(f"{spell('date_parts')} lets it ask about the month, weekday, day and hour of {some(dates, 3)}.")

@@ -1,28 +1,19 @@
 """Building blocks of the views. Every text passes through `line`, so none is ever markup or an escape sequence."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
-from rich.cells import cell_len
 from rich.text import Text
 
 from treecli.words import visible
 
 Part = str | tuple[str, str] | Text  # a text, or a text and its style
-Lines = Iterator[Text]
+Block = Callable[[int | None], Iterable[Text]]  # lines that depend on the width, which is None if there is no limit
+Lines = Iterator[Text | Block]
 
-_CLASS_COLOURS = (
-    "green",
-    "magenta",
-    "cyan",
-    "yellow",
-    "blue",
-    "red",
-    "dark_orange",
-    "medium_purple",
-    "spring_green3",
-    "hot_pink",
-)
+# No green or red, which would say that a class is good or bad.
+_CLASS_COLOURS = ("cyan", "magenta", "yellow", "dodger_blue1", "medium_purple", "tan", "pink1", "light_sky_blue1")
 BAR_WIDTH = 30
+_SIDE = 14  # of the bars on either side of zero
 
 
 def line(*parts: Part) -> Text:
@@ -41,6 +32,10 @@ def dim(text: str) -> Text:
     return line((text, "dim"))
 
 
+def headings(*names: str) -> list[Text]:
+    return [line((name, "bold")) for name in names]
+
+
 def class_style(index: int) -> str:
     return "bold " + _CLASS_COLOURS[index % len(_CLASS_COLOURS)]
 
@@ -49,18 +44,6 @@ def bar_length(amount: float, largest: float, width: int = BAR_WIDTH) -> int:
     return round(width * amount / largest) if amount > 0 and largest > 0 else 0
 
 
-def aligned(rows: Sequence[Sequence[Part]], sides: str, indent: str = "") -> Lines:
-    """Rows in columns. `sides` has < or > for each column."""
-    cells = [[line(part) for part in row] for row in rows]
-    widths = [max(cell_len(cell.plain) for cell in column) for column in zip(*cells, strict=True)]
-    for row in cells:
-        result = Text(indent)
-        for cell, width, side in zip(row, widths, sides, strict=True):
-            gap = " " * (width - cell_len(cell.plain))
-            result.append_text(line(cell, gap, "  ") if side == "<" else line(gap, cell, "  "))
-        result.rstrip()
-        yield result
-
-
-def labelled(values: Mapping[str, Part]) -> Lines:
-    return aligned([((label, "dim"), value) for label, value in values.items()], "<<", "  ")
+def signed_bar(amount: float, largest: float) -> Text:
+    down, up = (min(bar_length(side, largest, _SIDE), _SIDE) for side in (-amount, amount))
+    return line(" " * (_SIDE - down), ("█" * down, "cyan"), dim("│"), ("█" * up, "magenta"))

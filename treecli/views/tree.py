@@ -1,21 +1,26 @@
 """A tree as a Yes / No listing, or as rules."""
 
+from collections.abc import Iterator
+
+from rich.text import Text
+
 from treecli.analysis.listing import Listing, Visit
 from treecli.model.conditions import MISSING_FOOTER
 from treecli.options import spell
-from treecli.views.nodes import answer_text, impurity_text, support_text
-from treecli.views.text import Lines, Part, class_style, dim, line
+from treecli.views.layout import fits, hanging, laid_out
+from treecli.views.nodes import answer_text, impurity_text, reading_notes, rows_text, support_text
+from treecli.views.text import Lines, class_style, dim, line
 from treecli.views.wording import title
 from treecli.words import counted, short_number
 
 
-def answer(listing: Listing, node: int) -> Part:
-    style = class_style(int(listing.stats.predictions[node])) if listing.model.schema.classes else "bold cyan"
-    return answer_text(listing, node), style
+def answer(listing: Listing, node: int) -> Text:
+    style = class_style(int(listing.answers[node])) if listing.model.schema.classes else "bold cyan"
+    return line((answer_text(listing, node), style))
 
 
 def show_lines(listing: Listing, details: bool = False, most_categories: int | None = None) -> Lines:
-    yield from _heading(listing)
+    yield from forest_heading(listing)
     yield from tree_lines(listing, details, most_categories)
     yield from _footer(listing)
 
@@ -23,16 +28,19 @@ def show_lines(listing: Listing, details: bool = False, most_categories: int | N
 def tree_lines(listing: Listing, details: bool = False, most_categories: int | None = None) -> Lines:
     guides: list[str] = []
     for visit in listing:
-        branch: list[Part] = []
+        node, branch, word = visit.node, "", ""
         if visit.level:
             del guides[visit.level - 1 :]
-            branch = [("".join(guides) + ("├─ " if visit.yes else "└─ "), "dim"), "Yes: " if visit.yes else "No: "]
+            branch, word = "".join(guides) + ("├─ " if visit.yes else "└─ "), "Yes: " if visit.yes else "No: "
             guides.append("│  " if visit.yes else "   ")
-        head = (visit.question.text(most_categories), "bold") if visit.question else answer(listing, visit.node)
-        tail = f"  ({support_text(listing, visit.node, not visit.question)})"
+        later = "".join(guides) + ("│" if visit.question else "").ljust(len(word) or 2)
+        head = line((visit.question.text(most_categories), "bold")) if visit.question else answer(listing, node)
+        tail = f"({rows_text(listing, node) if visit.question else support_text(listing, node)})"
         if visit.hidden_leaves:
-            tail += f"  … {visit.hidden_leaves:,} leaves under node {visit.node}"
-        yield line(*branch, head, (tail + (_details(listing, visit) if details else ""), "dim"))
+            tail += f"  … {visit.hidden_leaves:,} leaves under node {node}"
+        yield hanging(
+            line(dim(branch), word), dim(later), head, dim(tail + (_details(listing, visit) if details else ""))
+        )
 
 
 def _details(listing: Listing, visit: Visit) -> str:
@@ -42,28 +50,41 @@ def _details(listing: Listing, visit: Visit) -> str:
         parts.append(f"gain {short_number(stats.gains[node] * stats.weights[0] / stats.weights[node], 3)}")
     if classes:
         weights = zip(classes, stats.class_weights(node, len(classes)), strict=True)
-        parts += [f"{name}: {short_number(weight)}" for name, weight in weights if weight]
+        label = "weighted " * listing.model.is_reweighted
+        parts += [f"{label}{name}: {short_number(weight)}" for name, weight in weights if weight]
     else:
         parts.append(f"mean {answer_text(listing, node)}")
     return f"  [{', '.join(parts)}]"
 
 
 def rule_lines(listing: Listing) -> Lines:
-    yield from _heading(listing)
-    for node, conditions in listing.rules():
-        premise: list[Part] = []
-        for condition in conditions:
-            premise += [(" and " if premise else "if ", "dim"), condition.text()]
-        yield line(
-            *premise,
-            (" then " if premise else "always ", "dim"),
-            answer(listing, node),
-            dim(f"  ({support_text(listing, node)})"),
-        )
+    def lines(width: int | None) -> Iterator[Text]:
+        """If any rule is too long for a line, all get a line for each condition."""
+        is_stacked = width is not None and not all(fits(_on_one_line(rule), width) for rule in _rules(listing))
+        for at, rule in enumerate(_rules(listing)):
+            if not is_stacked:
+                yield _on_one_line(rule)
+                continue
+            yield from [line()] if at else []
+            yield from laid_out((hanging(dim(f"{word:4} "), line(" " * 7), body) for word, body in rule), width)
+
+    yield from forest_heading(listing)
+    yield lines
     yield from _footer(listing)
 
 
-def _heading(listing: Listing) -> Lines:
+def _rules(listing: Listing) -> Iterator[list[tuple[str, Text]]]:
+    for node, conditions in listing.rules():
+        premise = [("and" if at else "if", line(condition.text())) for at, condition in enumerate(conditions)]
+        outcome = line(answer(listing, node), dim(f"  ({support_text(listing, node)})"))
+        yield [*premise, ("then" if premise else "always", outcome)]
+
+
+def _on_one_line(rule: list[tuple[str, Text]]) -> Text:
+    return Text(" ").join(line(dim(word), " ", body) for word, body in rule)
+
+
+def forest_heading(listing: Listing) -> Lines:
     model = listing.model
     if not model.ensemble.is_single_tree:
         leaves = counted(model.ensemble.trees.leaf_count, "leaf", "leaves")
@@ -73,6 +94,6 @@ def _heading(listing: Listing) -> Lines:
 
 
 def _footer(listing: Listing) -> Lines:
-    if not listing.tree.nodes["missing_seen"][listing.tree.is_split].all():
-        yield line()
-        yield dim(MISSING_FOOTER)
+    has_unseen_gaps = not listing.tree.nodes["missing_seen"][listing.tree.is_split].all()
+    if notes := reading_notes(listing.model) + [MISSING_FOOTER] * has_unseen_gaps:
+        yield from [line(), *map(dim, notes)]

@@ -104,10 +104,10 @@ def forge_at_random(random):
     return change
 
 
-@pytest.mark.parametrize("classes", [0, 3])
-def test_a_forged_file_is_refused_or_works(classes):
+@pytest.mark.parametrize(("classes", "options"), [(0, {}), (2, {"cost_ratio": 3}), (3, {})])
+def test_a_forged_file_is_refused_or_works(classes, options):
     frame, refused = mixed_table(0, 400, classes), 0
-    saved_bytes(treecli.fit(frame, "y", max_leaf_nodes=12, prune=True))
+    saved_bytes(treecli.fit(frame, "y", max_leaf_nodes=12, prune=True, **options))
     for seed in range(150):
         try:
             use_in_every_way(treecli.load(rewrite(forge_at_random(np.random.default_rng(seed)))), frame[:20])

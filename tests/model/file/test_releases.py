@@ -3,6 +3,7 @@
 import csv
 import json
 import pickle
+import re
 
 import joblib
 import pandas as pd
@@ -13,8 +14,10 @@ import treecli
 
 
 def released_keys(summary, released):
-    """Later releases may have more options."""
-    return summary | {"options": {name: summary["options"][name] for name in released["options"]}}
+    """Later releases may have more keys."""
+    if not isinstance(released, dict):
+        return summary
+    return {name: released_keys(summary[name], released[name]) for name in released}
 
 
 @pytest.mark.parametrize("name", ["tree", "forest"])
@@ -34,6 +37,12 @@ PICKLED = json.loads((FIXTURES / "v1_pickled_answers.json").read_text())
 pytestmark = pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
 
 
+def without_shares(listing):
+    """Its questions, answers and row counts. How a share or a yes-or-no answer is worded may change."""
+    listing = re.sub(r": \w+ = ", ": ", listing)
+    return [re.sub(r"\([\d.]+%[^,]*, ", "(", line) for line in listing.splitlines() if "row" in line]
+
+
 def rows():
     return pd.read_csv(FIXTURES / "v1_rows.csv")
 
@@ -48,7 +57,7 @@ def test_pickles_of_release_0_1_answer_as_they_did_and_pickle_again(name):
         assert holder.predict(rows()).tolist() == expected["predict"]
         assert not model.classes or holder.predict_proba(rows()).tolist() == expected["predict_proba"]
         assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
-        assert str(model) == expected["listing"]
+        assert without_shares(str(model)) == without_shares(expected["listing"])
         assert model.importance() == pytest.approx(expected["importance"])
         assert model.explain(rows(), 2)["contributions"] == pytest.approx(expected["explain"]["contributions"])
         use_in_every_way(model, rows())
@@ -86,3 +95,15 @@ def test_a_version_2_file_with_date_parts_still_opens(caplog):
 def test_a_pickle_of_a_version_2_file_still_opens():
     model = pickle.loads((FIXTURES / "v2_hard_forest.pickle").read_bytes())
     assert model.predict_proba(rows()).tolist() == PICKLED["hard_forest"]["predict_proba"]
+
+
+def test_version_2_files_with_a_decision_or_intervals_still_open():
+    expected = pd.read_csv(FIXTURES / "v2_decisions.csv")
+    assert treecli.load(FIXTURES / "v2_decision.joblib").predict(expected).tolist() == expected["answer"].tolist()
+    found = treecli.load(FIXTURES / "v2_intervals.joblib").predict_frame(expected, interval=0.8)
+    pd.testing.assert_frame_equal(found, expected[list(found)])
+
+
+def test_a_model_from_before_intervals_says_to_fit_again():
+    with pytest.raises(treecli.TreecliError, match="Fit it again"):
+        treecli.load(FIXTURES / "v1_forest.joblib").predict_frame(rows(), interval=0.9)

@@ -10,7 +10,7 @@ from msgspec import Meta
 from numpy.typing import NDArray
 
 from treecli.arrays import Ints
-from treecli.data.schema import Schema
+from treecli.data.schema import Column
 from treecli.io.dates import EARLIEST, LATEST
 from treecli.io.times import DAY
 from treecli.model.file.damage import refusing_damage, require
@@ -27,9 +27,8 @@ _ABSENT = ("<u1", 0, 0)
 _LIMITS = {"date": (EARLIEST, LATEST), "time": (0.0, DAY)}
 
 
-def pack(trees: Iterable[Tree]) -> tuple[list[Layout], bytes]:
+def pack(trees: Iterable[Tree], block: io.BytesIO) -> list[Layout]:
     layouts: list[Layout] = []
-    block = io.BytesIO()
     for tree in trees:
         layouts.append({})
         for name, array in to_arrays(tree).items():
@@ -37,7 +36,7 @@ def pack(trees: Iterable[Tree]) -> tuple[list[Layout], bytes]:
                 narrow = _narrowest(array)
                 layouts[-1][name] = f"<{narrow.dtype.str[1:]}", block.tell(), len(narrow)
                 block.write(narrow.tobytes())
-    return layouts, block.getvalue()
+    return layouts
 
 
 def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
@@ -48,13 +47,17 @@ def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype("<f8", copy=False)
 
 
-def packed_trees(layouts: Sequence[Layout], block: memoryview, schema: Schema, file_name: str) -> Trees:
-    size = sum(_ITEM_SIZES[dtype] * length for layout in layouts for dtype, _, length in layout.values())
-    require(size == len(block), "array sizes")
-    kinds = np.array([column.kind for column in schema.features])
-    frequent_counts = np.array([column.vocabulary.frequent_count for column in schema.features])
-    limits = np.array([_LIMITS.get(column.kind, (-np.inf, np.inf)) for column in schema.features])
-    columns = Columns(limits, kinds == "categorical", frequent_counts, len(schema.classes))
+def packed_size(layouts: Iterable[Layout]) -> int:
+    return sum(_ITEM_SIZES[dtype] * length for layout in layouts for dtype, _, length in layout.values())
+
+
+def packed_trees(
+    layouts: Sequence[Layout], block: memoryview, features: Sequence[Column], class_count: int, file_name: str
+) -> Trees:
+    kinds = np.array([column.kind for column in features])
+    frequent_counts = np.array([column.vocabulary.frequent_count for column in features])
+    limits = np.array([_LIMITS.get(column.kind, (-np.inf, np.inf)) for column in features])
+    columns = Columns(limits, kinds == "categorical", frequent_counts, class_count)
     trees = [_PackedTree(layout, block, columns, file_name) for layout in layouts]
     return Trees(trees if len(trees) > 1 else [trees[0].unpack()])  # a lone tree is sure to be wanted
 

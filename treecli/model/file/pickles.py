@@ -5,6 +5,7 @@ and model/leaves.py, and `Schema`, `Column`, `Vocabulary` and `Markers` in data/
 Python fills today's classes with the old fields, so here they are only read as holders of those.
 """
 
+import io
 from typing import Any
 
 from treecli.model.file import v1, v2
@@ -23,7 +24,8 @@ def migrated(old: Any) -> Trained:
         "markers": _fields(old.schema.markers, "added", "removed"),
         "labels": old.schema.labels,
     }
-    layouts, arrays = pack(map(_tree, old.trees))
+    layouts = pack(map(_tree, old.trees), block := io.BytesIO())
+    arrays = block.getvalue()
     return v2.read(v1.upgraded(plain(schema), plain(vars(old.report)), layouts), memoryview(arrays), "The pickle")
 
 

@@ -1,25 +1,31 @@
 """Format version 2, which is the one written. Its types are its definition: msgspec holds a file to them."""
 
+import io
 import json
+import sys
 from collections.abc import Sequence
-from typing import Annotated, Any, Generic
+from typing import Annotated, Any, Generic, Literal
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 from treecli.data.date_parts import part_column
 from treecli.data.schema import PLAINLY, Column, Schema
 from treecli.io.dates import EARLIEST, LATEST
 from treecli.kernel.criteria import CRITERIA, criterion_named
+from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble, Kind, Link
 from treecli.model.file.damage import Impossible, require
-from treecli.model.file.packing import Layout, pack, packed_trees
+from treecli.model.file.packing import Layout, pack, packed_size, packed_trees
+from treecli.model.intervals import Intervals
 from treecli.model.model import Trained
 from treecli.model.report import Report, ScoresOfTask
 from treecli.model.scores import ClassificationScores, RegressionScores, Scores
 from treecli.plain import plain
 
 _Finite = Annotated[float, Meta(gt=-1e150, lt=1e150)]
+_INTERVAL_FORESTS = ("centre", "scale")
 
 
 class _Tree(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -37,26 +43,40 @@ class _Ensemble(Struct, forbid_unknown_fields=True):  # since to ignore a part w
     trees: Annotated[list[_Tree], Meta(min_length=1)]
 
 
-class _Meta(Struct, Generic[ScoresOfTask]):
+class _Intervals(Struct, forbid_unknown_fields=True):
+    features: list[Annotated[int, Meta(ge=0)]]
+    centre: _Ensemble
+    scale: _Ensemble
+    unit: Annotated[float, Meta(ge=0, lt=1e151)]
+    quantiles: Annotated[list[_Finite], Meta(min_length=1)]
+    rows: Annotated[int, Meta(ge=2, lt=2**31)]
+    never_negative: bool
+
+
+class _Decision(Struct, forbid_unknown_fields=True):
+    positive: Literal[0, 1]
+    threshold: Annotated[float, Meta(ge=0, le=1)] | None
+    cost_ratio: Annotated[float, Meta(gt=0, le=sys.float_info.max)] | None
+
+
+class _Meta(Struct, Generic[ScoresOfTask], omit_defaults=True):
     schema: Schema
     report: Report[ScoresOfTask]
     ensemble: _Ensemble
+    decision: _Decision | None = None  # if a user stated one
+    intervals: _Intervals | None = None
 
 
 def write(model: Trained) -> tuple[str, bytes]:
     """The file's meta and arrays."""
-    ensemble = model.ensemble
-    layouts, arrays = pack(ensemble.trees)
-    stored = _Ensemble(
-        kind=ensemble.kind,
-        criterion=ensemble.criterion.name,
-        base=ensemble.base,
-        divisor=ensemble.divisor,
-        link=ensemble.link,
-        hard_voting=ensemble.hard_voting,
-        trees=[_Tree(layout, scale) for layout, scale in zip(layouts, ensemble.scales, strict=True)],
-    )
-    document = plain(_Meta(model.schema, model.report, stored))
+    block, decision = io.BytesIO(), model.decision
+    meta = _Meta(model.schema, model.report, _stored(model.ensemble, block))
+    if decision.stated:
+        meta.decision = msgspec.convert(decision, _Decision, from_attributes=True)
+    if intervals := model.intervals:
+        forests: dict[str, Any] = {name: _stored(getattr(intervals, name), block) for name in _INTERVAL_FORESTS}
+        meta.intervals = _Intervals(**vars(intervals) | forests)
+    document = plain(meta)
     for column, fields in zip(model.schema.features, document["schema"]["features"], strict=True):
         if column.kind != "categorical":
             del fields["vocabulary"]  # defaults would be most of a wide table's file
@@ -66,23 +86,50 @@ def write(model: Trained) -> tuple[str, bytes]:
         for name in ("part", "latest"):
             if fields[name] is None:
                 del fields[name]
-    return json.dumps(document, separators=(",", ":")), arrays  # msgspec's own JSON has no infinite label
+    return json.dumps(document, separators=(",", ":")), block.getvalue()  # msgspec's JSON has no infinite label
+
+
+def _stored(ensemble: Ensemble, block: io.BytesIO) -> _Ensemble:
+    return _Ensemble(
+        kind=ensemble.kind,
+        criterion=ensemble.criterion.name,
+        base=ensemble.base,
+        divisor=ensemble.divisor,
+        link=ensemble.link,
+        hard_voting=ensemble.hard_voting,
+        trees=[_Tree(*parts) for parts in zip(pack(ensemble.trees, block), ensemble.scales, strict=True)],
+    )
 
 
 def read(document: Any, arrays: memoryview, name: str) -> Trained:
     meta = _checked(document)
-    stored = meta.ensemble
-    ensemble = Ensemble(
-        kind=stored.kind,
-        trees=packed_trees([tree.arrays for tree in stored.trees], arrays, meta.schema, name),
-        criterion=criterion_named(stored.criterion),
-        base=stored.base,
-        scales=[tree.scale for tree in stored.trees],
-        divisor=stored.divisor,
-        link=stored.link,
-        hard_voting=stored.hard_voting,
-    )
-    return Trained(meta.schema, ensemble, meta.report)
+    schema = meta.schema
+    require(packed_size(tree.arrays for one in _ensembles(meta) for tree in one.trees) == len(arrays), "array sizes")
+
+    def opened(stored: _Ensemble, features: list[Column]) -> Ensemble:
+        return Ensemble(
+            kind=stored.kind,
+            trees=packed_trees([tree.arrays for tree in stored.trees], arrays, features, len(schema.classes), name),
+            criterion=criterion_named(stored.criterion),
+            base=stored.base,
+            scales=[tree.scale for tree in stored.trees],
+            divisor=stored.divisor,
+            link=stored.link,
+            hard_voting=stored.hard_voting,
+        )
+
+    decision, intervals = Decision.usual(meta.report.baseline), None
+    if meta.decision:
+        decision = Decision(**asdict(meta.decision), stated=True)
+    if meta.intervals:
+        inputs = [*(schema.features[at] for at in meta.intervals.features), Column("prediction", "numeric")]
+        forests: dict[str, Any] = {name: opened(getattr(meta.intervals, name), inputs) for name in _INTERVAL_FORESTS}
+        intervals = Intervals(**asdict(meta.intervals) | forests)
+    return Trained(schema, opened(meta.ensemble, schema.features), meta.report, decision, intervals)
+
+
+def _ensembles(meta: _Meta[Scores]) -> list[_Ensemble]:
+    return [meta.ensemble, *(getattr(meta.intervals, name) for name in _INTERVAL_FORESTS if meta.intervals)]
 
 
 def _checked(document: Any) -> _Meta[Scores]:
@@ -91,21 +138,30 @@ def _checked(document: Any) -> _Meta[Scores]:
         meta: _Meta[Scores] = msgspec.convert(document, shape)
     except msgspec.ValidationError:
         raise Impossible("description") from None
-    schema, report, ensemble = meta.schema, meta.report, meta.ensemble
+    schema, report, intervals = meta.schema, meta.report, meta.intervals
     classes = len(schema.classes)
     require(
         len(schema.features) > 0
         and all(_is_sound_part(column, schema) for column in schema.features if column.part)
         and all(EARLIEST <= (column.latest or 0) <= LATEST for column in schema.features if column.kind == "date")
         and len(schema.labels) == classes
-        and len(report.baseline) == len(ensemble.base) == max(classes, 1)
+        and len(report.baseline) == max(classes, 1)
         and all(len(getattr(scores, "classes", ())) >= classes for scores in report.scores.values())
-        and ensemble.criterion in CRITERIA
-        and CRITERIA[ensemble.criterion].task == schema.task
-        and (ensemble.kind != "tree" or len(ensemble.trees) == 1),
+        and all(_is_sound(ensemble, schema) for ensemble in _ensembles(meta))
+        and (meta.decision is None or classes == 2)
+        and (intervals is None or (not classes and max(intervals.features, default=0) < len(schema.features))),
         "description",
     )
     return meta
+
+
+def _is_sound(ensemble: _Ensemble, schema: Schema) -> bool:
+    return (
+        len(ensemble.base) == max(len(schema.classes), 1)
+        and ensemble.criterion in CRITERIA
+        and CRITERIA[ensemble.criterion].task == schema.task
+        and (ensemble.kind != "tree" or len(ensemble.trees) == 1)
+    )
 
 
 def _is_sound_part(column: Column, schema: Schema) -> bool:

@@ -1,0 +1,45 @@
+"""Writes the made-up tables of "Recipes" into the current folder."""
+
+import csv
+import math
+import random
+
+draw = random.Random(1).random
+
+
+def write(name, header, rows):
+    with open(name, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file, lineterminator="\n").writerows([header.split(","), *rows])
+
+
+def one_of(*choices):
+    return choices[int(draw() * len(choices))]
+
+
+def customer(number):
+    contract, months = one_of("monthly", "monthly", "yearly", "two-year"), 1 + int(60 * draw() ** 1.5)
+    bill, complaints, pays_by = 20 + int(80 * draw()), int(5 * draw() ** 3), one_of("card", "debit", "invoice")
+    risk = (
+        2 * (contract == "monthly") + 1.5 * (months < 7) + 0.7 * complaints + 0.02 * bill + (pays_by == "invoice") / 2
+    )
+    leaves = draw() < 1 / (1 + math.exp(6 - risk))
+    return f"C{number}", contract, months, bill, complaints, pays_by, "yes" if leaves else "no"
+
+
+def house(number):
+    district, area, built = (
+        one_of("Centre", "Harbour", "Hills", "Outskirts"),
+        40 + int(160 * draw()),
+        1930 + int(90 * draw()),
+    )
+    a_metre = {"Centre": 4200, "Harbour": 3600, "Hills": 3000, "Outskirts": 2200}[district] + 9 * abs(built - 1970)
+    luck = 0.8 + (draw() + draw()) / 5
+    return f"H{number}", district, area, built, int(round(a_metre * area**0.8 * 2.5 * luck, -3))
+
+
+COLUMNS = "customer_id,contract,months,bill,complaints,pays_by"
+write("past.csv", COLUMNS + ",churn", map(customer, range(10_000, 16_000)))
+write("test.csv", COLUMNS + ",churn", map(customer, range(20_000, 22_000)))
+write("current.csv", COLUMNS, (customer(number)[:-1] for number in range(30_000, 35_000)))
+write("sold.csv", "house_id,district,area,built,price", map(house, range(1000, 3000)))
+write("for_sale.csv", "house_id,district,area,built", (house(number)[:-1] for number in range(5000, 5003)))

@@ -1,0 +1,110 @@
+"""The report says what the model found, in order, and its charts can be read."""
+
+import re
+from html import unescape
+from itertools import combinations
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from tables import AWKWARD, FIXTURES, IRIS, RARE, lines, mixed_table, write
+
+import treecli
+from treecli.views.svg.marks import text_width
+
+
+def headings(page):
+    return re.findall("<h2>(.*?)</h2>", page)
+
+
+def findings(page):
+    return unescape(" ".join(re.findall("<li>(.*?)</li>", page)))
+
+
+def test_findings_come_first_and_then_the_rest_in_order(cli):
+    mixed_table(0, classes=2).to_csv("data.csv", index=False)
+    mixed_table(0, classes=2)[:200].to_csv("new.csv", index=False)
+    cli("fit data.csv -t y --max-leaf-nodes 10 --positive c1 --cost-ratio 2")
+    page = cli("export model.joblib --format html --data new.csv").out
+    assert page.index("<li>") < page.index("<h2>")
+    assert headings(page)[:8] == [
+        "Segments by rate of y = c1",
+        "Gains",
+        "ROC curve",
+        "Calibration",
+        "Columns that matter",
+        "What the leading columns do",
+        "The tree",
+        "Scores on new.csv",
+    ]
+    assert page.count("<g>") == 19
+    lift = cli("evaluate model.joblib new.csv --json").json["lift"][0]["lift"]
+    assert f"That is {lift:.1f} times the usual rate" in findings(page)
+    assert page == treecli.load("model.joblib").export("html", data="new.csv")
+
+
+def test_the_findings_have_true_rates_and_only_columns_that_are_used():
+    rare = write(
+        lines("x,z,y", ["0,0,ok"] * 450 + ["0,1,ok"] * 450 + ["1,0,ok", "1,1,ok"] * 40 + ["1,0,bad", "1,1,bad"] * 10)
+    )
+    page = treecli.fit(rare, "y", max_depth=1, class_weight="balanced").export("html")
+    for text in ("2.0% have y = bad", "highest, at 20%, in the 10% of rows where x > 0.5", "relies most on x."):
+        assert text in findings(page)
+    assert "<span>z</span>" not in page
+    assert "weighted predicted probability" in page
+
+
+def test_the_training_rows_are_not_taken_as_proof():
+    frame = mixed_table(0, classes=0)
+    page = treecli.fit(frame, "y", n_trees=20).export("html", data=frame)
+    assert "On rows that it had not seen" in findings(page)
+    assert "seem to be the training rows" in page
+    assert "Predicted against true" in headings(page)
+
+
+def test_a_useless_or_unscored_model_says_so():
+    frame = pd.DataFrame({"x": range(300), "y": np.random.default_rng(0).normal(size=300)})
+    assert "no better than guessing" in findings(treecli.fit(frame, "y", max_depth=4).export("html"))
+    assert "unknown" in findings(treecli.fit(IRIS, "species", cv=0).export("html"))
+
+
+def test_a_model_with_no_stored_curves_gets_them_from_given_rows():
+    model = treecli.load(FIXTURES / "v1_forest.joblib")
+    assert "Predicted against true" not in headings(model.export("html"))
+    rows = pd.read_csv(FIXTURES / "v1_rows.csv").assign(**{model.summary()["target"]: 1.5})
+    assert "Predicted against true" in headings(model.export("html", data=rows))
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e7, 1e100])
+@pytest.mark.parametrize("classes", [0, 2, 4])
+def test_no_label_of_a_chart_overlaps_another_or_the_edge(classes, scale):
+    frame = mixed_table(1, classes=classes).rename(columns={"size": "a long name, " * 9, "colour": AWKWARD[2]})
+    frame = frame.assign(town=frame.town + AWKWARD[2] * 3, count=frame["count"] * scale + 1e6 * scale)
+    frame["y"] = frame.y.map(dict(zip(["c0", "c1", "c2", "c3"], AWKWARD, strict=True))) if classes else frame.y * scale
+    page = treecli.fit(frame, "y", prune=not classes, max_leaf_nodes=30).export("html", data=frame[:250])
+    assert "</script>" not in page
+    charts = list(map(ElementTree.fromstring, re.findall("<svg.*?</svg>", page, re.DOTALL)))
+    assert len(charts) > 3
+    for chart in charts:
+        boxes = []
+        for label in chart.findall(".//{*}text"):
+            x, y, size = (float(label.get(key)) for key in ("x", "y", "font-size"))
+            width = text_width(label.text, size, bool(label.get("font-weight")))
+            left = x - width * {"start": 0, "middle": 0.5, "end": 1}[label.get("text-anchor")]
+            boxes.append((left, left + width, y, label.text))
+            assert -1 < left < left + width < float(chart.get("width")) + 1, label.text
+        for one, other in combinations(boxes, 2):
+            assert one[1] <= other[0] or other[1] <= one[0] or abs(one[2] - other[2]) >= 12, (one, other)
+
+
+def test_only_the_page_takes_rows_and_never_replaces_them(cli):
+    cli("fit -t y", write(RARE))
+    assert "only for html" in cli("export model.joblib --format sql --data data.csv", code=2).err
+    cli("export model.joblib --format html --data data.csv -o data.csv", code=2)
+
+
+def test_one_of_several_classes_can_be_its_subject():
+    page = treecli.fit(IRIS, "species", max_depth=2).export("html", data=IRIS, positive="virginica")
+    assert headings(page)[:2] == ["Segments by rate of species = virginica", "Answers against the truth"]
+    assert "probability of species = virginica" in page

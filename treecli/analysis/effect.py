@@ -1,0 +1,128 @@
+"""Partial dependence: the mean prediction with one column set to each of some values."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec import Struct
+
+from treecli.arrays import Floats, Label
+from treecli.data.date_parts import part_values
+from treecli.data.schema import Column
+from treecli.errors import TreecliError, UsageError
+from treecli.io.names import Header
+from treecli.io.options import ReadOptions
+from treecli.model.decision import Decision, DecisionOptions
+from treecli.model.model import Trained
+from treecli.words import Note, quoted
+
+if TYPE_CHECKING:
+    from treecli.io.source import Data
+
+_MOST_POINTS = 20
+
+
+class Point(Struct, frozen=True, omit_defaults=True):
+    value: float | str
+    prediction: float | str  # among several classes with none named, the likeliest
+    proba: list[float] | None = None  # and then each one's mean probability
+
+
+class Effect(Struct, frozen=True, omit_defaults=True):
+    column: str
+    points: list[Point]
+    positive: str | None = None
+    classes: list[str] | None = None  # of `proba`
+
+    def records(self) -> list[dict[str, float | str]]:
+        """The points as a flat table."""
+        names = [f"proba_{label}" for label in self.classes or ()]
+        return [
+            {"value": one.value, "prediction": one.prediction, **dict(zip(names, one.proba or (), strict=True))}
+            for one in self.points
+        ]
+
+
+@dataclass(frozen=True)
+class Dependence:
+    model: Trained
+    feature: int
+    rows: int
+    grid: Floats
+    means: Floats  # points by outputs
+    average: Floats  # of each output, with the rows as they are
+
+    @property
+    def column(self) -> Column:
+        return self.model.schema.features[self.feature]
+
+    @property
+    def outputs(self) -> list[int]:
+        """Those worth showing."""
+        positive = self.model.decision.positive
+        return list(range(len(self.average))) if positive is None else [positive]
+
+    def effect(self) -> Effect:
+        column, classes = self.column, self.model.schema.classes
+        values, (output, *others) = map(column.shown, self.grid.tolist()), self.outputs
+        if others:
+            answers = (classes[answer] for answer in Decision().classes(self.means))
+            return Effect(column.name, list(map(Point, values, answers, self.means.tolist())), classes=classes)
+        points = list(map(Point, values, self.means[:, output].tolist()))
+        return Effect(column.name, points, positive=classes[output] if classes else None)
+
+
+def read_dependence(
+    model: Trained, data: "Data", name: str, positive: Label | None, options: ReadOptions, note: Note
+) -> Dependence:
+    from treecli.data.new_rows import open_rows  # pandas, which a page with no rows can do without
+
+    model = model.deciding(DecisionOptions(positive=positive), ranks=True)
+    feature, schema = _feature_named(model, name), model.schema
+    with open_rows(data, schema, sorted({*model.used_features, feature}), options, note) as reader:
+        values, weights = reader.all_weighted()
+    if feature not in {*model.used_features, *schema.sources(model.used_features)}:
+        note(f"The model asks nothing about {quoted(schema.features[feature].name)}, so it has no effect.")
+    if not len(grid := grid_for(model, feature, values)):
+        raise TreecliError(f"{reader.header.source} has no value in {quoted(schema.features[feature].name)}.")
+    return dependence(model, feature, grid, values, weights)
+
+
+def _feature_named(model: Trained, name: str) -> int:
+    names = Header("the model", [column.name for column in model.schema.features])
+    if name in model.report.left_out and name not in names.positions:
+        raise UsageError(f"{quoted(name)} was left out of the model: {model.report.left_out[name]}.")
+    if name == model.schema.target.name:
+        raise UsageError(f"{quoted(name)} is what the model predicts. Name a column that it predicts from.")
+    return names.positions[names.require(name, "whose effect is wanted")]
+
+
+def grid_for(model: Trained, feature: int, values: Floats) -> Floats:
+    """Every category; or the distinct values, if few; or else the middles of twenty equal bands of the rows."""
+    column, own = model.schema.features[feature], values[feature][np.isfinite(values[feature])]
+    if column.kind == "categorical":
+        return np.arange(len(column.vocabulary.names), dtype=np.float64)
+    if len(distinct := np.unique(own)) <= _MOST_POINTS:
+        return distinct
+    return np.unique(np.quantile(own, (np.arange(_MOST_POINTS) + 0.5) / _MOST_POINTS, method="inverted_cdf"))
+
+
+def dependence(model: Trained, feature: int, grid: Floats, values: Floats, weights: Floats) -> Dependence:
+    schema, changed, shares = model.schema, values.copy(), weights / weights.sum()
+    column = schema.features[feature]
+    parts = {at: part for at, part in schema.parts(model.used_features).items() if part.source == feature}
+
+    def mean_output() -> Floats:
+        slices = model.ensemble.predict_in_slices(changed)
+        return np.asarray(sum(shares[rows] @ outputs for rows, outputs in slices))
+
+    def mean_at(value: float) -> Floats:
+        changed[feature] = value
+        for at, part in parts.items():  # a date's weekday moves with it
+            changed[at] = part_values(part.unit, np.array([value]))
+        return mean_output()
+
+    average = mean_output()
+    encoded = np.minimum(grid, column.vocabulary.frequent_count) if column.kind == "categorical" else grid
+    distinct, places = np.unique(encoded, return_inverse=True)
+    return Dependence(model, feature, len(weights), grid, np.array(list(map(mean_at, distinct)))[places], average)

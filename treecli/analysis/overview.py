@@ -1,0 +1,84 @@
+"""All that a report tells of a model: how it fared, its segments, and what its leading columns do."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from treecli.analysis.effect import Dependence, dependence, grid_for
+from treecli.analysis.importance import FeatureImportance, impurity_importance
+from treecli.analysis.listing import Listing
+from treecli.analysis.segments import Segment, segments
+from treecli.arrays import Floats
+from treecli.data.dataset import Dataset
+from treecli.model.curves import Curves, curves_of
+from treecli.model.model import Trained
+from treecli.model.scores import Scores
+
+MOST_LEAVES = 12  # that read well as a table or a picture
+_LEAST_IMPORTANCE = 0.0005
+_MOST_COLUMNS, _MOST_EFFECTS, _MOST_CATEGORIES = 12, 4, 12
+_ROWS_FOR_EFFECTS = 2000
+
+
+@dataclass(frozen=True)
+class Evidence:
+    scores: Scores
+    curves: Curves
+    source: str | None = None  # the given rows' name; None for those that training held out
+
+
+@dataclass(frozen=True)
+class Overview:
+    listing: Listing  # cut to its strongest questions
+    held_out: Evidence | None
+    given: Evidence | None
+    given_training_rows: bool
+    segments: list[Segment]
+    columns: list[FeatureImportance]
+    effects: list[Dependence]
+
+    @property
+    def model(self) -> Trained:
+        return self.listing.model
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """The rows to judge it by, which are never those that it trained on."""
+        return self.given if self.given and not self.given_training_rows else self.held_out
+
+
+def overview(whole: Listing, data: Dataset | None, source: str | None) -> Overview:
+    model, listing, given = whole.model, whole.strongest(MOST_LEAVES), None
+    columns = [one for one in impurity_importance(model).features if one.importance >= _LEAST_IMPORTANCE]
+    if data is not None:
+        outcomes = model.outcomes(data)
+        given = Evidence(model.score(data, outcomes), curves_of(data, outcomes, model.decision), source)
+    # One tree of a forest is no finding of the forest's, but its groups of given rows are facts all the same.
+    has_segments = listing.tree.leaf_count > 1 and (model.ensemble.is_single_tree or data is not None)
+    return Overview(
+        listing=listing,
+        held_out=Evidence(held_out[1], model.report.curves) if (held_out := model.report.held_out) else None,
+        given=given,
+        given_training_rows=data is not None and given is not None and model.trained_on(data, given.scores),
+        segments=segments(listing, data) if has_segments else [],
+        columns=columns[:_MOST_COLUMNS],
+        effects=[] if data is None else _effects(model, data, columns[:_MOST_EFFECTS]),
+    )
+
+
+def _effects(model: Trained, data: Dataset, columns: list[FeatureImportance]) -> list[Dependence]:
+    if data.rows > _ROWS_FOR_EFFECTS:
+        data = data.take(np.sort(np.random.default_rng(0).choice(data.rows, _ROWS_FOR_EFFECTS, replace=False)))
+    places = {column.name: at for at, column in enumerate(model.schema.features)}
+    grids = {places[column.name]: _grid(model, places[column.name], data.values) for column in columns}
+    return [dependence(model, at, grid, data.values, data.weights) for at, grid in grids.items() if len(grid) > 1]
+
+
+def _grid(model: Trained, feature: int, values: Floats) -> Floats:
+    """Of many categories, the commonest."""
+    grid, column = grid_for(model, feature, values), model.schema.features[feature]
+    if column.kind != "categorical" or len(grid) <= _MOST_CATEGORIES:
+        return grid
+    own = values[feature][values[feature] < column.vocabulary.frequent_count]
+    categories, counts = np.unique(own, return_counts=True)
+    return np.sort(categories[(-counts).argsort(kind="stable")[:_MOST_CATEGORIES]])

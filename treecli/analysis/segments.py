@@ -1,0 +1,79 @@
+"""A tree's leaves as groups of rows to act on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec import UNSET, Struct, UnsetType
+
+from treecli.analysis.listing import Listing
+from treecli.arrays import Floats, Ints
+from treecli.data.dataset import Dataset
+
+
+class Segment(Struct, frozen=True):
+    """The rate is the positive class's; or among several classes with none named, that of the segment's answer."""
+
+    node: int
+    rule: str
+    rows: int
+    share: float
+    rate: float | UnsetType | None = UNSET  # these are None for a segment with no rows
+    lift: float | UnsetType | None = UNSET
+    mean: float | UnsetType | None = UNSET
+    prediction: str | float = ""
+
+    @property
+    def figure(self) -> float | None:
+        return next(value for value in (self.rate, self.mean) if not isinstance(value, UnsetType))
+
+
+class _Trained:
+    """Each node's totals as the tree keeps them."""
+
+    def __init__(self, listing: Listing) -> None:
+        self.rows, self.weights, self._listing = listing.stats.rows, listing.true_weights, listing
+
+    def means(self, label: int | None) -> Floats:
+        return self._listing.stats.predictions.astype(np.float64) if label is None else self._listing.true_shares(label)
+
+
+class _Counted:
+    """Each node's totals on some labelled rows."""
+
+    def __init__(self, listing: Listing, data: Dataset) -> None:
+        self._tree, self._data = listing.tree, data
+        self._leaves: Ints = self._tree.find_leaves(data.values, np.arange(data.rows, dtype=np.int32))
+        self.rows, self.weights = self._summed(np.ones(data.rows)), self._summed(data.scaled_weights)
+
+    def means(self, label: int | None) -> Floats:
+        targets = self._data.targets if label is None else self._data.targets == label
+        with np.errstate(invalid="ignore"):
+            return self._summed(self._data.scaled_weights * targets) / self.weights
+
+    def _summed(self, amounts: Floats) -> Floats:
+        return self._tree.sum_up(np.bincount(self._leaves, amounts, self._tree.leaf_count).astype(np.float64))
+
+
+def segments(listing: Listing, data: Dataset | None = None) -> list[Segment]:
+    """Highest first, and of equals the larger. With `data`, counted on those rows."""
+    found = _segments(listing, _Trained(listing) if data is None else _Counted(listing, data))
+    return sorted(found, key=lambda one: (one.figure is None, -(one.figure or 0), -one.share))
+
+
+def _segments(listing: Listing, totals: _Trained | _Counted) -> Iterator[Segment]:
+    means: dict[int | None, Floats] = {}
+    for node, conditions in listing.rules():
+        if (label := listing.rated_class(node)) not in means:
+            means[label] = totals.means(label)
+        own, overall = float(means[label][node]) if totals.rows[node] else None, float(means[label][0])
+        lift = own / overall if own is not None and overall else None
+        yield Segment(
+            node=node,
+            rule=" and ".join(condition.text() for condition in conditions) or "all rows",
+            rows=int(totals.rows[node]),
+            share=float(totals.weights[node] / totals.weights[0]),
+            rate=UNSET if label is None else own,
+            lift=UNSET if label is None else lift,
+            mean=own if label is None else UNSET,
+            prediction=listing.prediction(node),
+        )

@@ -1,0 +1,84 @@
+"""How much each feature adds to each row's raw output, beyond the training mean."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from treecli.arrays import Floats, Ints
+from treecli.kernel.shapley import add_contributions
+from treecli.model.ensemble import Term
+from treecli.model.model import Trained
+from treecli.threads import map_in_order
+
+_STEPS_AT_A_TIME = 1_000_000  # rows times leaves in one piece of work
+_LEAST_ROWS_AT_A_TIME = 256
+_TREES_AT_A_TIME = 5
+_ROUNDING = 1e-13  # of the leaves' range
+
+
+class Shapley(NamedTuple):
+    bases: Floats  # for each row, the training mean of its output
+    contributions: Floats  # features by rows
+
+
+class _Part(NamedTuple):
+    """What a few trees add, for some rows."""
+
+    rows: slice
+    contributions: Floats
+    base: float
+    reach: float  # the most that they could add or take
+
+
+def shapley_values(model: Trained, values: Floats, outputs: Ints) -> Shapley:
+    """`outputs` says for each row which of the model's outputs to explain."""
+    found = Shapley(np.empty(len(outputs)), np.empty(values.shape))
+    for output in np.unique(outputs):
+        own = outputs == output
+        found.bases[own], found.contributions[:, own] = _of_output(model, values.compress(own, axis=1), int(output))
+    return found
+
+
+def _of_output(model: Trained, values: Floats, output: int) -> tuple[float, Floats]:
+    """Both add up as trees do, in an order that depends on neither the threads nor the other rows."""
+    ensemble, contributions, used_count = model.ensemble, np.zeros(values.shape), len(model.used_features)
+    base, reach = ensemble.base[output], 0.0
+
+    def part(work: tuple[list[Term], slice]) -> _Part:
+        return _part(*work, values, output, used_count)
+
+    for found in map_in_order(part, _pieces(ensemble.terms(), values.shape[1]), None):
+        contributions[:, found.rows] += found.contributions
+        if found.rows.start == 0:
+            base, reach = base + found.base, reach + found.reach
+    contributions[np.abs(contributions) <= _ROUNDING * reach] = 0  # or a column with no effect might pass for a reason
+    return base / ensemble.divisor, contributions / ensemble.divisor
+
+
+def _pieces(terms: Iterator[Term], rows: int) -> Iterator[tuple[list[Term], slice]]:
+    """So that all cores have work, whether it is one row of a forest or many rows of one tree."""
+    while group := list(islice(terms, _TREES_AT_A_TIME)):
+        size = max(_STEPS_AT_A_TIME // sum(term.tree.leaf_count for term in group), _LEAST_ROWS_AT_A_TIME)
+        yield from ((group, slice(first, min(first + size, rows))) for first in range(0, rows, size))
+
+
+def _part(terms: list[Term], rows: slice, values: Floats, output: int, used_count: int) -> _Part:
+    own = np.ascontiguousarray(values[:, rows])
+    contributions, bases, reach = np.zeros(own.shape), 0.0, 0.0
+    for term in terms:
+        tree, leaf_values, height = term.tree, term.leaf_outputs(output), term.tree.height
+        base = float(leaf_values[0] + np.average(leaf_values - leaf_values[0], weights=tree.leaves.weights))
+        weights, points = tree.sum_up(tree.leaves.weights), _gauss_legendre((min(height, used_count) + 1) // 2 or 1)
+        add_contributions(tree.nodes, tree.lists, weights, leaf_values - base, height, *points, own, contributions)
+        bases, reach = bases + base, reach + float(np.ptp(leaf_values))
+    return _Part(rows, contributions, bases, reach)
+
+
+@cache
+def _gauss_legendre(count: int) -> tuple[Floats, Floats]:
+    """Points and weights on 0..1."""
+    points, weights = np.polynomial.legendre.leggauss(count)
+    return (points + 1) / 2, weights / 2

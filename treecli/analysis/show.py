@@ -1,0 +1,80 @@
+"""What `show` is asked for, and finds."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from treecli.analysis.competitors import Competitor, Stumps, competitors
+from treecli.analysis.listing import Listing
+from treecli.analysis.nodes import Shown, shown
+from treecli.analysis.segments import Segment, segments
+from treecli.errors import TreecliError, UsageError
+from treecli.io.options import ReadOptions
+from treecli.model.decision import DecisionOptions
+from treecli.model.model import Trained
+from treecli.options import spell
+from treecli.words import Note, some
+
+if TYPE_CHECKING:
+    from treecli.io.source import Data
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShowOptions(DecisionOptions):
+    depth: int | None = None
+    node: int = 0
+    tree: int = 1
+    rules: bool = False
+    collapse: bool = False
+    pruning: bool = False
+    segments: bool = False
+    competitors: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.depth is not None and self.depth < 0:
+            raise UsageError(f"{spell('depth')} takes a whole number from 0 up.")
+
+
+@dataclass(frozen=True)
+class Showing:
+    options: ShowOptions
+    listing: Listing
+    segments: list[Segment] | None
+    competitors: list[Competitor] | None = None
+
+    def shown(self) -> Shown:
+        nodes = shown(self.listing, self.options.rules, self.options.pruning)
+        return replace(nodes, segments=self.segments, competitors=self.competitors)
+
+
+def show(
+    model: Trained, data: "Data | None", options: ShowOptions, reading: ReadOptions, stumps: Stumps, note: Note
+) -> Showing:
+    if options.pruning and not model.report.pruning:
+        raise TreecliError(f"This model was not pruned by cross-validation. A tree fitted with {spell('prune')} is.")
+    listing = Listing(model.deciding(options, ranks=True), options.tree, options.node, options.depth, options.collapse)
+    if data is None:
+        if options.competitors:
+            raise UsageError(
+                f"A model keeps no rows, so {spell('competitors')} needs labelled ones as {spell('data')}."
+            )
+        return Showing(options, listing, segments(listing) if options.segments else None)
+    if not (options.segments or options.competitors):
+        raise UsageError(f"{spell('data')} goes with {spell('segments')} or {spell('competitors')}.")
+
+    from treecli.data.labelled import LabelledInAdvance, read_labelled  # pandas, which a listing can do without
+
+    schema, found = model.schema, None
+    if options.competitors:
+        whole = LabelledInAdvance(data, schema, None, reading, note)
+        rows = whole.dataset(model.used_features, note)
+        if whole.faults:
+            names = [schema.features[at].name for at in whole.faults]
+            note(f"Columns that are absent or unreadable do not compete: {some(names)}.")
+        features = [at for at in range(len(schema.features)) if schema.sources([at])[0] not in whole.faults]
+        found = competitors(listing, rows, features, stumps)
+    else:
+        rows = read_labelled(data, schema, model.used_features, reading, note)
+    return Showing(options, listing, segments(listing, rows) if options.segments else None, found)

@@ -1,0 +1,109 @@
+"""One self-contained page about a model: findings first, and how it was trained last."""
+
+from collections.abc import Iterator
+from importlib.resources import files
+
+from treecli.analysis.listing import Listing
+from treecli.analysis.overview import Overview, overview
+from treecli.data.dataset import Dataset
+from treecli.export.cards import Painter
+from treecli.export.page.markup import definitions, filled, section, table, text
+from treecli.export.page.scores import chart_sections, score_sections
+from treecli.export.page.tree import tree_section
+from treecli.model.model import Trained
+from treecli.views import verdict, wording
+from treecli.views.effect import shown_outputs
+from treecli.views.findings import findings
+from treecli.views.nodes import figure_text, rate_text, reading_notes
+from treecli.views.svg.charts import effect_chart, pruning_chart
+from treecli.words import percent
+
+_MOST_CATEGORIES = 15
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+
+
+def to_html(listing: Listing, data: Dataset | None, source: str | None) -> str:
+    model, found = listing.model, overview(listing, data, source)
+    title, style = text(wording.title(model)), files(__package__).joinpath("page.css").read_text("utf-8")
+    parts = [
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>",
+        f'<h1>{text(wording.subject(model))}</h1>\n<p class="kind">{title}</p>',
+        '<ul class="findings">',
+        *(f"<li>{text(finding)}</li>" for finding in findings(found)),
+        "</ul>",
+        *(f'<p class="warning">{text(warning)}</p>' for warning in verdict.warnings(model)),
+        *_panels(*_segments_section(found)),
+        *_panels(*(chart_sections(model, found.evidence) if found.evidence else ()), *_importance_section(found)),
+        *_panels(*_effects_section(found), tree_section(listing, found.listing)),
+        *_panels(
+            *score_sections(found), section("Training", definitions(wording.facts(model))), *_pruning_section(model)
+        ),
+        "</body>\n</html>\n",
+    ]
+    return "\n".join(parts)
+
+
+def _panels(*sections: str) -> list[str]:
+    return ['<div class="panels">', *sections, "</div>"] if sections else []
+
+
+def _segments_section(found: Overview) -> Iterator[str]:
+    if not found.segments:
+        return
+    model, listing, painter, rows = found.model, found.listing, Painter(found.listing), []
+    has_classes = bool(model.schema.classes)
+    answers = painter.by_class or bool(model.decision.cutoff)
+    rules = dict(listing.rules())
+    for one in found.segments:
+        conditions = (condition.in_words(_MOST_CATEGORIES) for condition in rules[one.node])
+        rule = " ".join(f"<span>{'<i>and</i> ' * bool(at)}{text(words)}</span>" for at, words in enumerate(conditions))
+        fill = painter.fill(one.node, one.figure)
+        cells = [wording.lift_text(one)] * has_classes + [f"{one.rows:,}", rate_text(one.share)]
+        cells += [str(one.prediction)] * answers
+        figure = f"<mark {filled(fill)}>{figure_text(listing, one.figure)}</mark>"
+        rows.append(f"<td>{rule}</td><td>{figure}</td>" + "".join(f"<td>{text(cell)}</td>" for cell in cells))
+    header = ["rows where", *(["rate", "lift"] if has_classes else ["mean"]), "rows", "share", *["answer"] * answers]
+    caption = [wording.counted_on(model, None if found.given_training_rows or not found.given else found.given.source)]
+    if listing.is_cut or not model.ensemble.is_single_tree:
+        whose = "the tree" if model.ensemble.is_single_tree else f"tree {listing.number} alone"
+        caption.append(f"They come from the strongest questions of {whose}.")
+    caption += reading_notes(model)
+    yield section(wording.segments_title(model), table("segments", header, rows), caption=" ".join(caption), wide=True)
+
+
+def _importance_section(found: Overview) -> Iterator[str]:
+    if not found.columns:
+        return
+    bars = "".join(
+        f'<span>{text(column.name)}</span><span class="figure">{percent(column.importance, 1)}</span>'
+        f'<span class="bar" style="width:{column.importance / found.columns[0].importance:.1%}"></span>'
+        for column in found.columns
+    )
+    caption = "Each column's share of what the questions gained. This favours columns with many distinct values."
+    yield section("Columns that matter", f'<div class="bars">{bars}</div>', caption=caption)
+
+
+def _effects_section(found: Overview) -> Iterator[str]:
+    if not found.effects:
+        return
+    figures = [effect.means[:, shown_outputs(effect)] for effect in found.effects]
+    reach = min(map(float, (part.min() for part in figures))), max(map(float, (part.max() for part in figures)))
+    charts = "".join(
+        f"<figure><h3>{text(effect.column.name)}</h3>{effect_chart(effect, reach=reach)}</figure>"
+        for effect in found.effects
+    )
+    caption = (
+        "The mean prediction with one column set to each value, and all else as it is; a dashed line is the average. "
+        "Of many categories, the commonest are shown. This is what the model does, and proves no cause."
+    )
+    yield section("What the leading columns do", f'<div class="effects">{charts}</div>', caption=caption, wide=True)
+
+
+def _pruning_section(model: Trained) -> Iterator[str]:
+    if model.report.pruning:
+        loss = "cross-validated " + ("Brier loss" if model.schema.classes else "squared error")
+        caption = "The smallest tree that is about as good as the best is chosen."
+        yield section("Choosing the size", pruning_chart(model.report.pruning, loss), caption=caption)

@@ -1,0 +1,79 @@
+"""The page's sections on how the model fared."""
+
+from collections.abc import Iterator
+
+from treecli.analysis.overview import Evidence, Overview
+from treecli.analysis.summary import commonest_mistakes
+from treecli.export.page.markup import definitions, filled, section, table, text
+from treecli.model.model import Trained
+from treecli.model.scores import ClassificationScores
+from treecli.views import verdict
+from treecli.views.svg import charts
+from treecli.views.svg.marks import ramp
+from treecli.views.wording import LARGEST_MATRIX
+from treecli.words import counted, percent, short_number
+
+
+def _rows(evidence: Evidence) -> str:
+    return f"On {evidence.source or 'held-out rows'}."
+
+
+def chart_sections(model: Trained, evidence: Evidence) -> Iterator[str]:
+    scores, curves, target, rows = evidence.scores, evidence.curves, model.schema.target.name, _rows(evidence)
+    if curves.spreads:
+        caption = "Each dot is the mean of some rows with like predictions, and its bar spans the middle 80% of them."
+        yield section(
+            "Predicted against true", charts.spread_chart(curves.spreads, target), caption=f"{caption} {rows}"
+        )
+    if not isinstance(scores, ClassificationScores):
+        return
+    positive = f"{target} = {scores.positive}"
+    if scores.lift and curves.roc:
+        caption = "What working down the ranked list catches. The dashed line is picking at random."
+        yield section("Gains", charts.gains_chart(scores.lift, positive), caption=f"{caption} {rows}")
+        caption = "Catches against false alarms, as the threshold falls. The nearer the top left, the better."
+        yield section("ROC curve", charts.roc_chart(curves.roc, scores.auc, positive), caption=f"{caption} {rows}")
+        caption = "Each dot is a tenth of the rows. On the dashed line, a probability can be taken at its word."
+        chart = charts.calibration_chart(scores.lift, positive, model.is_reweighted)
+        yield section("Calibration", chart, caption=f"{caption} {rows}")
+    if scores.positive is None:
+        yield _confusion_section(scores, rows)
+
+
+def _confusion_section(scores: ClassificationScores, caption: str) -> str:
+    if len(scores.classes) > LARGEST_MATRIX:
+        rows = [
+            f"<th>{text(actual)}</th><td>{text(answer)}</td><td>{short_number(count)}</td>"
+            for actual, answer, count in commonest_mistakes(scores)
+        ]
+        return section("Commonest mistakes", table("matrix", ["actual", "mistaken for", "rows"], rows), caption=caption)
+    rows = []
+    for name, counts, recall in zip(scores.classes, scores.confusion, scores.recall, strict=True):
+        cells = (f"<td {filled(ramp(count / (sum(counts) or 1) / 2))}>{short_number(count)}</td>" for count in counts)
+        rows.append(f"<th>is {text(name)}</th>{''.join(cells)}<td>{percent(recall)}</td>")
+    rows.append("<th>right</th>" + "".join(f"<td>{percent(share)}</td>" for share in scores.precision))
+    if scores.positive is not None:
+        at = "the likelier class" if scores.threshold is None else f"a threshold of {short_number(scores.threshold, 3)}"
+        caption = f"By {at}. {caption}"
+    header = ["", *(f"said {name}" for name in scores.classes), "caught"]
+    return section("Answers against the truth", table("matrix", header, rows), caption=caption)
+
+
+def score_sections(found: Overview) -> Iterator[str]:
+    model, train = found.model, found.model.report.scores.get("train")
+    if given := found.given:
+        caption = counted(given.scores.rows, "row") + "."
+        caption += " These seem to be the training rows, which flatter it." * found.given_training_rows
+        yield section(
+            f"Scores on {given.source}", definitions(verdict.score_figures(model, given.scores)), caption=caption
+        )
+    if held_out := model.report.held_out:
+        name = "accuracy" if model.schema.classes else "RMSE"
+        caption = f"On its own training rows its {name} is {verdict.headline(train)}." if train else ""
+        figures = definitions(verdict.score_figures(model, held_out[1]))
+        yield section(f"{verdict.HELD_OUT[held_out[0]].capitalize()} scores", figures, caption=caption)
+    elif train:
+        yield section("Training scores", definitions(verdict.score_figures(model, train)), caption="These flatter it.")
+    evidence = found.evidence
+    if evidence and isinstance(evidence.scores, ClassificationScores) and evidence.scores.positive is not None:
+        yield _confusion_section(evidence.scores, _rows(evidence))

@@ -1,0 +1,37 @@
+"""What a model keeps of how it fared: its scores, their curves and, for a number, its intervals."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treecli.data.dataset import Dataset
+from treecli.learn.intervals import learn_intervals
+from treecli.learn.learner import HeldOut
+from treecli.model.curves import curves_of
+from treecli.model.model import Trained
+from treecli.model.report import ScoredRows
+
+
+def assessed(
+    model: Trained,
+    train: Dataset,
+    held_out: HeldOut | None,
+    test: Dataset | None,
+    jobs: int | None,
+    with_intervals: bool,
+) -> Trained:
+    report = replace(model.report, scores={"train": model.score(train, model.outcomes(train, jobs))})
+    method: ScoredRows
+    if test is not None:
+        method, data, rows, outcomes = "test", test, np.arange(test.rows), model.outcomes(test, jobs)
+    elif held_out is not None and len((found := held_out.outcomes(train))[0]):
+        method, data, (rows, outcomes) = held_out.method, train, found
+    else:
+        return replace(model, report=report)
+    scored, intervals = data.take(rows, columns=slice(0)), None  # a score reads no features
+    if with_intervals and not data.classes:
+        never_negative = bool(min(train.targets.min(), data.targets.min()) >= 0)
+        intervals = learn_intervals(model, data, rows, outcomes.outputs[:, 0], never_negative, jobs)
+    scores = {**report.scores, method: model.score(scored, outcomes)}
+    report = replace(report, scores=scores, curves=curves_of(scored, outcomes, model.decision))
+    return replace(model, report=report, intervals=intervals)

@@ -1,0 +1,44 @@
+"""Prediction intervals for numbers, from the errors that a model made on held-out rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from treecli.arrays import Floats
+from treecli.model.ensemble import Ensemble
+
+LEAST_LEVEL, MOST_LEVEL = 0.5, 0.99
+LEAST_SCALE = 0.01  # or rows that were never wrong in training could never be
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Intervals:
+    """An error is `unit` * (centre + scale * z). Two small forests give a row's centre and scale, and z is shared."""
+
+    features: Sequence[int]  # what those forests read, followed by the prediction
+    centre: Ensemble
+    scale: Ensemble
+    unit: float
+    quantiles: Sequence[float]  # of z, evenly spaced from the least to the greatest
+    rows: int  # how many errors they summarise
+    never_negative: bool  # training's targets
+
+    def is_rough(self, level: float) -> bool:
+        """Whether the errors were too few for any to fall outside such an interval."""
+        return self._rank(level) < 1 - 1e-9
+
+    def _rank(self, level: float) -> float:
+        """Of n errors, a new one falls below the k-th least with chance k / (n + 1)."""
+        return (self.rows + 1) * (1 - level) / 2
+
+    def bounds(self, values: Floats, predictions: Floats, level: float) -> tuple[Floats, Floats]:
+        inputs = np.vstack([values[list(self.features)], predictions])
+        centres, scales = self.centre.predict(inputs)[:, 0], self.scale.predict(inputs)[:, 0] + LEAST_SCALE
+        tail = max(self._rank(level) - 1, 0) / (self.rows - 1)
+        low, high = (
+            predictions + self.unit * (centres + scales * z) for z in np.quantile(self.quantiles, [tail, 1 - tail])
+        )
+        return np.minimum(np.maximum(low, 0) if self.never_negative else low, predictions), np.maximum(
+            high, predictions
+        )

@@ -1,0 +1,71 @@
+"""What one column does to the prediction, as words and as a chart of text."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from treecli.analysis.effect import Dependence
+from treecli.arrays import Floats
+from treecli.views.layout import Cell, aligned
+from treecli.views.nodes import digits_for
+from treecli.views.text import Lines, class_style, dim, line, signed_bar
+from treecli.views.wording import predicted_text
+from treecli.words import counted, percent, short_number
+
+_MOST_CLASSES = 4
+
+
+def effect_title(found: Dependence) -> str:
+    return f"How {found.column.name} moves {predicted_text(found.model)}"
+
+
+def effect_caption(found: Dependence) -> str:
+    return (
+        f"The mean over {counted(found.rows, 'row')}, with {found.column.name} set to each value and all else "
+        "as it is. It shows what the model does, and proves no cause."
+    )
+
+
+def shown_outputs(found: Dependence) -> list[int]:
+    """Of many classes, those that the column moves most."""
+    return sorted(sorted(found.outputs, key=lambda output: -np.ptp(found.means[:, output]))[:_MOST_CLASSES])
+
+
+def labelled_points(found: Dependence) -> list[tuple[str, Floats]]:
+    """Categories with no order of their own go highest first, and the rare ones, which no tree tells apart, as one."""
+    column = found.column
+    points = [(column.text(value), means) for value, means in zip(found.grid.tolist(), found.means, strict=True)]
+    if column.kind != "categorical" or column.part:
+        return points
+    frequent = int((found.grid < column.vocabulary.frequent_count).sum())
+    if len(points) > frequent + 1:
+        points[frequent:] = [(f"{len(points) - frequent:,} rare ones", points[frequent][1])]
+    return sorted(points, key=lambda point: -point[1][found.outputs[0]])
+
+
+def figure_format(found: Dependence) -> Callable[[float], str]:
+    if found.model.schema.classes:
+        return lambda share: percent(share, 1)
+    digits = max(digits_for(float(found.average[0]), float(np.ptp(found.means))) - 1, 4)
+    return lambda value: short_number(value, digits)
+
+
+def effect_lines(found: Dependence) -> Lines:
+    points, figure, classes = labelled_points(found), figure_format(found), found.model.schema.classes
+    outputs, side = shown_outputs(found), "~" if found.column.kind == "categorical" else ">"
+    yield line((effect_title(found), "bold"))
+    rows: list[list[Cell]]
+    if len(outputs) > 1:
+        rows = [["", *((classes[output], class_style(output)) for output in outputs)]]
+        rows += [[label, *map(figure, means[outputs])] for label, means in points]
+        yield from aligned(rows, side + ">" * len(outputs), "  ")
+    else:
+        average, own = found.average[outputs[0]], found.means[:, outputs[0]]
+        largest = np.abs(own - average).max() if np.ptp(own) else 0
+        rows = [
+            [label, figure(mean := means[outputs[0]]), signed_bar(mean - average, largest)] for label, means in points
+        ]
+        rows.append([dim("(average)"), dim(figure(average)), signed_bar(0, 0)])
+        yield from aligned(rows, side + "><", "  ")
+    yield line()
+    yield dim(effect_caption(found))
