@@ -108,3 +108,10 @@ def test_one_of_several_classes_can_be_its_subject():
     page = treecli.fit(IRIS, "species", max_depth=2).export("html", data=IRIS, positive="virginica")
     assert headings(page)[:2] == ["Segments by rate of species = virginica", "Answers against the truth"]
     assert "probability of species = virginica" in page
+
+
+def test_a_large_trees_segments_are_its_strongest_and_not_its_smallest():
+    page = treecli.fit(mixed_table(0, 2000, classes=0), "y", prune=False).export("html")
+    rows = [int(count.replace(",", "")) for count in re.findall(r"</mark></td><td>([\d,]+)</td>", page)]
+    assert (len(rows), sum(rows)) == (12, 2000)
+    assert sorted(rows)[3] > 50

@@ -16,6 +16,8 @@ from treecli.model.decision import Decision
 from treecli.model.model import Trained
 from treecli.options import spell
 
+_LEAST_SHARE_TO_OPEN = 0.08
+
 
 @dataclass(frozen=True)
 class Visit:
@@ -91,16 +93,19 @@ class Listing:
         return fitted
 
     def strongest(self, leaves: int) -> "Listing":
-        """This listing with at most so many ends, opened where that gains most."""
-        ends, frontier = 1, [(0.0, self.top)]
+        """This listing with at most so many ends, opened where that gains most, but not to part a few rows."""
+        least = _LEAST_SHARE_TO_OPEN * self.stats.rows[self.top] if self.leaves_under(self.top) > leaves else 0
+        ends, frontier, shut = 1, [(0.0, self.top)], []
         while frontier and ends < leaves:
             _, node = heapq.heappop(frontier)
-            if self._opens[node] and self.stats.depths[node] - self.stats.depths[self.top] != self.depth:
+            if self.stats.rows[node] < least:
+                shut.append(node)
+            elif self._opens[node] and self.stats.depths[node] - self.stats.depths[self.top] != self.depth:
                 ends += 1
                 for child in (node + 1, self.no_child(node)):
                     heapq.heappush(frontier, (-float(self.stats.gains[child]), child))
         cut = copy(self)
-        cut._cut = frozenset(node for _, node in frontier)
+        cut._cut = frozenset([*shut, *(node for _, node in frontier)])
         return cut
 
     @property

@@ -10,7 +10,7 @@ from treecli.views.layout import Cell, aligned
 from treecli.views.nodes import digits_for
 from treecli.views.text import Lines, class_style, dim, line, signed_bar
 from treecli.views.wording import predicted_text
-from treecli.words import counted, percent, short_number
+from treecli.words import counted, either, percent, short_number
 
 _MOST_CLASSES = 4
 
@@ -20,9 +20,12 @@ def effect_title(found: Dependence) -> str:
 
 
 def effect_caption(found: Dependence) -> str:
+    parts = found.model.schema.parts(found.model.used_features).values()
+    moving = [part.unit for part in parts if part.source == found.feature]
+    along = f" Its {either(moving, 'and')} {'move' if moving[1:] else 'moves'} with it." if moving else ""
     return (
         f"The mean over {counted(found.rows, 'row')}, with {found.column.name} set to each value and all else "
-        "as it is. It shows what the model does, and proves no cause."
+        f"as it is.{along} It shows what the model does, and proves no cause."
     )
 
 
