@@ -61,6 +61,13 @@ def test_they_follow_the_weights():
     assert covered(treecli.fit(frame, "y", weight="w"), frame[heavy]).mean() == pytest.approx(0.9, abs=0.03)
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_scale_of_a_test_files_weights_changes_nothing(scale):
+    train, test = (uneven(seed, 200).assign(w=np.arange(200) % 3 + 1.0) for seed in (0, 1))
+    models = (treecli.fit(train, "y", weight="w", test=rows) for rows in (test, test.assign(w=test.w * scale)))
+    pd.testing.assert_frame_equal(*(model.predict_frame(train, interval=0.9) for model in models), rtol=0.05, atol=0.2)
+
+
 def test_they_are_saved_and_do_not_depend_on_the_threads():
     frame = mixed_table(0, classes=0)
     model = treecli.fit(frame, "y", jobs=1)

@@ -65,6 +65,12 @@ class Dataset:
         """With each row's weight times its factor. A mask thus leaves rows out, and copies no features."""
         return replace(self, weights=self.weights * factors)
 
+    def learnable(self) -> Self:
+        """With weights whose products stay within float64, as the kernel needs. Every row must have some."""
+        if 1e-30 < self.weights.max() < 1e30 and self.weights.min() >= 1e-60:
+            return self
+        return replace(self, weights=np.maximum(self.weights / float(self.weights.max()), 1e-60))
+
     def without_absent(self) -> Self:
         """Without the rows of weight 0, for whatever deals rows out."""
         return self if self.weights.all() else self.take(np.flatnonzero(self.weights))

@@ -129,7 +129,7 @@ def read_training_data(
     reasons |= roles.declined
     left_out = {name: reasons[name] for name in header.names if name in reasons}
     schema = Schema(features, target, markers, labels, weight)
-    dataset = as_dataset(schema, stacked(columns), targets, _in_range(weights))
+    dataset = as_dataset(schema, stacked(columns), targets, weights).learnable()
     dataset = replace(dataset, groups=groups.numbered() if groups else None, times=times.filled() if times else None)
     if options.group_duplicates:
         dataset = replace(dataset, groups=with_duplicates(dataset.groups, dataset.values, table.source))
@@ -141,13 +141,6 @@ def _repeated_ids(ids: Table, lines: Ints, markers: Markers) -> dict[str, int]:
     """Among the rows on these lines."""
     ids = ids.take(np.isin(ids.lines, lines)) if ids.columns and ids.rows > len(lines) else ids
     return {name: count for name, cells in ids.columns.items() if (count := repeated_id_count(cells, markers))}
-
-
-def _in_range(weights: Floats) -> Floats:
-    """Products of weights must stay within float64."""
-    if 1e-30 < weights.max() < 1e30 and weights.min() >= 1e-60:
-        return weights
-    return np.maximum(weights / float(weights.max()), 1e-60)
 
 
 def _read_feature(

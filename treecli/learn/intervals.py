@@ -31,7 +31,7 @@ def learn_intervals(
     options = model.report.options
     cv, features = CrossValidator(seed=options.seed), _leading_features(model)
     sample = cv.subsample(data.take(rows, columns=slice(0)), _MOST_ROWS)
-    errors = _errors(data.take(rows[sample], columns=features), predictions[sample])
+    errors = _errors(data.take(rows[sample], columns=features).learnable(), predictions[sample])
     if not cv.most_folds(errors):
         errors = replace(errors, groups=None, times=None)
     unit = float(np.abs(errors.targets).mean())
@@ -51,7 +51,7 @@ def learn_intervals(
     known = ~np.isnan(scales)
     if known.sum() < 2:
         return None
-    z, weights = offsets[known] / (scales[known] + LEAST_SCALE), ranked.scaled_weights[known]
+    z, weights = offsets[known] / (scales[known] + LEAST_SCALE), ranked.weights[known]
     if options.time is not None:  # a few spans of time do not show which way the next will drift
         z, weights = np.append(z, -z), np.tile(weights, 2)
     return Intervals(

@@ -1,7 +1,6 @@
 """The best single question on each of some columns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from treecli.model.node_stats import NodeStats
 
 def stumps(model: Trained, data: Dataset, features: Sequence[int]) -> Iterator[NodeStats]:
     """By the model's criterion and least leaf. One that finds no question is a single leaf."""
-    criterion, ranked = model.ensemble.criterion, rank(replace(data, weights=data.scaled_weights))
+    criterion, ranked = model.ensemble.criterion, rank(data.learnable())
     params = TreeParams(criterion=criterion, max_depth=1, min_samples_leaf=model.report.options.min_samples_leaf or 1)
     for feature in features:
         yield NodeStats(grow_tree(ranked, params, Monitor(), columns=np.array([feature])), criterion)
