@@ -76,7 +76,10 @@ def show(
         with terminal.writing(None) as write:
             write(CellWriter(raw, terminal.note).records(plain(found.segments)))
     else:
-        for at, lines in enumerate(list(_tables(found, data, terminal)) or [_listing(found, details, terminal)]):
+        has_tables = pruning or rules or segments or competitors
+        for at, lines in enumerate(
+            _tables(found, data, terminal) if has_tables else [_listing(found, details, terminal)]
+        ):
             terminal.print([line()] if at else [])
             terminal.print(lines)
 
