@@ -29,7 +29,7 @@ class Competitor(Struct, frozen=True, omit_defaults=True):
 def competitors(listing: Listing, data: Dataset, features: Sequence[int], stumps: Stumps) -> list[Competitor]:
     """Best first, on the rows that reach the listing's top."""
     model, stats, top = listing.model, listing.stats, listing.top
-    leaves = listing.tree.find_leaves(data.values, np.arange(data.rows, dtype=np.int32))
+    leaves = listing.tree.find_leaves(data.values)
     reaches = (stats.first_leaves[top] <= leaves) & (leaves < stats.last_leaves[top])
     if not reaches.any():
         raise TreecliError(f"None of those rows reaches node {top}.")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from treecli.arrays import Floats, Label
 from treecli.data.date_parts import part_values
-from treecli.data.schema import Column
+from treecli.data.schema import Column, Part
 from treecli.errors import TreecliError, UsageError
 from treecli.io.names import Header
 from treecli.io.options import ReadOptions
@@ -107,10 +107,14 @@ def grid_for(model: Trained, feature: int, values: Floats) -> Floats:
     return np.unique(np.quantile(own, (np.arange(_MOST_POINTS) + 0.5) / _MOST_POINTS, method="inverted_cdf"))
 
 
+def moving_parts(model: Trained, feature: int) -> dict[int, Part]:
+    """Of a date, those that the model uses."""
+    return {at: part for at, part in model.schema.parts(model.used_features).items() if part.source == feature}
+
+
 def dependence(model: Trained, feature: int, grid: Floats, values: Floats, weights: Floats) -> Dependence:
     schema, changed, shares = model.schema, values.copy(), weights / weights.sum()
-    column = schema.features[feature]
-    parts = {at: part for at, part in schema.parts(model.used_features).items() if part.source == feature}
+    column, parts = schema.features[feature], moving_parts(model, feature)
 
     def mean_output() -> Floats:
         slices = model.ensemble.predict_in_slices(changed)

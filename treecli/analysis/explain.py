@@ -6,13 +6,14 @@ import numpy as np
 from msgspec import Struct, field
 
 from treecli.analysis.rows import Rows, blocks_of_rows
-from treecli.analysis.shapley import shapley_values
+from treecli.analysis.shapley import outputs_to_explain, shapley_values
 from treecli.data.new_rows import open_rows
 from treecli.errors import TreecliError, UsageError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data
 from treecli.model.decision import DecisionOptions, class_named
 from treecli.model.model import Trained
+from treecli.model.node_stats import NodeStats
 from treecli.options import spell
 from treecli.words import Note, counted
 
@@ -44,16 +45,16 @@ def explain_rows(
     rows, ensemble, schema = _read(model, data, numbers, options, note), model.ensemble, model.schema
     raw = ensemble.raw_predict(rows.values)
     answers = model.answers_from(ensemble.linked(raw))
-    outputs = answers if schema.classes and explained is None else np.full(len(answers), explained or 0)
+    outputs = outputs_to_explain(model, answers, explained)
     bases, contributions = shapley_values(model, rows.values, outputs)
-    stats = ensemble.stats() if ensemble.is_single_tree else None
+    paths = _paths(ensemble.stats(), rows) if ensemble.is_single_tree else None
     found = {
         number: Explanation(
             row=number,
             prediction=schema.classes[answers[at]] if schema.classes else float(answers[at]),
             explained=schema.classes[outputs[at]] if schema.classes else None,
             output=float(raw[at, outputs[at]]),
-            path=stats.path_to(int(stats.tree.find_nodes(rows.values)[at])) if stats else None,
+            path=paths[at] if paths else None,
             base=float(bases[at]),
             contributions=dict(zip((one.name for one in schema.features), contributions[:, at].tolist(), strict=True)),
             values={schema.features[index].name: rows.text(schema, index, at) for index in model.used_features},
@@ -61,6 +62,10 @@ def explain_rows(
         for at, number in enumerate(rows.numbers.tolist())
     }
     return [found[number] for number in numbers]
+
+
+def _paths(stats: NodeStats, rows: Rows) -> list[list[int]]:
+    return list(map(stats.path_to, stats.tree.find_nodes(rows.values).tolist()))
 
 
 def _read(model: Trained, data: Data, numbers: Sequence[int], options: ReadOptions, note: Note) -> Rows:

@@ -10,7 +10,6 @@ from treecli.arrays import Floats
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.model.model import Trained
-from treecli.model.outcomes import Outcomes
 from treecli.options import spell
 from treecli.threads import map_in_order
 from treecli.words import Note
@@ -65,9 +64,7 @@ def permutation_importance(
     values, classifying = rows.values.copy(), bool(model.schema.classes)
 
     def loss() -> float:
-        mean = np.average(
-            Outcomes.predicted(replace(rows, values=values), model.ensemble).squared_losses, weights=rows.weights
-        )
+        mean = np.average(model.outcomes(replace(rows, values=values)).squared_losses, weights=rows.weights)
         return float(mean if classifying else np.sqrt(mean))
 
     unshuffled, rises = loss(), np.zeros((len(values), repeats))

@@ -14,7 +14,7 @@ from treecli.data.new_rows import RowReader
 from treecli.errors import TreecliError, UsageError
 from treecli.io.table import Cells
 from treecli.model.decision import DecisionOptions
-from treecli.model.intervals import LEAST_LEVEL, MOST_LEVEL, Intervals
+from treecli.model.intervals import LEAST_LEVEL, LEAST_ROWS, MOST_LEVEL, Intervals
 from treecli.model.model import Trained
 from treecli.options import spell
 from treecli.words import Note, counted, quoted
@@ -77,7 +77,7 @@ class Predictor:
         rest = [options.name, *(f"proba_{label}" for label in self._model.schema.classes if options.proba)]
         rest += ["lower", "upper"] * bool(self._intervals) + ["leaf"] * bool(options.leaf)
         rest += [f"{title}_{at + 1}" for at in range(options.reasons or 0) for title in ("reason", "effect")]
-        for clash, count in Counter([*first, *dict.fromkeys(kept), *rest]).items():
+        for clash, count in Counter([*first, *kept, *rest]).items():
             if count > 1:
                 is_name = clash == options.name
                 cure = (
@@ -140,7 +140,7 @@ def _intervals_of(model: Trained, level: float, note: Note) -> Intervals:
     if not (intervals := model.intervals):
         raise TreecliError(
             f"{spell('interval')} needs held-out errors, and this model keeps none. "
-            f"Fit it again, without {spell('cv', 0)} and with at least 10 rows to hold out."
+            f"Fit it again, without {spell('cv', 0)} and with at least {LEAST_ROWS} rows to hold out."
         )
     if intervals.is_rough(level):
         note(f"The intervals rest on only {counted(intervals.rows, 'held-out error')}, so they may be too narrow.")

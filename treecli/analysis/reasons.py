@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecli.analysis.rows import Rows
-from treecli.analysis.shapley import shapley_values
+from treecli.analysis.shapley import outputs_to_explain, shapley_values
 from treecli.arrays import Floats
 from treecli.io.table import Cells
 from treecli.model.model import Trained
@@ -22,8 +22,8 @@ class Reason(NamedTuple):
 
 def reasons_for(model: Trained, rows: Rows, answers: NDArray[Any], count: int) -> Iterator[Reason]:
     """What most raises the positive class, or else the answered one; for a number, what moves it most either way."""
-    schema, positive, places = model.schema, model.decision.positive, np.arange(len(rows))
-    outputs = answers if schema.classes and positive is None else np.full(len(rows), positive or 0)
+    schema, places = model.schema, np.arange(len(rows))
+    outputs = outputs_to_explain(model, answers, model.decision.positive)
     effects = shapley_values(model, rows.values, outputs).contributions
     strengths = effects if schema.classes else np.abs(effects)
     for features in (-strengths).argsort(axis=0, kind="stable")[:count]:

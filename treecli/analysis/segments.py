@@ -42,7 +42,7 @@ class _Counted:
 
     def __init__(self, listing: Listing, data: Dataset) -> None:
         self._tree, self._data = listing.tree, data
-        self._leaves: Ints = self._tree.find_leaves(data.values, np.arange(data.rows, dtype=np.int32))
+        self._leaves: Ints = self._tree.find_leaves(data.values)
         self.rows, self.weights = self._summed(np.ones(data.rows)), self._summed(data.scaled_weights)
 
     def means(self, label: int | None) -> Floats:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints
 from treecli.kernel.shapley import add_contributions
@@ -31,6 +32,11 @@ class _Part(NamedTuple):
     contributions: Floats
     base: float
     reach: float  # the most that they could add or take
+
+
+def outputs_to_explain(model: Trained, answers: NDArray[Any], chosen: int | None) -> Ints:
+    """For each row: the chosen class, or else its own answer; for a number, the only output."""
+    return answers if model.schema.classes and chosen is None else np.full(len(answers), chosen or 0)
 
 
 def shapley_values(model: Trained, values: Floats, outputs: Ints) -> Shapley:

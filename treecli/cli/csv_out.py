@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from treecli.arrays import Floats, Ints
+from treecli.cli.terminal import Terminal
 from treecli.io.numerals import parse_number
 from treecli.io.table import Cells
 from treecli.words import Note, quoted
@@ -40,12 +41,13 @@ class CellWriter:
         cells = {code: self.cell(column.raw[code]) for code in dict.fromkeys(codes)}
         return [cells[code] for code in codes]
 
-    def records(self, records: Sequence[Mapping[str, object]]) -> str:
-        """With a header. None is an empty cell."""
-        return csv_lines(
-            [self.cell(key), *("" if one[key] is None else self.cell(str(one[key])) for one in records)]
-            for key in records[0]
-        )
+
+def print_records(terminal: Terminal, records: Sequence[Mapping[str, object]], raw: bool) -> None:
+    """With a header. None is an empty cell."""
+    cell = CellWriter(raw, terminal.note).cell
+    columns = ([cell(key), *("" if one[key] is None else cell(str(one[key])) for one in records)] for key in records[0])
+    with terminal.writing(None) as write:
+        write(csv_lines(columns))
 
 
 def _is_formula(text: str) -> bool:

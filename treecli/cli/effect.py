@@ -29,7 +29,7 @@ def effect(
     treecli effect model.joblib data.csv --column plan -o plan.svg
     """
     from treecli.analysis.effect import read_dependence
-    from treecli.cli.csv_out import CellWriter
+    from treecli.cli.csv_out import print_records
     from treecli.views.effect import effect_lines
     from treecli.views.svg.charts import check_chart_name, effect_file
 
@@ -48,7 +48,6 @@ def effect(
     if json:
         terminal.print_json(found.effect())
     elif csv:
-        with terminal.writing(None) as write:
-            write(CellWriter(raw, terminal.note).records(found.effect().records()))
+        print_records(terminal, found.effect().records(), raw)
     elif output is None:
         terminal.print(effect_lines(found))

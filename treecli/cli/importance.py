@@ -42,7 +42,7 @@ def importance(
     from msgspec.structs import replace
 
     from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
-    from treecli.cli.csv_out import CellWriter
+    from treecli.cli.csv_out import print_records
     from treecli.plain import plain
     from treecli.views.importance import importance_lines
 
@@ -63,7 +63,6 @@ def importance(
     if json:
         terminal.print_json(shown)
     elif csv:
-        with terminal.writing(None) as write:
-            write(CellWriter(raw, terminal.note).records(plain(shown.features)))
+        print_records(terminal, plain(shown.features), raw)
     else:
         terminal.print(importance_lines(shown, len(found.features) - len(shown.features)))

@@ -70,11 +70,10 @@ def show(
     if json:
         terminal.print_json(found.shown())
     elif csv:
-        from treecli.cli.csv_out import CellWriter
+        from treecli.cli.csv_out import print_records
         from treecli.plain import plain
 
-        with terminal.writing(None) as write:
-            write(CellWriter(raw, terminal.note).records(plain(found.segments)))
+        print_records(terminal, plain(found.segments), raw)
     else:
         has_tables = pruning or rules or segments or competitors
         for at, lines in enumerate(

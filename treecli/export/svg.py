@@ -13,7 +13,7 @@ from treecli.words import counted
 
 _LINE, _PADDING, _DROP = 17, 7, 28
 _LEAST_WIDTH = 560
-_WIDTHS = (USUAL_WIDTH, 190, 160, 130, 100, 300, 450)  # of a card's text
+_OTHER_WIDTHS = (190, 160, 130, 100, 300, 450)  # of a card's text
 _MOST_NODES_TO_FIT = 200
 _SLIDE = 1280, 620  # less a title
 _STEPS, _STEP_WIDTH = 12, 12  # of the legend
@@ -23,7 +23,8 @@ class _Drawing:
     def __init__(self, listing: Listing, text_room: float) -> None:
         self._listing, self.cards = listing, {card.visit.node: card for card in cards(listing, text_room)}
         self._widths = {node: _width(card) for node, card in self.cards.items()}
-        self._centres = centres_of(listing, self._widths)
+        splits = {node for node, card in self.cards.items() if card.visit.question}
+        self._centres = centres_of(listing, self._widths, splits)
         heights: dict[int, float] = {}
         for card in self.cards.values():
             heights[card.visit.level] = max(heights.get(card.visit.level, 0), _height(card))
@@ -56,10 +57,9 @@ def to_svg(model: Trained, options: ExportOptions) -> str:
 
 def tree_picture(listing: Listing, titled: bool) -> str:
     model, drawing = listing.model, _Drawing(listing, USUAL_WIDTH)
-    if (
-        drawing.scale < 1 and len(drawing.cards) <= _MOST_NODES_TO_FIT
-    ):  # a wide tree needs narrow cards, a deep one flat
-        drawing = max((_Drawing(listing, width) for width in _WIDTHS), key=lambda one: one.scale)
+    if drawing.scale < 1 and len(drawing.cards) <= _MOST_NODES_TO_FIT:
+        # A wide tree needs narrow cards, and a deep one flat cards.
+        drawing = max(drawing, *(_Drawing(listing, width) for width in _OTHER_WIDTHS), key=lambda one: one.scale)
     width = max(drawing.width + 2 * MARGIN, _LEAST_WIDTH)
     parts, top = marks.heading(subject(model), _caption(listing), width) if titled else ([], 0)
     legend, legend_height = _legend(listing, top + 6, width)

@@ -1,6 +1,6 @@
 """Where a tree's boxes go across the page, as close together as they can."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from treecli.analysis.listing import Listing
@@ -32,16 +32,16 @@ class _Outline:
         return taller
 
 
-def centres_of(listing: Listing, widths: dict[int, float]) -> dict[int, float]:
+def centres_of(listing: Listing, widths: dict[int, float], splits: Container[int]) -> dict[int, float]:
     """Bottom up, each pair of subtrees is pushed together until their outlines nearly touch at some level.
 
-    `widths` has the listing's nodes, in its order. The leftmost edge is at 0.
+    `widths` has the listing's nodes, in its order, and `splits` those with children. The leftmost edge is at 0.
     """
     outlines: dict[int, _Outline] = {}
     reaches: dict[int, float] = {}
     for node in reversed(widths):
         outline = _Outline([])
-        if listing.tree.is_split[node] and node + 1 in widths:
+        if node in splits:
             yes, no = outlines.pop(node + 1), outlines.pop(listing.no_child(node))
             reaches[node] = (max(left[1] - right[0] for left, right in zip(yes, no, strict=False)) + _GAP) / 2
             yes.shift, no.shift = yes.shift - reaches[node], no.shift + reaches[node]

@@ -13,10 +13,10 @@ from treecli.learn.forest import ForestLearner
 from treecli.learn.grow import TreeParams
 from treecli.learn.ranked import RankedDataset, rank
 from treecli.model.ensemble import Ensemble
-from treecli.model.intervals import LEAST_SCALE, Intervals
+from treecli.model.intervals import LEAST_ROWS, LEAST_SCALE, Intervals
 from treecli.model.model import Trained
 
-_LEAST_ROWS, _MOST_ROWS = 10, 10_000
+_MOST_ROWS = 10_000
 _MOST_FEATURES, _TREES_ASKED = 16, 8
 _LEAST_TREES, _MOST_TREES, _ROWS_TIMES_TREES = 30, 100, 400_000
 _MOST_QUANTILES = 401
@@ -26,7 +26,7 @@ def learn_intervals(
     model: Trained, data: Dataset, rows: Ints, predictions: Floats, never_negative: bool, jobs: int | None
 ) -> Intervals | None:
     """`predictions` are for these `rows` of the data, by trees that never saw them. None if the rows are too few."""
-    if len(rows) < _LEAST_ROWS:
+    if len(rows) < LEAST_ROWS:
         return None
     options = model.report.options
     cv, features = CrossValidator(seed=options.seed), _leading_features(model)

@@ -1,6 +1,7 @@
 """A split as a question, and a path as merged conditions. Every view and export words a split through these."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from treecli.data.schema import Column, Schema
@@ -15,13 +16,17 @@ def _set_off(name: str) -> str:
     return '"' + name.replace('"', '""') + '"' if set(name) & set(',{}"') else name
 
 
+def _names(column: Column, indices: Iterable[int]) -> list[str]:
+    return [column.vocabulary.names[index] for index in sorted(indices)]
+
+
 def _first_names(column: Column, indices: frozenset[int], most: int | None) -> list[str]:
-    names = [_set_off(column.vocabulary.names[index]) for index in sorted(indices)]
+    names = list(map(_set_off, _names(column, indices)))
     return names if most is None or len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} others"]
 
 
 def _membership(column: Column, indices: frozenset[int], most: int | None = None, negated: bool = False) -> str:
-    names = [column.vocabulary.names[index] for index in sorted(indices)]
+    names = _names(column, indices)
     if column.part:  # its names are ours, so they need no braces to set them off
         return f"is {'not ' * negated}{either(names)}"
     shown = list(map(_set_off, names))
@@ -42,7 +47,7 @@ class Question:
 
     @property
     def category_names(self) -> list[str]:
-        return [self.column.vocabulary.names[index] for index in sorted(self.categories or ())]
+        return _names(self.column, self.categories or ())
 
     @property
     def shown_threshold(self) -> float | str | None:

@@ -9,6 +9,7 @@ from treecli.arrays import Floats
 from treecli.model.ensemble import Ensemble
 
 LEAST_LEVEL, MOST_LEVEL = 0.5, 0.99
+LEAST_ROWS = 10  # held out
 LEAST_SCALE = 0.01  # or rows that were never wrong in training could never be
 
 
@@ -39,6 +40,6 @@ class Intervals:
         low, high = (
             predictions + self.unit * (centres + scales * z) for z in np.quantile(self.quantiles, [tail, 1 - tail])
         )
-        return np.minimum(np.maximum(low, 0) if self.never_negative else low, predictions), np.maximum(
-            high, predictions
-        )
+        if self.never_negative:
+            low = np.maximum(low, 0)
+        return np.minimum(low, predictions), np.maximum(high, predictions)

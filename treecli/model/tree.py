@@ -54,15 +54,16 @@ class Tree:
     def asks_categories(self) -> bool:
         return bool(self.nodes["kind"].max() >= SplitKind.FEW_CATEGORIES)
 
-    def find_leaves(self, values: Floats, rows: Ints, has_missing: bool = True) -> Ints:
-        """The leaf number of each of `rows` (int32) in `values`, which is features by rows."""
+    def find_leaves(self, values: Floats, rows: Ints | None = None, has_missing: bool = True) -> Ints:
+        """The leaf number of each row of `values`, which is features by rows; or of just these `rows` (int32)."""
+        rows = np.arange(values.shape[1], dtype=np.int32) if rows is None else rows
         leaves = np.empty(len(rows), np.int32)
         traversal.find_leaves(self.nodes, self.lists, values, rows, self.asks_categories, has_missing, leaves)
         return leaves
 
     def find_nodes(self, values: Floats) -> Ints:
         """The node id of each row's leaf."""
-        return np.flatnonzero(~self.is_split)[self.find_leaves(values, np.arange(values.shape[1], dtype=np.int32))]
+        return np.flatnonzero(~self.is_split)[self.find_leaves(values)]
 
     def sum_up(self, leaf_values: Floats) -> Floats:
         totals: Floats = shape.sum_up(self.nodes, leaf_values)

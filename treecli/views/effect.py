@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from treecli.analysis.effect import Dependence
+from treecli.analysis.effect import Dependence, moving_parts
 from treecli.arrays import Floats
 from treecli.views.layout import Cell, aligned
 from treecli.views.nodes import digits_for
@@ -20,8 +20,7 @@ def effect_title(found: Dependence) -> str:
 
 
 def effect_caption(found: Dependence) -> str:
-    parts = found.model.schema.parts(found.model.used_features).values()
-    moving = [part.unit for part in parts if part.source == found.feature]
+    moving = [part.unit for part in moving_parts(found.model, found.feature).values()]
     along = f" Its {either(moving, 'and')} {'move' if moving[1:] else 'moves'} with it." if moving else ""
     return (
         f"The mean over {counted(found.rows, 'row')}, with {found.column.name} set to each value and all else "

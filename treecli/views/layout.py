@@ -42,19 +42,20 @@ def wrapped(text: Text, width: int | None) -> list[Text]:
     return pieces
 
 
-def hanging(first: Text, later: Text, body: Text, tail: Text | None = None) -> Block:
+def hanging(first: Sequence[Part], later: Part, body: Sequence[Part], tail: Part | None = None) -> Block:
     """The body after `first`, and its further lines after `later`. The tail breaks only if it must."""
 
     def lines(width: int | None) -> Iterator[Text]:
-        whole = line(first, body, _GAP, tail) if tail else line(first, body)
-        if width is None or fits(whole, width):
+        whole = line(*first, *body, _GAP, tail) if tail else line(*first, *body)
+        if width is None or fits(whole, width):  # as nearly all do, so the pieces are not built until here
             return iter([whole])
-        room = width - max(first.cell_len, later.cell_len)
-        pieces = wrapped(body, room)
+        start, indent = line(*first), line(later)
+        room = width - max(start.cell_len, indent.cell_len)
+        pieces = wrapped(line(*body), room)
         if tail:
             last = line(pieces[-1], _GAP, tail)
-            pieces[-1:] = [last] if fits(last, room) else [pieces[-1], *wrapped(tail, room)]
-        return (line(later if at else first, piece) for at, piece in enumerate(pieces))
+            pieces[-1:] = [last] if fits(last, room) else [pieces[-1], *wrapped(line(tail), room)]
+        return (line(indent if at else start, piece) for at, piece in enumerate(pieces))
 
     return lines
 

@@ -9,14 +9,16 @@ from treecli.model.conditions import MISSING_FOOTER
 from treecli.options import spell
 from treecli.views.layout import fits, hanging, laid_out
 from treecli.views.nodes import answer_text, impurity_text, reading_notes, rows_text, support_text
-from treecli.views.text import Lines, class_style, dim, line
+from treecli.views.text import Lines, Part, class_style, dim, line
 from treecli.views.wording import title
 from treecli.words import counted, short_number
 
+_Rule = list[tuple[str, list[Part]]]  # each clause's first word, and the rest
 
-def answer(listing: Listing, node: int) -> Text:
+
+def answer(listing: Listing, node: int) -> Part:
     style = class_style(int(listing.answers[node])) if listing.model.schema.classes else "bold cyan"
-    return line((answer_text(listing, node), style))
+    return answer_text(listing, node), style
 
 
 def show_lines(listing: Listing, details: bool = False, most_categories: int | None = None) -> Lines:
@@ -34,13 +36,13 @@ def tree_lines(listing: Listing, details: bool = False, most_categories: int | N
             branch, word = "".join(guides) + ("├─ " if visit.yes else "└─ "), "Yes: " if visit.yes else "No: "
             guides.append("│  " if visit.yes else "   ")
         later = "".join(guides) + ("│" if visit.question else "").ljust(len(word) or 2)
-        head = line((visit.question.text(most_categories), "bold")) if visit.question else answer(listing, node)
+        head = (visit.question.text(most_categories), "bold") if visit.question else answer(listing, node)
         tail = f"({rows_text(listing, node) if visit.question else support_text(listing, node)})"
         if visit.hidden_leaves:
             tail += f"  … {visit.hidden_leaves:,} leaves under node {node}"
-        yield hanging(
-            line(dim(branch), word), dim(later), head, dim(tail + (_details(listing, visit) if details else ""))
-        )
+        if details:
+            tail += _details(listing, visit)
+        yield hanging([(branch, "dim"), word], (later, "dim"), [head], (tail, "dim"))
 
 
 def _details(listing: Listing, visit: Visit) -> str:
@@ -66,22 +68,23 @@ def rule_lines(listing: Listing) -> Lines:
                 yield _on_one_line(rule)
                 continue
             yield from [line()] if at else []
-            yield from laid_out((hanging(dim(f"{word:4} "), line(" " * 7), body) for word, body in rule), width)
+            yield from laid_out((hanging([(f"{word:4} ", "dim")], " " * 7, body) for word, body in rule), width)
 
     yield from forest_heading(listing)
     yield lines
     yield from _footer(listing)
 
 
-def _rules(listing: Listing) -> Iterator[list[tuple[str, Text]]]:
+def _rules(listing: Listing) -> Iterator[_Rule]:
     for node, conditions in listing.rules():
-        premise = [("and" if at else "if", line(condition.text())) for at, condition in enumerate(conditions)]
-        outcome = line(answer(listing, node), dim(f"  ({support_text(listing, node)})"))
+        premise: _Rule = [("and" if at else "if", [condition.text()]) for at, condition in enumerate(conditions)]
+        outcome = [answer(listing, node), (f"  ({support_text(listing, node)})", "dim")]
         yield [*premise, ("then" if premise else "always", outcome)]
 
 
-def _on_one_line(rule: list[tuple[str, Text]]) -> Text:
-    return Text(" ").join(line(dim(word), " ", body) for word, body in rule)
+def _on_one_line(rule: _Rule) -> Text:
+    parts: list[Part] = [part for word, body in rule for part in (" ", (word, "dim"), " ", *body)]
+    return line(*parts[1:])
 
 
 def forest_heading(listing: Listing) -> Lines:

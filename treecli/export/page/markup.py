@@ -1,14 +1,12 @@
 """HTML elements. Every text passes through `text`, so none is ever markup."""
 
 from collections.abc import Iterable, Mapping
-from html import escape
 
-from treecli.views.svg.marks import ink_on
-from treecli.words import visible
+from treecli.views.svg.marks import escaped, ink_on
 
 
 def text(words: str) -> str:
-    return escape(visible(words))
+    return escaped(words)
 
 
 def section(heading: str, *content: str, caption: str = "", wide: bool = False) -> str:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from treecli.analysis.effect import Dependence
 from treecli.errors import UsageError
+from treecli.io.times import DAY
 from treecli.model.curves import Spread
 from treecli.model.ranking import BANDS, Band
 from treecli.model.report import PruningStep
@@ -132,7 +133,7 @@ def _value_axis(found: Dependence) -> Axis:
         return axis_over(column.name, grid)
     # Dates, and a few even steps such as 0 and 1, are labelled at their own values.
     ticks = grid if len(grid) <= 5 else grid[:: (len(grid) - 1) // 3]
-    by_day = column.kind == "date" and grid[-1] - grid[0] > 5 * 86_400e6
+    by_day = column.kind == "date" and grid[-1] - grid[0] > 5 * DAY
     pad = (grid[-1] - grid[0]) / 20 or 1
     labels = [(tick, column.text(tick)[: 10 if by_day else None]) for tick in ticks]
     return Axis(column.name, grid[0] - pad, grid[-1] + pad, labels)

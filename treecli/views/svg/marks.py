@@ -55,6 +55,11 @@ def ink_on(fill: str) -> str:
     return INK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2 else "#ffffff"
 
 
+def escaped(words: str) -> str:
+    """For SVG and HTML alike."""
+    return escape(visible(words))
+
+
 def tag(name: str, inner: str = "", **attributes: float | str | None) -> str:
     """`inner` is markup."""
     listed = "".join(
@@ -75,9 +80,7 @@ def text(
     bold: bool = False,
 ) -> str:
     weight = "bold" if bold else None
-    return tag(
-        "text", escape(visible(words)), x=x, y=y, text_anchor=anchor, font_size=size, font_weight=weight, fill=fill
-    )
+    return tag("text", escaped(words), x=x, y=y, text_anchor=anchor, font_size=size, font_weight=weight, fill=fill)
 
 
 def text_width(words: str, size: float = FONT_SIZE, bold: bool = False) -> float:
@@ -141,7 +144,7 @@ def heading(title: str, caption: str, width: float) -> tuple[list[str], float]:
 
 
 def picture(title: str, width: float, height: float, parts: Sequence[str]) -> str:
-    inner = [tag("title", escape(visible(title))), tag("rect", width="100%", height="100%", fill="#fff"), *parts]
+    inner = [tag("title", escaped(title)), tag("rect", width="100%", height="100%", fill="#fff"), *parts]
     return tag(
         "svg",
         "\n".join(["", *inner, ""]),
