@@ -20,9 +20,7 @@ from treecli.threads import run_in_slices
 def expected_failures(estimator):
     """scikit-learn declares the same for its own forests: a bootstrap draws repeated rows more often."""
     return (
-        {"check_sample_weight_equivalence_on_dense_data": "bootstrap"}
-        if "n_estimators" in estimator.get_params()
-        else {}
+        {"check_sample_weight_equivalence_on_dense_data": "bootstrap"} if "bootstrap" in estimator.get_params() else {}
     )
 
 
@@ -32,6 +30,8 @@ def expected_failures(estimator):
         estimators.DecisionTreeRegressor(),
         estimators.RandomForestClassifier(10),
         estimators.RandomForestRegressor(10),
+        estimators.GradientBoostingClassifier(n_estimators=10),
+        estimators.GradientBoostingRegressor(n_estimators=20),
     ],
     expected_failed_checks=expected_failures,
 )
@@ -41,7 +41,7 @@ def test_the_estimators_pass_scikit_learns_own_checks(estimator, check):
 
 @pytest.mark.parametrize("name", estimators.__all__)
 def test_parameters_have_scikit_learns_names_and_defaults(name):
-    theirs = getattr(ensemble if "Forest" in name else tree, name)().get_params()
+    theirs = getattr(tree if "Tree" in name else ensemble, name)().get_params()
     assert getattr(estimators, name)().get_params().items() <= theirs.items()
 
 
@@ -82,7 +82,7 @@ def table(name, rows=300):
     return X, y, random.uniform(0, 4, rows) * np.where(signal > 50, 3, 1) * (np.arange(rows) % 10 > 0)
 
 
-@pytest.mark.parametrize("name", estimators.__all__)
+@pytest.mark.parametrize("name", [name for name in estimators.__all__ if "Boosting" not in name])
 def test_with_nothing_left_to_chance_the_trees_are_scikit_learns(name):
     X, y, weights = table(name)
     parameters = {"max_depth": 3, "min_samples_leaf": 20} | (
@@ -176,3 +176,16 @@ def test_predict_uses_n_jobs(n_jobs, threads, monkeypatch):
     monkeypatch.setattr("treecli.model.ensemble.run_in_slices", spy := Mock(wraps=run_in_slices))
     forest.predict(X), forest.predict_proba(X)
     assert [call.args[-1] for call in spy.call_args_list] == [threads] * 2
+
+
+@pytest.mark.parametrize("name", ["GradientBoostingRegressor", "GradientBoostingClassifier"])
+def test_a_booster_has_scikit_learns_shapes_and_for_squared_error_its_answers(name):
+    X = np.random.default_rng(0).integers(0, 50, (400, 3)).astype(float)
+    y = X[:, 0] * X[:, 1] + np.random.default_rng(1).normal(0, 99, 400)
+    y = np.digitize(y, [200, 900]) if "Classifier" in name else y
+    ours, theirs = (getattr(module, name)(n_estimators=20).fit(X, y) for module in (estimators, ensemble))
+    assert ours.apply(X).shape == theirs.apply(X).shape
+    if "Classifier" in name:
+        assert ours.decision_function(X).argmax(axis=1).tolist() == ours.predict(X).tolist()
+    else:
+        assert ours.predict(X) == pytest.approx(theirs.predict(X))

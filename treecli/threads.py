@@ -68,6 +68,32 @@ def _result(future: "Future[Result]") -> Result:
     return future.result()
 
 
+def in_step(
+    work: Callable[[int, Item], Result],
+    after: Callable[[Item, Result], None],
+    items: Iterable[Item],
+    threads: int,
+    stop: Event,
+) -> None:
+    """For each item, call `work` on so many threads at once, each with its rank. `after` gets rank 0's result.
+
+    The threads may wait for each other. So none of them is the main one, which Ctrl-C could take out of the team.
+    """
+
+    def lead(pool: "ThreadPoolExecutor | None") -> None:
+        for item in items:
+            others = [pool.submit(work, rank, item) for rank in range(1, threads)] if pool else []
+            result = work(0, item)
+            for other in others:
+                other.result()
+            after(item, result)
+
+    if threads == 1:
+        return lead(None)
+    with thread_pool(threads - 1, stop) as followers, thread_pool(1, stop) as leader:
+        return _result(leader.submit(lead, followers))
+
+
 def run_in_slices(work: Callable[[slice], None], count: int, size: int, jobs: int | None) -> None:
     """Call `work` on slices that cover 0..count, none longer than `size`, evenly shared among the threads."""
     pieces = -(-count // size)

@@ -12,6 +12,7 @@ from treecli.errors import TreecliError, UsageError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data
 from treecli.model.decision import DecisionOptions, class_named
+from treecli.model.links import Scale
 from treecli.model.model import Trained
 from treecli.model.node_stats import NodeStats
 from treecli.options import spell
@@ -21,8 +22,10 @@ from treecli.words import Note, counted
 class Explanation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     row: int
     prediction: str | float
-    explained: str | None = field(default=None, name="class")  # whose probability `output` is
+    explained: str | None = field(default=None, name="class")  # whose `output` it is
     output: float  # the raw output: base plus contributions
+    scale: Scale
+    probability: float | None = None  # of that class, where the output is not
     path: list[int] | None = None  # a single tree's nodes
     base: float
     contributions: dict[str, float]
@@ -44,8 +47,9 @@ def explain_rows(
     """Rows count from 1. With no `explained` class, each row's own answer is explained."""
     rows, ensemble, schema = _read(model, data, numbers, options, note), model.ensemble, model.schema
     raw = ensemble.raw_predict(rows.values)
-    answers = model.answers_from(ensemble.linked(raw))
+    answers = model.answers_from(linked := ensemble.linked(raw))
     outputs = outputs_to_explain(model, answers, explained)
+    sums = list(map(ensemble.sum_for, outputs.tolist()))
     bases, contributions = shapley_values(model, rows.values, outputs)
     paths = _paths(ensemble.stats(), rows) if ensemble.is_single_tree else None
     found = {
@@ -53,7 +57,9 @@ def explain_rows(
             row=number,
             prediction=schema.classes[answers[at]] if schema.classes else float(answers[at]),
             explained=schema.classes[outputs[at]] if schema.classes else None,
-            output=float(raw[at, outputs[at]]),
+            output=float(raw[at, sums[at][0]]) * sums[at][1] + 0.0,
+            scale=model.scale,
+            probability=float(linked[at, outputs[at]]) if model.scale == "log_odds" else None,
             path=paths[at] if paths else None,
             base=float(bases[at]),
             contributions=dict(zip((one.name for one in schema.features), contributions[:, at].tolist(), strict=True)),

@@ -33,11 +33,12 @@ class Importance(Struct, frozen=True):
 
 
 def impurity_shares(model: Trained) -> Floats:
-    """In the schema's order. Trees that remove nothing have no shares, and do not count."""
-    count, trees = len(model.schema.features), model.ensemble.trees
+    """In the schema's order. A forest's trees have an equal say, but a booster's last trees remove little."""
+    count, ensemble, trees = len(model.schema.features), model.ensemble, model.ensemble.trees
 
     def shares_of(number: int) -> Floats:
-        return _as_shares(model.ensemble.stats(number).gains_by_feature(count))
+        gains = ensemble.stats(number).gains_by_feature(count)
+        return gains * ensemble.scales[number - 1] if ensemble.is_boosted else _as_shares(gains)
 
     jobs = None if trees.leaf_count > 2500 * len(trees) else 1
     return _as_shares(sum(map_in_order(shares_of, range(1, len(trees) + 1), jobs), np.zeros(count)))

@@ -35,18 +35,42 @@ class Listing:
         self, model: Trained, tree: int = 1, top: int = 0, depth: int | None = None, collapse: bool = False
     ) -> None:
         self.model, self.stats, self.number, self.top, self.depth = model, model.ensemble.stats(tree), tree, top, depth
-        self.tree = self.stats.tree
+        self.tree, self.adds = self.stats.tree, model.ensemble.is_boosted
+        self.classes = [] if self.adds else model.schema.classes  # those that its nodes answer
         if not 0 <= top < len(self.tree.nodes):
             raise UsageError(f"There is no node {top}: the ids run from 0 to {len(self.tree.nodes) - 1}.")
         if collapse:
             model.require_classes(spell("collapse"))
+            self.require_answers(spell("collapse"))
         self._opens = self._has_several_classes() if collapse else self.tree.is_split
         self._cut: frozenset[int] = frozenset()  # splits at which it ends, besides those at `depth`
 
+    def require_answers(self, purpose: str, cure: str = "") -> None:
+        if self.adds:
+            raise UsageError(
+                f"{purpose} needs a tree that gives answers, but this model's trees only add to a sum.{cure}"
+            )
+
+    @property
+    def positive(self) -> int | None:
+        """The class to rate all nodes by. With none named, a boosted tree is about the one that it adds to."""
+        positive = self.model.decision.positive
+        return self.tree.leaves.adds_to if positive is None and self.adds and self.model.schema.classes else positive
+
     @cached_property
     def answers(self) -> Floats | Ints:
-        """Each node's number or class index. A hard vote is cast before any threshold applies."""
+        """Each node's number or class index, or what it adds. A hard vote is cast before any threshold applies."""
+        if self.adds:
+            ensemble = self.model.ensemble
+            return self.stats.predictions * (ensemble.scales[self.number - 1] * self.addition[1]) + 0.0
         return self.stats.answers(Decision() if self.model.ensemble.hard_voting else self.model.decision)
+
+    @property
+    def addition(self) -> tuple[int, int]:
+        """The output that a boosted tree is shown adding to, and the sign of its leaves there."""
+        output = self.model.decision.positive if len(self.model.schema.classes) == 2 else None
+        output = self.tree.leaves.adds_to if output is None else output
+        return output, self.model.ensemble.sum_for(output)[1]
 
     @cached_property
     def true_weights(self) -> Floats:
@@ -59,15 +83,15 @@ class Listing:
 
     def rated_class(self, node: int) -> int | None:
         """The class whose share tells most of a node: the positive one, or else its own answer."""
-        positive = self.model.decision.positive
-        return int(self.answers[node]) if positive is None and self.model.schema.classes else positive
+        positive = self.positive
+        return int(self.answers[node]) if positive is None and self.classes else positive
 
     @cached_property
     def figures(self) -> Floats:
-        """Each node's mean, or the true share of its rated class."""
+        """Each node's number, or the true share of its rated class."""
         stats, positive = self.stats, self.model.decision.positive
-        if not self.model.schema.classes:
-            return stats.predictions.astype(np.float64)
+        if not self.classes:
+            return self.answers.astype(np.float64)
         if positive is not None:
             return self.true_shares(positive)
         factors = self.model.class_factors[stats.predictions.astype(np.intp)]
@@ -152,7 +176,7 @@ class Listing:
 
     def prediction(self, node: int) -> str | float:
         value = self.answers[node]
-        return self.model.schema.classes[int(value)] if self.model.schema.classes else float(value)
+        return self.classes[int(value)] if self.classes else float(value)
 
 
 def _narrowed(conditions: dict[str, Condition], question: Question, yes: bool) -> dict[str, Condition]:

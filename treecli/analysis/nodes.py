@@ -7,6 +7,7 @@ from msgspec import Struct
 from treecli.analysis.competitors import Competitor
 from treecli.analysis.listing import Listing, Visit
 from treecli.analysis.segments import Segment
+from treecli.model.links import Scale
 from treecli.model.report import PruningStep
 
 
@@ -39,6 +40,8 @@ class Shown(Struct, frozen=True, omit_defaults=True):
     classes: list[str] | None
     trees: int
     nodes: list[Node]
+    scale: Scale | None = None  # of what a boosted tree's nodes add, and for which class
+    adds_to: str | None = None
     rules: list[Rule] | None = None
     pruning: Sequence[PruningStep] | None = None
     segments: list[Segment] | None = None
@@ -53,6 +56,8 @@ def shown(listing: Listing, rules: bool = False, pruning: bool = False) -> Shown
         classes=model.schema.classes or None,
         trees=len(model.ensemble.trees),
         nodes=[_node(listing, visit) for visit in listing],
+        scale=model.scale if listing.adds else None,
+        adds_to=model.schema.classes[listing.addition[0]] if listing.adds and model.schema.classes else None,
         rules=_rules(listing) if rules else None,
         pruning=model.report.pruning if pruning else None,
     )
@@ -76,7 +81,7 @@ def _node(listing: Listing, visit: Visit) -> Node:
         prediction=listing.prediction(at),
         hidden_leaves=visit.hidden_leaves,
     )
-    if classes := listing.model.schema.classes:
+    if classes := listing.classes:
         weights = stats.class_weights(at, len(classes))
         node.proba = (weights / weights.sum()).tolist()
     if question := visit.question:

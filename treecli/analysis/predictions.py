@@ -14,6 +14,7 @@ from treecli.data.new_rows import RowReader
 from treecli.errors import TreecliError, UsageError
 from treecli.io.table import Cells
 from treecli.model.decision import DecisionOptions
+from treecli.model.ensemble import KIND_NAMES
 from treecli.model.intervals import LEAST_LEVEL, LEAST_ROWS, MOST_LEVEL, Intervals
 from treecli.model.model import Trained
 from treecli.options import spell
@@ -59,7 +60,9 @@ class Predictor:
         if options.proba:
             model.require_classes(spell("proba"))
         if options.leaf and not model.ensemble.is_single_tree:
-            raise UsageError(f"{spell('leaf')} is for a single tree, but this model is a {model.ensemble.kind}.")
+            raise UsageError(
+                f"{spell('leaf')} is for a single tree, but this model is a {KIND_NAMES[model.ensemble.kind]}."
+            )
         self._ranked_output = model.require_positive(spell("top")) if options.top else 0
         self._intervals = None if options.interval is None else _intervals_of(model, options.interval, note)
         if model.is_reweighted and (options.proba or options.reasons):
@@ -94,7 +97,7 @@ class Predictor:
             blocks = [self._highest(blocks, options.top)]
         most = _PROBABILITIES_AT_A_TIME if options.proba else None
         if options.reasons:
-            most = min(_EXPLAINED_AT_A_TIME * len(self._model.ensemble.base), _PROBABILITIES_AT_A_TIME)
+            most = min(_EXPLAINED_AT_A_TIME * self._model.ensemble.output_count, _PROBABILITIES_AT_A_TIME)
         for block in blocks:
             for part, outputs in self._model.ensemble.predict_in_slices(block.values, most_outputs=most):
                 rows = block if len(outputs) == len(block) else block.take(np.arange(part.start, part.stop))

@@ -51,17 +51,18 @@ def shapley_values(model: Trained, values: Floats, outputs: Ints) -> Shapley:
 def _of_output(model: Trained, values: Floats, output: int) -> tuple[float, Floats]:
     """Both add up as trees do, in an order that depends on neither the threads nor the other rows."""
     ensemble, contributions, used_count = model.ensemble, np.zeros(values.shape), len(model.used_features)
-    base, reach = ensemble.base[output], 0.0
+    index, sign = ensemble.sum_for(output)
+    base, reach = ensemble.base[index], 0.0
 
     def part(work: tuple[list[Term], slice]) -> _Part:
-        return _part(*work, values, output, used_count)
+        return _part(*work, values, index, used_count)
 
-    for found in map_in_order(part, _pieces(ensemble.terms(), values.shape[1]), None):
+    for found in map_in_order(part, _pieces(ensemble.terms_of(index), values.shape[1]), None):
         contributions[:, found.rows] += found.contributions
         if found.rows.start == 0:
             base, reach = base + found.base, reach + found.reach
     contributions[np.abs(contributions) <= _ROUNDING * reach] = 0  # or a column with no effect might pass for a reason
-    return base / ensemble.divisor, contributions / ensemble.divisor
+    return sign * base / ensemble.divisor + 0.0, sign * contributions / ensemble.divisor + 0.0
 
 
 def _pieces(terms: Iterator[Term], rows: int) -> Iterator[tuple[list[Term], slice]]:

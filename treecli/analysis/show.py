@@ -55,6 +55,10 @@ def show(
     if options.pruning and not model.report.pruning:
         raise TreecliError(f"This model was not pruned by cross-validation. A tree fitted with {spell('prune')} is.")
     listing = Listing(model.deciding(options, ranks=True), options.tree, options.node, options.depth, options.collapse)
+    if options.competitors:
+        listing.require_answers(spell("competitors"))
+    if options.segments and data is None:
+        listing.require_answers(spell("segments"), f" It can count on labelled rows, given as {spell('data')}.")
     if data is None:
         if options.competitors:
             raise UsageError(

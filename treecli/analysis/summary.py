@@ -1,13 +1,13 @@
 """A model's headline facts, and what a reader should be warned of. Every summary draws on these."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from treecli.data.schema import Kind
 from treecli.model.model import Trained
-from treecli.model.report import ScoredRows
+from treecli.model.report import Candidate, ScoredRows
 from treecli.model.scores import ClassificationScores, Scores
 from treecli.model.settings import Settings
 
@@ -28,7 +28,7 @@ class Deciding(Struct, frozen=True):
     cost_ratio: float | None
 
 
-class Summary(Struct, frozen=True):
+class Summary(Struct, frozen=True, omit_defaults=True):
     model: str
     task: str
     target: str
@@ -41,6 +41,7 @@ class Summary(Struct, frozen=True):
     depth: int
     decision: Deciding | None  # with two classes
     scores: Mapping[ScoredRows, Scores]
+    candidates: Sequence[Candidate] | None = None
 
 
 class Mistake(NamedTuple):
@@ -65,6 +66,7 @@ def summarise(model: Trained) -> Summary:
         depth=max(tree.height for tree in trees),
         decision=None if positive is None else Deciding(schema.classes[positive], threshold, cost_ratio),
         scores=report.scores,
+        candidates=report.candidates or None,
     )
 
 

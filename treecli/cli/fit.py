@@ -18,12 +18,12 @@ from treecli.cli.shared import (
 from treecli.cli.terminal import Terminal
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
-from treecli.kernel.criteria import CRITERIA
-from treecli.model.settings import DEFAULT_FOLDS, DEFAULT_TREES
+from treecli.model.settings import CRITERION_TASKS, DEFAULT_FOLDS, DEFAULT_TREES
 from treecli.options import sort_options
 from treecli.words import either
 
-_COLUMNS, _SIZE, _FOREST, _SCORES = "Columns (repeat a flag, or separate names by commas)", "Size", "Forest", "Scores"
+_COLUMNS, _SIZE, _SCORES = "Columns (repeat a flag, or separate names by commas)", "Size", "Scores"
+_FOREST, _BOOSTING = "Forests and boosting", "Boosting (chosen by default)"
 
 
 def fit(
@@ -33,16 +33,17 @@ def fit(
         str, option("-o", "--output", value="FILE", help=f"The model file; {DEFAULT_MODEL} by default.")
     ] = DEFAULT_MODEL,
     model: Annotated[
-        str | None, option("--model", value="tree|forest", help="A tree by default; forest flags imply forest.")
+        str | None,
+        option("--model", value="KIND", help="tree (the default), forest, boost, or best: try them all and keep one."),
     ] = None,
     task: Annotated[
         str | None, option("--task", value="TASK", help="classification or regression. Inferred by default.")
     ] = None,
-    criterion: Annotated[str | None, option(value="NAME", help=f"{either(list(CRITERIA))}.")] = None,
+    criterion: Annotated[str | None, option(value="NAME", help=f"{either(list(CRITERION_TASKS))}.")] = None,
     class_weight: Annotated[
         str | None, option(value="balanced", help="Give every class the same total weight.")
     ] = None,
-    seed: Annotated[int, option(value="N", help="For folds and forests; 0 by default.")] = 0,
+    seed: Annotated[int, option(value="N", help="For all that is random; 0 by default.")] = 0,
     jobs: Annotated[
         int | None, option(value="N", help="Threads; all cores by default. Never changes the model.")
     ] = None,
@@ -90,7 +91,10 @@ def fit(
             help="Choose the size by cross-validation; on with no limit and 100+ rows.",
         ),
     ] = None,
-    n_trees: Annotated[int | None, option(value="N", group=_FOREST, help=f"{DEFAULT_TREES} by default.")] = None,
+    n_trees: Annotated[
+        int | None,
+        option(value="N", group=_FOREST, help=f"A forest's trees ({DEFAULT_TREES} by default), or a booster's rounds."),
+    ] = None,
     max_features: Annotated[
         str | None,
         option(
@@ -98,13 +102,23 @@ def fit(
         ),
     ] = None,
     feature_sampling: Annotated[
-        str | None, option(value="split|tree", group=_FOREST, help="When columns are drawn; split by default.")
+        str | None, option(value="split|tree", group=_FOREST, help="When a forest draws columns; split by default.")
     ] = None,
     voting: Annotated[
-        str | None, option(value="soft|hard", group=_FOREST, help="Mean of probabilities (the default), or of votes.")
+        str | None,
+        option(value="soft|hard", group=_FOREST, help="A forest's mean of probabilities (the default), or of votes."),
     ] = None,
     scheduler: Annotated[
         str | None, option(value="ADDRESS", group=_FOREST, help="Grow the trees on this Dask cluster.")
+    ] = None,
+    learning_rate: Annotated[
+        float | None, option(value="X", group=_BOOSTING, help="The share of each tree that is added. Implies boost.")
+    ] = None,
+    subsample: Annotated[
+        float | None, option(value="FRACTION", group=_BOOSTING, help="The share of rows that each tree learns from.")
+    ] = None,
+    l2: Annotated[
+        float | None, option("--l2", value="X", group=_BOOSTING, help="Shrinks small leaves towards 0.")
     ] = None,
     cv: Annotated[
         int, option(value="K", group=_SCORES, help=f"Folds; {DEFAULT_FOLDS} by default. 0: no scores or pruning.")
@@ -133,11 +147,12 @@ def fit(
     reading: ReadOptions,
     terminal: Terminal,
 ) -> None:
-    """Train a tree or a forest, and save it.
+    """Train a tree, a forest or a booster, and save it.
 
     \b
     treecli fit data.csv --target y
     treecli fit data.csv --target y --max-depth 3
+    treecli fit data.csv --target y --model best
     treecli fit data.csv --target y --model forest --time date
     treecli fit data.csv --target y --group customer_id
     treecli fit data.csv --target y --cost-ratio 9

@@ -1,7 +1,7 @@
 """Rows as arrays, which is all that a learner or a score sees of a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -64,6 +64,10 @@ class Dataset:
     def reweighted(self, factors: Floats | Ints | Mask) -> Self:
         """With each row's weight times its factor. A mask thus leaves rows out, and copies no features."""
         return replace(self, weights=self.weights * factors)
+
+    def unranked(self) -> "Dataset":
+        """Without whatever a learner has added to it."""
+        return Dataset(**{field.name: getattr(self, field.name) for field in fields(Dataset)})
 
     def learnable(self) -> Self:
         """With weights whose products stay within float64, as the kernel needs. Every row must have some."""

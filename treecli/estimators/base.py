@@ -90,6 +90,10 @@ class Adapter(BaseEstimator):
     def _jobs(self) -> int | None:
         return None
 
+    @property
+    def _criterion(self) -> Any:
+        return self.criterion
+
     def _options(self, rows: int) -> dict[str, Any]:
         def count(value: Any, least: int) -> Any:
             is_fraction = isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
@@ -97,7 +101,7 @@ class Adapter(BaseEstimator):
 
         seed = self.random_state
         return {
-            "criterion": "entropy" if self.criterion == "log_loss" else self.criterion,
+            "criterion": "entropy" if self._criterion == "log_loss" else self._criterion,
             "max_depth": self.max_depth,
             "min_samples_split": count(self.min_samples_split, 2),
             "min_samples_leaf": count(self.min_samples_leaf, 1),

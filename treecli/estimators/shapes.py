@@ -1,4 +1,4 @@
-"""What scikit-learn's single trees have, and what its forests have instead."""
+"""What scikit-learn's single trees have, and what its forests and boosters have instead."""
 
 import math
 import warnings
@@ -116,7 +116,7 @@ class Forest(Adapter):
         if not fitted.held_out:
             return
         ensemble, is_drawn = fitted.model.ensemble, weights > 0
-        outputs = np.empty((len(frame), len(ensemble.base)))
+        outputs = np.empty((len(frame), ensemble.output_count))
         outputs[is_drawn] = fitted.held_out.outputs_of(slice(0, int(is_drawn.sum())))
         (never_drawn,) = self.model_._blocks(frame[~is_drawn], ReadOptions())
         outputs[~is_drawn] = ensemble.predict(never_drawn, self._jobs)
@@ -138,3 +138,29 @@ class Forest(Adapter):
             raise AttributeError("oob_score_ needs oob_score=True.")
         score = scores["accuracy" if is_classifier(self) else "r2"]  # as 0.1.0 pickled it
         return math.nan if score is None else score
+
+
+class Boosted(Adapter):
+    @property
+    def _criterion(self) -> Any:
+        return self.loss
+
+    def _options(self, rows: int) -> dict[str, Any]:
+        require("n_estimators", self.n_estimators, int)
+        require("learning_rate", self.learning_rate, float)
+        return super()._options(rows) | {
+            "n_trees": self.n_estimators,
+            "learning_rate": self.learning_rate,
+            "subsample": self.subsample,
+            "max_features": self.max_features,
+            "max_leaf_nodes": rows + 1 if self.max_leaf_nodes is None else self.max_leaf_nodes,
+            "date_parts": False,
+        }
+
+    def _class_weights(self, truth: NDArray[Any], indices: Ints, weights: Floats) -> float:
+        return 1.0
+
+    def apply(self, X: Any) -> Ints:
+        """Rows by rounds, of the node id of each row's leaf. With classes, by a round's trees too."""
+        leaves = np.stack(list(self._leaves(X)), axis=1)
+        return leaves.reshape(len(leaves), -1, len(self._trained.ensemble.base)) if is_classifier(self) else leaves

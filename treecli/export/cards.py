@@ -1,11 +1,12 @@
 """What a picture of a tree shows for each node, and in which colour."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from treecli.analysis.listing import Listing, Visit
 from treecli.export.options import ExportOptions
 from treecli.model.model import Trained
-from treecli.views.nodes import answer_text, rows_text, share_text
+from treecli.views.nodes import answer_text, mean_label, rows_text, share_text
 from treecli.views.svg.marks import class_colour, ramp, text_width, wrapped
 
 HEADING_SIZE, DETAIL_SIZE = 15, 13
@@ -29,15 +30,14 @@ def listing_for(model: Trained, options: ExportOptions) -> Listing:
 class Painter:
     """Deeper for a higher mean or rate of the positive class. With none, by class, and deeper the purer."""
 
-    def __init__(self, listing: Listing) -> None:
-        self._listing, classes = listing, listing.model.schema.classes
+    def __init__(self, listing: Listing, figures: Sequence[float] = ()) -> None:
+        """It spans the listing's own figures, or these."""
+        self._listing, classes = listing, listing.classes
         self.by_class = bool(classes) and listing.model.decision.positive is None
         ends = [visit.node for visit in listing if not visit.question]
         self.classes = sorted(set(listing.answers[ends].tolist())) if self.by_class else []
-        self.lowest, self.highest = (
-            0 if classes else float(listing.figures[ends].min()),
-            float(listing.figures[ends].max()),
-        )
+        figures = figures or listing.figures[ends].tolist()
+        self.lowest, self.highest = 0 if classes else min(figures), max(figures)
 
     def fill(self, node: int, figure: float | None = None) -> str:
         """By its own figure, or by one counted on other rows."""
@@ -53,12 +53,12 @@ def cards(listing: Listing, width: float = USUAL_WIDTH) -> list[Card]:
     for visit in listing:
         node, answer = visit.node, answer_text(listing, visit.node)
         details = [
-            share_text(listing, node) if listing.model.schema.classes else f"mean {answer}",
+            share_text(listing, node) if listing.classes else mean_label(listing, node),
             rows_text(listing, node),
         ]
         if visit.question:
             details = [", ".join(details)]
-        elif not listing.model.schema.classes:
+        elif not listing.classes:
             del details[0]
         if visit.hidden_leaves:
             details.append(f"… {visit.hidden_leaves:,} leaves")

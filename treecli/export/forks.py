@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from treecli.arrays import Ints
 from treecli.data.schema import Schema
 from treecli.kernel import shape
-from treecli.kernel.layout import MASK_BITS, SplitKind
 from treecli.model.conditions import Question, question_at
 from treecli.model.tree import Tree
 
@@ -31,18 +30,6 @@ def forks_of(tree: Tree, *answers: NDArray[Any]) -> Forks:
     matters = changes[last_leaves - 1] > changes[first_leaves]
     nodes, branches = np.flatnonzero(matters), np.where(matters, np.cumsum(matters) - 1, ~first_leaves)
     return Forks(nodes, branches[nodes + 1], branches[tree.nodes["no"][nodes]])
-
-
-def listed_categories(tree: Tree, nodes: Ints) -> tuple[Ints, Ints]:
-    """Every category that answers Yes at these nodes, in their order: its node's position, and its own index."""
-    kinds, listed = tree.nodes["kind"][nodes], tree.nodes["listed"][nodes].astype(np.int64)
-    few, many = np.flatnonzero(kinds == SplitKind.FEW_CATEGORIES), np.flatnonzero(kinds == SplitKind.MANY_CATEGORIES)
-    masks, bits = np.nonzero(listed[few, None] >> np.arange(MASK_BITS) & 1)
-    counts = tree.lists[listed[many]]
-    places = np.arange(counts.sum()) + np.repeat(listed[many] + 1 - (np.cumsum(counts) - counts), counts)
-    owners = np.r_[few[masks], np.repeat(many, counts)]
-    order = np.argsort(owners, kind="stable")
-    return owners[order], np.r_[bits, tree.lists[places]][order]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from treecli.arrays import Ints
 from treecli.data.schema import Part
 from treecli.errors import TreecliError
 from treecli.export.category_input import CategoryInput
-from treecli.export.forks import listed_categories
 from treecli.export.inputs import DateInput, Input, NumberInput, TimeInput
 from treecli.model.model import Trained
 from treecli.options import spell
@@ -92,7 +91,7 @@ class Program:
         for tree in self.ensemble.trees:
             splits = np.flatnonzero(tree.is_split & is_categorical[tree.nodes["feature"]])
             features, tags = tree.nodes["feature"][splits], random.integers(1, 2**63, len(splits))
-            owners, categories = listed_categories(tree, splits)
+            owners, categories = tree.listed_categories(splits)
             np.add.at(sums, starts[features[owners]] + categories, tags[owners])
             np.add.at(sums, ends[features] - 1, tags * tree.nodes["missing_yes"][splits])
         return np.split(sums, ends[:-1])

@@ -15,7 +15,8 @@ from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.io.dates import to_datetime
 from treecli.model.decision import TIE
-from treecli.model.ensemble import Link, Term
+from treecli.model.ensemble import Term
+from treecli.model.links import MOST_EXPONENT, Link
 from treecli.words import exact_number
 
 MOST_LEAVES = 500_000  # past this, compiling the module takes Python gigabytes
@@ -27,20 +28,28 @@ predict(row) takes a dict from column name to cell: text as csv.DictReader gives
 missing. A cell that cannot be read raises ValueError. The trees come last, after the code that reads cells.
 """
 '''
-_INVERSE_LINKS: dict[Link, str] = {"identity": "{}", "log": "math.exp({})"}
+# From the sums: one number, or a dict of them by class.
+_INVERSE_LINKS: dict[Link, str] = {
+    "identity": "{}",
+    "log": f"math.exp(min({{}}, {MOST_EXPONENT}))",
+    "logistic": "softmax(dict(zip(CLASSES, [0.0, {}])))",
+    "softmax": "softmax({})",
+}
+_MANY_SUMS = """totals = {base}
+    for tree in TREES:
+        for label, share in tree(x).items():
+            totals[label] += share"""
 _REGRESSION = """
 def predict(row):
     x = read_row(row, {tables})
+    {sums}
     return {output}
 """
 _CLASSIFICATION = """
 def _probabilities(row):
     x = read_row(row, {tables})
-    totals = {base}
-    for tree in TREES:
-        for label, share in tree(x).items():
-            totals[label] += share
-    return {{label: {output} for label, total in totals.items()}}
+    {sums}
+    return {output}
 
 
 def predict(row):
@@ -65,6 +74,7 @@ def to_python(program: Program, options: ExportOptions) -> str:
     readers = {one: _reader(one) for one in inputs}
     needed = ["math", "Gaps", "read_row", *(reader for reader, _ in readers.values())]
     needed += ["date_part"] if program.parts else []
+    needed += ["softmax"] if "softmax" in _INVERSE_LINKS[ensemble.link] else []
     lines = [
         _DOCSTRING,
         *comment("#", [*program.description, *column_lines(inputs), *program.warnings]),
@@ -81,7 +91,7 @@ def to_python(program: Program, options: ExportOptions) -> str:
     lines += ["}", *_parts(program), *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
     lines += ["", _predict(program, labels) + (_PROBA if options.proba else "")]
     for number, term in enumerate(ensemble.terms(), 1):
-        lines += ["", f"def _tree_{number}(x):", *_body(program, term, labels), ""]
+        lines += ["", f"def _tree_{number}(x):", *_body(program, term, _labels_of_sums(program, labels)), ""]
     lines += ["", "TREES = [", *(f"    _tree_{number}," for number in range(1, len(ensemble.trees) + 1)), "]", ""]
     return "\n".join(lines)
 
@@ -109,21 +119,28 @@ def _parts(program: Program) -> list[str]:
 
 def _predict(program: Program, labels: Sequence[str]) -> str:
     ensemble, tables = program.ensemble, "COLUMNS, PARTS" if program.parts else "COLUMNS"
-    divisor = "len(TREES)" if ensemble.divisor == len(ensemble.trees) else exact_number(ensemble.divisor)
-
-    def output(total: str) -> str:
-        return _INVERSE_LINKS[ensemble.link].format(f"{total} / {divisor}")
-
+    divisor = " / len(TREES)" if ensemble.divisor == len(ensemble.trees) else f" / {exact_number(ensemble.divisor)}"
+    divisor *= ensemble.divisor != 1
+    if _labels_of_sums(program, labels):
+        base = f"dict(zip(CLASSES, {list(ensemble.base)}))" if any(ensemble.base) else "dict.fromkeys(CLASSES, 0.0)"
+        sums = _MANY_SUMS.format(base=base)
+        raw = f"{{label: total{divisor} for label, total in totals.items()}}" if divisor else "totals"
+    else:
+        sums = "total = " + f"{ensemble.base[0]} + " * bool(ensemble.base[0]) + "sum(tree(x) for tree in TREES)"
+        raw = f"total{divisor}"
+    output = _INVERSE_LINKS[ensemble.link].format(raw)
     if not labels:
-        total = "sum(tree(x) for tree in TREES)"
-        total = f"({ensemble.base[0]} + {total})" if ensemble.base[0] else total
-        return _REGRESSION.format(tables=tables, output=output(total))
-    base = f"dict(zip(CLASSES, {list(ensemble.base)}))" if any(ensemble.base) else "dict.fromkeys(CLASSES, 0.0)"
+        return _REGRESSION.format(tables=tables, sums=sums, output=output)
     decide = _LIKELIEST
     if cutoff := program.decision.cutoff:
         positive = labels[cutoff.positive]
         decide = f"return {positive} if shares[{positive}] >= {cutoff.least} else {labels[cutoff.negative]}"
-    return _CLASSIFICATION.format(tables=tables, base=base, output=output("total"), decide=decide)
+    return _CLASSIFICATION.format(tables=tables, sums=sums, output=output, decide=decide)
+
+
+def _labels_of_sums(program: Program, labels: Sequence[str]) -> Sequence[str]:
+    """None if the trees add up to one number."""
+    return labels if len(program.ensemble.base) == len(labels) else ()
 
 
 def _literal(label: Label) -> str:

@@ -164,3 +164,10 @@ def read_row(row: Any, columns: Mapping[str, Reader], parts: Mapping[str, Reader
         except (ValueError, TypeError) as error:
             raise ValueError(f"column {name!r}: {cell!r} {error}") from None
     return values | {name: read(values) for name, read in parts.items()}
+
+
+def softmax(totals: Mapping[Any, float]) -> dict[Any, float]:
+    highest = max(totals.values())
+    powers = {label: math.exp(total - highest) for label, total in totals.items()}
+    whole = sum(powers.values())
+    return {label: power / whole for label, power in powers.items()}

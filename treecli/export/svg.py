@@ -4,8 +4,9 @@ from treecli.analysis.listing import Listing
 from treecli.export.cards import DETAIL_SIZE, HEADING_SIZE, USUAL_WIDTH, Card, Painter, cards, listing_for
 from treecli.export.options import ExportOptions
 from treecli.export.tidy import centres_of
+from treecli.model.ensemble import KIND_NAMES
 from treecli.model.model import Trained
-from treecli.views.nodes import figure_text, reading_notes
+from treecli.views.nodes import figure_text, number_text, tree_notes
 from treecli.views.svg import marks
 from treecli.views.svg.marks import MARGIN, RULE, tag, text, text_width
 from treecli.views.wording import positive_text, subject, title
@@ -73,9 +74,9 @@ def _caption(listing: Listing) -> str:
     which = (
         "A decision tree"
         if ensemble.is_single_tree
-        else f"Tree {listing.number} of a {ensemble.kind} of {len(ensemble.trees):,}"
+        else f"Tree {listing.number} of a {KIND_NAMES[ensemble.kind]} of {len(ensemble.trees):,}"
     )
-    return " ".join([f"{which}, from {counted(model.report.rows, 'row')}.", *reading_notes(model)])
+    return " ".join([f"{which}, from {counted(model.report.rows, 'row')}.", *tree_notes(listing)])
 
 
 def _legend(listing: Listing, top: float, width: float) -> tuple[list[str], float]:
@@ -84,7 +85,8 @@ def _legend(listing: Listing, top: float, width: float) -> tuple[list[str], floa
         keys = [(model.schema.classes[at], marks.class_colour(at, 0.7)) for at in painter.classes]
         return marks.swatches([*keys, ("paler is more mixed", marks.GRID)], MARGIN, top, width - MARGIN)
     name = f"Rate of {positive_text(model)}" if model.schema.classes else f"Mean {model.schema.target.name}"
-    low, high = (figure_text(listing, end) for end in (painter.lowest, painter.highest))
+    name, as_text = ("Adds", number_text) if listing.adds else (name, figure_text)
+    low, high = (as_text(listing, end) for end in (painter.lowest, painter.highest))
     name = marks.shortened(name, width - 2 * MARGIN - _STEPS * _STEP_WIDTH - text_width(low + high) - 40)
     start = MARGIN + text_width(f"{name}:  {low}") + 10
     steps = [

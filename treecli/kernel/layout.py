@@ -31,6 +31,21 @@ NODE = np.dtype(
     align=True,
 )
 
+MAX_BINS = 256
+COLUMN = np.dtype([("start", np.int32), ("bins", np.int32), ("categorical", np.int32)])
+GROWN = np.dtype(
+    [
+        ("node", NODE),
+        ("value", np.float64),
+        ("weight", np.float64),
+        ("impurity", np.float64),
+        ("rows", np.int32),
+        ("cut", np.int32),
+        ("yes_bins", np.uint8, 32),
+    ],
+    align=True,
+)
+
 
 class RankedFeatures(NamedTuple):
     """All that a split search reads of the features."""

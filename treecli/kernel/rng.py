@@ -1,24 +1,10 @@
-"""Random draws from SplitMix64 (Steele, Lea and Flood 2014), which gives the same stream on every platform."""
+"""A forest's samples. The generator itself is in rng.pxd, so that it can be inlined."""
 
 from typing import Any
 
 import cython
 import numpy as np
-
-INCREMENT = cython.declare(cython.ulonglong, 0x9E3779B97F4A7C15)
-FIRST_MIX = cython.declare(cython.ulonglong, 0xBF58476D1CE4E5B9)
-SECOND_MIX = cython.declare(cython.ulonglong, 0x94D049BB133111EB)
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def draw_below(state: cython.p_ulonglong, limit: cython.Py_ssize_t) -> cython.Py_ssize_t:
-    """A whole number in 0..limit-1, for limit < 2**31."""
-    state[0] += INCREMENT
-    bits: cython.ulonglong = (state[0] ^ state[0] >> 30) * FIRST_MIX
-    bits = (bits ^ bits >> 27) * SECOND_MIX
-    return ((bits ^ bits >> 31) >> 31) * cython.cast(cython.ulonglong, limit) >> 33
+from cython.cimports.treecli.kernel.rng import draw_below
 
 
 def bootstrap(rows: cython.Py_ssize_t, seed: cython.ulonglong) -> Any:

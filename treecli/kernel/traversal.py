@@ -169,12 +169,12 @@ def add_values(
     values: cython.const[cython.double][::1],
     rows: cython.const[cython.int][::1],
     leaves: cython.const[cython.int][::1],
-    totals: cython.double[:, ::1],
+    totals: cython.double[:],
 ) -> None:
     i: cython.Py_ssize_t
     with cython.nogil:
         for i in range(rows.shape[0]):
-            totals[rows[i], 0] += scale * values[leaves[i]]
+            totals[rows[i]] += scale * values[leaves[i]]
 
 
 def add_shares(

@@ -63,7 +63,7 @@ class CartLearner(Learner):
         def pruned(at: int) -> Ensemble:
             # Sized by other folds' losses, so that a row's own target has no say in how it is predicted.
             if not (advisers := self.cv.advisers(data, at, len(folds))):
-                own_cv, own_rows = self.cv.within(data, folds[at])
+                own_cv, own_rows = self.cv.within(data, folds[at].train)
                 return replace(self, cv=own_cv, jobs=1).fit(own_rows)
             alpha = for_folds(alphas)[Losses.pooled([losses[other] for other in advisers]).choice()]
             return self._alone(Prunable(of_folds[at].stats()).at(alpha), data)

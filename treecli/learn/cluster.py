@@ -1,4 +1,4 @@
-"""Growing a forest's trees on a Dask cluster."""
+"""Running a fit's tasks on a Dask cluster: a forest's trees, or boosters and their folds."""
 
 import time
 from collections import deque
@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from copy import deepcopy
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import numpy as np
@@ -15,16 +16,15 @@ from numpy.typing import NDArray
 from treecli import __version__
 from treecli.errors import TreecliError, missing_extra
 from treecli.learn.monitor import Monitor
-from treecli.learn.ranked import RankedDataset
-from treecli.model.tree import Tree
 from treecli.options import spell
 
-Member = Callable[[RankedDataset, Monitor], Tree]  # grows one tree
+Table = TypeVar("Table")  # a dataclass, mostly of arrays
+Result = TypeVar("Result")
 
 _PATIENCE = 4  # seconds to wait for the scheduler, and again for a first worker
 _TIME_TO_RESTART = 15  # seconds that a cluster may be without workers during a fit
 _ATTEMPTS = 4
-_QUEUED = 1000  # trees sent ahead of the one that is waited for
+_QUEUED = 1000  # tasks sent ahead of the one that is waited for
 
 
 class _Parcel:
@@ -46,43 +46,47 @@ class _Parcel:
 class Cluster:
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
+        self._sent: tuple[object, dict[str, Any]] | None = None  # the last table, and its arrays on the workers
 
-    def grow(self, members: Sequence[Member], data: RankedDataset, monitor: Monitor) -> list[Tree]:
+    def map(self, tasks: Sequence[Callable[[Table, Monitor], Result]], table: Table) -> Iterator[Result]:
+        """In order. The table is sent once, for as long as it is the one asked for."""
         from distributed import KilledWorker
 
-        trees: list[Tree] = []
+        done = 0
         for _ in range(_ATTEMPTS):
             try:
-                for tree in self._grown(members[len(trees) :], data):
-                    trees.append(deepcopy(tree))  # which aligns its arrays
-                    monitor.advance(1)
-                return trees
+                for result in self._results(tasks[done:], table):
+                    done += 1
+                    yield deepcopy(result)  # which aligns its arrays
+                return
             except (OSError, CancelledError, KilledWorker) as error:
-                fault = error
+                fault, self._sent = error, None
                 # Dask cancels work when it loses its last copy of the table, which only we can send again.
                 if not isinstance(error, CancelledError):
                     break
         cause = fault if isinstance(fault, OSError) else "its workers keep dying. They may be running out of memory."
         raise TreecliError(f"The cluster at {self._address} failed during the fit: {cause}")
 
-    def _grown(self, members: Sequence[Member], data: RankedDataset) -> Iterator[Tree]:
+    def _results(self, tasks: Sequence[Callable[..., Any]], table: object) -> Iterator[Any]:
         self._wait_for_a_worker()
-        arrays = {name: _Parcel(array) for name, array in vars(data).items() if isinstance(array, np.ndarray)}
-        sent = self._client.scatter(list(arrays.values()), broadcast=True, hash=False)
-        parcels, running = dict(zip(arrays, sent, strict=True)), deque[Any]()
-        for member in members:
-            running.append(self._client.submit(_grow_remotely, member, data.classes, pure=False, **parcels))
+        if not self._sent or self._sent[0] is not table:
+            arrays = {name: _Parcel(array) for name, array in vars(table).items() if isinstance(array, np.ndarray)}
+            sent = self._client.scatter(list(arrays.values()), broadcast=True, hash=False)
+            self._sent = table, dict(zip(arrays, sent, strict=True))
+        parcels, running = self._sent[1], deque[Any]()
+        rebuild = partial(type(table), **{name: value for name, value in vars(table).items() if name not in parcels})
+        for task in tasks:
+            running.append(self._client.submit(_run_remotely, task, rebuild, pure=False, **parcels))
             if len(running) > _QUEUED:
                 yield self._result(running.popleft())
         while running:
             yield self._result(running.popleft())
 
-    def _result(self, future: Any) -> Tree:
+    def _result(self, future: Any) -> Any:
         """Dask itself would wait for ever on a cluster that has lost all its workers."""
         while True:
             try:
-                tree: Tree = future.result(timeout=1)
-                return tree
+                return future.result(timeout=1)
             except TimeoutError:
                 self._wait_for_a_worker()
 
@@ -100,9 +104,8 @@ def _has_workers(client: Any, patience: float) -> bool:
     return found
 
 
-def _grow_remotely(member: Member, classes: Sequence[str], **parcels: _Parcel) -> Tree:
-    arrays = {name: parcel.array for name, parcel in parcels.items()}
-    return member(RankedDataset(classes=classes, **arrays), Monitor())
+def _run_remotely(task: Callable[..., Any], rebuild: Callable[..., object], **parcels: _Parcel) -> Any:
+    return task(rebuild(**{name: parcel.array for name, parcel in parcels.items()}), Monitor())
 
 
 @contextmanager

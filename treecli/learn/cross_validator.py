@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from treecli.arrays import Ints
+from treecli.arrays import Ints, Mask
 from treecli.data.dataset import Dataset
 from treecli.errors import TreecliError
 from treecli.kernel.rng import bootstrap
@@ -56,9 +56,9 @@ class CrossValidator:
         """The folds whose losses may choose the settings for one fold: those of the rows that it trains on."""
         return [other for other in range(folds if data.times is None else at) if other != at]
 
-    def within(self, data: Rows, fold: Fold) -> tuple["CrossValidator", Rows]:
+    def within(self, data: Rows, train: Mask) -> tuple["CrossValidator", Rows]:
         """How a fold with no adviser chooses for itself. If its rows are all of one time, they are dealt at random."""
-        own = data.take(np.flatnonzero(fold.train))
+        own = data.take(np.flatnonzero(train))
         return replace(self, fold_count=DEFAULT_FOLDS), own if self.most_folds(own) else replace(own, times=None)
 
     def hold_out(self, data: Dataset, fraction: float) -> Fold:

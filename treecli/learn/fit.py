@@ -24,7 +24,7 @@ from treecli.learn.leak import note_leak
 from treecli.learn.learner import HeldOut, Learned, Learner
 from treecli.learn.monitor import Monitor, Progress
 from treecli.learn.options import Options
-from treecli.learn.ranked import RankedDataset, rank
+from treecli.learn.ranked import rank
 from treecli.learn.repeats import note_copies_of_training, note_repeats
 from treecli.model.decision import Decision, DecisionOptions
 from treecli.model.model import Trained
@@ -39,7 +39,7 @@ class Fitted:
     """The model, and what a summary should say was decided for the user."""
 
     model: Trained
-    chose_settings: bool  # a forest's came from the data
+    chose_settings: bool  # they came from the data
     guessed_task: bool  # it was inferred from whole numbers, and so might be the other
     held_out: HeldOut | None
 
@@ -64,7 +64,7 @@ def fit(
     with connect(given.scheduler) as cluster:  # first, so that a wrong address costs no wait for the table
         with monitor.stage("Reading the table"):
             table = read_training_data(source, reading, columns, given.task, given.jobs, note, may_advise)
-            ranked, test_rows = _set_test_rows_aside(rank(table.dataset, given.jobs), given)
+            ranked, test_rows = _set_test_rows_aside(_ranked_if_needed(table.dataset, given), given)
             test_file = None if test is None else LabelledInAdvance(test, table.schema, table.parted_by, reading, note)
             table = replace(table, parted_by=None)  # every group's name would stay in memory through training
         usual = Decision.usual(ranked.mean_output())
@@ -75,7 +75,7 @@ def fit(
         options = _resolved(given, table.schema.task, ranked, has_test, note)
         advises = may_advise and options.holds_rows_out(has_test)
         ids = note_repeats(table.repeated_ids, ranked, note) if advises else ()
-        learner = learner_for(options, ranked.feature_count, monitor, cluster, sampling)
+        learner = learner_for(options, ranked, monitor, cluster, sampling)
         if test_file and test_file.faults:
             _try_faulty_columns(test_file, learner, ranked, note)
         learned = learner.learn(ranked, validate=options.cv > 0 and not has_test)
@@ -93,7 +93,7 @@ def fit(
         if given.cv > 0 or has_test:
             model = assessed(model, train_rows, learned.held_out, test_rows, given.jobs, with_intervals=not own_cv)
     guessed_task = given.task is None and table.has_whole_number_target
-    return Fitted(model, chose_settings=learned.tuned is not None, guessed_task=guessed_task, held_out=learned.held_out)
+    return Fitted(model, chose_settings=learned.chose_settings, guessed_task=guessed_task, held_out=learned.held_out)
 
 
 def _check_test(test: Data | None, options: Options, reading: ReadOptions) -> None:
@@ -103,13 +103,18 @@ def _check_test(test: Data | None, options: Options, reading: ReadOptions) -> No
         check_readable(test, reading)
 
 
-def _try_faulty_columns(test: LabelledInAdvance, learner: Learner, data: RankedDataset, note: Note) -> None:
+def _try_faulty_columns(test: LabelledInAdvance, learner: Learner, data: Dataset, note: Note) -> None:
     """Test rows may lack a column that no question asks about. Fail at once if a question is sure to."""
     test.require(learner.sure_features(data))
     note(f"{next(iter(test.faults.values()))} The fit will fail if the model turns out to use that column.")
 
 
-def _set_test_rows_aside(data: RankedDataset, options: Options) -> tuple[RankedDataset, Dataset | None]:
+def _ranked_if_needed(data: Dataset, options: Options) -> Dataset:
+    """A booster has bins of its own, and wants ranks only to deal the rows."""
+    return data if options.model == "boost" and not (options.cv or options.test_size) else rank(data, options.jobs)
+
+
+def _set_test_rows_aside(data: Dataset, options: Options) -> tuple[Dataset, Dataset | None]:
     if not options.test_size:
         return data, None
     train, test = CrossValidator(seed=options.seed).hold_out(data, options.test_size)
@@ -145,6 +150,7 @@ def _with_latest(table: TrainingData, data: Dataset) -> Schema:
 def _report(table: TrainingData, data: Dataset, options: Options, learned: Learned) -> Report[Scores]:
     roles = table.roles
     settings = replace(options.settings(), weight=roles.weight, group=roles.group, time=roles.time)
-    if tuned := learned.tuned:
-        settings = replace(settings, max_features=tuned.max_features, min_samples_leaf=tuned.min_samples_leaf)
-    return Report(data.rows, settings, table.left_out, data.mean_output(), pruning=learned.pruning)
+    settings = replace(settings, **learned.settings, cv=(learned.held_out and learned.held_out.folds) or settings.cv)
+    return Report(
+        data.rows, settings, table.left_out, data.mean_output(), pruning=learned.pruning, candidates=learned.candidates
+    )

@@ -64,14 +64,15 @@ class ForestLearner(Learner):
         params = self._tuned(self.grid, data) if self.grid else self.params
         members = self._members(params)
         with self.monitor.stage(f"Growing {counted(self.n_trees, 'tree')}", self.n_trees):
-            trees = self.cluster.grow(members, data, self.monitor) if self.cluster else self._grow_here(members, data)
+            trees = self._grow_on(self.cluster, members, data) if self.cluster else self._grow_here(members, data)
         ensemble = Ensemble.mean_of("forest", trees, params.criterion, data.output_count, self.hard_voting)
         held_out = None
         if validate and self.cv.trusts_out_of_bag(data):
             held_out = self._out_of_bag(ensemble, members, data)
         elif validate:
             held_out = replace(self, params=params, grid=None)._by_folds(data)
-        return Learned(ensemble, held_out, tuned=params if self.grid else None)
+        settings = {"max_features": params.max_features, "min_samples_leaf": params.min_samples_leaf}
+        return Learned(ensemble, held_out, settings=settings, chose_settings=self.grid is not None)
 
     def sure_features(self, data: Dataset) -> list[int]:
         """A tree does not depend on how many follow it."""
@@ -135,6 +136,13 @@ class ForestLearner(Learner):
     def _members(self, params: TreeParams) -> list[_Member]:
         seeds = (child.generate_state(2, np.uint64) for child in np.random.SeedSequence(self.seed).spawn(self.n_trees))
         return [_Member(params, self.cv, self.columns_per_tree, *map(int, pair)) for pair in seeds]
+
+    def _grow_on(self, cluster: Cluster, members: list[_Member], data: RankedDataset) -> list[Tree]:
+        trees = []
+        for tree in cluster.map(members, data):
+            trees.append(tree)
+            self.monitor.advance(1)
+        return trees
 
     def _grow_here(self, members: list[_Member], data: RankedDataset) -> list[Tree]:
         from joblib import Parallel, delayed

@@ -1,8 +1,9 @@
 """What every learner can do, and cross-validating any of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,11 @@ from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
 from treecli.learn.cross_validator import CrossValidator
 from treecli.learn.dealers import Fold
-from treecli.learn.grow import TreeParams
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset, rank
 from treecli.model.ensemble import Ensemble
 from treecli.model.outcomes import Outcomes
-from treecli.model.report import PruningStep, ScoredRows
+from treecli.model.report import Candidate, PruningStep, ScoredRows
 from treecli.threads import map_in_order, thread_count
 
 
@@ -25,6 +25,7 @@ class HeldOut:
 
     method: ScoredRows
     outputs_of: Callable[[slice], Floats]  # worked out when asked; NaN for a row that was never held out
+    folds: int | None = None  # if they may be fewer than were asked for
 
     def outcomes(self, data: Dataset) -> tuple[Ints, Outcomes]:
         """The rows that have an output, and how they fared."""
@@ -42,7 +43,9 @@ class Learned:
     ensemble: Ensemble
     held_out: HeldOut | None = None
     pruning: Sequence[PruningStep] = ()
-    tuned: TreeParams | None = None  # the settings, if they came from the data
+    settings: Mapping[str, Any] = field(default_factory=dict)  # those that the options left open
+    chose_settings: bool = False  # by held-out loss
+    candidates: Sequence[Candidate] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,9 +69,12 @@ class Learner(ABC):
         """Some features that the ensemble is sure to use, if any can be found far sooner than by learning it."""
         return []
 
+    def weighted(self, data: Dataset) -> Dataset:
+        return data.balanced() if self.balance_classes else data
+
     def prepared(self, data: Dataset) -> RankedDataset:
         """The rows as its trees are to see them."""
-        return rank(data.balanced() if self.balance_classes else data, self.jobs)
+        return rank(self.weighted(data), self.jobs)
 
 
 def cross_validate(learner: Learner, data: Dataset) -> Learned:

@@ -12,26 +12,26 @@ class Monitor:
     def __init__(self, progress: Progress | None = None) -> None:
         self.stop = Event()
         self._progress, self._lock = progress, Lock()
-        self._stage, self._trees, self._done = "", 1, 0.0
+        self._stage, self._work, self._done = "", 1.0, 0.0
 
     @contextmanager
-    def stage(self, name: str, trees: int = 1) -> Iterator[None]:
-        """A stage inside another, such as a fold's or a pilot's, only adds to that one's progress."""
+    def stage(self, name: str, work: float = 1) -> Iterator[None]:
+        """`work` is in trees, or a booster's steps. A stage inside another, such as a fold's, only adds to that one."""
         if self._stage:
             yield
             return
-        self._stage, self._trees, self._done = name, trees, 0.0
+        self._stage, self._work, self._done = name, work, 0.0
         try:
             self.advance(0)
             yield
         finally:
             self._stage = ""
 
-    def advance(self, trees: float) -> None:
+    def advance(self, work: float) -> None:
         """Growing threads call this every few milliseconds, which is when they learn that the fit was given up."""
         if self.stop.is_set():
             raise CancelledError
         if self._progress:
             with self._lock:
-                self._done += trees
-                self._progress(self._stage, min(self._done / self._trees, 1))
+                self._done += work
+                self._progress(self._stage, min(self._done / self._work, 1))

@@ -7,16 +7,17 @@ from numbers import Integral, Real
 
 from treecli.errors import UsageError
 from treecli.kernel.criteria import CRITERIA, default_criterion
-from treecli.model.settings import DEFAULT_TREES, Settings
+from treecli.model.settings import CRITERION_TASKS, DEFAULT_FOLDS, DEFAULT_TREES, Settings
 from treecli.options import spell
+from treecli.words import either
 
 MAX_TREES = 100_000
 LEAST_ROWS_TO_CHOOSE = 100  # with fewer, held-out loss is too noisy to choose a setting by
 
 _CHOICES = {
-    "model": ("tree", "forest"),
+    "model": ("tree", "forest", "boost", "best"),
     "task": ("classification", "regression"),
-    "criterion": tuple(CRITERIA),
+    "criterion": tuple(CRITERION_TASKS),
     "feature_sampling": ("split", "tree"),
     "voting": ("soft", "hard"),
     "class_weight": ("balanced",),
@@ -40,7 +41,17 @@ _SIZE_LIMITS = (
     "min_impurity_decrease",
     "ccp_alpha",
 )
-_FOREST_ONLY = ("n_trees", "max_features", "feature_sampling", "voting", "scheduler")
+# The models that an option is for. With none named it implies the first, and the earlier options have the first say.
+_MODELS_FOR = {
+    "learning_rate": ("boost",),
+    "subsample": ("boost",),
+    "l2": ("boost",),
+    "feature_sampling": ("forest",),
+    "voting": ("forest",),
+    "n_trees": ("forest", "boost"),
+    "max_features": ("forest", "boost"),
+    "scheduler": ("forest", "boost", "best"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,10 +63,11 @@ class Options(Settings):
 
     def __post_init__(self) -> None:
         self._check_values()
-        self._imply("model", {name: "forest" for name in _FOREST_ONLY if getattr(self, name) is not None})
-        self._imply("model", {"prune": "tree"} if self.prune else {})
-        self._imply("task", {"criterion": CRITERIA[self.criterion].task} if self.criterion else {})
-        self._imply("task", {"class_weight": "classification"} if self.class_weight else {})
+        self._imply("model", {name: models for name, models in _MODELS_FOR.items() if getattr(self, name) is not None})
+        self._imply("model", {"prune": ("tree",)} if self.prune else {})
+        self._imply("task", {"criterion": (CRITERION_TASKS[self.criterion],)} if self.criterion else {})
+        self._imply("task", {"class_weight": ("classification",)} if self.class_weight else {})
+        self._check_criterion()
         if self.prune and not self.cv:
             raise UsageError(f"{spell('prune')} chooses by cross-validation, so it cannot go with {spell('cv', 0)}.")
         if self.time is not None and (self.group is not None or self.group_duplicates):
@@ -65,19 +77,28 @@ class Options(Settings):
                 f"later rows, and {group} if it will predict people or things that it has not seen."
             )
         self._set("group_duplicates", bool(self.group_duplicates))
-        if self.date_parts is not None or self.time is not None:
+        if self.date_parts is not None or self.time is not None or self._boosts:
             self._set("date_parts", self.date_parts is None or bool(self.date_parts))
+
+    @property
+    def _boosts(self) -> bool:
+        return self.model in ("boost", "best")
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
 
-    def _imply(self, name: str, implications: dict[str, str]) -> None:
-        for cause, value in implications.items():
-            if getattr(self, name) not in (None, value):
-                raise UsageError(
-                    f"{spell(cause)} is for {spell(name, value)}, but other options say {getattr(self, name)}."
-                )
-            self._set(name, value)
+    def _imply(self, name: str, implications: dict[str, tuple[str, ...]]) -> None:
+        for cause, values in implications.items():
+            if getattr(self, name) not in (None, *values):
+                wanted = either([spell(name, value) for value in values])
+                raise UsageError(f"{spell(cause)} is for {wanted}, but other options say {getattr(self, name)}.")
+            self._set(name, getattr(self, name) or values[0])
+
+    def _check_criterion(self) -> None:
+        if self.criterion not in (None, *CRITERIA) and not self._boosts:
+            raise UsageError(f"{spell('criterion', self.criterion)} needs {spell('model', 'boost')}.")
+        if self.criterion == "gini" and self.model == "boost":
+            raise UsageError(f"A booster of classes lowers the log loss, so it takes no {spell('criterion', 'gini')}.")
 
     def _check_values(self) -> None:
         for name, choices in _CHOICES.items():
@@ -90,10 +111,15 @@ class Options(Settings):
                 if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
                     raise UsageError(f"{spell(name)} takes a whole number from {least} up, not {value!r}.")
                 self._set(name, int(value))
-        for name in ("min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha", "test_size"):
+        for name in ("min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha", "test_size", "l2"):
             if (value := getattr(self, name)) is not None:
                 if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
                     raise UsageError(f"{spell(name)} takes a number from 0 up, not {value!r}.")
+                self._set(name, float(value))
+        for name in ("learning_rate", "subsample"):
+            if (value := getattr(self, name)) is not None:
+                if not isinstance(value, Real) or not 0 < float(value) <= 1:
+                    raise UsageError(f"{spell(name)} takes a number above 0 and up to 1, not {value!r}.")
                 self._set(name, float(value))
         if self.test_size is not None and not 0 < self.test_size < 1:
             raise UsageError(f"{spell('test_size')} takes a fraction between 0 and 1, such as 0.25.")
@@ -105,12 +131,16 @@ class Options(Settings):
             self._set("max_features", _parse_max_features(self.max_features))
 
     def resolved(self, task: str, rows: int, features: int) -> "Options":
-        """A forest's `max_features` and `min_samples_leaf` stay None if they are to be chosen from the data."""
+        """A setting stays None if it is to be chosen from the data."""
         if task == "regression" and self.voting == "hard":
             raise UsageError(
                 f"{spell('voting', 'hard')} counts votes for classes, but this is a regression. See {spell('task')}."
             )
         criterion = self.criterion or default_criterion(task)
+        if self._boosts:
+            criterion = "entropy" if criterion == "gini" and self.model == "boost" else criterion
+            columns = self.max_features and _column_count(self.max_features, features)
+            return replace(self, task=task, criterion=criterion, max_features=columns)
         known = replace(self, task=task, criterion=criterion, min_samples_split=self.min_samples_split or 2)
         if self.model != "forest":
             limited = any(getattr(self, name) is not None for name in _SIZE_LIMITS)
@@ -128,6 +158,18 @@ class Options(Settings):
             min_samples_leaf=self.min_samples_leaf or (None if chooses else 1),
         )
 
+    def as_candidate(self, model: str, rows: int, features: int) -> "Options":
+        """From these resolved options, those of a tree or a forest to try among others."""
+        own = replace(self, model=model, scheduler=None, cv=DEFAULT_FOLDS)
+        if model == "forest":  # to tune it would cost more than to try it
+            columns = max(math.isqrt(features), features // 3 if self.task == "classification" else features // 2)
+            own = replace(
+                own,
+                max_features=columns,
+                min_samples_leaf=self.min_samples_leaf or (3 if rows >= LEAST_ROWS_TO_CHOOSE else 1),
+            )
+        return own.resolved(str(self.task), rows, features)
+
     def with_folds(self, folds: int) -> "Options":
         """Two times make one fold, which a user cannot ask for."""
         fewer = copy(self)
@@ -138,6 +180,7 @@ class Options(Settings):
     def holds_rows_out(self, has_test: bool) -> bool:
         """Whether these resolved options part the training table: to score on, or to choose a setting by."""
         tunes = self.model == "forest" and None in (self.max_features, self.min_samples_leaf)
+        tunes |= self._boosts and None in (self.learning_rate, self.n_trees)
         return bool(self.test_size or self.prune or (self.cv and (tunes or not has_test)))
 
     def settings(self) -> Settings:

@@ -1,6 +1,6 @@
 """A dataset in the form that the kernel searches. Ranking is done once, and every fold and tree shares it."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -33,9 +33,6 @@ class RankedDataset(Dataset):
         ranks, bins = self.ranks[columns].take(rows, axis=1), self.bins[columns].take(rows, axis=1)
         taken = super().take(rows, columns)
         return replace(taken, ranks=ranks, bins=bins, row_bins=_by_row(bins), distinct=self.distinct[columns])
-
-    def unranked(self) -> Dataset:
-        return Dataset(**{field.name: getattr(self, field.name) for field in fields(Dataset)})
 
 
 def rank(data: Dataset, jobs: int | None = None) -> RankedDataset:

@@ -1,7 +1,9 @@
 """How trees combine into an answer. Predictions, explanations and exports all start from this."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,16 +12,18 @@ from treecli.arrays import Floats, Ints
 from treecli.errors import UsageError
 from treecli.kernel.criteria.base import Criterion
 from treecli.model.leaves import Addends
+from treecli.model.links import LINKS, Link
 from treecli.model.node_stats import NodeStats
+from treecli.model.small_trees import MOST_LEAVES, SmallTrees
 from treecli.model.tree import Tree
 from treecli.model.trees import Trees
 from treecli.threads import run_in_slices
 from treecli.words import counted
 
-Kind = Literal["tree", "forest"]
-Link = Literal["identity", "log"]
+Kind = Literal["tree", "forest", "boost", "blend"]
+KIND_NAMES: dict[Kind, str] = {"tree": "tree", "forest": "forest", "boost": "booster", "blend": "blend"}
+BOOSTED: tuple[Kind, ...] = ("boost", "blend")
 
-_INVERSE_LINKS: dict[Link, Callable[[Floats], Floats]] = {"identity": lambda raw: raw, "log": np.exp}
 _STEPS_AT_A_TIME = 2_000_000  # rows times trees in one piece of work
 OUTPUTS_AT_A_TIME = 1 << 23  # rows times classes: 64 MB
 _CACHED_CELLS = 1 << 18  # every tree reads a piece's values again
@@ -49,7 +53,7 @@ class Ensemble:
     kind: Kind
     trees: Trees
     criterion: Criterion  # by which its nodes' impurity is measured
-    base: Sequence[float]  # one for each output
+    base: Sequence[float]  # one for each sum
     scales: Sequence[float]  # one for each tree
     divisor: float = 1
     link: Link = "identity"
@@ -69,10 +73,36 @@ class Ensemble:
             hard_voting=hard_voting,
         )
 
+    @staticmethod
+    def blend_of(members: Sequence["Ensemble"], shares: Sequence[float]) -> "Ensemble":
+        """The weighted mean of their raw outputs. They must have one link."""
+        factors = [share / member.divisor for member, share in zip(members, shares, strict=True)]
+        return replace(
+            members[0],
+            kind="blend",
+            trees=Trees(tree for member in members for tree in member.trees),
+            base=(np.array([member.base for member in members]).T * factors).sum(axis=1).tolist(),
+            scales=[scale * factor for member, factor in zip(members, factors, strict=True) for scale in member.scales],
+            divisor=1,
+        )
+
     @property
     def is_single_tree(self) -> bool:
         """Whether a row's leaf is its whole answer. A forest of one still saw only a sample of the rows."""
         return self.kind == "tree"
+
+    @property
+    def is_boosted(self) -> bool:
+        """Whether a tree's leaves are amounts to add, and no answers of their own."""
+        return self.kind in BOOSTED
+
+    @property
+    def output_count(self) -> int:
+        return len(self.base) + LINKS[self.link].mirrored
+
+    def sum_for(self, output: int) -> tuple[int, int]:
+        """Which of the sums is an output's raw value, and with which sign."""
+        return (0, 1 if output else -1) if LINKS[self.link].mirrored else (output, 1)
 
     def stats(self, number: int = 1) -> NodeStats:
         """Trees count from 1."""
@@ -88,19 +118,31 @@ class Ensemble:
     def terms(self) -> Iterator[Term]:
         return map(self._term, range(len(self.trees)), self.trees)
 
+    def terms_of(self, index: int) -> Iterator[Term]:
+        """Those that add to one of the sums."""
+        return (term for term in self.terms() if term.tree.leaves.feeds(index))
+
     def _term(self, index: int, tree: Tree) -> Term:
         return Term(self.scales[index], tree.hardened if self.hard_voting else tree)
 
+    @cached_property
+    def _small_trees(self) -> SmallTrees | None:
+        """As many of the first trees as are a booster's."""
+        trees = list(takewhile(lambda tree: tree.leaf_count <= MOST_LEAVES, self.trees)) if self.is_boosted else []
+        return SmallTrees(trees, self.scales[: len(trees)]) if trees else None
+
     def raw_predict(self, values: Floats, jobs: int | None = None) -> Floats:
-        """Rows by outputs, from `values` that are features by rows."""
+        """Rows by sums, from `values` that are features by rows."""
         totals = np.tile(np.array(self.base, np.float64), (values.shape[1], 1))
-        for batch in self.trees.batches():
+        if small := self._small_trees:
+            small.add_to(totals, values, jobs)
+        for batch in self.trees.batches(small.count if small else 0):
             add_terms(list(map(self._term, batch, self.trees.take(batch, jobs))), values, totals, jobs)
         totals /= self.divisor
         return totals
 
     def linked(self, raw: Floats) -> Floats:
-        return _INVERSE_LINKS[self.link](raw)
+        return LINKS[self.link].inverse(raw)
 
     def predict(self, values: Floats, jobs: int | None = None) -> Floats:
         """Rows by classes of probabilities; for regression, one column of predictions."""
@@ -110,7 +152,7 @@ class Ensemble:
         self, values: Floats, jobs: int | None = None, most_outputs: int | None = None
     ) -> Iterator[tuple[slice, Floats]]:
         """For a caller that keeps less than all the outputs."""
-        for rows in row_slices(values.shape[1], len(self.base), most_outputs):
+        for rows in row_slices(values.shape[1], self.output_count, most_outputs):
             yield rows, self.predict(np.ascontiguousarray(values[:, rows]), jobs)
 
 

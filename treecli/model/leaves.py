@@ -1,7 +1,7 @@
 """What a tree's leaves hold, and how that adds up to its inner nodes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -35,15 +35,20 @@ class ValueLeaves:
     weights: Floats
     values: Floats
     impurities: Floats
+    adds_to: int = 0  # which of the ensemble's sums: a booster of several classes has trees for each
 
     def add_to(self, totals: Floats, rows: Ints, leaves: Ints, scale: float) -> None:
-        traversal.add_values(scale, self.values, rows, leaves, totals)
+        traversal.add_values(scale, self.values, rows, leaves, totals[:, self.adds_to])
+
+    def feeds(self, index: int) -> bool:
+        return index == self.adds_to
 
     def output(self, index: int) -> Floats:
         return self.values
 
     def addends(self, scale: float) -> Addends:
-        return Addends(np.arange(len(self.values) + 1), np.zeros(len(self.values), np.int32), scale * self.values)
+        count = len(self.values)
+        return Addends(np.arange(count + 1), np.full(count, self.adds_to, np.int32), scale * self.values)
 
     def hardened(self) -> "ValueLeaves":
         return self
@@ -57,7 +62,7 @@ class ValueLeaves:
     def merged(self, stats: "NodeStats", ends: Ints) -> "ValueLeaves":
         """The leaves of the tree that ends at these nodes."""
         rows, values = stats.rows[ends].astype(np.int32), stats.predictions[ends].astype(np.float64)
-        return ValueLeaves(rows, stats.weights[ends], values, stats.impurities[ends])
+        return ValueLeaves(rows, stats.weights[ends], values, stats.impurities[ends], self.adds_to)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +74,7 @@ class ClassLeaves:
     starts: Ints
     classes: Ints
     class_weights: Floats
+    adds_to: ClassVar[int] = 0  # and every sum after it
 
     def add_to(self, totals: Floats, rows: Ints, leaves: Ints, scale: float) -> None:
         traversal.add_shares(scale, self.starts, self.classes, self.class_weights, self.weights, rows, leaves, totals)
@@ -84,6 +90,9 @@ class ClassLeaves:
         entries = np.flatnonzero(self.classes == label)
         weights[np.searchsorted(self.starts, entries, "right") - 1] = self.class_weights[entries]
         return weights
+
+    def feeds(self, index: int) -> bool:
+        return True
 
     def output(self, index: int) -> Floats:
         """Each leaf's probability of one class."""

@@ -14,6 +14,7 @@ from treecli.errors import UsageError
 from treecli.model.decision import Decision, DecisionOptions
 from treecli.model.ensemble import Ensemble
 from treecli.model.intervals import Intervals
+from treecli.model.links import LINKS, Scale
 from treecli.model.outcomes import Outcomes
 from treecli.model.report import Report
 from treecli.model.scores import Scores, score
@@ -39,6 +40,13 @@ class Trained:
     def is_reweighted(self) -> bool:
         """Whether its probabilities are those of a world in which all classes are equally common."""
         return self.report.options.class_weight is not None
+
+    @property
+    def scale(self) -> Scale:
+        """Of the raw output, in which explanations add up."""
+        scale = LINKS[self.ensemble.link].scale(len(self.schema.classes))
+        assert scale
+        return scale
 
     @property
     def has_rare_class(self) -> bool:

@@ -46,7 +46,15 @@ def _of_rows(data: Dataset, rows: slice, outputs: Floats) -> tuple[Floats, Ints,
     targets = data.targets[rows]
     if not data.classes:
         return outputs, np.zeros(len(targets), np.int8), np.ones(len(targets)), (outputs[:, 0] - targets) ** 2
-    known = targets < outputs.shape[1]
-    shares = np.where(known, outputs[np.arange(len(targets)), np.where(known, targets, 0).astype(np.intp)], 0.0)
     kept = outputs if outputs.shape[1] <= 2 else np.empty((len(targets), 0))
-    return kept, Decision().classes(outputs), shares, 1 - 2 * shares + np.einsum("ij,ij->i", outputs, outputs)
+    return kept, Decision().classes(outputs), _true_shares(targets, outputs), brier_losses(targets, outputs)
+
+
+def _true_shares(targets: Floats, outputs: Floats) -> Floats:
+    known = targets < outputs.shape[1]
+    return np.where(known, outputs[np.arange(len(targets)), np.where(known, targets, 0).astype(np.intp)], 0.0)
+
+
+def brier_losses(targets: Floats, outputs: Floats) -> Floats:
+    losses: Floats = 1 - 2 * _true_shares(targets, outputs) + np.einsum("ij,ij->i", outputs, outputs)
+    return losses

@@ -7,6 +7,7 @@ from typing import Generic, Literal, TypeVar
 from msgspec import Struct
 
 from treecli.model.curves import Curves
+from treecli.model.ensemble import Kind
 from treecli.model.scores import Scores
 from treecli.model.settings import Settings
 
@@ -24,6 +25,15 @@ class PruningStep(Struct, frozen=True):
     chosen: bool
 
 
+class Candidate(Struct, frozen=True, omit_defaults=True):
+    """One kind of model that was tried, and how it did on the held-out rows."""
+
+    model: Kind
+    loss: float
+    kept: bool
+    accuracy: float | None = None
+
+
 @dataclass(frozen=True)
 class Report(Generic[ScoresOfTask]):
     rows: int
@@ -33,6 +43,7 @@ class Report(Generic[ScoresOfTask]):
     scores: Mapping[ScoredRows, ScoresOfTask] = field(default_factory=dict)
     pruning: Sequence[PruningStep] = ()  # smallest tree first
     curves: Curves = field(default_factory=Curves)  # of the held-out rows
+    candidates: Sequence[Candidate] = ()
 
     @property
     def held_out(self) -> tuple[ScoredRows, ScoresOfTask] | None:

@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass
 
+from treecli.kernel.criteria import CRITERIA
+
+# The last two are losses that only a booster has.
+CRITERION_TASKS = {name: row.task for name, row in CRITERIA.items()} | dict.fromkeys(
+    ("poisson", "absolute_error"), "regression"
+)
 DEFAULT_FOLDS = 5
 DEFAULT_TREES = 200
 
@@ -25,6 +31,9 @@ class Settings:
     max_features: str | int | float | None = None
     feature_sampling: str | None = None
     voting: str | None = None
+    learning_rate: float | None = None
+    subsample: float | None = None
+    l2: float | None = None
     class_weight: str | None = None
     cv: int = DEFAULT_FOLDS
     test_size: float | None = None

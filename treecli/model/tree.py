@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints, Mask
 from treecli.kernel import shape, traversal
-from treecli.kernel.layout import SplitKind
+from treecli.kernel.layout import MASK_BITS, SplitKind
 from treecli.model.leaves import Leaves
 
 
@@ -53,6 +53,20 @@ class Tree:
     @cached_property
     def asks_categories(self) -> bool:
         return bool(self.nodes["kind"].max() >= SplitKind.FEW_CATEGORIES)
+
+    def listed_categories(self, nodes: Ints | slice = slice(None)) -> tuple[Ints, Ints]:
+        """Every category that answers Yes at these nodes, in their order: its node's position, and its own index."""
+        kinds, listed = self.nodes["kind"][nodes], self.nodes["listed"][nodes].astype(np.int64)
+        few, many = (
+            np.flatnonzero(kinds == SplitKind.FEW_CATEGORIES),
+            np.flatnonzero(kinds == SplitKind.MANY_CATEGORIES),
+        )
+        masks, bits = np.nonzero(listed[few, None] >> np.arange(MASK_BITS) & 1)
+        counts = self.lists[listed[many]]
+        places = np.arange(counts.sum()) + np.repeat(listed[many] + 1 - (np.cumsum(counts) - counts), counts)
+        owners = np.r_[few[masks], np.repeat(many, counts)]
+        order = np.argsort(owners, kind="stable")
+        return owners[order], np.r_[bits, self.lists[places]][order]
 
     def find_leaves(self, values: Floats, rows: Ints | None = None, has_missing: bool = True) -> Ints:
         """The leaf number of each row of `values`, which is features by rows; or of just these `rows` (int32)."""

@@ -56,15 +56,16 @@ class Trees:
                 break
         return [int(index) for index in np.flatnonzero(used)]
 
-    def batches(self) -> Iterator[range]:
-        """All the indices, in as few runs as keep the memory for unpacking one run small."""
-        start = leaves = 0
-        for index, count in enumerate(map(self._packed_leaves, range(len(self)))):
+    def batches(self, start: int = 0) -> Iterator[range]:
+        """The indices from `start` on, in as few runs as keep the memory for unpacking one run small."""
+        leaves = 0
+        for index, count in enumerate(map(self._packed_leaves, range(start, len(self))), start):
             if leaves and leaves + count > LEAVES_AT_A_TIME:
                 yield range(start, index)
                 start, leaves = index, 0
             leaves += count
-        yield range(start, len(self))
+        if start < len(self):
+            yield range(start, len(self))
 
     def take(self, indices: range, jobs: int | None) -> list[Tree]:
         worth_threads = sum(map(self._packed_leaves, indices)) > 5000 * len(indices)  # small trees are Python's work

@@ -10,7 +10,7 @@ from treecli.views.layout import Cell, aligned
 from treecli.views.nodes import class_text, support_text
 from treecli.views.text import Lines, class_style, dim, line, signed_bar
 from treecli.views.tree import answer
-from treecli.views.wording import probability_text
+from treecli.views.wording import probability_text, raw_name
 from treecli.words import percent, short_number
 
 
@@ -18,10 +18,11 @@ def explanation_lines(model: Trained, explanation: Explanation, most_columns: in
     prediction, heading = explanation.prediction, (f"Row {explanation.row}: ", "bold")
     if isinstance(prediction, str):
         answered = class_text(model.schema, prediction), class_style(model.schema.classes.index(prediction))
-        name = _output_name(model, explanation) + ":"
+        name = f"{probability_text(model)} of {explanation.explained}:"
+        share = explanation.output if explanation.probability is None else explanation.probability
         if explanation.explained == prediction:
             name = probability_text(model)
-        yield line(heading, answered, f"  ({name} {percent(explanation.output, 1)})")
+        yield line(heading, answered, f"  ({name} {percent(share, 1)})")
     else:
         yield line(heading, (short_number(prediction, 6), "bold cyan"))
     yield line()
@@ -32,9 +33,12 @@ def explanation_lines(model: Trained, explanation: Explanation, most_columns: in
 
 
 def _output_name(model: Trained, explanation: Explanation) -> str:
-    if explanation.explained is None:
-        return "prediction"
-    return f"{probability_text(model)} of {explanation.explained}"
+    return {
+        "value": "prediction",
+        "log": "logarithm of the prediction",
+        "probability": f"{probability_text(model)} of {explanation.explained}",
+        "log_odds": f"{raw_name(model)} of {explanation.explained}",
+    }[explanation.scale]
 
 
 def _path_lines(model: Trained, explanation: Explanation, path: list[int], most_categories: int | None) -> Lines:
@@ -55,7 +59,11 @@ def _path_lines(model: Trained, explanation: Explanation, path: list[int], most_
 
 def _contribution_lines(model: Trained, explanation: Explanation, most_columns: int | None) -> Lines:
     def figure(amount: float, sign: str = "") -> str:
-        return f"{amount:{sign}.1%}" if model.schema.classes else (sign if amount >= 0 else "") + short_number(amount)
+        if explanation.scale == "probability":
+            return f"{amount:{sign}.1%}"
+        if explanation.scale == "value":
+            return (sign if amount >= 0 else "") + short_number(amount)
+        return f"{amount:{sign}.3f}"
 
     amounts = sorted(
         ((name, explanation.contributions[name]) for name in explanation.values), key=lambda pair: -abs(pair[1])

@@ -7,7 +7,7 @@ from treecli.data.schema import Schema
 from treecli.io.names import BOOLEANS
 from treecli.model.model import Trained
 from treecli.options import spell
-from treecli.views.wording import probability_text
+from treecli.views.wording import probability_text, raw_name
 from treecli.words import counted, percent, short_number
 
 
@@ -20,15 +20,24 @@ def class_text(schema: Schema, label: str) -> str:
 def answer_text(listing: Listing, node: int) -> str:
     prediction = listing.prediction(node)
     return (
-        class_text(listing.model.schema, prediction) if isinstance(prediction, str) else mean_text(listing, prediction)
+        class_text(listing.model.schema, prediction)
+        if isinstance(prediction, str)
+        else number_text(listing, prediction)
     )
+
+
+def number_text(listing: Listing, value: float) -> str:
+    return "+" * (value >= 0) + short_number(value, 3) if listing.adds else mean_text(listing, value)
+
+
+def mean_label(listing: Listing, node: int) -> str:
+    return f"{'adds' if listing.adds else 'mean'} {answer_text(listing, node)}"
 
 
 def mean_text(listing: Listing, value: float | None) -> str:
     """With enough digits to tell predictions apart when they share a large offset."""
-    return short_number(
-        value, digits_for(float(listing.stats.predictions[0]), float(listing.stats.impurities[0]) ** 0.5)
-    )
+    mean = listing.model.report.baseline[0] if listing.adds else float(listing.stats.predictions[0])
+    return short_number(value, digits_for(mean, float(listing.stats.impurities[0]) ** 0.5))
 
 
 def digits_for(mean: float, spread: float) -> int:
@@ -59,7 +68,7 @@ def rows_text(listing: Listing, node: int) -> str:
 def support_text(listing: Listing, node: int, named: bool = False) -> str:
     """The share of its answer; or of the class that is sought, so that any two nodes can be compared."""
     model, rows, figure = listing.model, rows_text(listing, node), listing.figures[node]
-    if not model.schema.classes:
+    if not listing.classes:
         return rows
     if named or model.seeks_positives:
         return f"{share_text(listing, node)}, {rows}"
@@ -68,6 +77,21 @@ def support_text(listing: Listing, node: int, named: bool = False) -> str:
 
 def impurity_text(listing: Listing, node: int) -> str:
     return f"{listing.stats.criterion.name.replace('_', ' ')} {short_number(listing.stats.impurities[node], 3)}"
+
+
+def tree_notes(listing: Listing) -> list[str]:
+    """What a reader of its nodes could not guess."""
+    model = listing.model
+    if not listing.adds:
+        return reading_notes(model)
+    return [f"A leaf's figure is added to {sum_text(listing)}."]
+
+
+def sum_text(listing: Listing) -> str:
+    model, schema = listing.model, listing.model.schema
+    if schema.classes:
+        return f"the {raw_name(model)} of {schema.target.name} = {schema.classes[listing.addition[0]]}"
+    return "the logarithm of " * (model.scale == "log") + f"the predicted {schema.target.name}"
 
 
 def reading_notes(model: Trained) -> list[str]:

@@ -23,7 +23,9 @@ def segment_lines(listing: Listing, segments: list[Segment], source: str | None,
         (_BRIEF_SEGMENTS, _BRIEF_CATEGORIES) if is_brief else (None, None),
     )
     # Unless the answers part ways, the rate says it all.
-    answers = bool(classes) and (model.decision.positive is None or len({one.prediction for one in segments}) > 1)
+    answers = bool(listing.classes) and (
+        model.decision.positive is None or len({one.prediction for one in segments}) > 1
+    )
     titles = ["node", *(["rate", "lift"] if classes else ["mean"]), "rows", "share", *["answer"] * answers]
     rows: list[list[Cell]] = [[*headings(*titles, "rule")]]
     for one in segments[:most]:
@@ -37,7 +39,7 @@ def segment_lines(listing: Listing, segments: list[Segment], source: str | None,
         ]
         rows.append([*row, phrases or one.rule])
     yield from forest_heading(listing)
-    yield line((segments_title(model), "bold"))
+    yield line((segments_title(listing), "bold"))
     yield from aligned(rows, ">" * (len(titles) - answers) + "<" * answers + "~")
     if most and len(segments) > most:
         yield dim(f"… and {len(segments) - most:,} more. {spell('depth', 'N')} gives fewer, and a pipe gets all.")

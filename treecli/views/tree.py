@@ -8,7 +8,7 @@ from treecli.analysis.listing import Listing, Visit
 from treecli.model.conditions import MISSING_FOOTER
 from treecli.options import spell
 from treecli.views.layout import fits, hanging, laid_out
-from treecli.views.nodes import answer_text, impurity_text, reading_notes, rows_text, support_text
+from treecli.views.nodes import answer_text, impurity_text, mean_label, rows_text, support_text, tree_notes
 from treecli.views.text import Lines, Part, class_style, dim, line
 from treecli.views.wording import title
 from treecli.words import counted, short_number
@@ -17,7 +17,7 @@ _Rule = list[tuple[str, list[Part]]]  # each clause's first word, and the rest
 
 
 def answer(listing: Listing, node: int) -> Part:
-    style = class_style(int(listing.answers[node])) if listing.model.schema.classes else "bold cyan"
+    style = class_style(int(listing.answers[node])) if listing.classes else "bold cyan"
     return answer_text(listing, node), style
 
 
@@ -46,8 +46,8 @@ def tree_lines(listing: Listing, details: bool = False, most_categories: int | N
 
 
 def _details(listing: Listing, visit: Visit) -> str:
-    node, stats, classes = visit.node, listing.stats, listing.model.schema.classes
-    parts = [f"node {node}", impurity_text(listing, node)]
+    node, stats, classes = visit.node, listing.stats, listing.classes
+    parts = [f"node {node}", *([] if listing.adds else [impurity_text(listing, node)])]
     if visit.question:
         parts.append(f"gain {short_number(stats.gains[node] * stats.weights[0] / stats.weights[node], 3)}")
     if classes:
@@ -55,7 +55,7 @@ def _details(listing: Listing, visit: Visit) -> str:
         label = "weighted " * listing.model.is_reweighted
         parts += [f"{label}{name}: {short_number(weight)}" for name, weight in weights if weight]
     else:
-        parts.append(f"mean {answer_text(listing, node)}")
+        parts.append(mean_label(listing, node))
     return f"  [{', '.join(parts)}]"
 
 
@@ -92,11 +92,12 @@ def forest_heading(listing: Listing) -> Lines:
     if not model.ensemble.is_single_tree:
         leaves = counted(model.ensemble.trees.leaf_count, "leaf", "leaves")
         yield line((title(model), "bold"), f", with {leaves} in all")
-        yield dim(f"This is tree {listing.number}, on its own sample of the rows. {spell('tree', 'N')} shows another.")
+        role = "one step of a sum" if listing.adds else "on its own sample of the rows"
+        yield dim(f"This is tree {listing.number}, {role}. {spell('tree', 'N')} shows another.")
         yield line()
 
 
 def _footer(listing: Listing) -> Lines:
     has_unseen_gaps = not listing.tree.nodes["missing_seen"][listing.tree.is_split].all()
-    if notes := reading_notes(listing.model) + [MISSING_FOOTER] * has_unseen_gaps:
+    if notes := tree_notes(listing) + [MISSING_FOOTER] * has_unseen_gaps:
         yield from [line(), *map(dim, notes)]

@@ -3,18 +3,22 @@
 from os import PathLike
 from pathlib import PurePath
 
+from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment
 from treecli.analysis.summary import summarise
+from treecli.model.ensemble import KIND_NAMES
 from treecli.model.model import Trained
 from treecli.options import spell
-from treecli.words import counted, some
+from treecli.words import counted, short_number, some
 
 LARGEST_MATRIX = 12  # with more classes, a list of mistakes reads better
 
 
 def title(model: Trained) -> str:
     ensemble = model.ensemble
-    kind = "tree" if ensemble.is_single_tree else f"{ensemble.kind} of {counted(len(ensemble.trees), 'tree')}"
+    kind = (
+        "tree" if ensemble.is_single_tree else f"{KIND_NAMES[ensemble.kind]} of {counted(len(ensemble.trees), 'tree')}"
+    )
     return f"{model.schema.task.capitalize()} {kind} for {model.schema.target.name}"
 
 
@@ -36,7 +40,12 @@ def facts(model: Trained) -> dict[str, str]:
     if model.report.pruning:
         size += f", pruned from {model.report.pruning[-1].leaves:,} by cross-validation"
     found = {"Trained on": ", ".join(data), "Size": size}
-    if options.max_features:
+    if options.learning_rate:
+        found["Settings"] = (
+            f"{counted(options.n_trees or 0, 'round')} at a learning rate of {short_number(options.learning_rate, 3)}, "
+            f"up to {options.max_leaf_nodes:,} leaves a tree"
+        )
+    elif options.max_features:
         found["Settings"] = (
             f"{spell('max_features', options.max_features)} {spell('min_samples_leaf', options.min_samples_leaf)}"
         )
@@ -66,6 +75,8 @@ def _held_out_rows(model: Trained) -> str | None:
     if "cv" not in scores:
         return None
     folds = counted(options.cv, "fold")
+    if options.cv == 1 and options.time is None:
+        return f"{dealt}: {scores['cv'].rows:,} rows to score on, and as many to choose by"
     return f"later rows by {options.time}, in {folds}" if options.time else f"{dealt}, in {folds}"
 
 
@@ -77,6 +88,11 @@ def probability_text(model: Trained) -> str:
     return "weighted probability" if model.is_reweighted else "probability"
 
 
+def raw_name(model: Trained) -> str:
+    """Of a boosted classifier's sum. Among more than two classes it means something only beside the others'."""
+    return "weighted " * model.is_reweighted + ("log-odds" if len(model.schema.classes) == 2 else "log-odds score")
+
+
 def predicted_text(model: Trained) -> str:
     """What its output is."""
     schema = model.schema
@@ -86,12 +102,13 @@ def predicted_text(model: Trained) -> str:
     return f"the {probability_text(model)} of {subject}"
 
 
-def segments_title(model: Trained) -> str:
-    if not model.schema.classes:
-        return f"Segments by mean {model.schema.target.name}"
-    if model.decision.positive is None:
+def segments_title(listing: Listing) -> str:
+    schema = listing.model.schema
+    if not schema.classes:
+        return f"Segments by mean {schema.target.name}"
+    if listing.positive is None:
         return "Segments by how often their answer is right"
-    return f"Segments by rate of {positive_text(model)}"
+    return f"Segments by rate of {schema.target.name} = {schema.classes[listing.positive]}"
 
 
 def lift_text(segment: Segment) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
@@ -14,15 +15,32 @@ from treecli.export.onnx.date_parts import date_part
 from treecli.export.onnx.graph import ML, Graph
 from treecli.export.onnx.trees import FIRST_CODE, add_trees
 from treecli.model.decision import TIE
-from treecli.model.ensemble import Link
+from treecli.model.links import MOST_EXPONENT, Link
 
 _OUTPUTS = ("prediction", "probabilities")
-_INVERSE_LINKS: dict[Link, str] = {"identity": "Identity", "log": "Exp"}
 _HOLDS = {
     "numeric": "Numbers. NaN is missing.",
     "date": "Microseconds since 1970 in UTC. NaN is missing.",
     "time": "Microseconds since midnight. NaN is missing.",
     "categorical": "Categories, as the file spells them. An empty one is missing.",
+}
+
+
+def _exp(graph: Graph, raw: str) -> str:
+    most = float(MOST_EXPONENT)
+    return graph.add("Exp", graph.add("Clip", raw, graph.constant(-most), graph.constant(most)))
+
+
+def _logistic(graph: Graph, raw: str) -> str:
+    odds_against = _exp(graph, graph.add("Mul", raw, graph.constant([1.0, -1.0])))
+    return graph.add("Div", graph.constant(1.0), graph.add("Add", odds_against, graph.constant(1.0)))
+
+
+_INVERSE_LINKS: dict[Link, Callable[[Graph, str], str]] = {
+    "identity": lambda graph, raw: raw,
+    "log": _exp,
+    "logistic": _logistic,
+    "softmax": lambda graph, raw: graph.add("Softmax", raw, axis=1),
 }
 
 
@@ -35,7 +53,7 @@ def to_onnx(program: Program) -> bytes:
     columns |= {at: date_part(graph, part.unit, columns[part.source]) for at, part in program.parts.items()}
     sums = add_trees(graph, program, graph.add("Concat", *columns.values(), axis=1), list(columns))
     raw = graph.add("Add", sums, graph.constant(np.array(ensemble.base, np.float64)))
-    outputs = graph.add(_INVERSE_LINKS[ensemble.link], graph.add("Div", raw, graph.constant(float(ensemble.divisor))))
+    outputs = _INVERSE_LINKS[ensemble.link](graph, graph.add("Div", raw, graph.constant(float(ensemble.divisor))))
     published = _answers(graph, program, outputs)
     model = helper.make_model(
         helper.make_graph([], "treecli", declared, published, graph.constants),

@@ -9,7 +9,7 @@ from onnx import AttributeProto, numpy_helper
 
 from treecli.arrays import Floats, Ints
 from treecli.errors import TreecliError
-from treecli.export.forks import Forks, forks_of, listed_categories
+from treecli.export.forks import Forks, forks_of
 from treecli.export.lowering import Program
 from treecli.export.onnx.graph import ML, Graph
 from treecli.kernel.layout import SplitKind
@@ -87,7 +87,7 @@ def _arrays(
     leaves = ~branches[is_leaf]
     targets = np.where(is_leaf, first_leaf + np.cumsum(is_leaf).reshape(-1, 2) - 1, first_node + branches)
     compares, lists = nodes["kind"] == SplitKind.THRESHOLD, nodes["kind"] >= SplitKind.FEW_CATEGORIES
-    owners, categories = listed_categories(tree, forks.nodes)
+    owners, categories = tree.listed_categories(forks.nodes)
     set_ends = np.searchsorted(owners, np.flatnonzero(lists), "right")
     return {
         "tree_roots": np.array([first_node]),

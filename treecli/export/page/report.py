@@ -12,6 +12,7 @@ from treecli.export.page.scores import chart_sections, score_sections
 from treecli.export.page.tree import tree_section
 from treecli.model.model import Trained
 from treecli.views import verdict, wording
+from treecli.views.candidates import candidate_table, readable_text
 from treecli.views.effect import shown_outputs
 from treecli.views.findings import findings
 from treecli.views.nodes import figure_text, rate_text, reading_notes
@@ -39,7 +40,10 @@ def to_html(listing: Listing, data: Dataset | None, source: str | None) -> str:
         *_panels(*(chart_sections(model, found.evidence) if found.evidence else ()), *_importance_section(found)),
         *_panels(*_effects_section(found), tree_section(listing, found.listing)),
         *_panels(
-            *score_sections(found), section("Training", definitions(wording.facts(model))), *_pruning_section(model)
+            *score_sections(found),
+            section("Training", definitions(wording.facts(model))),
+            *_candidates_section(model),
+            *_pruning_section(model),
         ),
         "</body>\n</html>\n",
     ]
@@ -53,9 +57,10 @@ def _panels(*sections: str) -> list[str]:
 def _segments_section(found: Overview) -> Iterator[str]:
     if not found.segments:
         return
-    model, listing, painter, rows = found.model, found.listing, Painter(found.listing), []
+    model, listing, rows = found.model, found.listing, []
+    painter = Painter(listing, [one.figure for one in found.segments if listing.adds and one.figure is not None])
     has_classes = bool(model.schema.classes)
-    answers = painter.by_class or bool(model.decision.cutoff)
+    answers = painter.by_class or bool(listing.classes and model.decision.cutoff)
     rules = dict(listing.rules())
     for one in found.segments:
         conditions = (condition.in_words(_MOST_CATEGORIES) for condition in rules[one.node])
@@ -71,7 +76,9 @@ def _segments_section(found: Overview) -> Iterator[str]:
         whose = "the tree" if model.ensemble.is_single_tree else f"tree {listing.number} alone"
         caption.append(f"They come from the strongest questions of {whose}.")
     caption += reading_notes(model)
-    yield section(wording.segments_title(model), table("segments", header, rows), caption=" ".join(caption), wide=True)
+    yield section(
+        wording.segments_title(listing), table("segments", header, rows), caption=" ".join(caption), wide=True
+    )
 
 
 def _importance_section(found: Overview) -> Iterator[str]:
@@ -84,6 +91,13 @@ def _importance_section(found: Overview) -> Iterator[str]:
     )
     caption = "Each column's share of what the questions gained. This favours columns with many distinct values."
     yield section("Columns that matter", f'<div class="bars">{bars}</div>', caption=caption)
+
+
+def _candidates_section(model: Trained) -> Iterator[str]:
+    if model.report.candidates:
+        header, *rows = candidate_table(model)
+        cells = ["".join(f"<td>{text(cell)}</td>" for cell in row) for row in rows]
+        yield section("Models tried", table("candidates", header, cells), caption=readable_text(model) or "")
 
 
 def _effects_section(found: Overview) -> Iterator[str]:

@@ -7,7 +7,7 @@ from treecli.export.cards import Painter
 from treecli.export.page.markup import filled, section, text
 from treecli.export.svg import tree_picture
 from treecli.model.conditions import MISSING_FOOTER
-from treecli.views.nodes import answer_text, reading_notes, support_text
+from treecli.views.nodes import answer_text, support_text, tree_notes
 
 _MOST_NODES = 20_000
 _DEEPEST = 400  # browsers flatten elements that are nested over 512 deep
@@ -30,7 +30,7 @@ def tree_section(whole: Listing, pictured: Listing) -> str:
         '<div class="tree scrolls">',
         *_nodes(whole.fitted_to(_MOST_NODES)),
         "</div>",
-        caption=" ".join([*cut, *reading_notes(whole.model), MISSING_FOOTER]),
+        caption=" ".join([*cut, *tree_notes(whole), MISSING_FOOTER]),
         wide=True,
     )
 

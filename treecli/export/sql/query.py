@@ -1,6 +1,6 @@
 """The whole query: a comment, the cleaning, and the trees."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from treecli.errors import TreecliError
@@ -15,21 +15,21 @@ from treecli.export.sql.categories import clean_categories
 from treecli.export.sql.date_parts import date_part
 from treecli.export.sql.dates import clean_dates
 from treecli.export.sql.dialects import dialect_named
+from treecli.export.sql.links import INVERSE_LINKS
 from treecli.export.sql.numbers import clean_numbers
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell
 from treecli.export.sql.times import clean_times
 from treecli.model.decision import TIE
-from treecli.model.ensemble import Link
 from treecli.model.tree import Tree
 from treecli.options import spell
 from treecli.words import exact_number, some
 
-MOST_TESTS = 50_000  # the time that SQLite takes to plan a query grows with their square
+MOST_TESTS = 150_000  # DuckDB takes over a minute to plan so many
+MOST_CONDITIONS = 50_000  # different ones. SQLite's time grows with their square
 _DEEPEST_NESTING = 11  # before 3.46, SQLite's parser holds 100 symbols, and a nested CASE takes up to six
 _TERMS_IN_A_ROW = 50  # SQLite and DuckDB both stop at expressions 1,000 deep, and a + b + c is 3 deep
 _MOST_CLASSES = 200  # choosing among a forest's classes compares every pair
 _MOST_UNFENCED = 100  # tests. Without fences, a view of the query can still use the table's indexes
-_INVERSE_LINKS: dict[Link, str] = {"identity": "{}", "log": "EXP({})"}
 _CLEANERS: dict[type, Callable[[Any, Stages, Names], Cleaned]] = {
     NumberInput: clean_numbers,
     DateInput: clean_dates,
@@ -40,7 +40,7 @@ _CLEANERS: dict[type, Callable[[Any, Stages, Names], Cleaned]] = {
 
 def to_sql(program: Program, options: ExportOptions) -> str:
     classes, ensemble = program.schema.classes, program.ensemble
-    if ensemble.trees.leaf_count > 4 * MOST_TESTS:
+    if ensemble.trees.leaf_count > 4 * MOST_CONDITIONS:
         raise program.too_large("SQL", instead="onnx")
     if len(classes) > _MOST_CLASSES and (not ensemble.is_single_tree or options.proba):
         raise TreecliError(
@@ -49,16 +49,17 @@ def to_sql(program: Program, options: ExportOptions) -> str:
         )
     query, labels = _Query(program, options), literals.labels(program.schema.labels)
     shares = [literals.name(f"proba_{name}") for name in classes if options.proba]
-    if not classes:
+    linking = INVERSE_LINKS[ensemble.link](len(ensemble.base))
+    if not classes and not linking:
         return query.select([f"{query.output(0)} AS prediction"])
-    if ensemble.is_single_tree:
+    if classes and ensemble.is_single_tree:
         prediction = query.case(ensemble.trees[0], [labels[at] for at in program.leaf_classes()], guarded=True)
         return query.select(
             [f"{prediction} AS prediction", *(f"{query.output(at)} AS {name}" for at, name in enumerate(shares))]
         )
-    sums = [f"{query.output(at)} AS treecli_{at}" for at in range(len(classes))]
+    sums = {"sums": [query.output(at) for at in range(len(ensemble.base))], **linking}
     columns = [f"treecli_{at} AS {name}" for at, name in enumerate(shares)]
-    return query.select([f"{_decided(program, labels)} AS prediction", *columns], sums)
+    return query.select([f"{_decided(program, labels) if classes else 'treecli_0'} AS prediction", *columns], sums)
 
 
 def _decided(program: Program, labels: list[str]) -> str:
@@ -86,17 +87,18 @@ class _Query:
         self._program, self._table, self._tests = program, literals.table(options.table or "data"), 0
         self._kept = [options.keep] if isinstance(options.keep, str) else list(options.keep)
         self._dialect = dialect_named(options.dialect)
+        self._conditions: set[str] = set()
         self._cleaned: dict[int, Cleaned] = {}
         self._parts: dict[int, Cleaned] = {}  # computed from those, one subquery later
         self._stages = Stages(self._dialect, [*(one.column.name for one in program.inputs.values()), *self._kept])
-        self._names = Names(f"treecli_{at}" for at in range(len(program.schema.classes)))
+        self._names = Names(f"treecli_{at}" for at in range(len(program.schema.classes) + 1))
         self._unreadable = self._names.new("unreadable column")
 
     def output(self, output: int) -> str:
         """The first tree alone is guarded, since its NULL makes the sum NULL."""
         ensemble = self._program.ensemble
         terms = [literals.double(ensemble.base[output])] if ensemble.base[output] else []
-        for index, term in enumerate(ensemble.terms()):
+        for index, term in enumerate(ensemble.terms_of(output)):
             terms.append(
                 self.case(term.tree, list(map(literals.double, term.leaf_outputs(output).tolist())), not index)
             )
@@ -104,7 +106,7 @@ class _Query:
             rows = range(0, len(terms), _TERMS_IN_A_ROW)
             terms = ["(" + "\n+ ".join(terms[first : first + _TERMS_IN_A_ROW]) + ")" for first in rows]
         quotient = "" if ensemble.divisor == 1 else f" / {exact_number(ensemble.divisor)}"
-        return _INVERSE_LINKS[ensemble.link].format(f"CAST({terms[0]} AS DOUBLE PRECISION){quotient}")
+        return f"CAST({terms[0] if terms else 0} AS DOUBLE PRECISION){quotient}"
 
     def case(self, tree: Tree, leaf_values: Sequence[str], guarded: bool) -> str:
         lines = ["CASE", f"  WHEN t.{self._unreadable} IS NOT NULL THEN NULL"] if guarded else ["CASE"]
@@ -114,11 +116,12 @@ class _Query:
                 condition = self._feature(step.test.feature).condition(step.test)
                 lines.append(f"{indent}  WHEN {condition} THEN {step.value or 'CASE'}")
                 self._tests += 1
+                self._conditions.add(condition)
             elif len(lines) == 1:
                 return str(step.value)
             else:
                 lines += [f"{indent}  ELSE {step.value}", f"{indent}END"]
-            if self._tests > MOST_TESTS or step.nesting > _DEEPEST_NESTING:
+            if self._tests > MOST_TESTS or len(self._conditions) > MOST_CONDITIONS or step.nesting > _DEEPEST_NESTING:
                 raise self._program.too_large("SQL", instead="onnx")
         return "\n".join(lines)
 
@@ -134,14 +137,15 @@ class _Query:
             self._program.printer_warnings += self._cleaned[feature].warnings
         return self._cleaned[feature]
 
-    def select(self, columns: list[str], sums: Sequence[str] = ()) -> str:
-        """`columns` read the `sums` if there are any, and otherwise the cleaned columns."""
+    def select(self, columns: list[str], sums: Mapping[str, list[str]] = {}) -> str:
+        """`sums` are subqueries that each read the last, and number their columns. `columns` read the very last."""
         aliases = {name: self._names.new(name) for name in self._kept}
         subqueries = self._cleaning([_as(cell(name), alias) for name, alias in aliases.items()])
         is_cheap_to_copy = self._tests <= _MOST_UNFENCED and len(self._stages.levels) <= 1
         fences = dict.fromkeys(subqueries, not is_cheap_to_copy)
-        if sums:
-            subqueries["sums"], fences["sums"] = [*(f"t.{alias}" for alias in aliases.values()), *sums], True
+        for name, values in sums.items():
+            numbered = (f"{value} AS treecli_{at}" for at, value in enumerate(values))
+            subqueries[name], fences[name] = [*(f"t.{alias}" for alias in aliases.values()), *numbered], True
         parts, source = [], self._table
         for name, selected in subqueries.items():
             body = f"{_select(selected, source)} {self._dialect.fence * fences[name]}".rstrip()

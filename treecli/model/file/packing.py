@@ -52,19 +52,25 @@ def packed_size(layouts: Iterable[Layout]) -> int:
 
 
 def packed_trees(
-    layouts: Sequence[Layout], block: memoryview, features: Sequence[Column], class_count: int, file_name: str
+    layouts: Sequence[tuple[Layout, int]],
+    block: memoryview,
+    features: Sequence[Column],
+    class_count: int,
+    file_name: str,
 ) -> Trees:
+    """Each layout comes with the sum that its tree adds to."""
     kinds = np.array([column.kind for column in features])
     frequent_counts = np.array([column.vocabulary.frequent_count for column in features])
     limits = np.array([_LIMITS.get(column.kind, (-np.inf, np.inf)) for column in features])
     columns = Columns(limits, kinds == "categorical", frequent_counts, class_count)
-    trees = [_PackedTree(layout, block, columns, file_name) for layout in layouts]
+    trees = [_PackedTree(*layout, block, columns, file_name) for layout in layouts]
     return Trees(trees if len(trees) > 1 else [trees[0].unpack()])  # a lone tree is sure to be wanted
 
 
 @dataclass
 class _PackedTree:
     layout: Layout
+    adds_to: int
     block: memoryview
     columns: Columns
     file_name: str
@@ -82,7 +88,7 @@ class _PackedTree:
 
     def unpack(self) -> Tree:
         with refusing_damage(self.file_name):
-            return from_arrays({name: self._array(name) for name in _NAMES}, self.columns)
+            return from_arrays({name: self._array(name) for name in _NAMES}, self.columns, self.adds_to)
 
     def _array(self, name: ArrayName) -> NDArray[Any]:
         dtype, offset, length = self.layout.get(name, _ABSENT)

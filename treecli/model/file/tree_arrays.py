@@ -61,14 +61,14 @@ def to_arrays(tree: Tree) -> Arrays:
     return arrays
 
 
-def from_arrays(arrays: Arrays, columns: Columns) -> Tree:
+def from_arrays(arrays: Arrays, columns: Columns, adds_to: int) -> Tree:
     """`arrays` has every name, if only for an empty array."""
     nodes, lists = _nodes(arrays, columns)
     splits, rows = len(nodes) // 2, arrays["rows"]
     require(len(rows) == splits + 1 and rows.all() and rows.sum() < 2**31, "row counts")
     if columns.class_count:
         return Tree(nodes, lists, _class_leaves(arrays, rows.astype(np.int32), columns.class_count))
-    return Tree(nodes, lists, _value_leaves(arrays, rows.astype(np.int32)), _inner_values(arrays, splits))
+    return Tree(nodes, lists, _value_leaves(arrays, rows.astype(np.int32), adds_to), _inner_values(arrays, splits))
 
 
 def _nodes(arrays: Arrays, columns: Columns) -> tuple[NDArray[Any], Ints]:
@@ -135,13 +135,13 @@ def _are_figures(values: Floats, impurities: Floats) -> bool:
     return bool((abs(values) < 1e150).all() and ((impurities >= 0) & (impurities < 1e300)).all())
 
 
-def _value_leaves(arrays: Arrays, rows: Ints) -> ValueLeaves:
+def _value_leaves(arrays: Arrays, rows: Ints, adds_to: int) -> ValueLeaves:
     weights, values, stored = arrays["weights"], arrays["values"], arrays["impurities"]
     require(len(weights) == len(values) == len(rows) and len(stored) == (rows > 1).sum(), "leaves")
     require(_are_weights(weights) and _are_figures(values, stored), "leaves")
     impurities = np.zeros(len(rows))
     impurities[np.flatnonzero(rows > 1)] = stored
-    return ValueLeaves(rows, weights, values, impurities)
+    return ValueLeaves(rows, weights, values, impurities, adds_to)
 
 
 def _inner_values(arrays: Arrays, splits: int) -> InnerValues | None:

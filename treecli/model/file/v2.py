@@ -15,10 +15,11 @@ from treecli.data.schema import PLAINLY, Column, Schema
 from treecli.io.dates import EARLIEST, LATEST
 from treecli.kernel.criteria import CRITERIA, criterion_named
 from treecli.model.decision import Decision
-from treecli.model.ensemble import Ensemble, Kind, Link
+from treecli.model.ensemble import BOOSTED, Ensemble, Kind
 from treecli.model.file.damage import Impossible, require
 from treecli.model.file.packing import Layout, pack, packed_size, packed_trees
 from treecli.model.intervals import Intervals
+from treecli.model.links import LINKS, Link
 from treecli.model.model import Trained
 from treecli.model.report import Report, ScoresOfTask
 from treecli.model.scores import ClassificationScores, RegressionScores, Scores
@@ -31,6 +32,7 @@ _INTERVAL_FORESTS = ("centre", "scale")
 class _Tree(Struct, omit_defaults=True, forbid_unknown_fields=True):
     arrays: Layout
     scale: _Finite = 1.0
+    adds_to: Annotated[int, Meta(ge=0)] = 0
 
 
 class _Ensemble(Struct, forbid_unknown_fields=True):  # since to ignore a part would change the answers
@@ -90,6 +92,7 @@ def write(model: Trained) -> tuple[str, bytes]:
 
 
 def _stored(ensemble: Ensemble, block: io.BytesIO) -> _Ensemble:
+    sums = [tree.leaves.adds_to for tree in ensemble.trees] if ensemble.is_boosted else [0] * len(ensemble.trees)
     return _Ensemble(
         kind=ensemble.kind,
         criterion=ensemble.criterion.name,
@@ -97,7 +100,7 @@ def _stored(ensemble: Ensemble, block: io.BytesIO) -> _Ensemble:
         divisor=ensemble.divisor,
         link=ensemble.link,
         hard_voting=ensemble.hard_voting,
-        trees=[_Tree(*parts) for parts in zip(pack(ensemble.trees, block), ensemble.scales, strict=True)],
+        trees=[_Tree(*parts) for parts in zip(pack(ensemble.trees, block), ensemble.scales, sums, strict=True)],
     )
 
 
@@ -107,9 +110,10 @@ def read(document: Any, arrays: memoryview, name: str) -> Trained:
     require(packed_size(tree.arrays for one in _ensembles(meta) for tree in one.trees) == len(arrays), "array sizes")
 
     def opened(stored: _Ensemble, features: list[Column]) -> Ensemble:
+        layouts = [(tree.arrays, tree.adds_to) for tree in stored.trees]
         return Ensemble(
             kind=stored.kind,
-            trees=packed_trees([tree.arrays for tree in stored.trees], arrays, features, len(schema.classes), name),
+            trees=packed_trees(layouts, arrays, features, _leaf_classes(stored, schema), name),
             criterion=criterion_named(stored.criterion),
             base=stored.base,
             scales=[tree.scale for tree in stored.trees],
@@ -148,6 +152,7 @@ def _checked(document: Any) -> _Meta[Scores]:
         and len(report.baseline) == max(classes, 1)
         and all(len(getattr(scores, "classes", ())) >= classes for scores in report.scores.values())
         and all(_is_sound(ensemble, schema) for ensemble in _ensembles(meta))
+        and (not report.candidates or sum(one.kept for one in report.candidates) == 1)
         and (meta.decision is None or classes == 2)
         and (intervals is None or (not classes and max(intervals.features, default=0) < len(schema.features))),
         "description",
@@ -155,11 +160,20 @@ def _checked(document: Any) -> _Meta[Scores]:
     return meta
 
 
+def _leaf_classes(ensemble: _Ensemble, schema: Schema) -> int:
+    """None, if its leaves hold numbers."""
+    return 0 if ensemble.kind in BOOSTED else len(schema.classes)
+
+
 def _is_sound(ensemble: _Ensemble, schema: Schema) -> bool:
+    link, classes = LINKS[ensemble.link], len(schema.classes)
     return (
-        len(ensemble.base) == max(len(schema.classes), 1)
+        link.scale(classes) is not None
+        and (link.scale(classes) == "probability") == bool(_leaf_classes(ensemble, schema))
+        and len(ensemble.base) + link.mirrored == max(classes, 1)
+        and all(tree.adds_to < len(ensemble.base) for tree in ensemble.trees)
         and ensemble.criterion in CRITERIA
-        and CRITERIA[ensemble.criterion].task == schema.task
+        and (CRITERIA[ensemble.criterion].task == "classification") == bool(_leaf_classes(ensemble, schema))
         and (ensemble.kind != "tree" or len(ensemble.trees) == 1)
     )
 

@@ -1,0 +1,41 @@
+"""From the sums to the prediction or probabilities, as subqueries whose columns are treecli_0 and so on."""
+
+from collections.abc import Callable
+
+from treecli.export.sql import literals
+from treecli.model.links import MOST_EXPONENT, Link
+
+Subqueries = dict[str, list[str]]
+
+
+def _columns(count: int) -> list[str]:
+    return [f"t.treecli_{at}" for at in range(count)]
+
+
+def _exp(value: str) -> str:
+    """PostgreSQL fails on a result that is too large or too small."""
+    most = MOST_EXPONENT
+    return f"EXP(CASE WHEN {value} > {most} THEN {most} WHEN {value} < -{most} THEN -{most} ELSE {value} END)"
+
+
+def _softmax(count: int) -> Subqueries:
+    *sums, extra = _columns(count + 1)
+    # The databases have no name in common for the greatest of some columns.
+    whens = [
+        "WHEN " + " AND ".join(f"{one} >= {later}" for later in sums[at + 1 :]) + f" THEN {one}"
+        for at, one in enumerate(sums[:-1])
+    ]
+    return {
+        "highest": [*sums, literals.case(*whens, f"ELSE {sums[-1]}") if whens else sums[0]],
+        "powers": [_exp(f"{one} - {extra}") for one in sums],
+        "total": [*sums, " + ".join(sums)],
+        "shares": [f"{one} / {extra}" for one in sums],
+    }
+
+
+INVERSE_LINKS: dict[Link, Callable[[int], Subqueries]] = {
+    "identity": lambda count: {},
+    "log": lambda count: {"linked": list(map(_exp, _columns(count)))},
+    "logistic": lambda count: {"shares": [f"1 / (1 + {_exp(sign + _columns(1)[0])})" for sign in ("", "-")]},
+    "softmax": _softmax,
+}

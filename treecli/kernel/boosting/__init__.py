@@ -1,0 +1,1 @@
+"""Gradient boosting on binned columns. Start reading at booster.py."""

@@ -1,0 +1,267 @@
+"""A node's best split, from its histogram. A side scores gradient² / (hessian + l2), and a split gains the rise."""
+
+import cython
+from cython.cimports.libc.math import NAN, log
+from cython.cimports.libc.string import memset
+from cython.cimports.treecli.kernel.boosting.histogram import histogram_of
+from cython.cimports.treecli.kernel.boosting.structs import (
+    MAX_BINS,
+    Branch,
+    Job,
+    Params,
+    Shard,
+    Split,
+    Sums,
+    Units,
+    hessian_of,
+    minus,
+    plus,
+    rows_of,
+)
+from cython.cimports.treecli.kernel.rng import draw_below, draw_share
+from cython.cimports.treecli.kernel.structs import FEW_CATEGORIES, IS_MISSING, THRESHOLD, Node
+
+# With a and b for the two sides' hessians plus l2, and g for the Yes side's gradient, a split gains
+#     (g - a * slope)² / (a * b) * both - shrinkage,
+# which loses fewer digits than the difference of the scores would.
+Search = cython.struct(
+    params=Params,
+    units=Units,
+    total=Sums,
+    both=cython.double,  # a + b
+    slope=cython.double,
+    shrinkage=cython.double,  # what it costs that l2 then weighs on two leaves
+    least_gain=cython.double,
+    # The rest is for one column.
+    feature=cython.int,
+    lot=cython.int,
+    random=cython.ulonglong,
+)
+Cut = cython.struct(at=cython.int, yes=Sums)
+LOGS = cython.declare(cython.double[258], [log(max(count, 1)) for count in range(258)])
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def find_split(
+    job: cython.pointer[cython.const[Job]],
+    shard: cython.pointer[cython.const[Shard]],
+    branch: cython.pointer[cython.const[Branch]],
+    seed: cython.ulonglong,
+    best: cython.pointer[Split],
+) -> cython.void:
+    """Among the shard's columns. Every thread draws the same sample of all columns from the seed."""
+    s = cython.declare(Search)
+    s.params, s.units, s.total = job.params, shard.units, branch.sums
+    hessian: cython.double = max(hessian_of(s.total, cython.address(s.units)), s.units.min_hessian) + s.units.l2
+    score: cython.double = s.total.gradient * (s.total.gradient / hessian)
+    s.both = hessian + s.units.l2
+    s.slope, s.shrinkage = s.total.gradient / s.both, score * (s.units.l2 / s.both)
+    s.least_gain = max(s.units.min_gain, 1e-12 * score)
+    histogram: cython.pointer[Sums] = histogram_of(job, branch)
+    wanted: cython.int = s.params.max_features
+    feature: cython.int
+    best.gain = best.merit = 0
+    for feature in range(shard.last_column):
+        if draw_below(cython.address(seed), job.column_count - feature) >= wanted:
+            continue
+        wanted -= 1
+        if feature < shard.first_column:
+            continue
+        s.feature, s.random = feature, ~seed
+        s.lot = draw_below(cython.address(s.random), 1 << 30)
+        if job.columns[feature].categorical:
+            _search_categories(
+                cython.address(s), histogram + job.columns[feature].start, job.columns[feature].bins, best
+            )
+        else:
+            _search_thresholds(
+                cython.address(s), histogram + job.columns[feature].start, job.columns[feature].bins, best
+            )
+    if best.gain and not best.node.missing_seen:
+        best.is_yes[0] = best.node.missing_yes = _is_larger(cython.address(s), best.yes)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def is_better(one: cython.pointer[cython.const[Split]], other: cython.pointer[cython.const[Split]]) -> cython.bint:
+    return one.merit > other.merit or (one.merit == other.merit and one.merit > 0 and one.lot < other.lot)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _rounded(merit: cython.double) -> cython.double:
+    """To 32 bits, so that merits tie if only rounding parts them."""
+    spread: cython.double = merit * 2097153.0
+    return spread - (spread - merit)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_larger(s: cython.pointer[Search], side: Sums) -> cython.bint:
+    return rows_of(side, cython.address(s.units)) > rows_of(minus(s.total, side), cython.address(s.units))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_allowed(s: cython.pointer[Search], yes: Sums) -> cython.bint:
+    units: cython.pointer[Units] = cython.address(s.units)
+    no: Sums = minus(s.total, yes)
+    rows: cython.int = min(rows_of(yes, units), rows_of(no, units))
+    return rows >= s.params.min_samples_leaf and min(hessian_of(yes, units), hessian_of(no, units)) >= units.min_hessian
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _takes(s: cython.pointer[Search], yes: Sums, penalty: cython.double, best: cython.pointer[Split]) -> cython.bint:
+    """If this split is the best so far, start to record it."""
+    rival = cython.declare(Split)
+    hessian: cython.double = hessian_of(yes, cython.address(s.units)) + s.units.l2
+    excess: cython.double = yes.gradient - hessian * s.slope
+    gain: cython.double = excess * excess / (hessian * (s.both - hessian)) * s.both - s.shrinkage
+    rival.merit, rival.lot = _rounded(gain - penalty), s.lot
+    if gain < s.least_gain or not is_better(cython.address(rival), best):
+        return False
+    best.gain, best.merit, best.lot, best.yes, best.cut = gain, rival.merit, s.lot, yes, 0
+    memset(best.is_yes, 0, MAX_BINS)
+    return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _search_thresholds(
+    s: cython.pointer[Search], bins: cython.pointer[cython.const[Sums]], count: cython.int, best: cython.pointer[Split]
+) -> cython.void:
+    """Missing values are tried on the No side, alone, and on the Yes side."""
+    missing: Sums = bins[0]
+    has_missing: cython.bint = missing.hessian != 0
+    missing_yes: cython.int
+    cut: Cut
+    if has_missing and _is_allowed(s, missing) and _takes(s, missing, 0, best):
+        best.node, best.is_yes[0] = Node(NAN, s.feature, 0, 0, IS_MISSING, True, True), True
+    for missing_yes in range(1 + has_missing):
+        cut = _best_cut(s, bins, count - 1, missing_yes, best.merit)
+        if not cut.at or not _takes(s, cut.yes, 0, best):
+            continue
+        best.cut = cut.at
+        best.node = Node(NAN, s.feature, 0, 0, THRESHOLD, missing_yes, has_missing)
+        memset(best.is_yes, 1, best.cut + 1)
+        best.is_yes[0] = missing_yes
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _best_cut(
+    s: cython.pointer[Search],
+    bins: cython.pointer[cython.const[Sums]],
+    last: cython.int,
+    missing_yes: cython.bint,
+    least_gain: cython.double,
+) -> Cut:
+    """Of all cuts between the node's values, or of a few, evenly spaced from a random start. At 0 for none."""
+    row_bits: cython.int = s.units.row_bits
+    l2: cython.double = s.units.l2
+    both: cython.double = s.both
+    slope: cython.double = s.slope
+    bar: cython.double = (least_gain + s.shrinkage) / both * (1 - 1e-9)  # so that gains compare with no division
+    yes: Sums = Sums(bins[0].gradient * missing_yes, bins[0].hessian * missing_yes)
+    best: Cut = Cut(0, yes)
+    at: cython.Py_ssize_t = 1
+    while at < last and not bins[at].hessian:
+        at += 1
+    while at < last and not bins[last].hessian:
+        last -= 1
+    stride: cython.Py_ssize_t = 1 << 16  # in 65,536ths of a bin
+    place: cython.Py_ssize_t = at << 16
+    if 0 < s.params.cuts < last - at:
+        stride = ((last - at) << 16) // s.params.cuts
+        place += draw_below(cython.address(s.random), stride)
+    while place >> 16 < last:
+        yes = plus(yes, bins[at])
+        while at < place >> 16:
+            at += 1
+            yes = plus(yes, bins[at])
+        hessian: cython.double = (yes.hessian >> row_bits) + l2
+        excess: cython.double = yes.gradient - hessian * slope
+        product: cython.double = hessian * (both - hessian)
+        if excess * excess > bar * product and _is_allowed(s, yes):
+            best, bar = Cut(at, yes), excess * excess / product * (1 + 1e-11)
+        at, place = at + 1, place + stride
+    return best
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _search_categories(
+    s: cython.pointer[Search], bins: cython.pointer[cython.const[Sums]], count: cython.int, best: cython.pointer[Split]
+) -> cython.void:
+    """The categories in order of their own step, cut in two. Those that cannot be named are one group, and say No."""
+    order = cython.declare(cython.int[256])
+    steps = cython.declare(cython.double[256])
+    units: cython.pointer[Units] = cython.address(s.units)
+    rest: Sums = bins[count - 1]
+    smoothing: cython.double = (
+        s.params.category_smoothing * hessian_of(s.total, units) / rows_of(s.total, units) + units.min_hessian
+    )
+    usual: cython.double = s.total.gradient / (hessian_of(s.total, units) + units.min_hessian)
+    groups: cython.int = 0
+    group: Sums
+    step: cython.double
+    at: cython.int
+    i: cython.int
+    for i in range(count):
+        group = rest if i == count - 1 else bins[i]
+        if not group.hessian:
+            continue
+        if 0 < i < count - 1 and rows_of(group, units) < s.params.category_rows:
+            rest = plus(rest, group)
+            continue
+        step, at = (group.gradient - usual * hessian_of(group, units)) / (hessian_of(group, units) + smoothing), groups
+        while at and steps[at - 1] > step:
+            steps[at], order[at], at = steps[at - 1], order[at - 1], at - 1
+        steps[at], order[at], groups = step, i, groups + 1
+    first: Sums = Sums(0, 0)
+    has_rest: cython.bint = False
+    ways: cython.double = 0  # the logarithm of how many sets have so many groups
+    chosen: cython.int = 0
+    rest_is_first: cython.bint = False
+    start: cython.double = draw_share(cython.address(s.random))
+    share: cython.double = s.params.cuts / max(groups - 1.0, 1.0)
+    for i in range(1, groups):
+        has_rest |= order[i - 1] == count - 1
+        first = plus(first, rest if order[i - 1] == count - 1 else bins[order[i - 1]])
+        ways += LOGS[groups - i + 1] - LOGS[i]
+        if s.params.cuts and cython.cast(cython.int, start + i * share) == cython.cast(
+            cython.int, start + (i - 1) * share
+        ):
+            continue
+        if _is_allowed(s, first) and _takes(
+            s, first, s.params.category_penalty * units.null_gain * (ways - LOGS[groups]), best
+        ):
+            chosen, rest_is_first = i, has_rest
+    if not chosen:
+        return
+    first_is_yes: cython.bint = not (rest_is_first if rest.hessian else _is_larger(s, best.yes))
+    has_missing: cython.bint = bins[0].hessian != 0
+    if has_missing and (order[0] == 0 if chosen == 1 else False):
+        first_is_yes = True
+    elif has_missing and chosen == groups - 1 and order[chosen] == 0:
+        first_is_yes = False
+    if not first_is_yes:
+        best.yes = minus(s.total, best.yes)
+    for i in range(groups):
+        best.is_yes[order[i]] = (i < chosen) == first_is_yes
+    only_missing: cython.bint = best.is_yes[0] and best.yes.hessian == bins[0].hessian
+    best.node = Node(NAN, s.feature, 0, 0, IS_MISSING if only_missing else FEW_CATEGORIES, best.is_yes[0], has_missing)

@@ -1,0 +1,145 @@
+# What the booster's files share. kernel/layout.py describes `Column` and `Grown` to Python.
+
+from treecli.kernel.structs cimport Node
+
+cdef enum:
+    MAX_BINS = 256  # bin 0 is for missing values
+    BLOCK = 2048  # rows that are worked on together. No two threads share a block
+
+cdef struct Column:
+    int start  # of its bins in a histogram
+    int bins
+    int categorical  # then its last bin is for the categories that no question may name
+
+cdef struct Params:  # learn/booster.py says what each means
+    double learning_rate
+    double subsample
+    double l2
+    double min_hessian
+    double min_gain
+    double ccp_alpha
+    double category_penalty
+    double category_smoothing
+    int category_rows
+    int max_depth
+    int max_leaf_nodes
+    int min_samples_split
+    int min_samples_leaf
+    int max_features
+    int cuts
+    unsigned long long seed
+
+cdef struct Derivatives:  # of a row's loss, times its weight
+    double gradient
+    double hessian
+
+# Derivatives in fixed point. Whole numbers add up to the same in any order, and so on any number of threads, and one
+# histogram less another is exact.
+cdef struct Sums:
+    long long gradient
+    long long hessian  # in the high bits. The low `row_bits` count the rows
+
+cdef struct Units:  # of one tree's Sums
+    double gradient_scale
+    double hessian_scale
+    int row_bits
+    double l2  # these four are in those units
+    double min_hessian
+    double min_gain
+    double null_gain  # what a split at random gains on average
+
+cdef struct Split:
+    double gain  # 0 for none
+    double merit  # the gain less any penalty, by which splits compete
+    int lot  # of equal merits, the lower wins
+    int cut  # a threshold's last Yes bin
+    Node node
+    Sums yes
+    unsigned char is_yes[MAX_BINS]
+
+cdef struct Span:  # of a shard's list of rows
+    int start
+    int end
+
+cdef struct Branch:  # a node while its tree grows
+    Sums sums
+    Span drawn  # the rows that the tree learns from
+    Span idle  # the others, which only need their scores brought up to date
+    int depth
+    int slot  # which histogram is its own
+    int yes  # its Yes child, with No next; 0 for a leaf
+    int leaves  # under it
+    int place  # among the nodes, depth first
+    double value
+    double weight
+    double gain_below
+    Split split
+
+cdef struct Grown:  # a finished node
+    Node node
+    double value
+    double weight
+    double impurity
+    int rows
+    int cut
+    unsigned char yes_bins[32]  # a bit for each
+
+cdef struct Shard:  # one thread's rows, and its own copy of the tree
+    long long meetings  # how often it has waited for the others
+    char _apart[120]  # they keep reading that, so it has cache lines to itself
+    int rank
+    Span rows
+    int first_column  # those that it searches
+    int last_column
+    Units units
+    Sums total
+    Sums* histogram
+    Branch* branches
+    int size  # branches
+    int* heap  # those that have a split to make, with the best first
+    int waiting
+    Split proposals[2]
+
+cdef struct Job:  # what all the threads share
+    Params params
+    Py_ssize_t rows
+    int column_count
+    int total_bins
+    const Column* columns
+    const unsigned char* by_column  # the bins, features by rows
+    const unsigned char* by_row
+    const double* targets
+    const double* weights
+    Derivatives* derivatives
+    int* drawn  # each shard lists its rows in its own part of these three
+    int* idle
+    int* spare
+    Sums* histograms
+    int slots  # the last two are lent for a moment
+    Shard* shards
+    int shard_count
+
+cdef extern from *:
+    """
+    static inline void* treecli_opaque(void* address) {
+    #if defined(__GNUC__)
+        __asm__("" : "+r"(address));
+    #endif
+        return address;
+    }
+    """
+    # The same address, which the compiler then keeps whole, and does not add up again at each use.
+    Sums* opaque "treecli_opaque" (Sums* address) nogil
+
+
+cdef inline Sums plus(Sums a, Sums b) noexcept nogil:
+    return Sums(a.gradient + b.gradient, a.hessian + b.hessian)
+
+cdef inline Sums minus(Sums a, Sums b) noexcept nogil:
+    return Sums(a.gradient - b.gradient, a.hessian - b.hessian)
+
+cdef inline int rows_of(Sums sums, const Units* units) noexcept nogil:
+    return sums.hessian & ((<long long> 1 << units.row_bits) - 1)
+
+cdef inline double hessian_of(Sums sums, const Units* units) noexcept nogil:
+    return sums.hessian >> units.row_bits

@@ -1,0 +1,146 @@
+"""Running the kernel's booster on a team of threads, and making trees of what it grows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treecli.arrays import Floats, Ints
+from treecli.kernel import shape
+from treecli.kernel.boosting.booster import Booster
+from treecli.kernel.layout import GROWN, MASK_BITS, SplitKind
+from treecli.learn.bins import BinnedRows
+from treecli.learn.losses import Loss
+from treecli.learn.monitor import Monitor
+from treecli.model.leaves import ValueLeaves
+from treecli.model.tree import InnerValues, Tree
+from treecli.threads import in_step, thread_count
+
+_NO_LIMIT = 2**31 - 1
+_HISTOGRAM_BYTES = 64 << 20
+_STEPS_AT_A_TIME = 100_000_000  # about a twentieth of a second between chances to report or stop
+_LEAST_ROWS_A_THREAD, _LEAST_CELLS_A_THREAD = 2048, 40_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoostParams:
+    """The size limits mean what they do for any tree. The last four are for boosters whose settings are ours."""
+
+    learning_rate: float = 0.1
+    subsample: float = 1.0  # the chance that a tree learns from a row
+    l2: float = 0.0
+    min_hessian: float = 1e-3  # in a leaf
+    max_depth: int = _NO_LIMIT
+    max_leaf_nodes: int = 31
+    min_samples_split: int = 2
+    min_samples_leaf: int = 20
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    max_features: int = _NO_LIMIT  # drawn at each node
+    seed: tuple[int, ...] = (0,)
+    category_rows: int = 1  # a category with fewer at a node is not named there
+    category_smoothing: float = 0.0  # so many average rows are added to each when they are put in order
+    category_penalty: float = 0.0  # a set of categories must gain more, the more sets of its size there are
+    cuts: int = 0  # how many of a column's cuts to try, from a random start; 0 for all
+
+    def steps(self, data: BinnedRows) -> float:
+        """About how many additions a tree takes."""
+        rows, features = len(data.targets), len(data.by_column)
+        leaves = self._leaves(rows)
+        levels = math.log2(leaves)
+        return rows * (features * self.subsample * (1 + levels / 3) + 4 * levels + 12) + 4 * leaves * data.total_bins
+
+    def _leaves(self, rows: int) -> int:
+        return max(min(self.max_leaf_nodes, rows // self.min_samples_leaf, 1 << min(self.max_depth, 31)), 1)
+
+    def for_kernel(self, data: BinnedRows) -> dict[str, Any]:
+        weight = float(data.weights.sum()) * self.subsample
+        params = asdict(self) | {
+            "max_leaf_nodes": self._leaves(len(data.targets)),
+            "min_samples_split": max(self.min_samples_split, 2 * self.min_samples_leaf),
+            "min_gain": self.min_impurity_decrease * weight,
+            "ccp_alpha": self.ccp_alpha * weight,
+        }
+        seed = np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0]
+        return {name: min(value, _NO_LIMIT) if type(value) is int else value for name, value in params.items()} | {
+            "seed": seed
+        }
+
+
+def boost(
+    data: BinnedRows,
+    loss: Loss,
+    params: BoostParams,
+    scores: Floats,
+    rounds: range,
+    monitor: Monitor,
+    jobs: int | None = 1,
+    keeps_trees: bool = False,
+) -> list[Tree]:
+    """Add these rounds to `scores`, which are outputs by rows. Rows of weight 0 are scored, but teach nothing."""
+    limits, outputs, steps = params.for_kernel(data), len(scores), params.steps(data)
+    threads, leaves = team_size(data, jobs), limits["max_leaf_nodes"]
+    slots = max(min(leaves, _HISTOGRAM_BYTES // (16 * data.total_bins)), 1) + 2
+    tables = data.by_column, data.by_row, data.columns, data.targets, data.weights
+    booster = Booster(*tables, scores, loss.derivatives(), limits, slots, threads)
+    batch, end = max(int(_STEPS_AT_A_TIME // steps), 1), rounds.stop * outputs
+    trees: list[Tree] = []
+    grown = np.empty(keeps_trees * min(batch, len(rounds) * outputs) * 2 * leaves, GROWN)
+
+    def run(rank: int, numbers: range) -> int:
+        return int(booster.run(rank, numbers.start, numbers.stop, grown.view(np.uint8)))
+
+    def after(numbers: range, written: int) -> None:
+        trees.extend(_trees(grown[:written], data, numbers.start, outputs) if written else ())
+        monitor.advance(len(numbers) * steps)
+
+    batches = (range(first, min(first + batch, end)) for first in range(rounds.start * outputs, end, batch))
+    in_step(run, after, batches, threads, monitor.stop)
+    return trees
+
+
+def team_size(data: BinnedRows, jobs: int | None) -> int:
+    """Threads that wait by spinning need a core each, and enough work between waits."""
+    useful = min(len(data.targets) // _LEAST_ROWS_A_THREAD, data.by_row.size // _LEAST_CELLS_A_THREAD)
+    return 1 if useful < 2 or jobs == 1 else min(thread_count(jobs), thread_count(None), useful)
+
+
+def _trees(grown: NDArray[Any], data: BinnedRows, first: int, outputs: int) -> Iterator[Tree]:
+    """`grown` has whole trees one after another, of which the first has this number."""
+    nodes = grown["node"].copy()
+    kinds, features = nodes["kind"], nodes["feature"]
+    compares, lists, is_leaf = kinds == SplitKind.THRESHOLD, kinds == SplitKind.FEW_CATEGORIES, kinds == SplitKind.LEAF
+    nodes["threshold"][compares] = data.meanings[features[compares], grown["cut"][compares]]
+    many = lists & (data.frequent_counts[features] > MASK_BITS)
+    few = lists & ~many
+    nodes["listed"][few] = np.ascontiguousarray(grown["yes_bins"][few, :8]).view("<u8")[:, 0] >> 1
+    kinds[many] = SplitKind.MANY_CATEGORIES
+    leaves = [grown[name][is_leaf] for name in ("rows", "weight", "value", "impurity")]
+    inner = [grown[name][~is_leaf] for name in ("value", "impurity")]
+    # A tree ends where its leaves first outnumber its splits.
+    ends = np.flatnonzero(np.diff(np.maximum.accumulate(np.maximum(np.cumsum(2 * is_leaf - 1), 0)), prepend=0)) + 1
+    for at, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
+        own = nodes[start:end]
+        shape.link_nodes(own)
+        listed = _list_categories(own, grown["yes_bins"][start:end], np.flatnonzero(many[start:end]), data)
+        own_leaves, splits = slice((start + at) // 2, (end + at + 1) // 2), slice((start - at) // 2, (end - at) // 2)
+        rows, weights, values, impurities = (part[own_leaves] for part in leaves)
+        yield Tree(
+            own,
+            listed,
+            ValueLeaves(rows, weights, values, impurities, adds_to=(first + at) % outputs),
+            InnerValues(*(part[splits] for part in inner)),
+        )
+
+
+def _list_categories(nodes: NDArray[Any], yes_bins: NDArray[np.uint8], listing: Ints, data: BinnedRows) -> Ints:
+    lists: list[float] = []
+    for node in listing:
+        categories = data.meanings[nodes["feature"][node], np.unpackbits(yes_bins[node], bitorder="little") > 0]
+        nodes["listed"][node] = len(lists)
+        lists += [len(categories), *categories]
+    return np.array(lists, np.int32)

@@ -1,0 +1,39 @@
+"""What is said of the models that were tried, as plain strings that the terminal and the page both use."""
+
+from treecli.model.model import Trained
+from treecli.options import spell
+from treecli.words import percent, short_number
+
+_LOSS_NAMES = {"squared_error": "RMSE", "absolute_error": "MAE", "poisson": "deviance"}
+
+
+def _loss_name(model: Trained) -> str:
+    return _LOSS_NAMES.get(str(model.report.options.criterion), "Brier loss")
+
+
+def candidate_table(model: Trained) -> list[list[str]]:
+    """The headings first."""
+    has_classes = bool(model.schema.classes)
+    accuracy = "balanced accuracy" if model.is_reweighted else "accuracy"
+    return [
+        ["model", f"held-out {_loss_name(model)}", *[accuracy] * has_classes, ""],
+        *(
+            [one.model, short_number(one.loss, 4), *[percent(one.accuracy, 1)] * has_classes, "← kept" * one.kept]
+            for one in model.report.candidates
+        ),
+    ]
+
+
+def readable_text(model: Trained) -> str | None:
+    """What a single tree gives up against the model that was kept."""
+    kept = next(one for one in model.report.candidates if one.kept)
+    tree = next((one for one in model.report.candidates if one.model == "tree"), None)
+    if tree is None:
+        return None
+    if tree is kept:
+        return "Nothing did better than a single tree, which you can read."
+    more = f"{percent(tree.loss / kept.loss - 1, 1)} more" if kept.loss else "more"
+    fewer = ""
+    if tree.accuracy is not None and kept.accuracy is not None and kept.accuracy - tree.accuracy >= 0.0005:
+        fewer = f", and is right on {percent(kept.accuracy - tree.accuracy, 1)} fewer of the rows"
+    return f"A tree that you can read ({spell('model', 'tree')}) has {more} {_loss_name(model)}{fewer}."
