@@ -12,10 +12,11 @@ from cython.cimports.treecli.kernel.structs import LEAF, Node
 
 
 def link_nodes(nodes: Node[::1]) -> None:
-    """Fill in `no` from the kinds alone, which must form one whole tree."""
+    """Fill in `no` from the kinds alone, which must form whole trees. Each is numbered from 0."""
     waiting: cython.int[::1] = np.empty(nodes.shape[0], np.int32)
     top: cython.Py_ssize_t = 0
     leaves: cython.int = 0
+    root: cython.Py_ssize_t = 0
     at: cython.Py_ssize_t
     with cython.nogil:
         for at in range(nodes.shape[0]):
@@ -27,7 +28,9 @@ def link_nodes(nodes: Node[::1]) -> None:
             leaves += 1
             if top:
                 top -= 1
-                nodes[waiting[top]].no = at + 1
+                nodes[waiting[top]].no = at + 1 - root
+            else:
+                leaves, root = 0, at + 1
 
 
 def outline(nodes: cython.const[Node][::1]) -> Any:

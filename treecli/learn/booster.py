@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from treecli.learn.bins import BinnedRows
 from treecli.learn.losses import Loss
 from treecli.learn.monitor import Monitor
 from treecli.model.leaves import ValueLeaves
+from treecli.model.runs import parted
 from treecli.model.tree import InnerValues, Tree
 from treecli.threads import in_step, thread_count
 
@@ -119,22 +119,11 @@ def _trees(grown: NDArray[Any], data: BinnedRows, first: int, outputs: int) -> I
     few = lists & ~many
     nodes["listed"][few] = np.ascontiguousarray(grown["yes_bins"][few, :8]).view("<u8")[:, 0] >> 1
     kinds[many] = SplitKind.MANY_CATEGORIES
-    leaves = [grown[name][is_leaf] for name in ("rows", "weight", "value", "impurity")]
-    inner = [grown[name][~is_leaf] for name in ("value", "impurity")]
-    # A tree ends where its leaves first outnumber its splits.
-    ends = np.flatnonzero(np.diff(np.maximum.accumulate(np.maximum(np.cumsum(2 * is_leaf - 1), 0)), prepend=0)) + 1
-    for at, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
-        own = nodes[start:end]
-        shape.link_nodes(own)
-        listed = _list_categories(own, grown["yes_bins"][start:end], np.flatnonzero(many[start:end]), data)
-        own_leaves, splits = slice((start + at) // 2, (end + at + 1) // 2), slice((start - at) // 2, (end - at) // 2)
-        rows, weights, values, impurities = (part[own_leaves] for part in leaves)
-        yield Tree(
-            own,
-            listed,
-            ValueLeaves(rows, weights, values, impurities, adds_to=(first + at) % outputs),
-            InnerValues(*(part[splits] for part in inner)),
-        )
+    shape.link_nodes(nodes)
+    listed = _list_categories(nodes, grown["yes_bins"], np.flatnonzero(many), data)
+    rows, weights, values, impurities = (grown[name][is_leaf] for name in ("rows", "weight", "value", "impurity"))
+    inner = InnerValues(grown["value"][~is_leaf], grown["impurity"][~is_leaf])
+    return parted(Tree(nodes, listed, ValueLeaves(rows, weights, values, impurities, first), inner), outputs)
 
 
 def _list_categories(nodes: NDArray[Any], yes_bins: NDArray[np.uint8], listing: Ints, data: BinnedRows) -> Ints:

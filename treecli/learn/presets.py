@@ -57,7 +57,7 @@ PRESETS = [
 _USUAL_ROWS, _MOST_GROWTH = 20_000, 5  # beyond so many rows trees grow, up to so many times
 _ROWS_A_LEAF = 8  # of the class that a tree is for
 _USUAL_LEAVES = 30_000  # in one booster of each class, so that a blend of them still fits in a query
-_MOST_ROUNDS, _LEAST_ROUNDS = 1500, 20
+_MOST_ROUNDS, _LEAST_ROUNDS, _MOST_TREES = 1500, 20, 10_000
 _STEPS_A_PRESET, _STEPS_FOR_ALL = 80e9, 200e9  # over all their fits. A billion take a core about a second
 _USUAL_ROUNDS = 300
 _LEAST_REACH, _HIGHEST_RATE = 40, 0.4  # the rate is raised until the rounds allowed times the rate come to the reach
@@ -100,7 +100,9 @@ def settings_to_try(
     for number, preset in enumerate(PRESETS):
         params = as_asked(preset.suited_to(data, size, unit), number)
         a_round = fits * outputs * params.steps(bins)
-        allowed = min(_STEPS_A_PRESET / a_round, _USUAL_LEAVES * size / params.max_leaf_nodes, _MOST_ROUNDS)
+        allowed = min(
+            _STEPS_A_PRESET / a_round, _USUAL_LEAVES * size / params.max_leaf_nodes, _MOST_ROUNDS, _MOST_TREES / outputs
+        )
         most = asked.rounds or max(int(allowed), _LEAST_ROUNDS)
         steps += min(most, _USUAL_ROUNDS) * a_round
         if found and steps > _STEPS_FOR_ALL:

@@ -1,13 +1,13 @@
 """A booster's many small trees, laid out to be added up together. The sums are a walk's, to the bit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from treecli.arrays import Floats
 from treecli.kernel.layout import SplitKind
 from treecli.kernel.row_sets import add_trees
+from treecli.model.runs import joined
 from treecli.model.tree import Tree
 from treecli.threads import run_in_slices
 
@@ -18,11 +18,8 @@ _STEPS_AT_A_TIME = 20_000_000  # rows times trees in one piece of work
 class SmallTrees:
     def __init__(self, trees: Sequence[Tree], scales: Sequence[float]) -> None:
         """Their leaves must hold numbers."""
-        nodes = np.concatenate([tree.nodes.view(np.uint8) for tree in trees]).view(trees[0].nodes.dtype)
-        lists = [tree.lists for tree in trees]
-        offsets = np.repeat(np.cumsum([0, *map(len, lists[:-1])]), [len(tree.nodes) for tree in trees])
-        nodes["listed"] += (offsets * (nodes["kind"] == SplitKind.MANY_CATEGORIES)).astype(np.uint32)
-        listing, categories = replace(trees[0], nodes=nodes, lists=np.concatenate(lists)).listed_categories()
+        run = joined(trees)
+        nodes, (listing, categories) = run.nodes, run.listed_categories()
         compares, takes_gaps = (
             np.flatnonzero(nodes["kind"] == SplitKind.THRESHOLD),
             np.flatnonzero(nodes["missing_yes"] * nodes["kind"]),
@@ -46,7 +43,7 @@ class SmallTrees:
             nodes,
             owners[order].searchsorted(np.arange(len(nodes) + 1)).astype(np.int64),  # where each node's sets start
             numbers[np.append(order, -1)],  # in this list of them
-            np.concatenate([scale * tree.leaves.output(0) for tree, scale in zip(trees, scales, strict=True)]),
+            np.repeat(scales, [tree.leaf_count for tree in trees]) * run.leaves.output(0),
             np.array([tree.leaves.adds_to for tree in trees], np.int64),
             self._features,
             np.array(first_sets, np.int64),  # of each of those features

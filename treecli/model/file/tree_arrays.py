@@ -61,17 +61,19 @@ def to_arrays(tree: Tree) -> Arrays:
     return arrays
 
 
-def from_arrays(arrays: Arrays, columns: Columns, adds_to: int) -> Tree:
-    """`arrays` has every name, if only for an empty array."""
-    nodes, lists = _nodes(arrays, columns)
-    splits, rows = len(nodes) // 2, arrays["rows"]
-    require(len(rows) == splits + 1 and rows.all() and rows.sum() < 2**31, "row counts")
+def from_arrays(arrays: Arrays, columns: Columns, adds_to: int, count: int) -> Tree:
+    """A tree, or a run of `count`. `arrays` has every name, if only for an empty array."""
+    nodes, lists = _nodes(arrays, columns, count)
+    splits, rows = (len(nodes) - count) // 2, arrays["rows"]
+    require(
+        len(rows) == splits + count and rows.all() and (rows.sum() if count == 1 else rows.max()) < 2**31, "row counts"
+    )
     if columns.class_count:
         return Tree(nodes, lists, _class_leaves(arrays, rows.astype(np.int32), columns.class_count))
     return Tree(nodes, lists, _value_leaves(arrays, rows.astype(np.int32), adds_to), _inner_values(arrays, splits))
 
 
-def _nodes(arrays: Arrays, columns: Columns) -> tuple[NDArray[Any], Ints]:
+def _nodes(arrays: Arrays, columns: Columns, count: int) -> tuple[NDArray[Any], Ints]:
     limits, is_categorical, frequent_counts, _ = columns
     codes, features = arrays["nodes"], arrays["features"]
     require(
@@ -79,8 +81,9 @@ def _nodes(arrays: Arrays, columns: Columns) -> tuple[NDArray[Any], Ints]:
         "nodes",
     )
     splits = np.flatnonzero((codes & KIND_BITS) != 0)
-    # No links are stored, so there can be no cycle. The splits must only stay ahead of the leaves to the very end.
-    require(len(codes) == 2 * len(splits) + 1 and (splits <= 2 * np.arange(len(splits))).all(), "tree shape")
+    # No links are stored, so there can be no cycle. Only the last tree must not end before the nodes do.
+    is_open = (splits < 2 * np.arange(len(splits)) + count).all()
+    require(len(codes) == 2 * len(splits) + count and is_open, "tree shape")
     require(len(features) == len(splits) and features.max(initial=0) < len(frequent_counts), "column numbers")
     kinds = codes[splits] & KIND_BITS
     at = {kind: np.flatnonzero(kinds == kind) for kind in SplitKind}

@@ -17,7 +17,7 @@ from treecli.kernel.criteria import CRITERIA, criterion_named
 from treecli.model.decision import Decision
 from treecli.model.ensemble import BOOSTED, Ensemble, Kind
 from treecli.model.file.damage import Impossible, require
-from treecli.model.file.packing import Layout, pack, packed_size, packed_trees
+from treecli.model.file.packing import Run, pack_runs, packed_size, packed_trees
 from treecli.model.intervals import Intervals
 from treecli.model.links import LINKS, Link
 from treecli.model.model import Trained
@@ -29,12 +29,6 @@ _Finite = Annotated[float, Meta(gt=-1e150, lt=1e150)]
 _INTERVAL_FORESTS = ("centre", "scale")
 
 
-class _Tree(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    arrays: Layout
-    scale: _Finite = 1.0
-    adds_to: Annotated[int, Meta(ge=0)] = 0
-
-
 class _Ensemble(Struct, forbid_unknown_fields=True):  # since to ignore a part would change the answers
     kind: Kind
     criterion: str
@@ -42,7 +36,7 @@ class _Ensemble(Struct, forbid_unknown_fields=True):  # since to ignore a part w
     divisor: Annotated[float, Meta(ge=1, lt=1e150)]
     link: Link
     hard_voting: bool
-    trees: Annotated[list[_Tree], Meta(min_length=1)]
+    trees: Annotated[list[Run], Meta(min_length=1)]
 
 
 class _Intervals(Struct, forbid_unknown_fields=True):
@@ -92,7 +86,6 @@ def write(model: Trained) -> tuple[str, bytes]:
 
 
 def _stored(ensemble: Ensemble, block: io.BytesIO) -> _Ensemble:
-    sums = [tree.leaves.adds_to for tree in ensemble.trees] if ensemble.is_boosted else [0] * len(ensemble.trees)
     return _Ensemble(
         kind=ensemble.kind,
         criterion=ensemble.criterion.name,
@@ -100,7 +93,7 @@ def _stored(ensemble: Ensemble, block: io.BytesIO) -> _Ensemble:
         divisor=ensemble.divisor,
         link=ensemble.link,
         hard_voting=ensemble.hard_voting,
-        trees=[_Tree(*parts) for parts in zip(pack(ensemble.trees, block), ensemble.scales, sums, strict=True)],
+        trees=list(pack_runs(ensemble, block)),
     )
 
 
@@ -110,13 +103,12 @@ def read(document: Any, arrays: memoryview, name: str) -> Trained:
     require(packed_size(tree.arrays for one in _ensembles(meta) for tree in one.trees) == len(arrays), "array sizes")
 
     def opened(stored: _Ensemble, features: list[Column]) -> Ensemble:
-        layouts = [(tree.arrays, tree.adds_to) for tree in stored.trees]
         return Ensemble(
             kind=stored.kind,
-            trees=packed_trees(layouts, arrays, features, _leaf_classes(stored, schema), name),
+            trees=packed_trees(stored.trees, len(stored.base), arrays, features, _leaf_classes(stored, schema), name),
             criterion=criterion_named(stored.criterion),
             base=stored.base,
-            scales=[tree.scale for tree in stored.trees],
+            scales=[run.scale for run in stored.trees for _ in range(run.count)],
             divisor=stored.divisor,
             link=stored.link,
             hard_voting=stored.hard_voting,
@@ -171,7 +163,9 @@ def _is_sound(ensemble: _Ensemble, schema: Schema) -> bool:
         link.scale(classes) is not None
         and (link.scale(classes) == "probability") == bool(_leaf_classes(ensemble, schema))
         and len(ensemble.base) + link.mirrored == max(classes, 1)
-        and all(tree.adds_to < len(ensemble.base) for tree in ensemble.trees)
+        and all(
+            run.adds_to < len(ensemble.base) and (run.count == 1 or ensemble.kind in BOOSTED) for run in ensemble.trees
+        )
         and ensemble.criterion in CRITERIA
         and (CRITERIA[ensemble.criterion].task == "classification") == bool(_leaf_classes(ensemble, schema))
         and (ensemble.kind != "tree" or len(ensemble.trees) == 1)
