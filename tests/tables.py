@@ -15,6 +15,7 @@ from treecli.data.options import ColumnOptions
 from treecli.data.training import read_training_data
 from treecli.io import blocks, csv_file
 from treecli.io.options import ReadOptions
+from treecli.model.ensemble import Ensemble
 from treecli.plain import plain
 
 ROOT = Path(__file__).parent.parent
@@ -44,6 +45,20 @@ def zipped(**files):
 
 def plain_tree(data, target="y", **options):
     return treecli.fit(data, target, **{"cv": 0} | options)
+
+
+def booster(frame, **options):
+    frame = frame.assign(y=frame["y"].abs()) if options.get("criterion") == "poisson" else frame
+    usual = {"learning_rate": 0.3, "n_trees": 12, "min_samples_leaf": 3, "date_parts": False}
+    return plain_tree(frame, **usual | options)
+
+
+def blend(frame, **options):
+    """Of two boosters, and for squared error of a forest too."""
+    members = [booster(frame, **options), booster(frame, **options | {"subsample": 0.5, "max_features": 2})]
+    members += [plain_tree(frame, n_trees=2, min_samples_leaf=1)] if members[0]._trained.scale == "value" else []
+    blended = Ensemble.blend_of([one._trained.ensemble for one in members], [0.5, 0.3, 0.2][: len(members)])
+    return treecli.Model(replace(members[0]._trained, ensemble=blended))
 
 
 def nodes_of(model, tree=1):

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from treecli.threads import map_in_order
+from treecli.threads import in_step, map_in_order
 
 
 def test_a_ctrl_c_that_wakes_no_wait_still_stops_the_threads():
@@ -23,3 +23,24 @@ def test_a_ctrl_c_that_wakes_no_wait_still_stops_the_threads():
         list(map_in_order(lambda item: told.append(work(item)), [0, 1], 2, stop))
     signal.signal(signal.SIGINT, inherited)
     assert told == [True, True]
+
+
+def test_a_ctrl_c_leaves_no_thread_of_a_team_waiting_for_the_others():
+    stop, meeting, finished = threading.Event(), threading.Barrier(3), []
+
+    def work(rank, item):
+        if (rank, item) == (1, 2):
+            _thread.interrupt_main()
+            stop.wait(20)
+        meeting.wait(20)
+
+    def after(item, _):
+        finished.append(item)
+        if stop.is_set():
+            raise InterruptedError
+
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        in_step(work, after, range(9), 3, stop)
+    signal.signal(signal.SIGINT, inherited)
+    assert finished == [0, 1, 2]

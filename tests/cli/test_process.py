@@ -75,7 +75,17 @@ def test_a_terminal_gets_colour_and_a_screenful(program, environment, coloured):
 
 
 @posix_only
-@pytest.mark.parametrize("flags", ["--jobs 1 --cv 0", "--jobs 2 --cv 0", "--jobs 2", "--n-trees 100000"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--jobs 1 --cv 0",
+        "--jobs 2 --cv 0",
+        "--jobs 2",
+        "--n-trees 100000",
+        "--model best",
+        "--learning-rate 0.1 --n-trees 100000",
+    ],
+)
 def test_ctrl_c_stops_a_long_fit_and_leaves_the_earlier_model(program, flags):
     rows = np.arange(400_000)  # alternating labels make a chain that would take an hour to grow
     pd.DataFrame({"x": rows, "y": rows % 2}).to_csv("data.csv", index=False)
@@ -83,7 +93,7 @@ def test_ctrl_c_stops_a_long_fit_and_leaves_the_earlier_model(program, flags):
     screen, terminal = os.openpty()
     fit = program("fit", "data.csv", "-t", "y", *flags.split(), stderr=terminal, env={"TERM": "xterm"})
     shown = b""
-    while b"Growing" not in shown and b"Choosing" not in shown:
+    while not any(stage in shown for stage in (b"Growing", b"Choosing", b"Trying", b"Scoring")):
         shown += os.read(screen, 4096)
     fit.send_signal(signal.SIGINT)
     assert fit.wait(30) == 130

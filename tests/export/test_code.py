@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from engines import run_onnx, run_python, run_sql
-from tables import AWKWARD, FIXTURES, kinds, mixed_table, nodes_of, plain_tree, with_ensemble
+from tables import AWKWARD, FIXTURES, blend, booster, kinds, mixed_table, nodes_of, plain_tree, with_ensemble
 
 import treecli
 from treecli.model.leaves import ClassLeaves
@@ -73,6 +73,21 @@ def test_code_exports_answer_as_predict_does(engine, classes, options):
     for seed in range(2):
         model = plain_tree(mixed_table(seed, 600, classes), **options)
         assert_same_answers(engine, model, hard_rows(model, seed, classes))
+
+
+@pytest.mark.parametrize("make", [booster, blend])
+@pytest.mark.parametrize(("classes", "options"), [(0, {}), (0, {"criterion": "poisson"}), (2, {}), (3, {})], ids=str)
+def test_code_exports_of_boosters_and_blends_answer_as_predict_does(engine, classes, options, make):
+    model = make(mixed_table(classes, 600, classes), max_leaf_nodes=10, **options)
+    decision = {"threshold": 0.3} if classes == 2 and make is blend else {}
+    assert_same_answers(engine, model, hard_rows(model, classes, classes), **decision)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_log_odds_of_any_size_neither_overflow_nor_underflow(engine, classes):
+    frame = mixed_table(0, classes=classes)
+    model = booster(frame, n_trees=1)
+    assert_same_answers(engine, with_ensemble(model, scales=[5000.0] * model.summary()["trees"]), frame)
 
 
 def test_any_depth_is_exported(engine):

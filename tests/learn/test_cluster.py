@@ -52,6 +52,14 @@ def cluster():
         process.wait()
 
 
+def test_boosters_and_their_folds_run_on_it_and_give_the_local_model(cluster):
+    frame = mixed_table(0, 300, 2)
+    local = saved_bytes(treecli.fit(frame, "y", model="best"))
+    cluster.add_workers(2)
+    assert saved_bytes(treecli.fit(frame, "y", model="best", scheduler=cluster.address)) == local
+    assert sum(cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 5 * 40 + 100
+
+
 def test_the_model_is_the_local_one_even_if_a_worker_is_killed(cluster, monkeypatch):
     frame, options = mixed_table(0, 4000), {"n_trees": 40, "max_features": 2, "min_samples_leaf": 1}
     local = saved_bytes(treecli.fit(frame, "y", **options))

@@ -55,7 +55,7 @@ class Ensemble:
     criterion: Criterion  # by which its nodes' impurity is measured
     base: Sequence[float]  # one for each sum
     scales: Sequence[float]  # one for each tree
-    divisor: float = 1
+    divisor: float = 1.0
     link: Link = "identity"
     hard_voting: bool = False  # each tree adds 1 to its likeliest class, rather than its probabilities
 
@@ -83,7 +83,7 @@ class Ensemble:
             trees=Trees(tree for member in members for tree in member.trees),
             base=(np.array([member.base for member in members]).T * factors).sum(axis=1).tolist(),
             scales=[scale * factor for member, factor in zip(members, factors, strict=True) for scale in member.scales],
-            divisor=1,
+            divisor=1.0,
         )
 
     @property

@@ -1,0 +1,147 @@
+"""`boost` and `best` when they choose for themselves."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from tables import dataset_of, mixed_table, saved_bytes
+
+import treecli
+from treecli.learn import plan, presets
+from treecli.learn.bins import binned
+from treecli.learn.boost_trials import Trial
+from treecli.learn.booster import BoostParams
+from treecli.learn.cross_validator import CrossValidator
+from treecli.learn.losses import loss_for
+from treecli.learn.plan import Plan
+
+
+def noise(seed, rows=150, classes=False):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(rows, 4)), columns=list("abcy"))
+    return frame.assign(y=frame["y"] > 0) if classes else frame
+
+
+def smooth(rows=600, seed=0):
+    frame = noise(seed, rows)
+    return frame.assign(y=np.sin(2 * frame["a"]) + frame["b"] * frame["c"] / 2 + frame["y"] / 2)
+
+
+@pytest.mark.parametrize("model", ["boost", "best"])
+def test_they_find_no_skill_in_noise(model):
+    summaries = [treecli.fit(noise(seed), "y", model=model).summary() for seed in range(8)]
+    assert -0.06 < np.mean([summary["scores"]["cv"]["r2"] for summary in summaries]) < 0
+
+
+def test_the_printed_score_is_about_what_new_rows_get():
+    model = treecli.fit(smooth(), "y", model="best")
+    assert 0.95 < model.summary()["scores"]["cv"]["rmse"] / model.evaluate(smooth(5000, 1))["rmse"] < 1.12
+
+
+def test_a_part_is_scored_at_the_round_that_the_others_like_best():
+    data, loss = dataset_of(noise(0, 30).assign(y=0.5), "regression"), loss_for("squared_error", 0)
+    three = Plan.of_folds(CrossValidator(3), data)
+    trial = Trial(BoostParams(), range(1, 99), three, [np.zeros((1, 1))] * 3)
+    for errors in ([0, 1, 1], [3, 0.5, 0.5]):
+        trial.look([np.full((1, 30), 0.5 + error) for error in errors], loss, binned(data, 1), np.inf)
+    assert ([float(scores[0, 0]) - 0.5 for scores in trial.scores], trial.rounds) == ([3, 1, 1], 1)
+
+
+@pytest.mark.parametrize("model", ["boost", "best"])
+def test_groups_are_held_out_whole(model):
+    frame = noise(0, 60).rename_axis("person").reset_index().loc[np.repeat(np.arange(60), 5)]
+    flattered, honest = (
+        treecli.fit(frame, "y", model=model, features=list("abc"), **options).summary()["scores"]["cv"]["r2"]
+        for options in ({}, {"group": "person"})
+    )
+    assert (flattered > 0.8, honest < 0.1) == (True, True)
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_by_time_a_part_is_trained_and_chosen_for_only_by_earlier_rows(large, monkeypatch):
+    monkeypatch.setattr(plan, "_MOST_ROWS_FOR_FOLDS", 1000 if large else 9000)
+    times = np.random.default_rng(0).permutation(1500).astype(float)
+    found = Plan.for_choosing(CrossValidator(), replace(dataset_of(noise(0, 1500)), times=times))
+    assert len(found.scored) == (1 if large else 5)
+    for part in (found.parts[at] for at in found.scored):
+        advising = np.concatenate([found.parts[at].rows for at in part.advisers])
+        assert max(times[found.fits[part.fit]].max(), times[advising].max()) < times[part.rows].min()
+
+
+def test_a_large_table_is_scored_on_one_part_and_says_so(monkeypatch, cli):
+    monkeypatch.setattr(plan, "_MOST_ROWS_FOR_FOLDS", 1000)
+    smooth(1200).to_csv("data.csv", index=False)
+    assert "120 rows to score on, and as many to choose by" in cli("fit data.csv -t y --model best").out
+    assert cli("fit data.csv -t y --model boost --cv 3 --json").json["scores"]["cv"]["rows"] == 1200
+
+
+@pytest.mark.parametrize(("classes", "options"), [(0, {}), (3, {"class_weight": "balanced"}), (2, {"group": "town"})])
+def test_the_bytes_do_not_depend_on_the_threads(classes, options):
+    frame = mixed_table(0, 250, classes)
+    assert len({saved_bytes(treecli.fit(frame, "y", model="best", jobs=jobs, **options)) for jobs in (1, 3)}) == 1
+
+
+@pytest.mark.parametrize("given", [{"n_trees": 30}, {"learning_rate": 0.3}, {"max_leaf_nodes": 3, "l2": 5.0}], ids=str)
+def test_what_is_given_is_kept_and_the_rest_is_chosen(given):
+    summary = treecli.fit(smooth(300), "y", model="boost", **given).summary()
+    assert summary["options"].items() >= given.items()
+    assert (summary["model"], summary["trees"]) == ("boost", summary["options"]["n_trees"])
+    assert summary["scores"]["cv"]["r2"] > 0.4
+
+
+def test_flags_imply_their_model():
+    frame = noise(0, 30)
+    implied = [{"n_trees": 2}, {"n_trees": 2, "learning_rate": 0.1}, {"subsample": 0.5, "n_trees": 2}]
+    assert [treecli.fit(frame, "y", **one).summary()["model"] for one in implied] == ["forest", "boost", "boost"]
+    for refused in ({"model": "best", "n_trees": 5}, {"model": "forest", "l2": 1}, {"model": "boost", "prune": True}):
+        with pytest.raises(treecli.UsageError, match="but other options say"):
+            treecli.fit(frame, "y", **refused)
+
+
+def test_best_keeps_the_least_loss_and_says_what_a_tree_gives_up(cli):
+    smooth().to_csv("data.csv", index=False)
+    assert "A tree that you can read (--model tree) has" in cli("fit data.csv -t y --model best").out
+    summary = treecli.load("model.joblib").summary()
+    losses = {one["model"]: one["loss"] for one in summary["candidates"]}
+    assert (list(losses)[:3], summary["model"]) == (["tree", "forest", "boost"], min(losses, key=losses.get))
+    assert losses["boost"] < losses["forest"] < losses["tree"]
+    assert "Models tried" in cli("export model.joblib --format html").out
+
+
+def test_best_keeps_a_tree_where_one_is_the_truth(cli):
+    frame = noise(0, 300).round(1)
+    frame.assign(y=np.where(frame["a"] > 0, 2.5, 7.0)).to_csv("data.csv", index=False)
+    printed = cli("fit data.csv -t y --model best").out
+    assert ("Nothing did better than a single tree" in printed, "├─ Yes" in printed) == (True, True)
+
+
+@pytest.mark.parametrize(("criterion", "middle"), [("poisson", np.mean), ("absolute_error", np.median)])
+def test_counts_and_medians_have_their_own_loss(criterion, middle):
+    x = np.arange(1000) % 2
+    frame = pd.DataFrame({"x": x, "y": np.random.default_rng(0).geometric(0.2 / (1 + 3 * x)) - 1})
+    model = treecli.fit(frame, "y", model="best", criterion=criterion)
+    assert model.predict(frame[:2]) == pytest.approx(frame.groupby("x")["y"].agg(middle).tolist(), rel=0.2)
+
+
+@pytest.mark.parametrize("model", ["boost", "best"])
+@pytest.mark.parametrize("targets", ["a", "ab", "aaa", "aabbc", [1.5] * 4], ids=str)
+def test_the_smallest_tables_give_a_model(model, targets):
+    frame = pd.DataFrame({"x": np.arange(len(targets)) / 2, "y": list(targets)})
+    assert set(treecli.fit(frame, "y", model=model).predict(frame)) <= set(targets)
+
+
+def test_the_work_is_capped_by_a_count_however_large_the_table():
+    data, loss = dataset_of(smooth()), loss_for("squared_error", 0)
+    for fits in (6, 10_000, 10**9):
+        found = presets.settings_to_try(presets.Asked(), data, bins := binned(data, 1), loss, fits)
+        assert all(fits * rounds[-1] * params.steps(bins) <= 80e9 or rounds[-1] == 20 for params, rounds in found)
+    assert len(found) < len(presets.PRESETS)
+    assert found[0][0].learning_rate > presets.PRESETS[0].params.learning_rate
+
+
+def test_date_parts_are_on_unless_declined():
+    frame = pd.DataFrame({"d": pd.date_range("2024-01-01", periods=200)})
+    frame["y"] = frame["d"].dt.day_of_week > 4
+    assert next(iter(treecli.fit(frame, "y", model="boost").importance())) == "weekday(d)"
+    assert list(treecli.fit(frame, "y", model="boost", date_parts=False).importance()) == ["d"]
