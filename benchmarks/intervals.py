@@ -35,7 +35,7 @@ def judged(bounds: Any, truth: Any) -> tuple[float, float]:
 
 
 def rows() -> Iterator[list[str]]:
-    ratios: dict[str, list[float]] = {"forest": [], "tree": []}
+    ratios: dict[str, list[float]] = {"forest": [], "tree": [], "best": []}
     for name in (name for name, (_, _, _, classifying, _) in PUBLIC.items() if not classifying):
         train, test = public_table(name)
         truth = test.pop("target").to_numpy()
@@ -46,12 +46,13 @@ def rows() -> Iterator[list[str]]:
             found.append(score / peer_score)
             row += [f"{coverage:.1%}", f"{found[-1]:.2f}"]
         yield row
-    forest, tree = (f"{statistics.geometric_mean(found):.2f}" for found in ratios.values())
-    yield ["geometric mean", "", "", forest, "", tree]
+    means = (f"{statistics.geometric_mean(found):.2f}" for found in ratios.values())
+    yield ["geometric mean", "", *(cell for mean in means for cell in ("", mean))]
 
 
 if __name__ == "__main__":
     logging.getLogger("treecli").setLevel(logging.ERROR)
     print_setting(["treecli", "quantile-forest"])
     header = ["table", "quantile-forest covers", "forest covers", "its score", "tree covers", "its score"]
+    header += ["`best` covers", "its score"]
     print_table("Intervals", header, rows())

@@ -9,8 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import tables
+from boosters import BOOSTERS
 from learners import LEARNERS, Settings, loss
 
 REPEATS = 5
@@ -54,6 +56,36 @@ def fit(path: str, learner: str, settings: dict[str, Any], in_use: bool) -> dict
     return result
 
 
+def boost(shape: list[int] | str, rounds: int) -> dict[str, Any]:
+    """Each library's median seconds to fit and to predict the training rows, in turns, and its test loss."""
+    train, test = (
+        tables.with_categories(*tables.public_table(shape)) if isinstance(shape, str) else tables.synthetic(*shape)
+    )
+    classifying, rows = not isinstance(shape, str), train.iloc[:, :-1]
+    found: dict[str, dict[str, list[float]]] = {name: {"fit": [], "predict": [], "loss": []} for name in BOOSTERS}
+    for name in [*BOOSTERS] * 7:
+        seconds, outputs_of = timed(partial(BOOSTERS[name], train, classifying, rounds), 1)
+        found[name]["fit"].append(seconds)
+        found[name]["predict"].append(timed(partial(outputs_of, rows), 1)[0])
+        outputs, truth = outputs_of(test.iloc[:, :-1]), test["target"].to_numpy()
+        shares = outputs[range(len(truth)), truth] if classifying else None
+        found[name]["loss"].append(float(-np.log(shares).mean()) if classifying else loss(outputs, truth, False))
+    return {name: {what: statistics.median(values) for what, values in own.items()} for name, own in found.items()}
+
+
+def boost_alone(path: str, library: str | None) -> dict[str, Any]:
+    """For the peak memory. With no library, of the table alone."""
+    train = pd.read_pickle(path)[0]
+    return {"seconds": timed(partial(BOOSTERS[library], train, True, 100), 1)[0]} if library else {}
+
+
+def suite() -> dict[str, Any]:
+    """Write each public table's training part, and say whether it has classes."""
+    for name in tables.PUBLIC:
+        prepare(f"{name}.csv", name)
+    return {"classifying": {name: row[3] for name, row in tables.PUBLIC.items()}}
+
+
 def write(name: str) -> dict[str, Any]:
     table = tables.many_classes(200_000, 1000) if name == "classes" else tables.awkward(name)
     table.to_csv(f"{name}.csv", index=False)
@@ -90,8 +122,5 @@ def read(path: str, peer: str, repeats: int) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print(
-        json.dumps(
-            {"prepare": prepare, "write": write, "fit": fit, "read": read}[sys.argv[1]](*json.loads(sys.argv[2]))
-        )
-    )
+    actions = {action.__name__: action for action in (prepare, write, fit, read, boost, boost_alone, suite)}
+    print(json.dumps(actions[sys.argv[1]](*json.loads(sys.argv[2]))))

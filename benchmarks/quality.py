@@ -1,16 +1,20 @@
-"""`make quality`: test loss with no flags, beside scikit-learn and YDF at their defaults.
+"""`make quality`: test loss with no flags, beside scikit-learn, YDF and three boosting libraries at their defaults.
 
 Give a number to use another random split than the first.
 """
 
 import logging
+import math
 import statistics
 import sys
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import ydf
+from boosters import DEFAULTS
 from learners import loss
 from report import print_setting, print_table
 from sklearn import ensemble, tree
@@ -43,32 +47,54 @@ def ydf_guesses(train: pd.DataFrame, rows: pd.DataFrame, classifying: bool, mode
     return fitted.predict_class(rows) if classifying else fitted.predict(rows)
 
 
-def rows_for(model: str, seed: int) -> Iterator[list[str]]:
-    losses = []
-    for name, (_, _, _, classifying, _) in PUBLIC.items():
-        train, test = public_table(name, seed)
-        learners = treecli_guesses, sklearn_guesses, ydf_guesses
-        found = [
-            loss(guess(train, test.drop(columns="target"), classifying, model), test["target"], classifying)
-            for guess in learners
-        ]
-        losses.append([max(value, 0.5 / len(test)) for value in found])  # a perfect score would make a ratio infinite
+GUESSERS = {"treecli": treecli_guesses, "scikit-learn": sklearn_guesses, "YDF": ydf_guesses}
+
+
+@cache
+def loss_of(table: str, library: str, model: str, seed: int) -> float:
+    """Never below half a mistake, since a perfect score would make a ratio infinite."""
+    (train, test), classifying = public_table(table, seed), PUBLIC[table][3]
+    given = train, test.drop(columns="target"), classifying
+    guesses = DEFAULTS[library](*given) if library in DEFAULTS else GUESSERS[library](*given, model)
+    return max(loss(guesses, test["target"], classifying), 0.5 / len(test))
+
+
+def rows_for(losses: dict[str, list[float]], bounds: tuple[float, float] = (0, math.inf)) -> Iterator[list[str]]:
+    """The first loss on each table is treecli's, and its ratios are held within the bounds."""
+    for table, found in losses.items():
         cells = [
-            f"{value:.1%}" if classifying else f"{value:,.0f}" if value > 1000 else f"{value:.4g}" for value in found
+            f"{value:.1%}" if PUBLIC[table][3] else f"{value:,.0f}" if value > 1000 else f"{value:.4g}"
+            for value in found
         ]
         yield [
-            name,
+            table,
             *(f"**{cell}**" if value == min(found) else cell for cell, value in zip(cells, found, strict=True)),
         ]
-    ratios = (statistics.geometric_mean(row[0] / row[peer] for row in losses) for peer in (1, 2))
+    ours, *peers = np.array(list(losses.values())).T
+    ratios = (statistics.geometric_mean(np.clip(ours / theirs, *bounds)) for theirs in peers)
     yield ["treecli's loss over the peer's", "", *(f"{ratio:.3f}" for ratio in ratios)]
+
+
+def best_losses(table: str, seed: int) -> list[float]:
+    boosters = [loss_of(table, library, "boost", seed) for library in DEFAULTS]
+    others = [
+        loss_of(table, library, model, seed) for library in ("scikit-learn", "YDF") for model in ("tree", "forest")
+    ]
+    return [
+        loss_of(table, "treecli", "best", seed),
+        loss_of(table, "treecli", "boost", seed),
+        *boosters,
+        min(boosters + others),
+    ]
 
 
 if __name__ == "__main__":
     ydf.verbose(0)
     logging.getLogger("treecli").setLevel(logging.ERROR)
-    print_setting(["treecli", "scikit-learn", "ydf"])
+    print_setting(["treecli", "scikit-learn", "ydf", "lightgbm", "xgboost", "catboost"])
+    split = int(*sys.argv[1:2] or [0])
     for kind in ("tree", "forest"):
-        print_table(
-            f"Default {kind}", ["table", "treecli", "scikit-learn", "YDF"], rows_for(kind, int(*sys.argv[1:2] or [0]))
-        )
+        by_table = {table: [loss_of(table, library, kind, split) for library in GUESSERS] for table in PUBLIC}
+        print_table(f"Default {kind}", ["table", *GUESSERS], rows_for(by_table))
+    header = ["table", "`best`", "`boost`", *DEFAULTS, "the least of any peer"]
+    print_table("Boosting", header, rows_for({table: best_losses(table, split) for table in PUBLIC}, (0.8, 1.25)))

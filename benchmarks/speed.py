@@ -3,24 +3,21 @@
 This process imports nothing heavy, because a child's peak memory starts from its parent's.
 """
 
-import json
 import os
 import socket
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.util import find_spec
 from math import inf
 from pathlib import Path
-from typing import Any
 
+from boosting import best_section, boosting_section
 from report import print_setting, print_table
+from runs import HERE, TREECLI, Run, measure, misses, ratio, run
 
-HERE = Path(__file__).resolve().parent
-TREECLI = str(Path(sys.executable).with_name("treecli"))
 PEERS = {"scikit-learn": "sklearn", "oneDAL": "sklearnex", "YDF": "ydf"}
 # name: the table, whether it has classes, trees, columns a split, and the least speed-up that we hold ourselves to
 JOBS: dict[str, tuple[list[int] | str, bool, int | None, int | None, dict[str, float]]] = {
@@ -38,33 +35,6 @@ target = table.pop({target!r})
 joblib.dump({estimator}({settings}).fit({features}, target), "peer.joblib")
 """
 COMPARED = ["command", "seconds, treecli / script", "faster by", "peak MB", "smaller by"]
-Run = tuple[float, float, str]
-misses: list[str] = []
-
-
-def run(command: Sequence[str], fails: bool = False) -> Run:
-    """Seconds, peak megabytes and stdout."""
-    start = time.perf_counter()
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL if fails else None, text=True
-    ) as child:
-        output = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = status
-    if bool(status) != fails:
-        raise SystemExit(f"{' '.join(command)} {'did not fail' if fails else 'failed'}")
-    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
-
-
-def measure(action: str, *arguments: Any) -> dict[str, Any]:
-    _, megabytes, output = run([sys.executable, str(HERE / "measure.py"), action, json.dumps(arguments)])
-    return {"megabytes": megabytes, **json.loads(output.splitlines()[-1])}
-
-
-def ratio(what: str, value: float, least: float = 0, most: float = inf) -> str:
-    if not least <= value <= most:
-        misses.append(f"{what}: {value:.2f}, against {least or most}")
-    return f"{value:.2f} ×" if value < 2 else f"{value:.1f} ×"
 
 
 def fit_rows(in_use: list[list[str]]) -> Iterator[list[str]]:
@@ -265,6 +235,8 @@ def cluster_section() -> None:
 def main() -> None:
     sections = {
         "fit": fit_section,
+        "boosting": boosting_section,
+        "best": best_section,
         "scaling": scaling_section,
         "commands": commands_section,
         "reading": reading_section,
@@ -272,7 +244,9 @@ def main() -> None:
         "opening": opening_section,
         "cluster": cluster_section,
     }
-    print_setting(["treecli", "numpy", "pandas", "scikit-learn", "scikit-learn-intelex", "ydf"])
+    print_setting(
+        ["treecli", "numpy", "pandas", "scikit-learn", "scikit-learn-intelex", "ydf", "lightgbm", "xgboost", "catboost"]
+    )
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in sys.argv[1:] or sections:

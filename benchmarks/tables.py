@@ -43,6 +43,14 @@ def coded_diamonds() -> tuple[pd.DataFrame, pd.DataFrame]:
     return train, test
 
 
+def with_categories(train: pd.DataFrame, *others: pd.DataFrame) -> list[pd.DataFrame]:
+    """With text columns as pandas' categories, which the boosting libraries take as they are."""
+    texts = [name for name in train if name != "target" and not pd.api.types.is_numeric_dtype(train[name])]
+    parts = [train, *others]
+    kinds = {name: pd.CategoricalDtype(sorted(set(pd.concat(parts)[name].dropna()))) for name in texts}
+    return [part.astype(kinds) for part in parts]
+
+
 def awkward(name: str, rows: int = 1_000_000) -> pd.DataFrame:
     """`dressed` has cells like $1,250.50 and 3/7/2024 9:05:00, nearly all distinct. `one` is `plain` with one $5."""
     random = np.random.default_rng(0)

@@ -1,4 +1,4 @@
-"""Decision trees and random forests, from the command line or from Python."""
+"""Decision trees, forests and boosting, from the command line or from Python."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

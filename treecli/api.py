@@ -63,7 +63,7 @@ def _as_dict(result: object) -> dict[str, Any]:
 
 
 class Model:
-    """A trained tree or forest. Methods that take `data` take a DataFrame or a path, and the reading options."""
+    """A trained model of any kind. Methods that take `data` take a DataFrame or a path, and the reading options."""
 
     def __init__(self, trained: Trained) -> None:
         self._trained = trained

@@ -34,7 +34,7 @@ def export(
         str | None, option(value="NAME", help="SQL: sqlite, duckdb or postgresql. By default it runs on all three.")
     ] = None,
     proba: Annotated[bool, option("--proba", help="SQL and Python: add probabilities.")] = False,
-    tree: Annotated[int | None, option(value="N", help="Pictures and pages: which tree of a forest.")] = None,
+    tree: Annotated[int | None, option(value="N", help="Pictures and pages: which tree of several.")] = None,
     depth: Annotated[int | None, option(value="N", help="Pictures and pages: how many levels.")] = None,
     data: Annotated[
         str | None, option(value="FILE", help="HTML: also show scores, segments and effects on these labelled rows.")

@@ -43,7 +43,7 @@ def _program(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Decision trees and random forests from a CSV, Excel or Parquet file.
+    """Decision trees, forests and boosting from a CSV, Excel or Parquet file.
 
     \b
     treecli fit data.csv --target y --max-depth 3

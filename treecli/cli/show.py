@@ -31,7 +31,7 @@ def show(
     model_file: OptionalModelFile = DEFAULT_MODEL,
     depth: Annotated[int | None, option(value="N", help="Show this many levels of questions.")] = None,
     node: Annotated[int, option(value="ID", help="Start at this node.")] = 0,
-    tree: Annotated[int, option(value="N", help="Which tree of a forest, from 1.")] = 1,
+    tree: Annotated[int, option(value="N", help="Which tree of several, from 1.")] = 1,
     details: Annotated[bool, option("--details", help="Add node ids, impurity, gain and class counts.")] = False,
     rules: Annotated[bool, option("--rules", help="An if-then rule for each leaf.")] = False,
     collapse: Annotated[bool, option("--collapse", help="Show a subtree of one class as one leaf.")] = False,

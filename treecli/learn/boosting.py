@@ -99,7 +99,7 @@ class BoostLearner(Learner):
     def tried(self, data: Dataset, plan: Plan) -> Boosters:
         data = self.weighted(data)
         self.loss.check(data)
-        runner = Runner(binned(data, self.jobs), self.monitor, self.jobs, self.cluster)
+        runner = Runner(binned(data, self.jobs, self.asked.most_bins(data)), self.monitor, self.jobs, self.cluster)
         starts = [_start(self.loss, data.reweighted(train)) for train in plan.fits]
         settings = settings_to_try(self.asked, data, runner.data, self.loss, len(plan.fits) + 1)
         trials = [Trial(params, rounds, plan, starts) for params, rounds in settings]
@@ -107,4 +107,4 @@ class BoostLearner(Learner):
             name = "Scoring on held-out rows" if self.asked.is_exact else f"Trying {counted(len(trials), 'booster')}"
             with self.monitor.stage(name, sum(trial.steps(runner.data, len(starts[0])) for trial in trials)):
                 run_trials(trials, self.loss, runner, len(starts[0]))
-        return Boosters(data, self.loss, plan, trials, runner, self.asked.leaves_pace_open)
+        return Boosters(data, self.loss, plan, trials, runner, self.asked.chooses_pace)

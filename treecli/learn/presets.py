@@ -8,6 +8,7 @@ import numpy as np
 
 from treecli.data.dataset import Dataset
 from treecli.errors import UsageError
+from treecli.kernel.layout import MAX_BINS
 from treecli.learn.bins import BinnedRows
 from treecli.learn.booster import BoostParams
 from treecli.learn.losses import Loss
@@ -60,6 +61,7 @@ _USUAL_LEAVES = 30_000  # in one booster of each class, so that a blend of them 
 _MOST_ROUNDS, _LEAST_ROUNDS, _MOST_TREES = 1500, 20, 10_000
 _STEPS_A_PRESET, _STEPS_FOR_ALL = 80e9, 200e9  # over all their fits. A billion take a core about a second
 _USUAL_ROUNDS = 300
+_BINS_IN_ALL, _LEAST_BINS = 50_000, 15
 _LEAST_REACH, _HIGHEST_RATE = 40, 0.4  # the rate is raised until the rounds allowed times the rate come to the reach
 
 
@@ -77,8 +79,14 @@ class Asked:
         return self.rounds is not None and "learning_rate" in self.params
 
     @property
-    def leaves_pace_open(self) -> bool:
+    def chooses_pace(self) -> bool:
         return self.rounds is None and "learning_rate" not in self.params
+
+    def most_bins(self, data: Dataset) -> int:
+        """For a column's values. A very wide table would spend all its work on scanning them."""
+        return (
+            MAX_BINS - 1 if self.is_exact else min(max(_BINS_IN_ALL // data.feature_count, _LEAST_BINS), MAX_BINS - 1)
+        )
 
 
 def settings_to_try(

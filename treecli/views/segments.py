@@ -8,7 +8,7 @@ from treecli.options import spell
 from treecli.views.layout import Cell, aligned
 from treecli.views.nodes import figure_text, rate_text, reading_notes
 from treecli.views.text import Lines, class_style, dim, headings, line
-from treecli.views.tree import forest_heading
+from treecli.views.tree import ensemble_heading
 from treecli.views.wording import counted_on, lift_text, segments_title
 from treecli.words import short_number
 
@@ -38,7 +38,7 @@ def segment_lines(listing: Listing, segments: list[Segment], source: str | None,
             line(dim("and " * bool(at)), part.in_words(most_categories)) for at, part in enumerate(rules[one.node])
         ]
         rows.append([*row, phrases or one.rule])
-    yield from forest_heading(listing)
+    yield from ensemble_heading(listing)
     yield line((segments_title(listing), "bold"))
     yield from aligned(rows, ">" * (len(titles) - answers) + "<" * answers + "~")
     if most and len(segments) > most:

@@ -22,7 +22,7 @@ def answer(listing: Listing, node: int) -> Part:
 
 
 def show_lines(listing: Listing, details: bool = False, most_categories: int | None = None) -> Lines:
-    yield from forest_heading(listing)
+    yield from ensemble_heading(listing)
     yield from tree_lines(listing, details, most_categories)
     yield from _footer(listing)
 
@@ -70,7 +70,7 @@ def rule_lines(listing: Listing) -> Lines:
             yield from [line()] if at else []
             yield from laid_out((hanging([(f"{word:4} ", "dim")], " " * 7, body) for word, body in rule), width)
 
-    yield from forest_heading(listing)
+    yield from ensemble_heading(listing)
     yield lines
     yield from _footer(listing)
 
@@ -87,7 +87,7 @@ def _on_one_line(rule: _Rule) -> Text:
     return line(*parts[1:])
 
 
-def forest_heading(listing: Listing) -> Lines:
+def ensemble_heading(listing: Listing) -> Lines:
     model = listing.model
     if not model.ensemble.is_single_tree:
         leaves = counted(model.ensemble.trees.leaf_count, "leaf", "leaves")

@@ -99,7 +99,7 @@ class Booster:
         for rank in range(threads):
             shard: cython.pointer[Shard] = job.shards + rank
             shard.rank, shard.rows = rank, Span(row_ends[rank], row_ends[rank + 1])
-            shard.first_column, shard.last_column = column_ends[rank], column_ends[rank + 1]
+            shard.columns = Span(column_ends[rank], column_ends[rank + 1])
             shard.histogram = self._histograms(rank > 0)
             shard.branches = cython.cast(cython.pointer[Branch], allocate(self.memory, nodes, cython.sizeof(Branch)))
             shard.heap = cython.cast(cython.p_int, allocate(self.memory, nodes, cython.sizeof(cython.int)))

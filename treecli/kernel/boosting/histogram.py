@@ -15,6 +15,7 @@ from cython.cimports.treecli.kernel.boosting.structs import (
     minus,
     opaque,
     plus,
+    rows_of,
 )
 from cython.cimports.treecli.kernel.boosting.team import meet
 from cython.cimports.treecli.kernel.structs import prefetch
@@ -35,14 +36,26 @@ def histogram_of(
 def build_histogram(
     job: cython.pointer[Job], shard: cython.pointer[Shard], branch: cython.pointer[Branch]
 ) -> cython.void:
-    """Each thread sums its own rows in all columns, and then all threads' sums in its own columns."""
+    """Each thread sums its own rows in all columns, and then all threads' sums in its own columns.
+
+    For a child of few rows that costs more than the summing, so each thread sums all the rows in its own columns.
+    """
     whole: cython.pointer[Sums] = histogram_of(job, branch)
-    shard.total = _sum_rows(job, shard.units, branch.drawn, shard.histogram if shard.rank else whole)
-    meet(job, shard)
     own: Span = _own_bins(job, shard)
+    at: cython.Py_ssize_t = branch - shard.branches
     part: cython.pointer[Sums]
     other: cython.int
     i: cython.Py_ssize_t
+    if at and rows_of(branch.sums, cython.address(shard.units)) < job.total_bins // 4:
+        memset(whole + own.start, 0, (own.end - own.start) * cython.sizeof(Sums))
+        meet(job, shard)
+        for other in range(job.shard_count):
+            _sum_rows(job, shard.units, job.shards[other].branches[at].drawn, shard.columns, whole)
+        return
+    part = shard.histogram if shard.rank else whole
+    memset(part, 0, job.total_bins * cython.sizeof(Sums))
+    shard.total = _sum_rows(job, shard.units, branch.drawn, Span(0, job.column_count), part)
+    meet(job, shard)
     branch.sums = job.shards[0].total
     for other in range(1, job.shard_count):
         branch.sums, part = plus(branch.sums, job.shards[other].total), job.shards[other].histogram
@@ -73,14 +86,14 @@ def subtract_histogram(
 @cython.nogil
 @cython.exceptval(check=False)
 def _own_bins(job: cython.pointer[cython.const[Job]], shard: cython.pointer[cython.const[Shard]]) -> Span:
-    return Span(job.columns[shard.first_column].start, job.columns[shard.last_column].start)
+    return Span(job.columns[shard.columns.start].start, job.columns[shard.columns.end].start)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _sum_rows(
-    job: cython.pointer[cython.const[Job]], units: Units, span: Span, histogram: cython.pointer[Sums]
+    job: cython.pointer[cython.const[Job]], units: Units, span: Span, columns: Span, histogram: cython.pointer[Sums]
 ) -> Sums:
     """A block of rows at a time, and within it a few columns at a time, so that their bins stay in the first cache."""
     amounts = cython.declare(Sums[2048])
@@ -92,7 +105,6 @@ def _sum_rows(
     count: cython.Py_ssize_t
     first: cython.Py_ssize_t
     i: cython.Py_ssize_t
-    memset(histogram, 0, job.total_bins * cython.sizeof(Sums))
     while span.start < span.end:
         rows, count = job.drawn + span.start, min(span.end - span.start, BLOCK)
         for i in range(count):
@@ -104,9 +116,9 @@ def _sum_rows(
                 cython.cast(cython.longlong, row.hessian * units.hessian_scale + 0.5) << units.row_bits | 1,
             )
             total = plus(total, amounts[i])
-        first = 0
-        while first < width:
-            first += _sum_some_columns(job.columns, first, width - first, cells, amounts, count, histogram)
+        first = columns.start
+        while first < columns.end:
+            first += _sum_some_columns(job.columns, first, columns.end - first, cells, amounts, count, histogram)
         span.start += count
     return total
 

@@ -63,11 +63,11 @@ def find_split(
     wanted: cython.int = s.params.max_features
     feature: cython.int
     best.gain = best.merit = 0
-    for feature in range(shard.last_column):
+    for feature in range(shard.columns.end):
         if draw_below(cython.address(seed), job.column_count - feature) >= wanted:
             continue
         wanted -= 1
-        if feature < shard.first_column:
+        if feature < shard.columns.start:
             continue
         s.feature, s.random = feature, ~seed
         s.lot = draw_below(cython.address(s.random), 1 << 30)
@@ -187,17 +187,20 @@ def _best_cut(
     if 0 < s.params.cuts < last - at:
         stride = ((last - at) << 16) // s.params.cuts
         place += draw_below(cython.address(s.random), stride)
-    while place >> 16 < last:
+    while at < last:
+        if stride > 1 << 16:
+            if place >> 16 >= last:
+                break
+            while at < place >> 16:
+                yes, at = plus(yes, bins[at]), at + 1
+            place += stride
         yes = plus(yes, bins[at])
-        while at < place >> 16:
-            at += 1
-            yes = plus(yes, bins[at])
         hessian: cython.double = (yes.hessian >> row_bits) + l2
         excess: cython.double = yes.gradient - hessian * slope
         product: cython.double = hessian * (both - hessian)
         if excess * excess > bar * product and _is_allowed(s, yes):
             best, bar = Cut(at, yes), excess * excess / product * (1 + 1e-11)
-        at, place = at + 1, place + stride
+        at += 1
     return best
 
 

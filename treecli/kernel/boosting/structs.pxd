@@ -57,7 +57,7 @@ cdef struct Split:
     Sums yes
     unsigned char is_yes[MAX_BINS]
 
-cdef struct Span:  # of a shard's list of rows
+cdef struct Span:
     int start
     int end
 
@@ -89,8 +89,7 @@ cdef struct Shard:  # one thread's rows, and its own copy of the tree
     char _apart[120]  # they keep reading that, so it has cache lines to itself
     int rank
     Span rows
-    int first_column  # those that it searches
-    int last_column
+    Span columns  # those that it searches
     Units units
     Sums total
     Sums* histogram
