@@ -145,3 +145,11 @@ def test_date_parts_are_on_unless_declined():
     frame["y"] = frame["d"].dt.day_of_week > 4
     assert next(iter(treecli.fit(frame, "y", model="boost").importance())) == "weekday(d)"
     assert list(treecli.fit(frame, "y", model="boost", date_parts=False).importance()) == ["d"]
+
+
+def test_steps_do_not_overshoot_among_many_classes(monkeypatch):
+    monkeypatch.setattr(presets, "_MOST_TREES", 1200)
+    random = np.random.default_rng(0)
+    x = random.random(1500)
+    frame = pd.DataFrame({"x": x, "y": [f"c{label}" for label in (x * 60 + random.integers(0, 3, 1500)).astype(int)]})
+    assert treecli.fit(frame, "y", model="boost").summary()["scores"]["cv"]["log_loss"] < 0.5 * np.log(60)

@@ -31,6 +31,7 @@ class BoostParams:
     """The size limits mean what they do for any tree. The last four are for boosters whose settings are ours."""
 
     learning_rate: float = 0.1
+    max_step: float = math.inf  # the most that one tree may add to a score
     subsample: float = 1.0  # the chance that a tree learns from a row
     l2: float = 0.0
     min_hessian: float = 1e-3  # in a leaf

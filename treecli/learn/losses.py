@@ -20,6 +20,7 @@ class Loss(ABC):
     name: ClassVar[str]
     link: ClassVar[Link] = "identity"
     has_classes: ClassVar[bool] = False
+    max_step: ClassVar[float] = np.inf
 
     @abstractmethod
     def derivatives(self) -> kernel.Loss: ...
@@ -78,9 +79,10 @@ class AbsoluteError(Loss):
 
 class Poisson(Loss):
     name, link = "poisson", "log"
+    max_step = 4.0  # a Newton step for a rare, large count overshoots without bound
 
     def derivatives(self) -> kernel.Loss:
-        return kernel.Poisson(max_step=4)  # a Newton step for a rare, large count overshoots without bound
+        return kernel.Poisson()
 
     def check(self, data: Dataset) -> None:
         if (least := float(data.targets.min())) < 0:

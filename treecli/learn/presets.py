@@ -19,13 +19,14 @@ class Preset(NamedTuple):
     column_share: float
     params: BoostParams
 
-    def suited_to(self, data: Dataset, size: float, unit: float) -> BoostParams:
-        """`size` is the rows over the usual number, and `unit` a row's usual hessian."""
+    def suited_to(self, data: Dataset, size: float, loss: Loss) -> BoostParams:
+        """`size` is the rows over the usual number."""
         params, few_rows = self.params, max(data.rows // 20, 1)
         leaves = round(params.max_leaf_nodes * min(size**0.5, _MOST_GROWTH))
         return replace(
             params,
-            l2=params.l2 * unit / data.output_count,  # each class has that share of the hessian
+            max_step=np.inf if loss.link == "identity" else 1.0,  # a Newton step overshoots for what is rare
+            l2=params.l2 * loss.usual_hessian(data) / data.output_count,  # each class has that share of the hessian
             max_features=max(round(self.column_share * data.feature_count), 1),
             max_leaf_nodes=min(leaves, max(data.rows // data.output_count // _ROWS_A_LEAF, 4)),
             min_samples_leaf=min(round(params.min_samples_leaf * size**0.5), few_rows),
@@ -102,11 +103,16 @@ def settings_to_try(
         return _with_least_weight(params, asked.min_weight_fraction_leaf, data, loss)
 
     if asked.rounds and asked.is_exact:
-        return [(as_asked(BoostParams(max_features=data.feature_count), 0), range(asked.rounds, asked.rounds + 1))]
+        return [
+            (
+                as_asked(BoostParams(max_features=data.feature_count, max_step=loss.max_step), 0),
+                range(asked.rounds, asked.rounds + 1),
+            )
+        ]
     found: list[tuple[BoostParams, range]] = []
     size, steps = max(data.rows / _USUAL_ROWS, 1), 0.0
     for number, preset in enumerate(PRESETS):
-        params = as_asked(preset.suited_to(data, size, unit), number)
+        params = as_asked(preset.suited_to(data, size, loss), number)
         a_round = fits * outputs * params.steps(bins)
         allowed = min(
             _STEPS_A_PRESET / a_round, _USUAL_LEAVES * size / params.max_leaf_nodes, _MOST_ROUNDS, _MOST_TREES / outputs

@@ -58,7 +58,7 @@ def set_values(
     job: cython.pointer[Job], shard: cython.pointer[Shard], loss: Loss, scores: cython.p_const_double
 ) -> cython.void:
     units: cython.pointer[Units] = cython.address(shard.units)
-    most: cython.double = loss.max_step / job.params.learning_rate
+    most: cython.double = job.params.max_step / job.params.learning_rate
     branch: cython.pointer[Branch]
     at: cython.int
     if loss.takes_medians:

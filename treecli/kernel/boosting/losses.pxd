@@ -11,7 +11,6 @@ cdef struct Rows:  # a block of them
     Derivatives* derivatives
 
 cdef class Loss:
-    cdef readonly double max_step  # the most that one tree may add to a score
     cdef readonly bint takes_medians  # for its leaves, and not Newton steps
     cdef void differentiate(self, Rows rows, int output) noexcept nogil
 

@@ -13,8 +13,8 @@ from cython.cimports.treecli.kernel.rng import draw_below
 
 @cython.cclass
 class Loss:
-    def __init__(self, max_step: cython.double = INFINITY, takes_medians: cython.bint = False) -> None:
-        self.max_step, self.takes_medians = max_step, takes_medians
+    def __init__(self, takes_medians: cython.bint = False) -> None:
+        self.takes_medians = takes_medians
 
     @cython.cfunc
     @cython.nogil

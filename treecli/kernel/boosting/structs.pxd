@@ -13,6 +13,7 @@ cdef struct Column:
 
 cdef struct Params:  # learn/booster.py says what each means
     double learning_rate
+    double max_step
     double subsample
     double l2
     double min_hessian
