@@ -105,7 +105,7 @@ def use_in_every_way(model, rows):
     model.importance(), model.summary(), str(model)
     for name in ("sql", "python", "dot", "svg", "html"):
         model.export(name)
-    model.predict(rows), model.explain(rows, 1), model.show(segments=True)
+    model.predict(rows), model.explain(rows, 1), model.show(segments=not model._trained.ensemble.is_boosted)
     model.predict_frame(rows, reasons=2, interval=0.9 if model._trained.intervals else None)
 
 

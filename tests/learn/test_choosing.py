@@ -90,6 +90,13 @@ def test_what_is_given_is_kept_and_the_rest_is_chosen(given):
     assert summary["scores"]["cv"]["r2"] > 0.4
 
 
+@pytest.mark.parametrize(("rate", "rounds"), [(1, range(2, 11)), (0.001, range(300, 1501))])
+def test_the_rounds_suit_a_rate_that_is_very_high_or_low(rate, rounds):
+    frame = noise(0, 1500)
+    frame["y"] += np.sin(2 * frame["a"]) / 3 + frame["b"] / 4
+    assert treecli.fit(frame, "y", learning_rate=rate, max_depth=1).summary()["trees"] in rounds
+
+
 def test_flags_imply_their_model():
     frame = noise(0, 30)
     implied = [{"n_trees": 2}, {"n_trees": 2, "learning_rate": 0.1}, {"subsample": 0.5, "n_trees": 2}]

@@ -17,7 +17,8 @@ from treecli.learn.plan import Plan
 from treecli.model.tree import Tree
 from treecli.threads import map_in_order, thread_count
 
-_GROWTH, _LEAST_STRIDE = 1.15, 10  # of the rounds, from one look at the loss to the next
+_GROWTH, _USUAL_STRIDE = 1.15, 10  # of the rounds, from one look at the loss to the next
+_STRIDE_REACH = 0.5, 1.5  # the least and the most that the stride times the rate may come to
 _PATIENCE = 2  # looks
 _LEAST_FALL = 1e-3  # the share of the loss that counts as a gain
 # A trial whose loss is over so many times the leader's must be on course to close that gap in so many looks.
@@ -87,7 +88,8 @@ class Trial:
 
     @property
     def _next_look(self) -> int:
-        later = max(self._done + _LEAST_STRIDE, int(self._done * _GROWTH)) if self._done else 0
+        stride = round(np.clip(_USUAL_STRIDE, *np.divide(_STRIDE_REACH, max(self.params.learning_rate, 1e-9))))
+        later = max(self._done + stride, int(self._done * _GROWTH)) if self._done else 0
         return self.within_limits(later)
 
     def within_limits(self, rounds: int) -> int:

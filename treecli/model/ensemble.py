@@ -127,7 +127,7 @@ class Ensemble:
 
     @cached_property
     def _small_trees(self) -> SmallTrees | None:
-        """As many of the first trees as are a booster's."""
+        """The leading trees that are small enough. A blend's forest comes after them."""
         trees = list(takewhile(lambda tree: tree.leaf_count <= MOST_LEAVES, self.trees)) if self.is_boosted else []
         return SmallTrees(trees, self.scales[: len(trees)]) if trees else None
 

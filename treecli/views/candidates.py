@@ -33,7 +33,7 @@ def readable_text(model: Trained) -> str | None:
     if tree is kept:
         return "Nothing did better than a single tree, which you can read."
     more = f"{percent(tree.loss / kept.loss - 1, 1)} more" if kept.loss else "more"
-    fewer = ""
-    if tree.accuracy is not None and kept.accuracy is not None and kept.accuracy - tree.accuracy >= 0.0005:
-        fewer = f", and is right on {percent(kept.accuracy - tree.accuracy, 1)} fewer of the rows"
-    return f"A tree that you can read ({spell('model', 'tree')}) has {more} {_loss_name(model)}{fewer}."
+    points = 100 * ((kept.accuracy or 0) - (tree.accuracy or 0))
+    accuracy = f" and {points:.1f} points less accuracy" if points >= 0.05 else ""
+    loss = "loss" if model.schema.classes else _loss_name(model)
+    return f"A tree that you can read ({spell('model', 'tree')}) has {more} {loss}{accuracy}."

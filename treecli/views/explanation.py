@@ -74,8 +74,9 @@ def _contribution_lines(model: Trained, explanation: Explanation, most_columns: 
         named[most_columns:] = [
             (f"{len(named) - most_columns:,} other columns", sum(a for _, a in named[most_columns:]))
         ]
+    scale = {"log_odds": " log-odds", "log": " logarithm"}.get(explanation.scale, "")
     rows: list[list[Cell]] = [
-        [dim("weighted " * model.is_reweighted + "average in training"), figure(explanation.base), ""]
+        [dim("weighted " * model.is_reweighted + f"average{scale} in training"), figure(explanation.base), ""]
     ]
     rows += [[name, figure(amount, "+"), signed_bar(amount, largest)] for name, amount in named]
     rows.append([dim(_output_name(model, explanation)), (figure(explanation.output), "bold"), ""])

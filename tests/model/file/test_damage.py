@@ -116,16 +116,32 @@ def test_a_forged_file_is_refused_or_works(classes, options):
     assert refused > 50
 
 
-@pytest.mark.parametrize("name", ["tree", "forest"])
-def test_a_forged_file_of_version_1_is_refused_or_works(name):
+@pytest.mark.parametrize("name", ["v1_tree", "v1_forest", "v2_boost", "v2_blend"])
+def test_a_forged_file_of_version_1_or_of_a_booster_is_refused_or_works(name):
     refused = 0
     for seed in range(60):
         try:
-            forged = rewrite(forge_at_random(np.random.default_rng(seed)), FIXTURES / f"v1_{name}.joblib")
-            use_in_every_way(treecli.load(forged), FIXTURES / "v1_rows.csv")
+            forged = rewrite(forge_at_random(np.random.default_rng(seed)), FIXTURES / f"{name}.joblib")
+            use_in_every_way(treecli.load(forged), FIXTURES / ("v1_rows.csv" if "v1" in name else "v2_boosted.csv"))
         except treecli.TreecliError:
             refused += 1
     assert refused > 15
+
+
+@pytest.mark.parametrize(
+    ("of_run", "change"),
+    [
+        *((True, change) for change in ({"count": 8}, {"count": 10**9}, {"count": 1}, {"adds_to": 3})),
+        *((False, change) for change in ({"link": "logistic"}, {"link": "identity"}, {"kind": "forest"})),
+    ],
+    ids=str,
+)
+def test_a_booster_whose_parts_do_not_fit_is_refused(of_run, change):
+    def alter(meta, _):
+        (meta["ensemble"]["trees"][0] if of_run else meta["ensemble"]).update(change)
+
+    with pytest.raises(treecli.TreecliError, match="impossible"):
+        treecli.load(rewrite(alter, FIXTURES / "v2_boost.joblib"))
 
 
 def test_an_impossible_tree_of_a_forest_is_refused_by_all_that_would_walk_it(cli):

@@ -107,3 +107,10 @@ def test_version_2_files_with_a_decision_or_intervals_still_open():
 def test_a_model_from_before_intervals_says_to_fit_again():
     with pytest.raises(treecli.TreecliError, match="Fit it again"):
         treecli.load(FIXTURES / "v1_forest.joblib").predict_frame(rows(), interval=0.9)
+
+
+@pytest.mark.parametrize("name", ["v2_boost", "v2_logistic", "v2_blend"])
+def test_version_2_files_of_boosters_and_blends_still_open(name):
+    model, new = treecli.load(FIXTURES / f"{name}.joblib"), FIXTURES / "v2_boosted.csv"
+    found = model.predict_proba(new)[:, -1] if model.classes else model.predict(new)
+    assert found == pytest.approx(pd.read_csv(new)[name].tolist())
