@@ -63,12 +63,11 @@ class Runner:
                 yield result
             return
         threads = thread_count(self.jobs)
-        has_teams = len(stretches) == 1 or (
-            len(stretches) < 2 * threads and len(self.data.targets) >= _LEAST_ROWS_FOR_TEAMS
-        )
-        team = team_size(self.data, self.jobs) if has_teams else 1
+        is_few = len(stretches) < 2 * threads and len(self.data.targets) >= _LEAST_ROWS_FOR_TEAMS
+        team = team_size(self.data, self.jobs) if is_few or len(stretches) == 1 else 1
+        at_once = threads if team == 1 else min(threads, thread_count(None)) // team  # a team spins on its cores
         work = partial(Stretch.__call__, data=self.data, monitor=self.monitor, jobs=team)
-        yield from map_in_order(work, stretches, threads // team, self.monitor.stop)
+        yield from map_in_order(work, stretches, at_once, self.monitor.stop)
 
 
 class Trial:
