@@ -1,5 +1,6 @@
 """Compiles the kernel. TREECLI_CHECKED=1 adds Cython's bounds checks, and C sanitizers for the raw pointers."""
 
+import multiprocessing
 import os
 import sys
 from pathlib import Path
@@ -30,7 +31,9 @@ directives = {
     "cdivision": True,
     "auto_pickle": False,
 }
+# Where a new process is not a fork, it would run this file again.
+processes = os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0
 setup(
-    ext_modules=cythonize(extensions, build_dir="build/c", compiler_directives=directives),
+    ext_modules=cythonize(extensions, build_dir="build/c", compiler_directives=directives, nthreads=processes),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

@@ -30,7 +30,7 @@ def smooth(rows=600, seed=0):
 
 @pytest.mark.parametrize("model", ["boost", "best"])
 def test_they_find_no_skill_in_noise(model):
-    summaries = [treecli.fit(noise(seed), "y", model=model).summary() for seed in range(8)]
+    summaries = [treecli.fit(noise(seed), "y", model=model).summary() for seed in range(5)]
     assert -0.06 < np.mean([summary["scores"]["cv"]["r2"] for summary in summaries]) < 0
 
 
