@@ -13,6 +13,7 @@ from treecli.kernel import shape
 from treecli.kernel.boosting.booster import Booster
 from treecli.kernel.layout import GROWN, MASK_BITS, SplitKind
 from treecli.learn.bins import BinnedRows
+from treecli.learn.grow import NO_LIMIT
 from treecli.learn.losses import Loss
 from treecli.learn.monitor import Monitor
 from treecli.model.leaves import ValueLeaves
@@ -20,7 +21,6 @@ from treecli.model.runs import parted
 from treecli.model.tree import InnerValues, Tree
 from treecli.threads import in_step, thread_count
 
-_NO_LIMIT = 2**31 - 1
 _HISTOGRAM_BYTES = 64 << 20
 _STEPS_AT_A_TIME = 100_000_000  # about a twentieth of a second between chances to report or stop
 _LEAST_ROWS_A_THREAD, _LEAST_CELLS_A_THREAD = 2048, 40_000
@@ -35,13 +35,13 @@ class BoostParams:
     subsample: float = 1.0  # the chance that a tree learns from a row
     l2: float = 0.0
     min_hessian: float = 1e-3  # in a leaf
-    max_depth: int = _NO_LIMIT
+    max_depth: int = NO_LIMIT
     max_leaf_nodes: int = 31
     min_samples_split: int = 2
     min_samples_leaf: int = 20
     min_impurity_decrease: float = 0.0
     ccp_alpha: float = 0.0
-    max_features: int = _NO_LIMIT  # drawn at each node
+    max_features: int = NO_LIMIT  # drawn at each node
     seed: tuple[int, ...] = (0,)
     category_rows: int = 1  # a category with fewer at a node is not named there
     category_smoothing: float = 0.0  # so many average rows are added to each when they are put in order
@@ -67,7 +67,7 @@ class BoostParams:
             "ccp_alpha": self.ccp_alpha * weight,
         }
         seed = np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0]
-        return {name: min(value, _NO_LIMIT) if type(value) is int else value for name, value in params.items()} | {
+        return {name: min(value, NO_LIMIT) if type(value) is int else value for name, value in params.items()} | {
             "seed": seed
         }
 

@@ -24,7 +24,7 @@ from treecli.threads import thread_count, thread_pool
 Branch = dict[str, int]  # the kernel's struct of that name
 
 CELLS_AT_A_TIME = 2_000_000  # about ten milliseconds between chances to share out work, report or stop
-_NO_LIMIT = 2**31 - 1
+NO_LIMIT = 2**31 - 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +45,11 @@ class TreeParams:
     def limits(self, weight: float, column_count: int, class_count: int) -> dict[str, float]:
         """The kernel's struct of that name, for a tree of this total weight."""
         return {
-            "max_depth": min(self.max_depth or _NO_LIMIT, _NO_LIMIT),
+            "max_depth": min(self.max_depth or NO_LIMIT, NO_LIMIT),
             "max_features": self.max_features or column_count,
             "max_classes": class_count,
-            "min_samples_split": min(max(self.min_samples_split, 2 * self.min_samples_leaf), _NO_LIMIT),
-            "min_samples_leaf": min(self.min_samples_leaf, _NO_LIMIT),
+            "min_samples_split": min(max(self.min_samples_split, 2 * self.min_samples_leaf), NO_LIMIT),
+            "min_samples_leaf": min(self.min_samples_leaf, NO_LIMIT),
             "min_weight_leaf": self.min_weight_fraction_leaf * weight,
             "min_gain": self.min_impurity_decrease * weight,
             "cardinality_penalty": self.cardinality_penalty,

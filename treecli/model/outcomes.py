@@ -47,7 +47,8 @@ def _of_rows(data: Dataset, rows: slice, outputs: Floats) -> tuple[Floats, Ints,
     if not data.classes:
         return outputs, np.zeros(len(targets), np.int8), np.ones(len(targets)), (outputs[:, 0] - targets) ** 2
     kept = outputs if outputs.shape[1] <= 2 else np.empty((len(targets), 0))
-    return kept, Decision().classes(outputs), _true_shares(targets, outputs), brier_losses(targets, outputs)
+    shares = _true_shares(targets, outputs)
+    return kept, Decision().classes(outputs), shares, _brier(shares, outputs)
 
 
 def _true_shares(targets: Floats, outputs: Floats) -> Floats:
@@ -56,5 +57,9 @@ def _true_shares(targets: Floats, outputs: Floats) -> Floats:
 
 
 def brier_losses(targets: Floats, outputs: Floats) -> Floats:
-    losses: Floats = 1 - 2 * _true_shares(targets, outputs) + np.einsum("ij,ij->i", outputs, outputs)
+    return _brier(_true_shares(targets, outputs), outputs)
+
+
+def _brier(true_shares: Floats, outputs: Floats) -> Floats:
+    losses: Floats = 1 - 2 * true_shares + np.einsum("ij,ij->i", outputs, outputs)
     return losses
