@@ -1,7 +1,8 @@
 """A learner too plain to be wrong: at each node it scores every possible split from scratch."""
 
 import math
-from itertools import combinations
+from functools import cache
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -23,12 +24,21 @@ class Oracle:
         """`frame` has the target `y`, the weights `w`, and features."""
         self.columns = {name: frame[name].to_numpy() for name in frame if name not in ("y", "w")}
         self.weights, self.criterion, self.limits = frame["w"].to_numpy(float), criterion, limits
-        self.targets = frame["y"].to_numpy(float) if criterion == "squared_error" else pd.factorize(frame["y"])[0]
+        self.targets = (
+            frame["y"].to_numpy(float) if criterion not in ("gini", "entropy") else pd.factorize(frame["y"])[0]
+        )
 
     def impurity(self, rows):
         targets, weights = self.targets[rows], self.weights[rows]
         if self.criterion == "squared_error":
             return weights @ (targets - weights @ targets / weights.sum()) ** 2 / weights.sum()
+        if self.criterion == "absolute_error":
+            order = targets.argsort()
+            median = targets[order][weights[order].cumsum().searchsorted(weights.sum() / 2)]
+            return weights @ np.abs(targets - median) / weights.sum()
+        if self.criterion == "poisson":
+            counted, mean = targets > 0, weights @ targets / weights.sum()
+            return weights[counted] @ (targets[counted] * np.log(targets[counted] / mean)) / weights.sum()
         shares = np.bincount(targets, weights) / weights.sum()
         shares = shares[shares > 0]
         return 1 - shares @ shares if self.criterion == "gini" else -shares @ np.log2(shares)
@@ -57,15 +67,15 @@ class Oracle:
                     yield {"feature": name, **question, "missing": "yes" if larger else "no"}, yes
             yield {"feature": name, "missing": "yes"}, missing
 
-    def best_split(self, rows, depth):
-        """The gain, the question and who answers Yes; None for a leaf."""
+    def splits(self, rows, depth):
+        """The gain, the question and who answers Yes, for each split that the limits allow."""
         limit = self.limits.get
         if (
             len(set(self.targets[rows])) == 1
             or len(rows) < limit("min_samples_split", 2)
             or depth == limit("max_depth")
         ):
-            return None
+            return []
         allowed = [
             pair for pair in self.candidates(rows) if min(sum(pair[1]), sum(~pair[1])) >= limit("min_samples_leaf", 1)
         ]
@@ -73,11 +83,33 @@ class Oracle:
         allowed = [
             pair for pair in allowed if min(self.weights[rows] @ pair[1], self.weights[rows] @ ~pair[1]) >= light
         ]
-        gains = [self.gain(rows, yes) for _, yes in allowed]
-        if not gains or max(gains) / self.weights.sum() < limit("min_impurity_decrease", -1):
-            return None
-        slack = 1e-11 * self.weights[rows].sum() * self.impurity(rows)
-        return next((gain, *pair) for gain, pair in zip(gains, allowed, strict=True) if gain >= max(gains) - slack)
+        if self.criterion == "poisson":
+            allowed = [pair for pair in allowed if min(self.targets[rows] @ pair[1], self.targets[rows] @ ~pair[1]) > 0]
+        found = [(self.gain(rows, yes), question, yes) for question, yes in allowed]
+        return [split for split in found if split[0] / self.weights.sum() >= limit("min_impurity_decrease", -1)]
+
+    def best_split(self, rows, depth):
+        """None for a leaf."""
+        splits = self.splits(rows, depth)
+        least = max((gain for gain, *_ in splits), default=0) - 1e-11 * self.weights[rows].sum() * self.impurity(rows)
+        return next((split for split in splits if split[0] >= least), None)
+
+    def least_impurity(self):
+        """Of any tree within the limits."""
+
+        @cache
+        def most_gains(rows, depth):
+            """For each number of leaves."""
+            rows, most = np.array(rows), {1: 0}
+            for gain, _, yes in self.splits(rows, depth):
+                sides = (most_gains(tuple(rows[side]), depth + 1).items() for side in (yes, ~yes))
+                for (leaves, one), (more, other) in product(*sides):
+                    most[leaves + more] = max(most.get(leaves + more, 0), gain + one + other)
+            return most
+
+        rows, most_leaves = np.arange(len(self.targets)), self.limits.get("max_leaf_nodes", math.inf)
+        gain = max(gain for leaves, gain in most_gains(tuple(rows), 0).items() if leaves <= most_leaves)
+        return self.impurity(rows) - gain / self.weights.sum()
 
     def grow(self):
         """The nodes, depth first, with `show --json`'s keys for rows and questions."""

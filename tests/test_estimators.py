@@ -42,7 +42,8 @@ def test_the_estimators_pass_scikit_learns_own_checks(estimator, check):
 @pytest.mark.parametrize("name", estimators.__all__)
 def test_parameters_have_scikit_learns_names_and_defaults(name):
     theirs = getattr(tree if "Tree" in name else ensemble, name)().get_params()
-    assert getattr(estimators, name)().get_params().items() <= theirs.items()
+    borrowed = {"splitter": "best", "monotonic_cst": None}  # from its trees, and its HistGradientBoosting
+    assert getattr(estimators, name)().get_params().items() <= (borrowed | theirs).items()
 
 
 def test_text_columns_and_gaps_pass_through_a_pipeline_and_a_grid_search():
@@ -189,3 +190,38 @@ def test_a_booster_has_scikit_learns_shapes_and_for_squared_error_its_answers(na
         assert ours.decision_function(X).argmax(axis=1).tolist() == ours.predict(X).tolist()
     else:
         assert ours.predict(X) == pytest.approx(theirs.predict(X))
+
+
+@pytest.mark.parametrize("name", estimators.__all__)
+def test_monotonic_cst_follows_the_second_class(name):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.random((300, 2)), columns=["a", "b"])
+    signal = frame.a - frame.b + random.normal(0, 0.3, 300)
+    y = np.where(signal > -0.4, "yes", "no") if "Classifier" in name else signal  # the second class is the commoner
+    for given in ([1, -1], np.array([1.0, -1.0]), {"b": -1, "a": 1}):
+        fitted = getattr(estimators, name)(monotonic_cst=given, random_state=0).fit(frame, y)
+        low, high = (
+            fitted.predict_proba(rows)[:, 1] if "Classifier" in name else fitted.predict(rows)
+            for rows in (frame, frame + np.array([0.05, -0.05]))
+        )
+        assert (high >= low).all() and (high > low).any()
+    assert fitted.model_.summary()["options"]["monotonic_class"] == ("yes" if "Classifier" in name else None)
+
+
+@pytest.mark.parametrize(
+    ("given", "classes", "message"),
+    [([1], 2, "has 2 features"), ([2, 0], 2, "-1, 0 or 1"), ([1, 0], 3, "two classes"), ({"x9": 1}, 2, "no column")],
+)
+def test_a_wrong_monotonic_cst_is_refused(given, classes, message):
+    with pytest.raises(ValueError, match=message):
+        estimators.DecisionTreeClassifier(monotonic_cst=given).fit(np.eye(6)[:, :2], np.arange(6) % classes)
+
+
+@pytest.mark.parametrize("name", ["DecisionTreeRegressor", "RandomForestRegressor"])
+def test_a_random_splitter_follows_random_state(name):
+    rows = np.random.default_rng(0).random((50, 2))
+    first, again, other = (
+        getattr(estimators, name)(splitter="random", max_depth=1, random_state=seed).fit(rows, rows[:, 0]).predict(rows)
+        for seed in (0, 0, 1)
+    )
+    assert (first == again).all() and (first != other).any()

@@ -18,7 +18,7 @@ def random_table(random, rows, criterion, levels, classes=None, categories=0):
         frame["t"], signal = [f"k{code}" for code in codes], signal + random.normal(size=categories)[codes]
     frame = frame.mask(random.random(frame.shape) < random.choice([0, 0, 0.2], frame.shape[1]))
     if criteria.CRITERIA[criterion].task == "regression":
-        frame["y"] = signal.round(random.choice([0, 6]))
+        frame["y"] = (signal.abs() if criterion == "poisson" else signal).round(random.choice([0, 6]))
     else:
         frame["y"] = [f"c{at}" for at in pd.qcut(signal, classes or random.choice([2, 2, 4]), labels=False)]
     frame["w"] = [np.ones(rows), random.integers(1, 4, rows), random.uniform(0.1, 3, rows)][random.integers(3)]

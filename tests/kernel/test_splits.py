@@ -80,6 +80,14 @@ def test_every_split_among_categories_gains_as_much_as_the_oracles(criterion, li
                 rows_at |= {node["yes"]: rows[yes], node["no"]: rows[~yes]}
 
 
+@pytest.mark.parametrize("targets", [["a", "b"], [0.5, 7.5]])
+def test_a_perfect_split_of_a_few_rows_is_found_on_the_edge_of_a_bin_too(targets):
+    x = np.arange(3000) % 1500
+    for count in [*range(1, 14), *range(1487, 1500)]:
+        root = nodes_of(plain_tree(pd.DataFrame({"x": x, "y": np.where(x < count, *targets)})))[0]
+        assert root["threshold"] == count - 0.5
+
+
 def test_many_categories_and_classes_are_ordered_so_that_like_goes_with_like():
     codes = np.arange(1200) % 60
     model = plain_tree(pd.DataFrame({"t": [f"k{code}" for code in codes], "y": [f"c{code % 4}" for code in codes]}))

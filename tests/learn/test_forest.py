@@ -8,7 +8,7 @@ import treecli
 def test_a_forests_chosen_flags_reproduce_it():
     frame = mixed_table(0, 300)
     chosen = treecli.fit(frame, "y", n_trees=10)
-    flags = {name: chosen.summary()["options"][name] for name in ("max_features", "min_samples_leaf")}
+    flags = {name: chosen.summary()["options"][name] for name in ("max_features", "min_samples_leaf", "splitter")}
     assert saved_bytes(treecli.fit(frame, "y", n_trees=10, **flags)) == saved_bytes(chosen)
 
 

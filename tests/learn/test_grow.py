@@ -16,11 +16,10 @@ def test_a_tree_agrees_with_scikit_learn_where_no_gains_tie(criterion):
     random = np.random.default_rng(1)
     frame = pd.DataFrame(random.normal(size=(6000, 5)).astype(np.float32).astype(float), columns=list("abcde"))
     signal, weights = frame.a * frame.b + frame.c + random.normal(size=6000), random.uniform(0.5, 2, 6000)
-    targets = (
-        signal if criterion == "squared_error" else np.digitize(signal, [-1, 1] if criterion == "entropy" else [0])
-    )
+    classes = {"gini": np.digitize(signal, [0]), "entropy": np.digitize(signal, [-1, 1])}
+    targets = (classes | {"poisson": random.poisson(np.exp(signal / 3 - 1))}).get(criterion, signal)
     limits = {"criterion": criterion, "max_depth": 6, "min_samples_leaf": 25}
-    kind = DecisionTreeRegressor if criterion == "squared_error" else DecisionTreeClassifier
+    kind = DecisionTreeClassifier if criterion in classes else DecisionTreeRegressor
     theirs, ours = (
         kind(**limits).fit(frame, targets, weights),
         plain_tree(frame.assign(y=targets, w=weights), weight="w", **limits),

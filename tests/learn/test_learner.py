@@ -5,10 +5,10 @@ from tables import dataset_of, mixed_table
 from treecli.kernel.criteria import criterion_named
 from treecli.learn.cart import CartLearner
 from treecli.learn.forest import ForestLearner
-from treecli.learn.grow import TreeParams
 from treecli.learn.learner import cross_validate
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import rank
+from treecli.learn.tree_params import TreeParams
 from treecli.learn.tuning import Grid
 
 PARAMS = TreeParams(criterion=criterion_named("gini"), max_depth=5)

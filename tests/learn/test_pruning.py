@@ -56,8 +56,25 @@ def test_noise_is_pruned_away_unless_a_limit_is_given():
     assert leaves == [2, 82, 2]
 
 
-def test_the_chosen_alpha_reproduces_the_pruned_tree():
-    frame = mixed_table(0, 800).drop(columns="town")
-    model = treecli.fit(frame, "y")
-    alpha = next(size.alpha for size in model._trained.report.pruning if size.chosen)
-    assert nodes_of(plain_tree(frame, ccp_alpha=alpha)) == nodes_of(model)
+@pytest.mark.parametrize(
+    ("classes", "flags"),
+    [(3, ""), (0, ""), (0, "--criterion absolute_error --max-depth 6 --prune"), (2, "--ccp-alpha 0.004 --prune")],
+)
+def test_each_printed_alpha_reproduces_its_tree(classes, flags, cli):
+    frame = mixed_table(0, 800, classes)
+    frame.to_csv("data.csv", index=False)
+    cli(f"fit data.csv -t y {flags}")
+    model, rows = treecli.load("model.joblib"), [line.split() for line in cli("show --pruning").out.splitlines()]
+    limits = {name: model.summary()["options"][name] for name in ("criterion", "max_depth")}
+    sizes = [row for row in rows if row and row[0].isdigit()]
+    assert frame.town.nunique() > 32 and len(sizes) > 10
+    for leaves, alpha, *rest in sizes:
+        again = plain_tree("data.csv", ccp_alpha=float(alpha), **limits)
+        assert again.summary()["leaves"] == int(leaves)
+        assert (nodes_of(again) == nodes_of(model)) == ("chosen" in rest)
+
+
+def test_the_alpha_of_a_tree_whose_splits_gain_nothing_cuts_them():
+    frame = pd.DataFrame({"x": [0, 0, 1, 1] * 30, "y": ["a", "b"] * 60})
+    (size,) = treecli.fit(frame, "y")._trained.report.pruning
+    assert plain_tree(frame, ccp_alpha=size.alpha).summary()["leaves"] == size.leaves == 1

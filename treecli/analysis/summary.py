@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from treecli.data.schema import Kind
 from treecli.model.model import Trained
-from treecli.model.report import Candidate, ScoredRows
+from treecli.model.report import Candidate, Lookahead, ScoredRows
 from treecli.model.scores import ClassificationScores, Scores
 from treecli.model.settings import Settings
 
@@ -42,6 +42,8 @@ class Summary(Struct, frozen=True, omit_defaults=True):
     decision: Deciding | None  # with two classes
     scores: Mapping[ScoredRows, Scores]
     candidates: Sequence[Candidate] | None = None
+    optimal: bool | None = None
+    lookahead: Lookahead | None = None
 
 
 class Mistake(NamedTuple):
@@ -67,6 +69,8 @@ def summarise(model: Trained) -> Summary:
         decision=None if positive is None else Deciding(schema.classes[positive], threshold, cost_ratio),
         scores=report.scores,
         candidates=report.candidates or None,
+        optimal=report.lookahead.optimal if report.lookahead else None,
+        lookahead=report.lookahead,
     )
 
 

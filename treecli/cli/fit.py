@@ -18,7 +18,8 @@ from treecli.cli.shared import (
 from treecli.cli.terminal import Terminal
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
-from treecli.model.settings import CRITERION_TASKS, DEFAULT_FOLDS, DEFAULT_TREES
+from treecli.kernel.criteria import CRITERIA
+from treecli.model.settings import DEFAULT_FOLDS, DEFAULT_TREES
 from treecli.options import sort_options
 from treecli.words import either
 
@@ -39,7 +40,7 @@ def fit(
     task: Annotated[
         str | None, option("--task", value="TASK", help="classification or regression. Inferred by default.")
     ] = None,
-    criterion: Annotated[str | None, option(value="NAME", help=f"{either(list(CRITERION_TASKS))}.")] = None,
+    criterion: Annotated[str | None, option(value="NAME", help=f"{either(list(CRITERIA))}.")] = None,
     class_weight: Annotated[
         str | None, option(value="balanced", help="Give every class the same total weight.")
     ] = None,
@@ -60,6 +61,12 @@ def fit(
         list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="These are numbers, zero-padded or not.")
     ] = None,
     weight: Annotated[str | None, option(value="COLUMN", group=_COLUMNS, help="Row weights.")] = None,
+    increasing: Annotated[
+        list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="The prediction never falls as these rise.")
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="The prediction never rises as these rise.")
+    ] = None,
     date_parts: Annotated[
         bool | None,
         option(
@@ -69,6 +76,9 @@ def fit(
         ),
     ] = None,
     max_depth: Annotated[int | None, option(value="N", group=_SIZE, help="The most questions on a path.")] = None,
+    lookahead: Annotated[
+        bool, option("--lookahead", group=_SIZE, help="Search for the best tree of that depth, up to 5. Slower.")
+    ] = False,
     min_samples_split: Annotated[int | None, option(value="N", group=_SIZE, help="The fewest rows to split.")] = None,
     min_samples_leaf: Annotated[int | None, option(value="N", group=_SIZE, help="The fewest rows in a leaf.")] = None,
     min_weight_fraction_leaf: Annotated[
@@ -100,6 +110,10 @@ def fit(
         option(
             value="N", group=_FOREST, help="Columns tried: sqrt, log2, all, a count or a fraction. Chosen by default."
         ),
+    ] = None,
+    splitter: Annotated[
+        str | None,
+        option(value="KIND", group=_FOREST, help="A forest's thresholds: best, random or mixed. Chosen by default."),
     ] = None,
     feature_sampling: Annotated[
         str | None, option(value="split|tree", group=_FOREST, help="When a forest draws columns; split by default.")
@@ -152,6 +166,7 @@ def fit(
     \b
     treecli fit data.csv --target y
     treecli fit data.csv --target y --max-depth 3
+    treecli fit data.csv --target y --max-depth 3 --lookahead
     treecli fit data.csv --target y --model best
     treecli fit data.csv --target y --model forest --time date
     treecli fit data.csv --target y --group customer_id

@@ -1,6 +1,6 @@
 """The month, weekday, day and hour of a date, in UTC, as features of their own."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,11 +52,16 @@ def note_if_no_dates(features: Sequence[Column], note: Note) -> None:
         )
 
 
-def date_parts(features: Sequence[Column], values: Sequence[Floats], note: Note) -> Iterator[tuple[Column, Floats]]:
-    """Of each date. A part that is the same on every row, like the hour of plain dates, has nothing to ask."""
+def date_parts(
+    features: Sequence[Column], values: Sequence[Floats], monotonic: Container[str], note: Note
+) -> Iterator[tuple[Column, Floats]]:
+    """Of each date. A part that is the same on every row, like the hour of plain dates, has nothing to ask.
+
+    A `monotonic` date has none, since through them a prediction could go up and down as it rises.
+    """
     taken = {column.name for column in features}
     for index, date in enumerate(features):
-        if date.kind != "date":
+        if date.kind != "date" or date.name in monotonic:
             continue
         if date.written and date.written.offsets:
             note(

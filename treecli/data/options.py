@@ -18,13 +18,25 @@ class ColumnOptions:
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     include: Sequence[str] = ()
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
     na: Sequence[str] = ()
     not_na: Sequence[str] = ()
     case_sensitive: bool = False
     date_parts: bool | None = None
 
     def __post_init__(self) -> None:
-        for name in ("features", "ignore", "categorical", "numeric", "include", "na", "not_na"):
+        for name in (
+            "features",
+            "ignore",
+            "categorical",
+            "numeric",
+            "include",
+            "increasing",
+            "decreasing",
+            "na",
+            "not_na",
+        ):
             given = getattr(self, name)
             items = (
                 []

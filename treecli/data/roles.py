@@ -12,6 +12,7 @@ from treecli.words import quoted, some
 # These are values in the JSON, so they read the same from every front end.
 _NOT_IN_FEATURES, _IGNORED = "it is not in --features", "it is in --ignore"
 _MOST_IDS = 10
+DIRECTION_NAMES = {1: "increasing", -1: "decreasing"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Roles:
     declined: dict[str, str]  # by the user
     unfit: dict[str, str]  # by the file's format, such as row names
     ids: list[str]  # named like one. A feature or not, it may show that rows belong together
+    directions: dict[str, int]  # 1 for an increasing column, and -1 for a decreasing one
 
     @property
     def needed(self) -> list[str]:
@@ -48,6 +50,7 @@ def assign_roles(header: Header, options: ColumnOptions, finds_ids: bool) -> Rol
     numeric = set(header.require_all(options.numeric, "numeric"))
     if both := sorted(categorical & numeric):
         raise UsageError(f"{some(both)} cannot be both {spell('categorical')} and {spell('numeric')}.")
+    directions = _directions(header, options)
     if target == weight or target in insisted | ignored:
         raise UsageError(f"{quoted(target)} is the target, so it cannot be a feature, a weight or ignored.")
     if target in (group, time):
@@ -58,7 +61,10 @@ def assign_roles(header: Header, options: ColumnOptions, finds_ids: bool) -> Rol
     declined = {name: _NOT_IN_FEATURES for name in others if features and name not in insisted}
     declined |= {name: _IGNORED for name in others if name in ignored}
     candidates = [name for name in others if name not in declined]
-    insisted |= {time} if time else set()
+    if name := next((name for name in directions if name not in candidates), None):
+        option = spell(DIRECTION_NAMES[directions[name]])
+        raise UsageError(f"{quoted(name)} is not among the features, so it cannot be {option}.")
+    insisted |= {*directions, time} if time else set(directions)
     unfit = {name: header.left_out[name] for name in candidates if name in header.left_out and name not in insisted}
     candidates = [name for name in candidates if name not in unfit]
     if not candidates:
@@ -67,5 +73,23 @@ def assign_roles(header: Header, options: ColumnOptions, finds_ids: bool) -> Rol
     finds_ids = finds_ids and not (group or time or options.group_duplicates)
     ids = [name for name in others if may_name_groups(name) and name not in header.left_out] if finds_ids else []
     return Roles(
-        target, weight, group, time, candidates, categorical, numeric, insisted, declined, unfit, ids[:_MOST_IDS]
+        target,
+        weight,
+        group,
+        time,
+        candidates,
+        categorical,
+        numeric,
+        insisted,
+        declined,
+        unfit,
+        ids[:_MOST_IDS],
+        directions,
     )
+
+
+def _directions(header: Header, options: ColumnOptions) -> dict[str, int]:
+    rising, falling = (header.require_all(getattr(options, name), name) for name in DIRECTION_NAMES.values())
+    if both := sorted(set(rising) & set(falling)):
+        raise UsageError(f"{some(both)} cannot be both {spell('increasing')} and {spell('decreasing')}.")
+    return dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)

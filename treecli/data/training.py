@@ -123,7 +123,7 @@ def read_training_data(
     _note_left_out(reasons, note)
     if not features:
         raise TreecliError(f"{table.source} has no column left to learn from. Name one with {spell('include')}.")
-    for part, values in list(date_parts(features, columns, note)) if options.date_parts else ():
+    for part, values in list(date_parts(features, columns, roles.directions, note)) if options.date_parts else ():
         features.append(part)
         columns.append(values)
     reasons |= roles.declined

@@ -31,6 +31,7 @@ class DecisionTreeClassifier(SingleTree, Classifier):
         self,
         *,
         criterion: str = "gini",
+        splitter: str = "best",
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
@@ -40,6 +41,7 @@ class DecisionTreeClassifier(SingleTree, Classifier):
         ccp_alpha: float = 0.0,
         random_state: Any = None,
         class_weight: Any = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self._store(locals())
 
@@ -51,6 +53,7 @@ class DecisionTreeRegressor(SingleTree, Regressor):
         self,
         *,
         criterion: str = "squared_error",
+        splitter: str = "best",
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
@@ -59,6 +62,7 @@ class DecisionTreeRegressor(SingleTree, Regressor):
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float = 0.0,
         random_state: Any = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self._store(locals())
 
@@ -71,6 +75,7 @@ class RandomForestClassifier(Forest, Classifier):
         n_estimators: int = 100,
         *,
         criterion: str = "gini",
+        splitter: str = "best",
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
@@ -85,6 +90,7 @@ class RandomForestClassifier(Forest, Classifier):
         oob_score: bool | Callable[..., float] = False,
         n_jobs: int | None = None,
         class_weight: Any = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self._store(locals())
 
@@ -97,6 +103,7 @@ class RandomForestRegressor(Forest, Regressor):
         n_estimators: int = 100,
         *,
         criterion: str = "squared_error",
+        splitter: str = "best",
         max_depth: int | None = None,
         min_samples_split: float = 2,
         min_samples_leaf: float = 1,
@@ -110,6 +117,7 @@ class RandomForestRegressor(Forest, Regressor):
         max_samples: float | None = None,
         oob_score: bool | Callable[..., float] = False,
         n_jobs: int | None = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self._store(locals())
 
@@ -133,6 +141,7 @@ class GradientBoostingClassifier(Boosted, Classifier):
         ccp_alpha: float = 0.0,
         random_state: Any = None,
         max_features: str | float | None = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self._store(locals())
 
@@ -164,5 +173,6 @@ class GradientBoostingRegressor(Boosted, Regressor):
         ccp_alpha: float = 0.0,
         random_state: Any = None,
         max_features: str | float | None = None,
+        monotonic_cst: Any = None,
     ) -> None:
         self._store(locals())

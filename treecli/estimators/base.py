@@ -1,7 +1,7 @@
 """From scikit-learn's arguments to a treecli model, and its answers back again."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Self
@@ -18,7 +18,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treecli import api
 from treecli.arrays import Floats, Ints
+from treecli.data.roles import DIRECTION_NAMES
 from treecli.data.schema import Vocabulary, is_boolean
+from treecli.errors import UsageError
 from treecli.io.frame import as_label, cell_text
 from treecli.io.options import ReadOptions
 from treecli.learn.cross_validator import Sampling
@@ -29,6 +31,9 @@ from treecli.model.scores import ClassificationScores
 
 class Adapter(BaseEstimator):
     """After `fit`, `model_` is the treecli model, to print, save or export."""
+
+    splitter = "best"  # for an estimator that 0.1.0 pickled
+    monotonic_cst: Any = None
 
     def _store(self, parameters: dict[str, Any]) -> None:
         for name in parameters.keys() - {"self"}:
@@ -67,12 +72,34 @@ class Adapter(BaseEstimator):
             "task": "classification" if is_classifier(self) else "regression",
             "features": features,
         }
+        options |= self._directions(features, targets[weights > 0])
         table = frame.copy(deep=False)
         table[target], table[weight] = targets, weights
         fitted = api._fitted(table, None, options, self._sampling(weights), own_cv=True)
         self.model_ = api.Model(self._labelled(fitted.model))
         self._after_fit(fitted, frame, targets, weights)
         return self
+
+    def _directions(self, features: list[str], targets: NDArray[Any]) -> dict[str, Any]:
+        """`monotonic_cst` has -1, 0 or 1 for each feature, or is a dict of some features' names."""
+        if (given := self.monotonic_cst) is None:
+            return {}
+        if not isinstance(given, Mapping):
+            if np.shape(given) != (len(features),):
+                raise UsageError(
+                    f"`monotonic_cst` has the shape {np.shape(given)}, but X has {len(features)} features."
+                )
+            given = dict(zip(features, given, strict=True))
+        if wrong := [value for value in given.values() if value not in (-1, 0, 1)]:
+            raise UsageError(f"`monotonic_cst` takes -1, 0 or 1 for a feature, not {wrong[0]}.")
+        options: dict[str, Any] = {
+            option: [name for name in given if given[name] == sign] for sign, option in DIRECTION_NAMES.items()
+        }
+        if is_classifier(self) and any(given.values()):
+            if self.n_classes_ > 2:
+                raise UsageError(f"`monotonic_cst` needs two classes, but y has {self.n_classes_}.")
+            options["positive"] = 1 if targets.min() < targets.max() else None
+        return options
 
     def _targets(self, truth: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Floats]:
         return truth.astype(np.float64), weights
@@ -173,7 +200,9 @@ class Classifier(ClassifierMixin, Adapter):
             for rows, old in model.report.scores.items()
             if isinstance(old, ClassificationScores)
         }
-        return replace(model, schema=schema, report=replace(model.report, scores=scores))
+        options = model.report.options
+        options = replace(options, monotonic_class=options.monotonic_class and name_of[options.monotonic_class])
+        return replace(model, schema=schema, report=replace(model.report, scores=scores, options=options))
 
     @property
     def _indices(self) -> Ints:

@@ -24,6 +24,9 @@ from treecli.threads import thread_count
 
 
 class SingleTree(Adapter):
+    def _options(self, rows: int) -> dict[str, Any]:
+        return super()._options(rows) | {"model": "tree", "splitter": self.splitter}
+
     def apply(self, X: Any) -> Ints:
         """The node id of each row's leaf."""
         return next(self._leaves(X))
@@ -77,6 +80,7 @@ class Forest(Adapter):
         return super()._options(rows) | {
             "n_trees": self.n_estimators,
             "max_features": self.max_features or "all",
+            "splitter": self.splitter,
             "cv": 5 if self.oob_score else 0,
         }
 

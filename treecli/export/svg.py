@@ -84,7 +84,8 @@ def _legend(listing: Listing, top: float, width: float) -> tuple[list[str], floa
     if painter.by_class:
         keys = [(model.schema.classes[at], marks.class_colour(at, 0.7)) for at in painter.classes]
         return marks.swatches([*keys, ("paler is more mixed", marks.GRID)], MARGIN, top, width - MARGIN)
-    name = f"Rate of {positive_text(model)}" if model.schema.classes else f"Mean {model.schema.target.name}"
+    average = model.ensemble.average.capitalize()
+    name = f"Rate of {positive_text(model)}" if model.schema.classes else f"{average} {model.schema.target.name}"
     name, as_text = ("Adds", number_text) if listing.adds else (name, figure_text)
     low, high = (as_text(listing, end) for end in (painter.lowest, painter.highest))
     name = marks.shortened(name, width - 2 * MARGIN - _STEPS * _STEP_WIDTH - text_width(low + high) - 40)

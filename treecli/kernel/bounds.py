@@ -27,15 +27,17 @@ def list_bounded_cuts(
 ) -> Candidates:
     """The cuts of each bin that could beat both the earlier columns and the other bins."""
     suspects = cython.declare(cython.int[256])
+    gains = cython.declare(cython.double[256])
     promising = cython.declare(cython.uchar[256])
     missing: Totals = histogram[0]
     count: cython.Py_ssize_t = _accumulate(s, histogram, low, high, missing.rows > 0, suspects)
     top: cython.double = -1
     i: cython.Py_ssize_t
     for i in range(count):  # a cut between bins is a real cut, so the best gains at least as much
-        top = max(top, allowed_gain(s, histogram[suspects[i]]))
+        gains[i] = allowed_gain(s, histogram[suspects[i]], True)
         if missing.rows:
-            top = max(top, allowed_gain(s, plus(histogram[suspects[i]], missing)))
+            gains[i] = max(gains[i], allowed_gain(s, plus(histogram[suspects[i]], missing), True))
+        top = max(top, gains[i])
     floor: cython.double = max(top - 1e-12 * top - s.node.tolerance, s.best.best_gain)
     rate: cython.double = (floor - s.node.tolerance) / s.node.weight
     # Both ends of the column have an excess of zero, give or take rounding.
@@ -47,8 +49,9 @@ def list_bounded_cuts(
         excess = _most_excess(s, histogram + suspects[i] - 1, Totals(0, 0, 0), rate)
         if missing.rows:
             excess = max(excess, _most_excess(s, histogram + suspects[i] - 1, missing, rate))
-        promising[suspects[i]] = excess > margin
-        found |= excess > margin
+        # Between two bins of one target each, the best cut is itself a corner, and may be within the margin.
+        promising[suspects[i]] = (excess > margin) | (gains[i] >= max(floor, 0.0))
+        found |= promising[suspects[i]]
     return _open(s, column, histogram, promising, missing) if found else no_candidates(s, missing.rows)
 
 

@@ -1,3 +1,4 @@
+from treecli.kernel.search cimport SplitInfo
 from treecli.kernel.splitter cimport Splitter
 from treecli.kernel.structs cimport Branch, Sample, Split
 
@@ -19,8 +20,8 @@ cdef inline Py_ssize_t yes_link(Py_ssize_t position) noexcept nogil:
 cdef inline Py_ssize_t no_link(Py_ssize_t position) noexcept nogil:
     return 2 * position + 1
 
-cdef inline Branch yes_child(const Branch* parent, int position) noexcept nogil:
-    return Branch(parent.start, position, parent.depth + 1, yes_link(position), parent.constant)
+cdef inline Branch yes_child(const Branch* parent, int position, const SplitInfo* split) noexcept nogil:
+    return Branch(parent.start, position, parent.depth + 1, yes_link(position), parent.constant, split.ranges.yes)
 
-cdef inline Branch no_child(const Branch* parent, int position) noexcept nogil:
-    return Branch(position, parent.end, parent.depth + 1, no_link(position), parent.constant)
+cdef inline Branch no_child(const Branch* parent, int position, const SplitInfo* split) noexcept nogil:
+    return Branch(position, parent.end, parent.depth + 1, no_link(position), parent.constant, split.ranges.no)

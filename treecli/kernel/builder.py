@@ -14,7 +14,9 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.treecli.kernel.builder import no_child, yes_child
+from cython.cimports.treecli.kernel.monotone import any_value
 from cython.cimports.treecli.kernel.scratch import allocate
+from cython.cimports.treecli.kernel.search import SplitInfo
 from cython.cimports.treecli.kernel.splitter import Splitter
 from cython.cimports.treecli.kernel.structs import Branch, Sample, Split
 
@@ -45,7 +47,7 @@ class TreeBuilder:
 
     def root(self) -> Any:
         """The branch of all rows."""
-        return Branch(start=0, end=self.size, depth=0, link=0, constant=0)
+        return Branch(start=0, end=self.size, depth=0, link=0, constant=0, range=any_value())
 
     def grow(self, splitter: Splitter, top: Branch, budget: cython.longlong) -> Any:
         """Grow a branch depth first, Yes before No. Returns the branches still to grow, with the next one last.
@@ -57,6 +59,7 @@ class TreeBuilder:
         height: cython.Py_ssize_t = 1
         columns: cython.longlong = splitter.search.limits.max_features
         branch: cython.pointer[Branch]
+        best: cython.pointer[SplitInfo] = cython.address(splitter.search.best)
         position: cython.int
         with cython.nogil:
             while 0 < height < 256 and budget > 0:  # a full stack also hands the rest back
@@ -65,7 +68,7 @@ class TreeBuilder:
                 position = self._split(splitter, branch)
                 if position:
                     self.links[branch.link] = position
-                    branch[1], branch[0] = yes_child(branch, position), no_child(branch, position)  # in its place
+                    branch[1], branch[0] = yes_child(branch, position, best), no_child(branch, position, best)
                 height += 1 if position else -1
         return [stack[at] for at in range(height)]
 
@@ -79,8 +82,30 @@ class TreeBuilder:
             position = self._split(splitter, cython.address(branch))
         if not position:
             return None
-        gain = splitter.search.best.gain * splitter.search.node.gain_unit
-        return gain, yes_child(cython.address(branch), position), no_child(cython.address(branch), position)
+        best: cython.pointer[SplitInfo] = cython.address(splitter.search.best)
+        gain = best.gain * splitter.search.node.gain_unit
+        return gain, yes_child(cython.address(branch), position, best), no_child(cython.address(branch), position, best)
+
+    def impose(self, splitter: Splitter, branch: Branch, is_yes: cython.const[cython.uchar][::1]) -> Any:
+        """Split a branch as these marks part the dataset's rows, and return the marked child and the other.
+
+        The splitter must have the one column that can do so. Searching it with the marks for targets then words the
+        question just as any other is worded.
+        """
+        rows: cython.p_int = self.rows + branch.start
+        samples: cython.pointer[Sample] = self.samples + branch.start
+        memory: list[Any] = []
+        marks = cython.cast(cython.pointer[Sample], allocate(memory, branch.end - branch.start, cython.sizeof(Sample)))
+        i: cython.Py_ssize_t
+        for i in range(branch.end - branch.start):  # with no row so light that rounding could misplace it
+            marks[i] = Sample(max(samples[i].weight, 1e-9 * self.weight), is_yes[rows[i]])
+        if not splitter.find_split(cython.address(branch), rows, marks):
+            raise ValueError("the column cannot part the marked rows from the others")
+        position: cython.int = branch.start + splitter.apply_split(rows, samples, self.splits + branch.start)
+        self.links[branch.link] = position
+        best: cython.pointer[SplitInfo] = cython.address(splitter.search.best)
+        yes, no = yes_child(cython.address(branch), position, best), no_child(cython.address(branch), position, best)
+        return (yes, no) if is_yes[rows[0]] else (no, yes)
 
     def accept(self, branch: Branch, no: Branch) -> None:
         self.links[branch.link] = no.start  # the No child starts at the split's position

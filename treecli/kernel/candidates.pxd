@@ -3,6 +3,7 @@
 from libc.math cimport INFINITY
 
 from treecli.kernel.criteria.squared_error cimport squared_error_gain
+from treecli.kernel.monotone cimport Constraint, share_kept
 from treecli.kernel.search cimport Candidate, Candidates, Search, Totals, plus, plus_row
 from treecli.kernel.structs cimport Key
 
@@ -17,7 +18,8 @@ cdef inline bint has_side_limits(Search* s) noexcept nogil:
     return s.limits.min_samples_leaf > 1 or s.limits.min_weight_leaf > 0
 
 cdef inline Candidates no_candidates(Search* s, int missing_rows) noexcept nogil:
-    return Candidates(s.scratch.candidates, 0, -1.0, missing_rows, not (missing_rows or has_side_limits(s)), NULL)
+    cdef bint hindered = missing_rows or has_side_limits(s) or s.constrained
+    return Candidates(s.scratch.candidates, 0, -1.0, missing_rows, not hindered, NULL)
 
 cdef inline void add_candidate(Candidates* candidates, double gain, int rank, int rows) noexcept nogil:
     candidates.items[candidates.count] = Candidate(gain, rank, rows)
@@ -31,10 +33,26 @@ cdef inline double gain_if(bint allowed, double gain) noexcept nogil:
 cdef inline bint leaves_enough_rows(Search* s, int yes_rows) noexcept nogil:
     return min(yes_rows, s.node.rows - yes_rows) >= s.limits.min_samples_leaf
 
-cdef inline double allowed_gain(Search* s, Totals yes) noexcept nogil:
-    """The squared error removed by parting these rows from the rest; -1 if a side is too small."""
+cdef inline double held_gain(
+    Search* s, double gain, double yes, double no, double yes_weight, bint parts_values
+) noexcept nogil:
+    """Under the monotonic constraints, given the sides' values. To part off missing values has no direction."""
+    cdef Constraint constraint = s.constraint
+    constraint.direction *= parts_values
+    cdef double share = share_kept(constraint, yes, no, yes_weight / s.node.weight)
+    return gain * share if gain >= 0 and share >= 0 else -1.0
+
+cdef inline double mean_of_side(Search* s, double weight, double residual_sum) noexcept nogil:
+    return s.node.origin + s.node.scale * (s.node.mean + residual_sum / max(weight, 1e-16 * s.node.weight))
+
+cdef inline double allowed_gain(Search* s, Totals yes, bint parts_values) noexcept nogil:
+    """The squared error removed by parting these rows from the rest; -1 if that is not allowed."""
     cdef bint enough_weight = min(yes.weight, max(s.node.weight - yes.weight, 0.0)) >= s.limits.min_weight_leaf
     cdef double gain = squared_error_gain(s.node.weight, yes.weight, yes.residual_sum)
+    cdef double no
+    if s.constrained:
+        no = mean_of_side(s, s.node.weight - yes.weight, -yes.residual_sum)
+        gain = held_gain(s, gain, mean_of_side(s, yes.weight, yes.residual_sum), no, yes.weight, parts_values)
     return gain if leaves_enough_rows(s, yes.rows) & enough_weight else -1.0
 
 cdef inline double gain_of_scores(Search* s, double yes_score, double no_score) noexcept nogil:
@@ -50,9 +68,10 @@ cdef inline void add_cut(
         gain = squared_error_gain(s.node.weight, below.weight, below.residual_sum)
         add_candidate(cuts, gain_if(between_values & (below.rows < s.node.rows), gain), rank, below.rows)
         return
-    add_candidate(cuts, gain_if(between_values, allowed_gain(s, below)), rank, below.rows)
+    gain = allowed_gain(s, below, below.rows + missing.rows < s.node.rows)
+    add_candidate(cuts, gain_if(between_values, gain), rank, below.rows)
     if missing.rows:
-        add_candidate(cuts, gain_if(between_values, allowed_gain(s, plus(below, missing))), rank, below.rows)
+        add_candidate(cuts, gain_if(between_values, allowed_gain(s, plus(below, missing), True)), rank, below.rows)
 
 cdef inline void add_sorted_cuts(
     Search* s, Candidates* cuts, const Key* keys, Py_ssize_t count, Totals below, Totals missing

@@ -5,10 +5,12 @@ are rare. Each code present at the node is a group of rows.
 """
 
 import cython
-from cython.cimports.libc.math import INFINITY, NAN, fabs
+from cython.cimports.libc.math import INFINITY, NAN
 from cython.cimports.treecli.kernel.candidates import has_side_limits, take_best
 from cython.cimports.treecli.kernel.criteria.base import Criterion
 from cython.cimports.treecli.kernel.ordered import list_cuts
+from cython.cimports.treecli.kernel.random_cuts import list_cuts_at
+from cython.cimports.treecli.kernel.rng import draw_below
 from cython.cimports.treecli.kernel.search import (
     CONSTANT,
     MAX_SUBSET_GROUPS,
@@ -16,10 +18,10 @@ from cython.cimports.treecli.kernel.search import (
     WITHIN_PENALTY,
     Candidates,
     Column,
-    Contribution,
     Outcome,
     Search,
     Totals,
+    group_mean,
     plus_row,
 )
 from cython.cimports.treecli.kernel.sort import sort_keys
@@ -83,15 +85,19 @@ def _search_groups(
     penalty: cython.double = 0
     if s.limits.cardinality_penalty and frequent_count > MASK_BITS:
         penalty = _cardinality_penalty(s, groups)
-    # Ordering the groups finds the best split only for one number or two classes, with no limit on a side's size.
-    many_classes: cython.bint = not s.node.by_residuals and s.node.class_count > 2
-    exhaustive: cython.bint = groups <= MAX_SUBSET_GROUPS and (many_classes or has_side_limits(s))
+    order_suffices: cython.bint = (s.node.by_residuals or s.node.sorts_categories) and not has_side_limits(s)
+    exhaustive: cython.bint = groups <= MAX_SUBSET_GROUPS and not order_suffices
+    exhaustive &= not (s.constrained or s.limits.random_thresholds)  # which work on cuts alone
+    s.may_have_missed |= not (exhaustive or order_suffices)
     candidates = cython.declare(Candidates)
     if exhaustive:
         candidates = list_subsets(s, criterion, groups)
     else:
-        ordered: Column = _order_groups(s, feature, groups)
-        list_cuts(s, criterion, cython.address(ordered), cython.address(candidates))
+        ordered: Column = _order_groups(s, criterion, feature, groups)
+        if s.limits.random_thresholds:
+            candidates = _random_cut(s, criterion, cython.address(ordered))
+        else:
+            list_cuts(s, criterion, cython.address(ordered), cython.address(candidates))
     best: cython.Py_ssize_t = take_best(s, cython.address(candidates), penalty)
     i: cython.Py_ssize_t
     if best >= 0:
@@ -102,6 +108,20 @@ def _search_groups(
                 s.scratch.group_sides[i] = s.scratch.code_places[s.scratch.group_codes[i]] > candidates.items[best].rank
         _record_split(s, feature, groups, frequent_count)
     return WITHIN_PENALTY if penalty > 0 and candidates.top_gain <= penalty else SEARCHED
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _random_cut(s: cython.pointer[Search], criterion: Criterion, ordered: cython.pointer[Column]) -> Candidates:
+    last_yes: cython.int = 1 + draw_below(cython.address(s.random_state), ordered.distinct - 1)
+    i: cython.Py_ssize_t
+    for i in range(s.node.rows):
+        s.scratch.values[i] = ordered.ranks[ordered.rows[i]]
+    cuts: Candidates = list_cuts_at(s, criterion, last_yes, False)
+    for i in range(cuts.count):
+        cuts.items[i].rank = last_yes
+    return cuts
 
 
 @cython.cfunc
@@ -119,7 +139,9 @@ def _cardinality_penalty(s: cython.pointer[Search], groups: cython.Py_ssize_t) -
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _order_groups(s: cython.pointer[Search], feature: cython.int, groups: cython.Py_ssize_t) -> Column:
+def _order_groups(
+    s: cython.pointer[Search], criterion: Criterion, feature: cython.int, groups: cython.Py_ssize_t
+) -> Column:
     """The groups in order of their mean target, as a column that can be cut like a number."""
     codes: cython.p_int = s.scratch.group_codes
     i: cython.Py_ssize_t
@@ -127,63 +149,19 @@ def _order_groups(s: cython.pointer[Search], feature: cython.int, groups: cython
         for i in range(groups):
             s.scratch.code_sums[codes[i]] = s.scratch.code_totals[codes[i]].residual_sum
     else:
-        _sum_along_principal_axis(s, groups)
+        criterion.sum_groups(s, groups)
     lowest: cython.double = INFINITY
     highest: cython.double = -INFINITY
     for i in range(groups):
-        lowest, highest = min(lowest, _mean_of(s, codes[i])), max(highest, _mean_of(s, codes[i]))
+        lowest, highest = min(lowest, group_mean(s, codes[i])), max(highest, group_mean(s, codes[i]))
     # Means that differ by rounding alone get one level, and so stay in code order whatever the order of the rows.
     levels: cython.double = (1 << 24) / max(highest - lowest, 1e-7)
     for i in range(groups):
-        s.scratch.keys[i] = cython.cast(Key, (_mean_of(s, codes[i]) - lowest) * levels + 0.3) << 32 | codes[i]
+        s.scratch.keys[i] = cython.cast(Key, (group_mean(s, codes[i]) - lowest) * levels + 0.3) << 32 | codes[i]
     keys: cython.pointer[Key] = sort_keys(s.scratch.keys, s.scratch.spare_keys, groups, 0, 1 << 24)
     for i in range(groups):
         s.scratch.code_places[cython.cast(cython.uint, keys[i])] = i + 1
     return Column(s.scratch.codes, s.scratch.code_places, cython.NULL, 0, groups, feature)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _mean_of(s: cython.pointer[Search], code: cython.int) -> cython.double:
-    return s.scratch.code_sums[code] / s.scratch.code_totals[code].weight
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _sum_along_principal_axis(s: cython.pointer[Search], groups: cython.Py_ssize_t) -> cython.void:
-    """Give each class a number, by the first principal component of the groups' class shares, and sum it by group.
-
-    Power iteration, run over the rows so that no table of groups by classes is needed.
-    """
-    axis: cython.p_double = s.scratch.principal_axis
-    classes: cython.p_int = s.node.classes
-    rows: cython.pointer[Contribution] = s.node.contributions
-    centre: cython.double
-    longest: cython.double
-    i: cython.Py_ssize_t
-    _round: cython.int
-    for i in range(s.node.class_count):
-        axis[classes[i]] = (classes[i] + 1) * 0.6180339887 % 1.0  # any start that differs between classes
-    for _round in range(12 if s.node.class_count > 2 else 1):
-        centre = 0
-        for i in range(groups):
-            s.scratch.code_sums[s.scratch.group_codes[i]] = 0
-        for i in range(s.node.rows):
-            s.scratch.code_sums[s.scratch.codes[i]] += rows[i].amount * axis[s.node.labels[i]]
-            centre += rows[i].amount * axis[s.node.labels[i]]
-        centre /= s.node.weight
-        for i in range(s.node.class_count):
-            axis[classes[i]] = 0
-        for i in range(s.node.rows):
-            axis[s.node.labels[i]] += rows[i].amount * (_mean_of(s, s.scratch.codes[i]) - centre)
-        longest = 1e-9 * s.node.weight
-        for i in range(s.node.class_count):
-            longest = max(longest, fabs(axis[classes[i]]))
-        for i in range(s.node.class_count):
-            axis[classes[i]] /= longest
 
 
 @cython.cfunc

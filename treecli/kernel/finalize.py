@@ -20,33 +20,41 @@ from cython.cimports.treecli.kernel.structs import (
 from cython.cimports.treecli.kernel.threshold import date_threshold, number_threshold
 
 from treecli.kernel.layout import NODE, RankedFeatures
+from treecli.kernel.shape import outline
 
 
 def finalize(
     tree: TreeBuilder,
     criterion: Criterion,
     features: RankedFeatures,
-    values: cython.const[cython.double][:, ::1],
     class_count: cython.int,
 ) -> Any:
-    """Returns the nodes, the category lists, and the leaves: their rows, their weights, and then what they hold."""
+    """Returns the nodes, the category lists, the leaves, and the splits' own figures if those cannot be pooled.
+
+    The leaves are their rows, their weights, and then what they hold.
+    """
     splits: cython.Py_ssize_t = np.count_nonzero(tree.links)
     nodes = np.empty(2 * splits + 1, NODE)
     yes_ranges = np.empty((2 * splits + 1, 2), np.int32)
     bounds = np.empty(splits + 2, np.int32)
     _lay_out(tree, nodes, yes_ranges, bounds)
-    _set_thresholds(tree, nodes, yes_ranges, features.kinds, values)
+    _set_thresholds(tree, nodes, yes_ranges, features.kinds, features.values)
     weights = np.empty(splits + 1)
+    inner = None
     if class_count:
         contents = _class_weights(tree, class_count, bounds, weights)
     else:
-        contents = _values(tree, cython.cast(ValueCriterion, criterion, typecheck=True), bounds, weights)
+        of_values: ValueCriterion = cython.cast(ValueCriterion, criterion, typecheck=True)
+        weights, *contents = _values(tree, of_values, bounds[: splits + 1], bounds[1:])
+        if not of_values.takes_means and splits:
+            first, last = outline(nodes)[2:, nodes["kind"] != LEAF]
+            inner = _values(tree, of_values, bounds[first], bounds[last])[1:]
     _send_missing_to_larger_child(nodes, weights, np.empty(len(nodes)))
     lists = np.empty(0, np.int32)
     if features.frequent_counts.max() > MASK_BITS:
         listing = np.flatnonzero(nodes["kind"] == MANY_CATEGORIES)
         lists = _list_categories(tree, nodes, yes_ranges[listing], listing, features.ranks, features.frequent_counts)
-    return nodes, lists, (np.diff(bounds), weights, *contents)
+    return nodes, lists, (np.diff(bounds), weights, *contents), inner
 
 
 def _lay_out(tree: TreeBuilder, nodes: Node[::1], yes_ranges: cython.int[:, ::1], bounds: cython.int[::1]) -> None:
@@ -88,6 +96,7 @@ def _set_thresholds(
     neighbours: cython.double[:, ::1] = np.empty((nodes.shape[0] // 2, 2))
     owners: cython.int[::1] = np.empty(nodes.shape[0] // 2 + 1, np.int32)
     split: cython.pointer[Split]
+    node: cython.pointer[Node]
     count: cython.Py_ssize_t = 0
     at: cython.Py_ssize_t
     with cython.nogil:
@@ -100,10 +109,11 @@ def _set_thresholds(
             neighbours[at, 0] = values[split.node.feature, split.below_row]
             neighbours[at, 1] = values[split.node.feature, split.above_row]
         for at in range(count):
-            if kinds[nodes[owners[at]].feature] == DATE:
-                nodes[owners[at]].threshold = date_threshold(neighbours[at, 0], neighbours[at, 1])
+            node = cython.address(nodes[owners[at]])
+            if kinds[node.feature] == DATE:
+                node.threshold = date_threshold(neighbours[at, 0], neighbours[at, 1], node.threshold)
             else:
-                nodes[owners[at]].threshold = number_threshold(neighbours[at, 0], neighbours[at, 1])
+                node.threshold = number_threshold(neighbours[at, 0], neighbours[at, 1], node.threshold)
 
 
 def _send_missing_to_larger_child(
@@ -159,17 +169,18 @@ def _compare(first: cython.p_const_void, second: cython.p_const_void) -> cython.
     return cython.cast(cython.p_int, first)[0] - cython.cast(cython.p_int, second)[0]
 
 
-def _values(tree: TreeBuilder, criterion: ValueCriterion, bounds: cython.int[::1], weights: cython.double[::1]) -> Any:
-    """Each leaf's value and impurity."""
-    values: cython.double[::1] = np.empty(weights.shape[0])
-    impurities: cython.double[::1] = np.empty(weights.shape[0])
+def _values(tree: TreeBuilder, criterion: ValueCriterion, starts: cython.int[::1], ends: cython.int[::1]) -> Any:
+    """The weight, value and impurity of each range of rows. The last go first, since they may be reordered."""
+    weights: cython.double[::1] = np.empty(starts.shape[0])
+    values: cython.double[::1] = np.empty(starts.shape[0])
+    impurities: cython.double[::1] = np.empty(starts.shape[0])
     leaf: Leaf
     at: cython.Py_ssize_t
     with cython.nogil:
-        for at in range(weights.shape[0]):
-            leaf = criterion.leaf(tree.samples + bounds[at], bounds[at + 1] - bounds[at])
+        for at in range(starts.shape[0] - 1, -1, -1):
+            leaf = criterion.leaf(tree.samples + starts[at], ends[at] - starts[at])
             weights[at], values[at], impurities[at] = leaf.weight, leaf.value, leaf.impurity
-    return np.asarray(values), np.asarray(impurities)
+    return np.asarray(weights), np.asarray(values), np.asarray(impurities)
 
 
 def _class_weights(

@@ -50,6 +50,7 @@ GROWN = np.dtype(
 class RankedFeatures(NamedTuple):
     """All that a split search reads of the features."""
 
+    values: NDArray[np.float64]  # features by rows; only for thresholds
     ranks: NDArray[np.int32]  # features by rows: from 1 up by value, or a category's index plus one; 0 for missing
     bins: NDArray[np.uint8]  # coarser ranks, for numbers and dates
     row_bins: NDArray[np.uint8]  # the bins again, rows by features, if that would pay; or else empty

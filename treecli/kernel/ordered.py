@@ -9,6 +9,7 @@ from cython.cimports.treecli.kernel.candidates import (
     add_sorted_cuts,
     gain_if,
     gain_of_scores,
+    held_gain,
     leaves_enough_rows,
     no_candidates,
     take_best,
@@ -27,7 +28,7 @@ from cython.cimports.treecli.kernel.search import (
     plus_row,
 )
 from cython.cimports.treecli.kernel.sort import sort_keys
-from cython.cimports.treecli.kernel.structs import IS_MISSING, THRESHOLD, Key, Node
+from cython.cimports.treecli.kernel.structs import IS_MISSING, THRESHOLD, Key, Node, Sample
 
 MANY_VALUES = cython.declare(cython.int, 1024)  # distinct values; with more, parting by bins pays
 
@@ -42,17 +43,26 @@ def search_ordered(
     cuts = cython.declare(Candidates)
     if not list_cuts(s, criterion, column, cython.address(cuts)):
         return CONSTANT
-    best: cython.Py_ssize_t = take_best(s, cython.address(cuts), 0)
-    if best >= 0:
-        cut: Candidate = cuts.items[best]
-        has_missing: cython.bint = cuts.missing_rows > 0
-        s.best.rank, s.best.node = cut.rank, Node(NAN, column.feature, 0, 0, THRESHOLD, best & has_missing, has_missing)
-        s.best.bin = 0
-        if cut.rows + cuts.missing_rows == s.node.rows:  # every value is on one side
-            s.best.rank, s.best.node.kind, s.best.node.missing_yes = 0, IS_MISSING, True
-        elif cuts.opened and column.distinct > MANY_VALUES:
-            s.best.bin = _bin_of(cut.rank, cuts.opened, column)
+    if take_cut(s, cython.address(cuts), column.feature) and cuts.opened and column.distinct > MANY_VALUES:
+        s.best.bin = _bin_of(s.best.rank, cuts.opened, column)
     return SEARCHED
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def take_cut(s: cython.pointer[Search], cuts: cython.pointer[Candidates], feature: cython.int) -> cython.bint:
+    """Make the best of these the node's best split, if it is. Returns whether that has given it a new threshold."""
+    best: cython.Py_ssize_t = take_best(s, cuts, 0)
+    if best < 0:
+        return False
+    cut: Candidate = cuts.items[best]
+    has_missing: cython.bint = cuts.missing_rows > 0
+    s.best.rank, s.best.node = cut.rank, Node(NAN, feature, 0, 0, THRESHOLD, best & has_missing, has_missing)
+    s.best.bin = 0
+    if cut.rows + cuts.missing_rows == s.node.rows:  # every value is on one side
+        s.best.rank, s.best.node.kind, s.best.node.missing_yes = 0, IS_MISSING, True
+    return s.best.node.kind == THRESHOLD
 
 
 @cython.cfunc
@@ -83,7 +93,7 @@ def list_cuts(
         return False
     if not s.node.by_residuals:
         cuts[0] = _sweep_classes(s, criterion, keys)
-    elif s.node.rows == 2 and s.limits.min_weight_leaf == 0:
+    elif s.node.rows == 2 and s.limits.min_weight_leaf == 0 and not s.constrained:
         # Pair: there is one way to part two rows, and it removes all their error, however unlike their weights.
         cuts[0] = no_candidates(s, keys[0] >> 32 == 0)
         add_candidate(cuts, s.node.impurity, keys[0] >> 32, 1)
@@ -155,16 +165,24 @@ def _sweep_classes(s: cython.pointer[Search], criterion: Criterion, keys: cython
     i: cython.Py_ssize_t
     gain: cython.double
     allowed: cython.bint
+    yes: Sample
+    no: Sample
     for missing_yes in range(sides):
         ahead = missing * missing_yes
         criterion.sweep(s, present - ahead, 1, s.scratch.yes_scores)
         criterion.sweep(s, present - ahead + rows - 1, -1, s.scratch.no_scores + rows - 1)
         s.scratch.yes_scores[rows - 1] = s.scratch.no_scores[rows] = -INFINITY  # all rows on one side
+        if s.constrained:
+            criterion.sweep_values(s, present - ahead, 1, s.scratch.yes_sides)
+            criterion.sweep_values(s, present - ahead + rows - 1, -1, s.scratch.no_sides + rows - 1)
         for i in range(count):
             yes_rows = ahead + i + 1
             gain = gain_of_scores(s, s.scratch.yes_scores[yes_rows - 1], s.scratch.no_scores[yes_rows])
             allowed = leaves_enough_rows(s, yes_rows) & ((present[i] ^ present[i + 1]) >> 32 != 0)
             gain = gain_if(allowed, gain)
+            if s.constrained and gain >= 0:
+                yes, no = s.scratch.yes_sides[yes_rows - 1], s.scratch.no_sides[yes_rows]
+                gain = held_gain(s, gain, yes.target, no.target, yes.weight, missing + i + 1 < rows)
             cuts.items[sides * i + missing_yes] = Candidate(gain, present[i] >> 32, i + 1)
             cuts.top_gain = max(cuts.top_gain, gain)
     return cuts

@@ -12,22 +12,23 @@ from cython.cimports.treecli.kernel.structs import Key, Sample
 @cython.cfunc
 def allocate(owner: Any, count: cython.Py_ssize_t, size: cython.Py_ssize_t) -> cython.p_void:
     """Uninitialised memory that lives as long as `owner`."""
-    block: cython.uchar[::1] = np.empty(max(count, 1) * size, np.uint8)
+    block: cython.uchar[::1] = np.empty(max(count * size, 1), np.uint8)
     owner.append(block)
     return cython.address(block[0])
 
 
 @cython.cfunc
 def allocate_search(
-    s: cython.pointer[Search], owner: Any, rows: cython.Py_ssize_t, codes: cython.Py_ssize_t
+    s: cython.pointer[Search], owner: Any, rows: cython.Py_ssize_t, codes: cython.Py_ssize_t, room: cython.Py_ssize_t
 ) -> cython.void:
-    """For nodes of up to so many rows, and columns of up to so many category codes."""
+    """For nodes of up to so many rows, columns of up to so many category codes, and a criterion's room for a row."""
     scratch: cython.pointer[Scratch] = cython.address(s.scratch)
     classes: cython.Py_ssize_t = s.limits.max_classes + 1
     rows += 16  # some loops run on to a whole vector
     s.node.contributions = cython.cast(cython.pointer[Contribution], allocate(owner, rows, cython.sizeof(Contribution)))
     s.node.labels = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
     s.node.classes = cython.cast(cython.p_int, allocate(owner, classes, cython.sizeof(cython.int)))
+    s.criterion_room = allocate(owner, rows, room)
     s.best.code_is_yes = cython.cast(cython.p_uchar, allocate(owner, codes, cython.sizeof(cython.uchar)))
     scratch.candidates = cython.cast(
         cython.pointer[Candidate], allocate(owner, 2 * rows + (1 << MAX_SUBSET_GROUPS), cython.sizeof(Candidate))
@@ -39,6 +40,10 @@ def allocate_search(
     scratch.spare_keys = cython.cast(cython.pointer[Key], allocate(owner, 2 * rows, cython.sizeof(Key)))
     scratch.yes_scores = cython.cast(cython.p_double, allocate(owner, rows, cython.sizeof(cython.double)))
     scratch.no_scores = cython.cast(cython.p_double, allocate(owner, rows, cython.sizeof(cython.double)))
+    scratch.yes_sides = cython.cast(cython.pointer[Sample], allocate(owner, 2 * rows, cython.sizeof(Sample)))
+    scratch.no_sides = scratch.yes_sides + rows
+    scratch.values = cython.cast(cython.p_double, allocate(owner, rows, cython.sizeof(cython.double)))
+    scratch.sides_of_rows = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
     scratch.near_cut = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
     scratch.no_rows = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
     scratch.no_samples = cython.cast(cython.pointer[Sample], allocate(owner, rows, cython.sizeof(Sample)))

@@ -1,6 +1,7 @@
 # What the search for a node's best split knows, parted by how long it stays true.
 # Gains and impurities here are totals: weight times impurity.
 
+from treecli.kernel.monotone cimport Constraint, Ranges
 from treecli.kernel.structs cimport Key, Node, Sample
 
 cdef enum:
@@ -38,7 +39,7 @@ cdef struct Candidates:  # one column's, in the order that settles ties
     Py_ssize_t count
     double top_gain
     int missing_rows  # if there are any, each cut comes twice: with them on the No side, and then on the Yes side
-    bint unhindered  # by missing values, or by a least size for a side
+    bint unhindered  # by missing values, a least size for a side, or a constraint
     const Key* opened  # if the cuts are from bounded bins, the sorted rows of those that were opened
 
 
@@ -51,9 +52,12 @@ cdef struct Limits:  # fixed for a tree
     double min_weight_leaf
     double min_gain
     bint cardinality_penalty
+    bint shuffles_columns  # at each node, so that equal gains go to any of them
+    bint random_thresholds
 
 cdef struct NodeTotals:  # fixed for a node, by its criterion's `weigh`
     int rows
+    const Sample* samples
     Contribution* contributions  # one for each row
     double weight
     double impurity
@@ -61,11 +65,14 @@ cdef struct NodeTotals:  # fixed for a node, by its criterion's `weigh`
     double tolerance  # gains closer than this differ by rounding alone
     double null_gain  # what one more category of pure noise gains, for each unit of a row's weight
     bint by_residuals  # whether gains are squared error's, or else come from a sweep of class totals
-    double mean  # by residuals: of the targets, scaled to 0..1
+    double origin  # by residuals: a target is origin + scale * (mean + its residual). Absolute error has no mean
+    double scale
+    double mean
     double parent_score  # by sweep: what the two sides' scores must exceed together to gain anything
     int* labels  # by sweep: each row's class
     int* classes  # those present
     int class_count
+    bint sorts_categories  # by sweep: whether the best split of categories is sure to be a cut of their order
 
 cdef struct SplitInfo:  # the answer so far
     Node node
@@ -74,6 +81,7 @@ cdef struct SplitInfo:  # the answer so far
     unsigned char* code_is_yes  # a categorical one: the answer for each code that the node has
     double gain  # -1 until there is a split
     double best_gain  # what a later column must exceed: the gain less its penalty, plus the slack of a tie
+    Ranges ranges  # once it has been applied
 
 cdef struct Scratch:  # means nothing between two columns
     Candidate* candidates
@@ -85,6 +93,10 @@ cdef struct Scratch:  # means nothing between two columns
     Key* spare_keys
     double* yes_scores
     double* no_scores
+    Sample* yes_sides  # each side's weight and value
+    Sample* no_sides
+    double* values
+    int* sides_of_rows
     int* near_cut
     int* no_rows
     Sample* no_samples
@@ -107,6 +119,11 @@ cdef struct Search:
     NodeTotals node
     SplitInfo best
     Scratch scratch
+    Constraint constraint
+    bint constrained  # whether that binds
+    bint may_have_missed  # set once any search of categories has not been sure to find their best split
+    unsigned long long random_state
+    void* criterion_room  # what a criterion keeps of a node: as many bytes for each row as it asks for
 
 
 cdef inline Totals plus(Totals one, Totals other) noexcept nogil:
@@ -114,3 +131,6 @@ cdef inline Totals plus(Totals one, Totals other) noexcept nogil:
 
 cdef inline Totals plus_row(Totals totals, Contribution row) noexcept nogil:
     return plus(totals, Totals(row.weight, row.amount, 1))
+
+cdef inline double group_mean(Search* s, int code) noexcept nogil:
+    return s.scratch.code_sums[code] / s.scratch.code_totals[code].weight

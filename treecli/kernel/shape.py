@@ -8,7 +8,8 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.treecli.kernel.criteria.base import ClassCriterion, ValueCriterion
-from cython.cimports.treecli.kernel.structs import LEAF, Node
+from cython.cimports.treecli.kernel.monotone import Constraint, Ranges, any_value, clipped, divided, share_kept
+from cython.cimports.treecli.kernel.structs import LEAF, THRESHOLD, Node, Range
 
 
 def link_nodes(nodes: Node[::1]) -> None:
@@ -125,3 +126,31 @@ def pool_classes(
                     if share >= shares[at] - 1e-12:
                         winners[at] = min(winners[at], classes[entry])
     return np.asarray(winners), np.asarray(shares), np.asarray(impurities)
+
+
+def hold_values(
+    nodes: cython.const[Node][::1],
+    values: cython.const[cython.double][::1],
+    weights: cython.const[cython.double][::1],
+    directions: cython.const[cython.schar][::1],
+) -> Any:
+    """Each node's value, clipped to what the monotonic constraints leave to it, and the share of its gain then kept."""
+    held: cython.double[::1] = np.empty(nodes.shape[0])
+    kept: cython.double[::1] = np.zeros(nodes.shape[0])
+    room: cython.double[:, ::1] = np.empty((nodes.shape[0], 2))
+    ranges: cython.pointer[Range] = cython.cast(cython.pointer[Range], cython.address(room[0, 0]))
+    sides: Ranges
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        ranges[0] = any_value()
+        for at in range(nodes.shape[0]):
+            held[at] = clipped(values[at], ranges[at])
+            if nodes[at].kind == LEAF:
+                continue
+            direction: cython.int = directions[nodes[at].feature] * (nodes[at].kind == THRESHOLD)
+            yes: cython.double = values[at + 1]
+            no: cython.double = values[nodes[at].no]
+            kept[at] = max(share_kept(Constraint(ranges[at], direction, 0), yes, no, weights[at + 1] / weights[at]), 0)
+            sides = divided(ranges[at], direction, yes, no)
+            ranges[at + 1], ranges[nodes[at].no] = sides.yes, sides.no
+    return np.asarray(held), np.asarray(kept)

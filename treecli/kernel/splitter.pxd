@@ -10,14 +10,20 @@ cdef class Splitter:
     cdef const int[::1] distinct
     cdef const int[::1] kinds
     cdef const int[::1] frequent_counts
+    cdef const double[:, ::1] values
 
     cdef Criterion criterion
+    cdef const signed char[::1] directions  # of each feature, as monotone.pxd has them
+    cdef bint has_directions
     cdef int[::1] columns  # those that this tree may use; drawing shuffles them
-    cdef unsigned long long random_state
     cdef Search search
     cdef list _memory
 
     cdef bint find_split(self, Branch* branch, const int* rows, const Sample* samples) noexcept nogil
     cdef int apply_split(self, int* rows, Sample* samples, Split* splits) noexcept nogil
+    cdef bint weigh(self, const Branch* branch, const Sample* samples) noexcept nogil
+    cdef void constrain(self, int direction) noexcept nogil
+    cdef bint gains_enough(self, double gain) noexcept nogil
+    cdef void divide_range(self, int direction, const Sample* samples, int yes_rows) noexcept nogil
     cdef void _search_columns(self, Branch* branch, const int* rows) noexcept nogil
     cdef Column _column(self, int feature, const int* rows) noexcept nogil

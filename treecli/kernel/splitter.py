@@ -3,12 +3,17 @@
 `s` is always the `Search`, which search.pxd describes.
 """
 
+from typing import Any
+
 import cython
 import numpy as np
+from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.categories import search_categories
 from cython.cimports.treecli.kernel.criteria.base import Criterion
+from cython.cimports.treecli.kernel.monotone import binds, divided
 from cython.cimports.treecli.kernel.ordered import search_ordered
 from cython.cimports.treecli.kernel.partition import partition
+from cython.cimports.treecli.kernel.random_cuts import search_at_random
 from cython.cimports.treecli.kernel.rng import draw_below
 from cython.cimports.treecli.kernel.scratch import allocate_search
 from cython.cimports.treecli.kernel.search import (
@@ -19,7 +24,7 @@ from cython.cimports.treecli.kernel.search import (
     Outcome,
     Search,
 )
-from cython.cimports.treecli.kernel.structs import CATEGORICAL, Branch, Sample, Split
+from cython.cimports.treecli.kernel.structs import CATEGORICAL, THRESHOLD, Branch, Sample, Split
 
 from treecli.kernel.layout import RankedFeatures
 
@@ -37,15 +42,18 @@ class Splitter:
         columns: object,
         criterion: Criterion,
         limits: Limits,
+        directions: Any,
         seed: cython.ulonglong,
         rows: cython.Py_ssize_t,
     ) -> None:
-        """No node may have more than `rows`."""
+        """No node may have more than `rows`. There is a direction for each feature, or for none."""
         self.ranks, self.bins, self.row_bins = features.ranks, features.bins, features.row_bins
         self.distinct, self.kinds, self.frequent_counts = features.distinct, features.kinds, features.frequent_counts
-        self.columns, self.criterion, self.random_state = np.array(columns, np.int32), criterion, seed
-        self.search.limits, self._memory = limits, []
-        allocate_search(cython.address(self.search), self._memory, rows, features.frequent_counts.max() + 2)
+        self.values, self.columns, self.criterion = features.values, np.array(columns, np.int32), criterion
+        self.directions, self.has_directions = np.array(directions, np.int8), len(directions) > 0
+        self.search.limits, self.search.random_state = limits, seed
+        self._memory, codes = [], features.frequent_counts.max() + 2
+        allocate_search(cython.address(self.search), self._memory, rows, codes, criterion.room)
 
     @cython.cfunc
     @cython.nogil
@@ -55,15 +63,40 @@ class Splitter:
     ) -> cython.bint:
         """Whether the node is to be split. If so, `search.best` says how."""
         s: cython.pointer[Search] = cython.address(self.search)
-        s.node.rows = branch.end - branch.start
-        if s.node.rows < s.limits.min_samples_split or branch.depth >= s.limits.max_depth:
+        if branch.end - branch.start < s.limits.min_samples_split or branch.depth >= s.limits.max_depth:
             return False
-        if not self.criterion.weigh(s, samples):
+        if not self.weigh(branch, samples):
             return False
         self._search_columns(branch, rows)
-        # A gain that falls short of the minimum by rounding alone still counts.
-        gain_at_most: cython.double = (s.best.gain * (1 + 1e-12) + s.node.tolerance) * s.node.gain_unit
-        return s.best.gain >= 0 and gain_at_most >= s.limits.min_gain
+        return self.gains_enough(s.best.gain)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def weigh(
+        self, branch: cython.pointer[cython.const[Branch]], samples: cython.pointer[cython.const[Sample]]
+    ) -> cython.bint:
+        """Take up a node, and say whether it is impure."""
+        s: cython.pointer[Search] = cython.address(self.search)
+        s.node.rows, s.node.samples, s.constraint.range = branch.end - branch.start, samples, branch.range
+        if self.has_directions:
+            s.constraint.least_step = _least_step(samples, s.node.rows)
+        return self.criterion.weigh(s, samples)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def constrain(self, direction: cython.int) -> cython.void:
+        self.search.constraint.direction = direction
+        self.search.constrained = binds(cython.address(self.search.constraint))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def gains_enough(self, gain: cython.double) -> cython.bint:
+        """A gain that falls short of the minimum by rounding alone still counts."""
+        s: cython.pointer[Search] = cython.address(self.search)
+        return gain >= 0 and (gain * (1 + 1e-12) + s.node.tolerance) * s.node.gain_unit >= s.limits.min_gain
 
     @cython.cfunc
     @cython.nogil
@@ -74,7 +107,28 @@ class Splitter:
         """Part the rows by the split just found, and store it at `splits[n]`, where n answer Yes. Returns n."""
         column: Column = self._column(self.search.best.node.feature, rows)
         by_category: cython.bint = self.kinds[column.feature] == CATEGORICAL
-        return partition(cython.address(self.search), cython.address(column), by_category, rows, samples, splits)
+        s: cython.pointer[Search] = cython.address(self.search)
+        yes_rows: cython.int = partition(s, cython.address(column), by_category, rows, samples, splits)
+        is_directed: cython.bint = self.has_directions and s.best.node.kind == THRESHOLD
+        self.divide_range(self.directions[column.feature] if is_directed else 0, samples, yes_rows)
+        return yes_rows
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def divide_range(
+        self, direction: cython.int, samples: cython.pointer[cython.const[Sample]], yes_rows: cython.int
+    ) -> cython.void:
+        """Give the best split its sides' ranges."""
+        s: cython.pointer[Search] = cython.address(self.search)
+        copies: cython.pointer[Sample] = s.scratch.no_samples
+        yes: cython.double = 0
+        no: cython.double = 0
+        if direction:
+            memcpy(copies, samples, s.node.rows * cython.sizeof(Sample))
+            yes = self.criterion.value_of(copies, yes_rows)
+            no = self.criterion.value_of(copies + yes_rows, s.node.rows - yes_rows)
+        s.best.ranges = divided(s.constraint.range, direction, yes, no)
 
     @cython.cfunc
     @cython.nogil
@@ -89,19 +143,25 @@ class Splitter:
         feature: cython.int
         bit: cython.ulonglong
         column: Column
+        values: cython.p_const_double
         outcome: Outcome
         s.best.gain = s.best.best_gain = -1
         for at in range(count):
-            if s.limits.max_features < count:  # draw without replacement, by shuffling only as far as is needed
-                drawn = at + draw_below(cython.address(self.random_state), count - at)
+            if s.limits.shuffles_columns:  # draw without replacement, by shuffling only as far as is needed
+                drawn = at + draw_below(cython.address(s.random_state), count - at)
                 self.columns[at], self.columns[drawn] = self.columns[drawn], self.columns[at]
             feature = self.columns[at]
             bit = cython.cast(cython.ulonglong, feature < 64) << (feature & 63)
             if branch.constant & bit:
                 continue
             column = self._column(feature, rows)
+            if self.has_directions:
+                self.constrain(self.directions[feature])
             if self.kinds[feature] == CATEGORICAL:
                 outcome = search_categories(s, self.criterion, cython.address(column), self.frequent_counts[feature])
+            elif s.limits.random_thresholds:
+                values = cython.address(self.values[feature, 0])
+                outcome = search_at_random(s, self.criterion, cython.address(column), values)
             else:
                 outcome = search_ordered(s, self.criterion, cython.address(column))
             branch.constant |= bit if outcome == CONSTANT else 0
@@ -120,3 +180,16 @@ class Splitter:
         if self.row_bins.shape[0] and self.search.node.rows <= MAX_SPARSE_ROWS:
             column.bins, column.bin_stride = cython.address(self.row_bins[0, feature]), self.row_bins.shape[1]
         return column
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _least_step(samples: cython.pointer[cython.const[Sample]], count: cython.Py_ssize_t) -> cython.double:
+    """Far more than rounding can move a mean of these targets."""
+    low: cython.double = samples[0].target
+    high: cython.double = low
+    i: cython.Py_ssize_t
+    for i in range(count):
+        low, high = min(low, samples[i].target), max(high, samples[i].target)
+    return 1e-9 * (high - low) + 1e-11 * max(high, -low)

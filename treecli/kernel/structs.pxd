@@ -45,9 +45,14 @@ cdef struct Sample:
     double weight
     double target  # a number, or a class index
 
+cdef struct Range:  # what monotonic constraints leave to a node's value
+    double low
+    double high
+
 cdef struct Branch:  # a node that is still to be split
     int start  # its range of the builder's rows
     int end
     int depth
     Py_ssize_t link  # where in the builder's links its split is to be entered
     unsigned long long constant  # a bit for each of the first 64 columns that is known to be constant here
+    Range range

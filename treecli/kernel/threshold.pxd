@@ -1,2 +1,2 @@
-cpdef double number_threshold(double below, double above) noexcept nogil
-cpdef double date_threshold(double below, double above) noexcept nogil
+cpdef double number_threshold(double below, double above, double drawn=*) noexcept nogil
+cpdef double date_threshold(double below, double above, double drawn=*) noexcept nogil

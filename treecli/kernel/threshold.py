@@ -1,7 +1,7 @@
 """The threshold for a gap between two values: short enough to print in full, with below <= threshold < above."""
 
 import cython
-from cython.cimports.libc.math import INFINITY, fabs, floor, fma, log10, nextafter, rint
+from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, fma, isnan, log10, nextafter, rint
 from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.stdlib import strtod
 
@@ -11,13 +11,13 @@ POWERS = cython.declare(cython.double[23], [float(10**exponent) for exponent in 
 @cython.ccall
 @cython.nogil
 @cython.exceptval(check=False)
-def number_threshold(below: cython.double, above: cython.double) -> cython.double:
-    """The midpoint, at the fewest significant digits (six at least) that move it by under 1% of the gap."""
+def number_threshold(below: cython.double, above: cython.double, drawn: cython.double = NAN) -> cython.double:
+    """The midpoint or a drawn one, at the fewest significant digits (six at least) that move it under 1% of the gap."""
     if below == -INFINITY:
         return nextafter(above, -INFINITY)
     if above == INFINITY:
         return below + 0.0
-    middle: cython.double = below / 2 + above / 2  # halved first, so that nothing overflows
+    middle: cython.double = _point(below, above, drawn)
     if middle == 0:
         return 0.0 if above > 0 else below
     exponent: cython.int = cython.cast(cython.int, floor(log10(fabs(middle))))
@@ -28,6 +28,14 @@ def number_threshold(below: cython.double, above: cython.double) -> cython.doubl
         if fabs(rounded - middle) < (above / 2 - below / 2) * 2 * 0.01 and below <= rounded < above:
             return rounded
     return below + 0.0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _point(below: cython.double, above: cython.double, drawn: cython.double) -> cython.double:
+    return below / 2 + above / 2 if isnan(drawn) else drawn  # halved first, so that nothing overflows
 
 
 @cython.cfunc
@@ -56,9 +64,9 @@ def _sign(value: cython.double) -> cython.int:
 @cython.ccall
 @cython.nogil
 @cython.exceptval(check=False)
-def date_threshold(below: cython.double, above: cython.double) -> cython.double:
-    """The midpoint in microseconds, floored to the coarsest of day, second or microsecond that stays in the gap."""
-    middle: cython.double = below / 2 + above / 2
+def date_threshold(below: cython.double, above: cython.double, drawn: cython.double = NAN) -> cython.double:
+    """The same in microseconds, floored to the coarsest of day, second or microsecond that stays in the gap."""
+    middle: cython.double = _point(below, above, drawn)
     day: cython.double = floor(middle / 86400e6) * 86400e6
     second: cython.double = floor(middle / 1e6) * 1e6
     if below <= day < above:

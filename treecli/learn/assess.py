@@ -6,10 +6,10 @@ import numpy as np
 
 from treecli.data.dataset import Dataset
 from treecli.learn.intervals import learn_intervals
-from treecli.learn.learner import HeldOut
+from treecli.learn.learner import HeldOut, Learned
 from treecli.model.curves import curves_of
 from treecli.model.model import Trained
-from treecli.model.report import ScoredRows
+from treecli.model.report import Lookahead, ScoredRows
 
 
 def assessed(
@@ -35,3 +35,14 @@ def assessed(
     scores = {**report.scores, method: model.score(scored, outcomes)}
     report = replace(report, scores=scores, curves=curves_of(scored, outcomes, model.decision))
     return replace(model, report=report, intervals=intervals)
+
+
+def beside_greedy(
+    model: Trained, optimal: bool, greedy: Learned, train: Dataset, test: Dataset | None, can_score: bool
+) -> Trained:
+    """With what the look-ahead gained."""
+    rival = replace(model, ensemble=greedy.ensemble)
+    held_out = can_score and assessed(rival, train, greedy.held_out, test, 1, with_intervals=False).report.held_out
+    impurities = model.ensemble.stats().leaf_impurity, greedy.ensemble.stats().leaf_impurity
+    found = Lookahead(optimal, *impurities, greedy_score=held_out[1].headline if held_out else None)
+    return replace(model, report=replace(model.report, lookahead=found))

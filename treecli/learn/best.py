@@ -17,7 +17,6 @@ from treecli.learn.ranked import rank
 from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble, Kind
 from treecli.model.links import LINKS
-from treecli.model.outcomes import brier_losses
 from treecli.model.report import Candidate
 from treecli.threads import map_in_order, thread_count
 
@@ -38,32 +37,24 @@ class Entry(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class BestLearner(Learner):
     boost: BoostLearner
-    tree: CartLearner | None  # None if it lacks the criterion, as is the forest
-    forest: ForestLearner | None
+    tree: CartLearner
+    forest: ForestLearner
 
     def learn(self, data: Dataset, validate: bool) -> Learned:
         data = rank(data, self.jobs)
         plan = Plan.for_choosing(self.cv, data)
         if not plan.parts:
-            return (self.tree or self.boost).learn(data, validate)
+            return self.tree.learn(data, validate)
         entries, weighted = list(self._entries(data, plan)), self.weighted(data)
-        losses = [plan.losses(weighted, self._losses, entry.outputs) for entry in entries]
+        losses = [plan.losses(weighted, self.boost.loss.for_choosing, entry.outputs) for entry in entries]
         own, kept = plan.least(losses)
         outputs = [entries[choice].outputs[at] for at, choice in enumerate(own)]
         candidates = [self._candidate(entry, weighted, plan, at == kept) for at, entry in enumerate(entries)]
         held_out = plan.held_out(data, outputs) if validate else None
         return replace(entries[kept].learn(), held_out=held_out, candidates=candidates)
 
-    def _losses(self, targets: Floats, outputs: Floats) -> Floats:
-        """For classes not the log loss, which one wrong pure leaf of a tree would make infinite."""
-        return (
-            brier_losses(targets, outputs)
-            if self.boost.loss.has_classes
-            else self.boost.loss.of_outputs(targets, outputs)
-        )
-
     def _candidate(self, entry: Entry, data: Dataset, plan: Plan, kept: bool) -> Candidate:
-        loss = plan.mean(data, self._losses, entry.outputs)
+        loss = plan.mean(data, self.boost.loss.for_choosing, entry.outputs)
         if not data.classes:
             return Candidate(entry.kind, self.boost.loss.shown(loss), kept)
         accuracy = plan.mean(
@@ -73,15 +64,12 @@ class BestLearner(Learner):
 
     def _entries(self, data: Dataset, plan: Plan) -> Iterator[Entry]:
         """The simplest first, since that wins a tie."""
-        forest = None
-        if self.tree:
-            yield self._tree_entry(self.tree, data, plan)
-        if self.forest:
-            yield (forest := self._forest_entry(self.forest, data, plan))
+        yield self._tree_entry(self.tree, data, plan)
+        yield (forest := self._forest_entry(self.forest, data, plan))
         boosters = self.boost.tried(data, plan)
         scores, trial = boosters.best()
         yield Entry("boost", list(map(LINKS[boosters.loss.link].inverse, scores)), lambda: boosters.learned(trial))
-        # A forest's mean of probabilities cannot be added to log-odds.
+        # A forest's mean cannot be added to log-odds or logarithms, and a mean of medians is no median.
         if blend := _blend_entry(boosters, forest if boosters.loss.name == "squared_error" else None):
             yield blend
 

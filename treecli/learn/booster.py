@@ -13,9 +13,9 @@ from treecli.kernel import shape
 from treecli.kernel.boosting.booster import Booster
 from treecli.kernel.layout import GROWN, MASK_BITS, SplitKind
 from treecli.learn.bins import BinnedRows
-from treecli.learn.grow import NO_LIMIT
 from treecli.learn.losses import Loss
 from treecli.learn.monitor import Monitor
+from treecli.learn.tree_params import NO_LIMIT
 from treecli.model.leaves import ValueLeaves
 from treecli.model.runs import parted
 from treecli.model.tree import InnerValues, Tree
@@ -42,6 +42,7 @@ class BoostParams:
     min_impurity_decrease: float = 0.0
     ccp_alpha: float = 0.0
     max_features: int = NO_LIMIT  # drawn at each node
+    monotonic_cst: tuple[int, ...] = ()
     seed: tuple[int, ...] = (0,)
     category_rows: int = 1  # a category with fewer at a node is not named there
     category_smoothing: float = 0.0  # so many average rows are added to each when they are put in order
@@ -86,7 +87,14 @@ def boost(
     limits, outputs, steps = params.for_kernel(data), len(scores), params.steps(data)
     threads, leaves = team_size(data, jobs), limits["max_leaf_nodes"]
     slots = max(min(leaves, _HISTOGRAM_BYTES // (16 * data.total_bins)), 1) + 2
-    tables = data.by_column, data.by_row, data.columns, data.targets, data.weights
+    tables = (
+        data.by_column,
+        data.by_row,
+        data.columns,
+        np.array(params.monotonic_cst, np.int8),
+        data.targets,
+        data.weights,
+    )
     booster = Booster(*tables, scores, loss.derivatives(), limits, slots, threads)
     batch, end = max(int(_STEPS_AT_A_TIME // steps), 1), rounds.stop * outputs
     trees: list[Tree] = []

@@ -98,7 +98,6 @@ class BoostLearner(Learner):
 
     def tried(self, data: Dataset, plan: Plan) -> Boosters:
         data = self.weighted(data)
-        self.loss.check(data)
         runner = Runner(binned(data, self.jobs, self.asked.most_bins(data)), self.monitor, self.jobs, self.cluster)
         starts = [_start(self.loss, data.reweighted(train)) for train in plan.fits]
         settings = settings_to_try(self.asked, data, runner.data, self.loss, len(plan.fits) + 1)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 from treecli.data.dataset import Dataset
-from treecli.learn.grow import TreeParams, grow_tree
+from treecli.learn.grow import finished, grow_raw
 from treecli.learn.learner import Learned, Learner, cross_validate, fit_with_folds, predict_held_out
 from treecli.learn.pruning import Losses, Prunable, for_folds, held_out_losses, pruning_steps
-from treecli.learn.ranked import rank
+from treecli.learn.ranked import RankedDataset, rank
+from treecli.learn.tree_params import TreeParams
 from treecli.model.ensemble import Ensemble
 from treecli.model.tree import Tree
 from treecli.threads import map_in_order
@@ -19,6 +20,8 @@ _LEAST_CELLS_FOR_THREADS = 10_000  # a smaller table is done before the cores ha
 class CartLearner(Learner):
     params: TreeParams
     prune: bool = False
+    raw: bool = False  # its trees are left for a caller to prune and finish
+    seed: int = 0  # for random thresholds
 
     def fit(self, data: Dataset) -> Ensemble:
         if self.prune:
@@ -36,13 +39,27 @@ class CartLearner(Learner):
                 return self._learn_pruned(data, validate)
             if validate:
                 return cross_validate(self, data)
-            return Learned(self._alone(grow_tree(self.prepared(data), self.params, self.monitor, self.jobs), data))
+            return self._grown(self.prepared(data))
 
     def sure_features(self, data: Dataset) -> list[int]:
         """Those of its top levels, or only of its first question if the rest may be cut off."""
+        if self.params.is_random:
+            return []
         is_cut = self.prune or self.params.ccp_alpha or self.params.max_leaf_nodes
         top = replace(self.params, max_depth=1 if is_cut else min(self.params.max_depth or _SURE_DEPTH, _SURE_DEPTH))
         return replace(self, params=top, prune=False).fit(data).trees.used_features(data.feature_count)
+
+    def _grown(self, data: RankedDataset) -> Learned:
+        tree, optimal = self._raw_tree(data)
+        kept = tree if self.raw else finished(tree, self.params)
+        return Learned(self._alone(kept, data), optimal=optimal and kept.leaf_count == tree.leaf_count)
+
+    def _raw_tree(self, data: RankedDataset) -> tuple[Tree, bool]:
+        """And whether it is known to be the best within its limits."""
+        return grow_raw(data, self.params, self.monitor, self.jobs, seed=self.seed % 2**64), False
+
+    def _prunable(self, raw: Ensemble) -> Prunable:
+        return Prunable(raw.stats(), self.params.monotonic_cst)
 
     def _alone(self, tree: Tree, data: Dataset) -> Ensemble:
         return Ensemble.mean_of("tree", [tree], self.params.criterion, data.output_count)
@@ -51,14 +68,14 @@ class CartLearner(Learner):
         """Each fold's full tree is tried at every size of the whole table's, on the rows that it did not see."""
         data = rank(data, self.jobs)
         folds, weighted = self.cv.folds(data), self.prepared(data)
-        full, *of_folds = fit_with_folds(replace(self, prune=False), data, folds)
-        whole = Prunable(full.stats())
-        alphas, leaves = whole.sizes()
+        full, of_folds = fit_with_folds(replace(self, prune=False, raw=True), data, folds)
+        whole = self._prunable(full.ensemble)
+        alphas, leaves = whole.sizes(self.params.ccp_alpha)
         unit = float(whole.stats.impurities[0]) or 1.0  # of loss
 
         def losses_of(at: int) -> Losses:
             self.monitor.advance(0)
-            return held_out_losses(Prunable(of_folds[at].stats()), alphas, weighted, folds[at].held_out, unit)
+            return held_out_losses(self._prunable(of_folds[at]), alphas, weighted, folds[at].held_out, unit)
 
         def pruned(at: int) -> Ensemble:
             # Sized by other folds' losses, so that a row's own target has no say in how it is predicted.
@@ -66,7 +83,7 @@ class CartLearner(Learner):
                 own_cv, own_rows = self.cv.within(data, folds[at].train)
                 return replace(self, cv=own_cv, jobs=1).fit(own_rows)
             alpha = for_folds(alphas)[Losses.pooled([losses[other] for other in advisers]).choice()]
-            return self._alone(Prunable(of_folds[at].stats()).at(alpha), data)
+            return self._alone(self._prunable(of_folds[at]).at(alpha), data)
 
         losses = list(map_in_order(losses_of, range(len(folds)), self.jobs, self.monitor.stop))
         pooled, held_out = Losses.pooled(losses), None
@@ -75,4 +92,6 @@ class CartLearner(Learner):
                 data, folds, map_in_order(pruned, range(len(folds)), self.jobs, self.monitor.stop)
             )
         ensemble = self._alone(whole.at(alphas[pooled.choice()]), data)
-        return Learned(ensemble, held_out, pruning_steps(alphas, leaves, pooled, unit))
+        to_give = list(map(whole.rounded, alphas))
+        optimal = full.optimal and ensemble.trees.leaf_count == full.ensemble.trees.leaf_count
+        return Learned(ensemble, held_out, pruning_steps(to_give, leaves, pooled, unit), optimal=optimal)

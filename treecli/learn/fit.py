@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,18 +12,21 @@ from treecli.data.dataset import Dataset
 from treecli.data.date_parts import note_if_no_dates
 from treecli.data.labelled import LabelledInAdvance
 from treecli.data.options import ColumnOptions
+from treecli.data.roles import DIRECTION_NAMES
 from treecli.data.schema import Schema
 from treecli.data.training import TrainingData, read_training_data
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, check_readable
-from treecli.learn.assess import assessed
+from treecli.learn.assess import assessed, beside_greedy
 from treecli.learn.cluster import connect
 from treecli.learn.cross_validator import CrossValidator, Sampling
 from treecli.learn.factory import learner_for
 from treecli.learn.leak import note_leak
 from treecli.learn.learner import HeldOut, Learned, Learner
+from treecli.learn.lookahead.learner import LookaheadLearner
 from treecli.learn.monitor import Monitor, Progress
+from treecli.learn.monotonic import monotonic_cst
 from treecli.learn.options import Options
 from treecli.learn.ranked import rank
 from treecli.learn.repeats import note_copies_of_training, note_repeats
@@ -69,22 +73,25 @@ def fit(
             table = replace(table, parted_by=None)  # every group's name would stay in memory through training
         usual = Decision.usual(ranked.mean_output())
         decision = usual.overridden(deciding, table.schema, reweighted=given.class_weight is not None)
+        directions = monotonic_cst(table.roles.directions, table.schema, deciding)
         if asked_for_parts:
             note_if_no_dates(table.schema.features, note)
         has_test = test is not None or test_rows is not None
         options = _resolved(given, table.schema.task, ranked, has_test, note)
         advises = may_advise and options.holds_rows_out(has_test)
         ids = note_repeats(table.repeated_ids, ranked, note) if advises else ()
-        learner = learner_for(options, ranked, monitor, cluster, sampling)
+        learner = learner_for(options, ranked, monitor, cluster, sampling, directions)
         if test_file and test_file.faults:
             _try_faulty_columns(test_file, learner, ranked, note)
-        learned = learner.learn(ranked, validate=options.cv > 0 and not has_test)
+        validate = options.cv > 0 and not has_test
+        learned = learner.learn(ranked, validate)
+        greedy = learner.greedy.learn(ranked, validate) if isinstance(learner, LookaheadLearner) else None
 
     with monitor.stage("Scoring"):
         note_leak(ranked, learned.ensemble, table.schema, ids, note)
         train_rows = ranked.unranked()
         del ranked  # the ranks make room for scoring and saving
-        report = _report(table, train_rows, options, learned)
+        report = _report(table, train_rows, options, learned, decision)
         model = Trained(_with_latest(table, train_rows), learned.ensemble, report, decision)
         if test_file:
             test_rows = test_file.dataset(model.used_features, note)
@@ -92,6 +99,10 @@ def fit(
                 note_copies_of_training(train_rows, test_rows, note)
         if given.cv > 0 or has_test:
             model = assessed(model, train_rows, learned.held_out, test_rows, given.jobs, with_intervals=not own_cv)
+        if greedy:
+            asked = greedy.ensemble.trees.used_features(train_rows.feature_count)
+            can_score = bool(model.report.held_out) and not (test_file and test_file.faults.keys() & asked)
+            model = beside_greedy(model, learned.optimal, greedy, train_rows, test_rows, can_score)
     guessed_task = given.task is None and table.has_whole_number_target
     return Fitted(model, chose_settings=learned.chose_settings, guessed_task=guessed_task, held_out=learned.held_out)
 
@@ -147,9 +158,16 @@ def _with_latest(table: TrainingData, data: Dataset) -> Schema:
     return replace(table.schema, features=features)
 
 
-def _report(table: TrainingData, data: Dataset, options: Options, learned: Learned) -> Report[Scores]:
+def _report(
+    table: TrainingData, data: Dataset, options: Options, learned: Learned, decision: Decision
+) -> Report[Scores]:
     roles = table.roles
     settings = replace(options.settings(), weight=roles.weight, group=roles.group, time=roles.time)
+    for sign, option in DIRECTION_NAMES.items():
+        columns: Any = [name for name, own in roles.directions.items() if own == sign] or None
+        settings = replace(settings, **{option: columns})
+    if roles.directions and decision.positive is not None:
+        settings = replace(settings, monotonic_class=table.schema.classes[decision.positive])
     settings = replace(settings, **learned.settings, cv=(learned.held_out and learned.held_out.folds) or settings.cv)
     return Report(
         data.rows, settings, table.left_out, data.mean_output(), pruning=learned.pruning, candidates=learned.candidates

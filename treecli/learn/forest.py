@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
 from treecli.learn.cluster import Cluster
 from treecli.learn.cross_validator import CrossValidator
-from treecli.learn.grow import TreeParams, grow_tree
+from treecli.learn.grow import grow_tree
 from treecli.learn.learner import HeldOut, Learned, Learner
+from treecli.learn.losses import loss_for
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset
+from treecli.learn.tree_params import TreeParams
 from treecli.learn.tuning import Grid
 from treecli.model.ensemble import Ensemble, add_terms
 from treecli.model.settings import DEFAULT_FOLDS
@@ -71,7 +74,7 @@ class ForestLearner(Learner):
             held_out = self._out_of_bag(ensemble, members, data)
         elif validate:
             held_out = replace(self, params=params, grid=None)._by_folds(data)
-        settings = {"max_features": params.max_features, "min_samples_leaf": params.min_samples_leaf}
+        settings = {name: getattr(params, name) for name in ("max_features", "min_samples_leaf", "splitter")}
         return Learned(ensemble, held_out, settings=settings, chose_settings=self.grid is not None)
 
     def sure_features(self, data: Dataset) -> list[int]:
@@ -97,7 +100,7 @@ class ForestLearner(Learner):
             trial = replace(pilot, params=params)
             held_out = trial._by_folds(sample) if by_folds else trial.learn(sample, validate=True).held_out
             assert held_out
-            return held_out.loss(sample)
+            return held_out.loss(sample, loss_for(params.criterion.name, len(data.classes)))
 
         forests = grid.trials * (len(cv.folds(sample)) if by_folds else 1)
         with self.monitor.stage("Choosing the forest's settings", forests * pilot.n_trees):
@@ -135,7 +138,9 @@ class ForestLearner(Learner):
 
     def _members(self, params: TreeParams) -> list[_Member]:
         seeds = (child.generate_state(2, np.uint64) for child in np.random.SeedSequence(self.seed).spawn(self.n_trees))
-        return [_Member(params, self.cv, self.columns_per_tree, *map(int, pair)) for pair in seeds]
+        splitters = ("best", "random") if params.splitter == "mixed" else (params.splitter,)
+        kinds = cycle([replace(params, splitter=splitter) for splitter in splitters])
+        return [_Member(next(kinds), self.cv, self.columns_per_tree, *map(int, pair)) for pair in seeds]
 
     def _grow_on(self, cluster: Cluster, members: list[_Member], data: RankedDataset) -> list[Tree]:
         trees = []

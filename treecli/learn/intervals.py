@@ -10,8 +10,8 @@ from treecli.kernel.criteria import criterion_named
 from treecli.kernel.layout import COLUMN_KINDS
 from treecli.learn.cross_validator import CrossValidator
 from treecli.learn.forest import ForestLearner
-from treecli.learn.grow import TreeParams
 from treecli.learn.ranked import RankedDataset, rank
+from treecli.learn.tree_params import TreeParams
 from treecli.model.ensemble import Ensemble
 from treecli.model.intervals import LEAST_ROWS, LEAST_SCALE, Intervals
 from treecli.model.model import Trained

@@ -11,7 +11,7 @@ from treecli.data.schema import Schema
 from treecli.kernel.criteria import criterion_named, default_criterion
 from treecli.learn.cart import CartLearner
 from treecli.learn.cross_validator import CrossValidator
-from treecli.learn.grow import TreeParams
+from treecli.learn.tree_params import TreeParams
 from treecli.model.ensemble import Ensemble
 from treecli.model.outcomes import Outcomes
 from treecli.options import spell

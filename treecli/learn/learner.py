@@ -1,7 +1,7 @@
 """What every learner can do, and cross-validating any of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,9 +11,10 @@ from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
 from treecli.learn.cross_validator import CrossValidator
 from treecli.learn.dealers import Fold
+from treecli.learn.losses import Loss
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset, rank
-from treecli.model.ensemble import Ensemble
+from treecli.model.ensemble import Ensemble, row_slices
 from treecli.model.outcomes import Outcomes
 from treecli.model.report import Candidate, PruningStep, ScoredRows
 from treecli.threads import map_in_order, thread_count
@@ -33,8 +34,9 @@ class HeldOut:
         rows = np.flatnonzero(~np.isnan(outcomes.squared_losses))
         return rows, outcomes.take(rows)
 
-    def loss(self, data: Dataset) -> float:
-        losses = Outcomes.of(data, self.outputs_of).squared_losses
+    def loss(self, data: Dataset, loss: Loss) -> float:
+        parts = row_slices(data.rows, data.output_count)
+        losses = np.concatenate([loss.for_choosing(data.targets[rows], self.outputs_of(rows)) for rows in parts])
         return float(np.average(np.nan_to_num(losses), weights=data.weights * ~np.isnan(losses)))
 
 
@@ -46,6 +48,7 @@ class Learned:
     settings: Mapping[str, Any] = field(default_factory=dict)  # those that the options left open
     chose_settings: bool = False  # by held-out loss
     candidates: Sequence[Candidate] = ()
+    optimal: bool = False  # it was proved that no tree within the limits has less training impurity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,18 +83,19 @@ class Learner(ABC):
 def cross_validate(learner: Learner, data: Dataset) -> Learned:
     data = rank(data, learner.jobs)
     folds = learner.cv.folds(data)
-    ensembles = fit_with_folds(learner, data, folds)
-    return Learned(next(ensembles), predict_held_out(data, folds, ensembles))
+    whole, ensembles = fit_with_folds(learner, data, folds)
+    return replace(whole, held_out=predict_held_out(data, folds, ensembles))
 
 
-def fit_with_folds(learner: Learner, data: RankedDataset, folds: Sequence[Fold]) -> Iterator[Ensemble]:
-    """The ensemble of all rows, and then each fold's. They grow at the same time, and share the threads."""
+def fit_with_folds(learner: Learner, data: RankedDataset, folds: Sequence[Fold]) -> tuple[Learned, list[Ensemble]]:
+    """What all rows teach, and each fold's ensemble. They grow at the same time, and share the threads."""
     each = replace(learner, jobs=-(-thread_count(learner.jobs) // (len(folds) + 1)))
 
-    def fit(fold: Fold | None) -> Ensemble:
-        return each.fit(data.reweighted(fold.train) if fold else data)
+    def learn(fold: Fold | None) -> Learned:
+        return Learned(each.fit(data.reweighted(fold.train))) if fold else each.learn(data, validate=False)
 
-    return map_in_order(fit, [None, *folds], learner.jobs, learner.monitor.stop)
+    whole, *of_folds = map_in_order(learn, [None, *folds], learner.jobs, learner.monitor.stop)
+    return whole, [one.ensemble for one in of_folds]
 
 
 def predict_held_out(data: Dataset, folds: Sequence[Fold], ensembles: Iterable[Ensemble]) -> HeldOut:

@@ -1,4 +1,4 @@
-"""What a booster minimises. The derivatives are in the kernel, under the same names."""
+"""What a booster minimises, and what held-out rows are judged by. The kernel has the derivatives, by these names."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar
@@ -9,7 +9,9 @@ from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.errors import TreecliError
 from treecli.kernel.boosting import losses as kernel
+from treecli.kernel.median import median
 from treecli.model.links import LINKS, Link
+from treecli.model.outcomes import brier_losses
 from treecli.options import spell
 from treecli.words import exact_number
 
@@ -19,7 +21,6 @@ _LEAST_SHARE = 1e-15
 class Loss(ABC):
     name: ClassVar[str]
     link: ClassVar[Link] = "identity"
-    has_classes: ClassVar[bool] = False
     max_step: ClassVar[float] = np.inf
 
     @abstractmethod
@@ -35,6 +36,10 @@ class Loss(ABC):
 
     def of_scores(self, targets: Floats, scores: Floats) -> Floats:
         return self.of_outputs(targets, LINKS[self.link].inverse(scores))
+
+    def for_choosing(self, targets: Floats, outputs: Floats) -> Floats:
+        """By which sizes, settings and kinds of model are compared."""
+        return self.of_outputs(targets, outputs)
 
     def shown(self, mean: float) -> float:
         """In the target's own units."""
@@ -71,7 +76,7 @@ class AbsoluteError(Loss):
         return kernel.AbsoluteError(takes_medians=True)
 
     def start(self, data: Dataset) -> list[float]:
-        return [kernel.median(data.targets[data.weights > 0], data.weights[data.weights > 0])]
+        return [median(data.targets[data.weights > 0], data.weights[data.weights > 0])]
 
     def of_outputs(self, targets: Floats, outputs: Floats) -> Floats:
         return np.abs(outputs[:, 0] - targets)
@@ -110,7 +115,6 @@ class Poisson(Loss):
 class Softmax(Loss):
     name = "log_loss"
     link: ClassVar[Link] = "softmax"
-    has_classes = True
 
     def derivatives(self) -> kernel.Loss:
         return kernel.Softmax()
@@ -121,6 +125,10 @@ class Softmax(Loss):
 
     def of_outputs(self, targets: Floats, outputs: Floats) -> Floats:
         return -np.log(np.maximum(outputs[np.arange(len(targets)), targets.astype(np.intp)], _LEAST_SHARE))
+
+    def for_choosing(self, targets: Floats, outputs: Floats) -> Floats:
+        """Not the log loss, which one wrong pure leaf of a tree would make infinite."""
+        return brier_losses(targets, outputs)
 
 
 class Logistic(Softmax):
@@ -137,4 +145,4 @@ class Logistic(Softmax):
 def loss_for(criterion: str, class_count: int) -> Loss:
     if class_count:
         return Logistic() if class_count == 2 else Softmax()
-    return next(loss for loss in (SquaredError, AbsoluteError, Poisson) if loss.name == criterion)()
+    return next((loss for loss in (AbsoluteError, Poisson) if loss.name == criterion), SquaredError)()

@@ -7,17 +7,19 @@ from numbers import Integral, Real
 
 from treecli.errors import UsageError
 from treecli.kernel.criteria import CRITERIA, default_criterion
-from treecli.model.settings import CRITERION_TASKS, DEFAULT_FOLDS, DEFAULT_TREES, Settings
+from treecli.model.settings import DEFAULT_FOLDS, DEFAULT_TREES, Settings
 from treecli.options import spell
 from treecli.words import either
 
 MAX_TREES = 100_000
+MAX_LOOKAHEAD_DEPTH = 5
 LEAST_ROWS_TO_CHOOSE = 100  # with fewer, held-out loss is too noisy to choose a setting by
 
 _CHOICES = {
     "model": ("tree", "forest", "boost", "best"),
     "task": ("classification", "regression"),
-    "criterion": tuple(CRITERION_TASKS),
+    "criterion": tuple(CRITERIA),
+    "splitter": ("best", "random", "mixed"),
     "feature_sampling": ("split", "tree"),
     "voting": ("soft", "hard"),
     "class_weight": ("balanced",),
@@ -51,6 +53,7 @@ _MODELS_FOR = {
     "n_trees": ("forest", "boost"),
     "max_features": ("forest", "boost"),
     "scheduler": ("forest", "boost", "best"),
+    "splitter": ("forest", "tree"),
 }
 
 
@@ -64,10 +67,11 @@ class Options(Settings):
     def __post_init__(self) -> None:
         self._check_values()
         self._imply("model", {name: models for name, models in _MODELS_FOR.items() if getattr(self, name) is not None})
-        self._imply("model", {"prune": ("tree",)} if self.prune else {})
-        self._imply("task", {"criterion": (CRITERION_TASKS[self.criterion],)} if self.criterion else {})
+        self._imply("model", {name: ("tree",) for name in ("prune", "lookahead") if getattr(self, name)})
+        self._imply("task", {"criterion": (CRITERIA[self.criterion].task,)} if self.criterion else {})
         self._imply("task", {"class_weight": ("classification",)} if self.class_weight else {})
         self._check_criterion()
+        self._check_search()
         if self.prune and not self.cv:
             raise UsageError(f"{spell('prune')} chooses by cross-validation, so it cannot go with {spell('cv', 0)}.")
         if self.time is not None and (self.group is not None or self.group_duplicates):
@@ -77,6 +81,7 @@ class Options(Settings):
                 f"later rows, and {group} if it will predict people or things that it has not seen."
             )
         self._set("group_duplicates", bool(self.group_duplicates))
+        self._set("lookahead", bool(self.lookahead))
         if self.date_parts is not None or self.time is not None or self._boosts:
             self._set("date_parts", self.date_parts is None or bool(self.date_parts))
 
@@ -95,10 +100,18 @@ class Options(Settings):
             self._set(name, getattr(self, name) or values[0])
 
     def _check_criterion(self) -> None:
-        if self.criterion not in (None, *CRITERIA) and not self._boosts:
-            raise UsageError(f"{spell('criterion', self.criterion)} needs {spell('model', 'boost')}.")
         if self.criterion == "gini" and self.model == "boost":
             raise UsageError(f"A booster of classes lowers the log loss, so it takes no {spell('criterion', 'gini')}.")
+
+    def _check_search(self) -> None:
+        if self.splitter == "mixed" and self.model == "tree":
+            raise UsageError(f"{spell('splitter', 'mixed')} is for {spell('model', 'forest')}.")
+        if self.lookahead and not 0 < (self.max_depth or 0) <= MAX_LOOKAHEAD_DEPTH:
+            raise UsageError(
+                f"{spell('lookahead')} needs a {spell('max_depth')} of up to {MAX_LOOKAHEAD_DEPTH}, such as 3."
+            )
+        if self.lookahead and self.splitter == "random":
+            raise UsageError(f"{spell('lookahead')} and {spell('splitter', 'random')} cannot go together.")
 
     def _check_values(self) -> None:
         for name, choices in _CHOICES.items():
@@ -152,6 +165,8 @@ class Options(Settings):
             known,
             prune=False,
             n_trees=self.n_trees or DEFAULT_TREES,
+            splitter=self.splitter
+            or (None if chooses and not (self.max_features or self.min_samples_leaf) else "best"),
             feature_sampling=self.feature_sampling or "split",
             voting=self.voting or "soft",
             max_features=max_features and _column_count(max_features, features),

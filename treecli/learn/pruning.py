@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
@@ -11,6 +11,7 @@ from treecli.arrays import Floats, Ints, Mask
 from treecli.data.dataset import Dataset
 from treecli.kernel.criteria import criterion_named
 from treecli.kernel.pruning import ccp_alphas, stopping_nodes
+from treecli.learn.losses import loss_for
 from treecli.model.leaves import ClassLeaves
 from treecli.model.node_stats import NodeStats
 from treecli.model.report import PruningStep
@@ -22,21 +23,39 @@ _STANDARD_ERRORS = 1.0  # how much worse than the best a smaller tree may be
 
 
 class Prunable:
-    def __init__(self, stats: NodeStats) -> None:
-        self.stats = stats
-        self.ccp_alphas: Floats = ccp_alphas(stats.tree.nodes, stats.gains)  # the least that prunes each split
+    """A raw tree. Its values are held to any monotonic constraints only once it is cut, so that leaves merge truly."""
 
-    def at(self, alpha: float) -> Tree:
-        return self.stats.cut(self.ccp_alphas > alpha)
+    def __init__(self, stats: NodeStats, directions: Sequence[int] = ()) -> None:
+        self.stats, self.directions = stats, directions
+        self.held_values: Floats | None
+        gains, self.held_values = stats.held(directions) if directions else (stats.gains, None)
+        self.ccp_alphas: Floats = ccp_alphas(stats.tree.nodes, gains)  # the least that prunes each split
 
-    def sizes(self) -> tuple[Floats, Ints]:
-        """Rising alphas that give ever smaller trees, down to one leaf, and those trees' leaves."""
-        breaks = np.sort(self.ccp_alphas[self.ccp_alphas > 0])
-        if not len(breaks):
-            return np.zeros(1), np.ones(1, np.int64)
+    def at(self, alpha: float | None) -> Tree:
+        tree = self.stats.tree if alpha is None else self.stats.cut(self.ccp_alphas > alpha)
+        return NodeStats(tree, self.stats.criterion).clipped(self.directions) if self.directions else tree
+
+    @cached_property
+    def _breaks(self) -> Floats:
+        return np.sort(self.ccp_alphas[self.ccp_alphas > 0])
+
+    def rounded(self, alpha: float) -> float:
+        """An alpha that gives the same tree, in few digits but three at least."""
+        for digits in range(3, 17):
+            short = float(f"{alpha:.{digits}g}")
+            places = self._breaks.searchsorted([alpha, short * (1 - 1e-10), short * (1 + 1e-10)])
+            if places.min() == places.max():
+                return short
+        return float(alpha)
+
+    def sizes(self, least: float = 0.0) -> tuple[Floats, Ints]:
+        """Alphas rising from the `least` that give ever smaller trees, down to one leaf, and those trees' leaves."""
+        breaks = self._breaks[self._breaks > least]
+        if not len(breaks):  # an alpha of 0 would not cut splits that gain nothing
+            return np.maximum(self.stats.impurities[:1], least), np.ones(1, np.int64)
         steps = np.flatnonzero(breaks[1:] > breaks[:-1] * (1 + 1e-9))
         alphas = np.concatenate(
-            [[breaks[0] / 2], np.sqrt(breaks[steps]) * np.sqrt(breaks[steps + 1]), [breaks[-1] * 2]]
+            [[max(breaks[0] / 2, least)], np.sqrt(breaks[steps]) * np.sqrt(breaks[steps + 1]), [breaks[-1] * 2]]
         )
         leaves = np.concatenate([[len(breaks) + 1], len(breaks) - steps, [1]])
         if len(leaves) > _MOST_SIZES:
@@ -93,7 +112,7 @@ def for_folds(alphas: Floats) -> Floats:
 
 
 def held_out_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Mask, unit: float) -> Losses:
-    """The squared or Brier loss of `rows` at each alpha, in multiples of `unit` so that its square stays finite."""
+    """The loss of `rows` at each alpha, in multiples of `unit` so that its square stays finite."""
     held = np.flatnonzero(rows).astype(np.int32)
     parts = (
         (part, losses * (data.weights[part] / unit)[:, None])
@@ -122,8 +141,14 @@ def _row_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Ints) -> It
             )
 
     if not isinstance(tree.leaves, ClassLeaves):
+        loss = loss_for(stats.criterion.name, 0)
+        values = stats.predictions.astype(np.float64) if fold.held_values is None else fold.held_values
         for part, nodes in stops(rows):
-            yield part, (stats.predictions[nodes] - data.targets[part, None]) ** 2
+            yield part, loss.for_choosing(data.targets[part, None], values[nodes][:, None])
+        return
+    if fold.held_values is not None:
+        for part, nodes in stops(rows):
+            yield part, 2 * (fold.held_values[nodes] - data.targets[part, None]) ** 2
         return
     ginis = stats.impurities if stats.criterion.name == "gini" else NodeStats(tree, criterion_named("gini")).impurities
     for label in np.unique(data.targets[rows]):
@@ -132,7 +157,7 @@ def _row_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Ints) -> It
             yield part, node_losses[nodes]
 
 
-def pruning_steps(alphas: Floats, leaves: Ints, losses: Losses, unit: float) -> list[PruningStep]:
+def pruning_steps(alphas: Sequence[float], leaves: Ints, losses: Losses, unit: float) -> list[PruningStep]:
     """Smallest tree first."""
     chosen, means, errors = losses.choice(), losses.means * unit, losses.standard_errors() * unit
     return [

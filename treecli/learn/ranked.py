@@ -27,7 +27,9 @@ class RankedDataset(Dataset):
 
     @property
     def ranked_features(self) -> RankedFeatures:
-        return RankedFeatures(self.ranks, self.bins, self.row_bins, self.distinct, self.kinds, self.frequent_counts)
+        return RankedFeatures(
+            self.values, self.ranks, self.bins, self.row_bins, self.distinct, self.kinds, self.frequent_counts
+        )
 
     def take(self, rows: Ints, columns: slice | Ints = slice(None)) -> Self:
         ranks, bins = self.ranks[columns].take(rows, axis=1), self.bins[columns].take(rows, axis=1)

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from treecli.data.dataset import Dataset
-from treecli.learn.grow import TreeParams, grow_tree
+from treecli.learn.grow import grow_tree
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import rank
+from treecli.learn.tree_params import TreeParams
 from treecli.model.model import Trained
 from treecli.model.node_stats import NodeStats
 

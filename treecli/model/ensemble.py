@@ -10,6 +10,7 @@ import numpy as np
 
 from treecli.arrays import Floats, Ints
 from treecli.errors import UsageError
+from treecli.kernel.criteria import CRITERIA
 from treecli.kernel.criteria.base import Criterion
 from treecli.model.leaves import Addends
 from treecli.model.links import LINKS, Link
@@ -95,6 +96,11 @@ class Ensemble:
     def is_boosted(self) -> bool:
         """Whether a tree's leaves are amounts to add, and no answers of their own."""
         return self.kind in BOOSTED
+
+    @property
+    def average(self) -> str:
+        """Which kind its leaves hold."""
+        return CRITERIA[self.criterion.name].average
 
     @property
     def output_count(self) -> int:

@@ -1,6 +1,6 @@
 """What a tree's leaves hold, and how that adds up to its inner nodes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
@@ -52,6 +52,9 @@ class ValueLeaves:
 
     def hardened(self) -> "ValueLeaves":
         return self
+
+    def with_values(self, values: Floats) -> "ValueLeaves":
+        return replace(self, values=values)
 
     def pooled(self, stats: "NodeStats") -> Pooled:
         means, impurities = shape.pool_means(
@@ -111,6 +114,16 @@ class ClassLeaves:
         runs = self.starts[:-1], self.starts[1:]
         winners = shape.pool_classes(criterion_named("gini"), *runs, self.classes, self.class_weights)[0]
         return ClassLeaves(self.rows, self.weights, np.arange(len(winners) + 1, dtype=np.int32), winners, self.weights)
+
+    def with_values(self, shares: Floats) -> "ClassLeaves":
+        """With these shares of the second of two classes."""
+        both = np.stack([self.weights_of(0), self.weights_of(1)], axis=1)
+        moved = shares != self.output(1)
+        both[moved] = (np.stack([1 - shares, shares], axis=1) * self.weights[:, None])[moved]
+        starts, classes = np.append(0, (both > 0).sum(axis=1).cumsum()), np.nonzero(both)[1]
+        return ClassLeaves(
+            self.rows, both.sum(axis=1), starts.astype(np.int32), classes.astype(np.int32), both[both > 0]
+        )
 
     def pooled(self, stats: "NodeStats") -> Pooled:
         runs = self.starts[stats.first_leaves], self.starts[stats.last_leaves]

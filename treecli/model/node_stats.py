@@ -1,5 +1,7 @@
 """A tree's figures node by node. They take more memory than the tree, so they are worked out when wanted."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -55,6 +57,11 @@ class NodeStats:
         gains[splits] = totals[splits] - totals[splits + 1] - totals[self.tree.nodes["no"][splits]]
         return np.where(gains > 1e-14 * totals, gains, 0.0)
 
+    @property
+    def leaf_impurity(self) -> float:
+        """What the tree leaves, on average."""
+        return float(np.average(self.impurities, weights=self.weights * ~self.tree.is_split))
+
     def gains_by_feature(self, feature_count: int) -> Floats:
         return np.bincount(self.tree.nodes["feature"], self.gains, feature_count).astype(np.float64)
 
@@ -67,6 +74,18 @@ class NodeStats:
         while path[-1]:
             path.append(int(self.parents[path[-1]]))
         return path[::-1]
+
+    def held(self, directions: Sequence[int]) -> tuple[Floats, Floats]:
+        """Under these monotonic constraints: each node's gain, and its number or its second class's share."""
+        values = self.weights_of(1) / self.weights if isinstance(self.tree.leaves, ClassLeaves) else self.predictions
+        values, kept = shape.hold_values(self.tree.nodes, values, self.weights, np.array(directions, np.int8))
+        return self.gains * kept, values
+
+    def clipped(self, directions: Sequence[int]) -> Tree:
+        """The tree with those values."""
+        tree, (_, values) = self.tree, self.held(directions)
+        inner = tree.inner and tree.inner._replace(values=values[tree.is_split])
+        return replace(tree, leaves=tree.leaves.with_values(values[~tree.is_split]), inner=inner)
 
     def cut(self, stays_split: Mask) -> Tree:
         """The tree with only these splits, each of whose ancestors must be among them."""

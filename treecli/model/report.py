@@ -34,6 +34,15 @@ class Candidate(Struct, frozen=True, omit_defaults=True):
     accuracy: float | None = None
 
 
+class Lookahead(Struct, frozen=True):
+    """What the search gained over the tree that the same options give without it."""
+
+    optimal: bool
+    impurity: float  # of the leaves, on the training rows
+    greedy_impurity: float
+    greedy_score: float | None = None  # its accuracy or RMSE on the same held-out rows
+
+
 @dataclass(frozen=True)
 class Report(Generic[ScoresOfTask]):
     rows: int
@@ -44,6 +53,7 @@ class Report(Generic[ScoresOfTask]):
     pruning: Sequence[PruningStep] = ()  # smallest tree first
     curves: Curves = field(default_factory=Curves)  # of the held-out rows
     candidates: Sequence[Candidate] = ()
+    lookahead: Lookahead | None = None
 
     @property
     def held_out(self) -> tuple[ScoredRows, ScoresOfTask] | None:

@@ -27,6 +27,10 @@ class RegressionScores(Struct, frozen=True):
         return self.rmse
 
     @property
+    def headline(self) -> float:
+        return self.rmse
+
+    @property
     def beats_baseline(self) -> bool:
         return self.rmse < self.baseline * (1 - 1e-12)
 
@@ -59,6 +63,10 @@ class ClassificationScores(Struct, frozen=True):
     @property
     def loss(self) -> float:
         return self.log_loss
+
+    @property
+    def headline(self) -> float:
+        return self.accuracy
 
     @property
     def beats_baseline(self) -> bool:

@@ -2,12 +2,6 @@
 
 from dataclasses import dataclass
 
-from treecli.kernel.criteria import CRITERIA
-
-# The last two are losses that only a booster has.
-CRITERION_TASKS = {name: row.task for name, row in CRITERIA.items()} | dict.fromkeys(
-    ("poisson", "absolute_error"), "regression"
-)
 DEFAULT_FOLDS = 5
 DEFAULT_TREES = 200
 
@@ -27,13 +21,18 @@ class Settings:
     min_impurity_decrease: float | None = None
     ccp_alpha: float | None = None
     prune: bool | None = None
+    lookahead: bool = False
     n_trees: int | None = None
     max_features: str | int | float | None = None
+    splitter: str | None = None
     feature_sampling: str | None = None
     voting: str | None = None
     learning_rate: float | None = None
     subsample: float | None = None
     l2: float | None = None
+    increasing: list[str] | None = None  # columns
+    decreasing: list[str] | None = None
+    monotonic_class: str | None = None  # whose probability those two are about, whatever is called positive later
     class_weight: str | None = None
     cv: int = DEFAULT_FOLDS
     test_size: float | None = None

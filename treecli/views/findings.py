@@ -76,7 +76,11 @@ def _extremes(found: Overview) -> Iterator[str]:
     large = [one for one in found.segments if one.share >= _LEAST_SHARE]
     if len(large) < 2 or (model.schema.classes and model.decision.positive is None):
         return
-    subject = f"rate of {positive_text(model)}" if model.schema.classes else f"mean {model.schema.target.name}"
+    subject = (
+        f"rate of {positive_text(model)}"
+        if model.schema.classes
+        else f"{model.ensemble.average} {model.schema.target.name}"
+    )
     among = "" if len(large) == len(found.segments) else "Among the larger segments, "
     high, low = (
         f"at {figure_text(found.listing, one.figure)}, {_where(one, found.listing)}" for one in (large[0], large[-1])

@@ -31,13 +31,15 @@ def number_text(listing: Listing, value: float) -> str:
 
 
 def mean_label(listing: Listing, node: int) -> str:
-    return f"{'adds' if listing.adds else 'mean'} {answer_text(listing, node)}"
+    return f"{'adds' if listing.adds else listing.model.ensemble.average} {answer_text(listing, node)}"
 
 
 def mean_text(listing: Listing, value: float | None) -> str:
     """With enough digits to tell predictions apart when they share a large offset."""
     mean = listing.model.report.baseline[0] if listing.adds else float(listing.stats.predictions[0])
-    return short_number(value, digits_for(mean, float(listing.stats.impurities[0]) ** 0.5))
+    return short_number(
+        value, digits_for(mean, listing.stats.criterion.spread(mean, float(listing.stats.impurities[0])))
+    )
 
 
 def digits_for(mean: float, spread: float) -> int:
@@ -105,6 +107,9 @@ def reading_notes(model: Trained) -> list[str]:
         found.append(
             f"Shares are the true ones, but {spell('class_weight', 'balanced')} tilts answers to rare classes."
         )
+    figures = "Shares" if schema.classes else f"{model.ensemble.average.capitalize()}s"
     if schema.weight:
-        found.append(f"{'Shares' if schema.classes else 'Means'} are weighted by {schema.weight.name}.")
+        found.append(f"{figures} are weighted by {schema.weight.name}.")
+    if model.report.options.increasing or model.report.options.decreasing:
+        found.append(f"{figures} are held to the directions given, so some may differ from their rows' own.")
     return found

@@ -4,17 +4,17 @@ from treecli.model.model import Trained
 from treecli.options import spell
 from treecli.views.layout import aligned
 from treecli.views.text import Lines, Part, bar_length, dim, headings, line
-from treecli.words import short_number
+from treecli.views.wording import pruning_loss
+from treecli.words import exact_number, short_number
 
 
 def pruning_lines(model: Trained) -> Lines:
     table = model.report.pruning
     worst = max(size.loss for size in table)
-    loss_name = "Brier loss" if model.schema.classes else "squared error"
-    rows: list[list[Part]] = [[*headings("leaves", "alpha", loss_name, "", "", "")]]
+    rows: list[list[Part]] = [[*headings("leaves", "alpha", pruning_loss(model), "", "", "")]]
     for size in table:
         style = "bold magenta" if size.chosen else ""
-        figures = f"{size.leaves:,}", f"{size.alpha:.3g}", short_number(size.loss)
+        figures = f"{size.leaves:,}", exact_number(size.alpha), short_number(size.loss)
         rows.append(
             [
                 *((figure, style) for figure in figures),
@@ -26,4 +26,7 @@ def pruning_lines(model: Trained) -> Lines:
     yield from aligned(rows, ">>><<<")
     yield line()
     yield dim("Loss is cross-validated, and ± is the standard error of its difference from the best.")
-    yield dim(f"The smallest tree within one of those is chosen. `fit {spell('ccp_alpha')}` takes another.")
+    flags = [spell("ccp_alpha")]
+    if model.report.candidates and any(column.part for column in model.schema.features):  # `best` added them unasked
+        flags.insert(0, spell("date_parts"))
+    yield dim(f"The smallest tree within one of those is chosen. `fit {' '.join(flags)}` takes another.")

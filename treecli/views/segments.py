@@ -26,7 +26,13 @@ def segment_lines(listing: Listing, segments: list[Segment], source: str | None,
     answers = bool(listing.classes) and (
         model.decision.positive is None or len({one.prediction for one in segments}) > 1
     )
-    titles = ["node", *(["rate", "lift"] if classes else ["mean"]), "rows", "share", *["answer"] * answers]
+    titles = [
+        "node",
+        *(["rate", "lift"] if classes else [model.ensemble.average]),
+        "rows",
+        "share",
+        *["answer"] * answers,
+    ]
     rows: list[list[Cell]] = [[*headings(*titles, "rule")]]
     for one in segments[:most]:
         row: list[Cell] = [dim(str(one.node)), (figure_text(listing, one.figure), "bold")]

@@ -12,7 +12,7 @@ from treecli.views.layout import Cell, aligned, labelled
 from treecli.views.nodes import reading_notes
 from treecli.views.text import Lines, Part, dim, headings, line
 from treecli.views.tree import tree_lines
-from treecli.views.verdict import cost_ratio_suggestion, summary_scores, warnings
+from treecli.views.verdict import cost_ratio_suggestion, lookahead_gain, summary_scores, warnings
 from treecli.views.wording import facts, title
 from treecli.words import some
 
@@ -29,7 +29,7 @@ def summary_lines(model: Trained, chose_settings: bool, guessed_task: bool) -> L
         other = "regression" if model.schema.classes else "classification"
         values["Task"] = f"{model.schema.task}, inferred from the numbers; or give {spell('task', other)}"
     values |= {name: (text, "" if at else "bold") for at, (name, text) in enumerate(summary_scores(model).items())}
-    yield from labelled(values)
+    yield from labelled(values | lookahead_gain(model))
     yield line()
     if model.report.candidates:
         yield from _candidate_lines(model)

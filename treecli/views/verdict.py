@@ -11,7 +11,27 @@ HELD_OUT = {"test": "test", "cv": "cross-validated", "oob": "out-of-bag"}
 
 
 def headline(scores: Scores) -> str:
-    return short_number(scores.rmse) if isinstance(scores, RegressionScores) else percent(scores.accuracy, 1)
+    return _headline_text(scores, scores.headline)
+
+
+def _headline_text(like: Scores, figure: float) -> str:
+    return short_number(figure) if isinstance(like, RegressionScores) else percent(figure, 1)
+
+
+def lookahead_gain(model: Trained) -> dict[str, str]:
+    if not (found := model.report.lookahead):
+        return {}
+    criterion = model.ensemble.criterion.name.replace("_", " ")
+    change = found.impurity / found.greedy_impurity - 1 if found.greedy_impurity else float(found.impurity > 0)
+    if abs(change) > 1e-9:
+        gain = f"{percent(abs(change), 1)} {'less' if change < 0 else 'more'} {criterion} than the greedy tree"
+    else:
+        gain = f"the same {criterion} as the greedy tree"
+    lines = {"Look-ahead": f"{gain} on training rows; {'proved' if found.optimal else 'not proved'} the least"}
+    if found.greedy_score is not None and (held_out := model.report.held_out):
+        name = "accuracy" if model.schema.classes else "RMSE"
+        lines["Greedy tree"] = f"{name} {_headline_text(held_out[1], found.greedy_score)} {HELD_OUT[held_out[0]]}"
+    return lines
 
 
 def baseline_text(model: Trained, scores: Scores) -> str:

@@ -6,10 +6,11 @@ from pathlib import PurePath
 from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment
 from treecli.analysis.summary import summarise
+from treecli.kernel.criteria import CRITERIA
 from treecli.model.ensemble import KIND_NAMES
 from treecli.model.model import Trained
 from treecli.options import spell
-from treecli.words import counted, short_number, some
+from treecli.words import counted, either, short_number, some
 
 LARGEST_MATRIX = 12  # with more classes, a list of mistakes reads better
 
@@ -46,9 +47,10 @@ def facts(model: Trained) -> dict[str, str]:
             f"up to {options.max_leaf_nodes:,} leaves a tree"
         )
     elif options.max_features:
-        found["Settings"] = (
-            f"{spell('max_features', options.max_features)} {spell('min_samples_leaf', options.min_samples_leaf)}"
-        )
+        names = "max_features", "min_samples_leaf", *["splitter"] * (options.splitter not in (None, "best"))
+        found["Settings"] = " ".join(spell(name, getattr(options, name)) for name in names)
+    if directions := _directions(model):
+        found["Directions"] = directions
     if held_out := _held_out_rows(model):
         found["Held out"] = held_out
     if left_out := model.report.left_out:
@@ -57,6 +59,21 @@ def facts(model: Trained) -> dict[str, str]:
             f"{some([name for name in left_out if left_out[name] == why])} ({why})" for why in reasons
         )
     return found
+
+
+def _directions(model: Trained) -> str | None:
+    options, schema = model.report.options, model.schema
+    clauses = [
+        f"never {verb} as {either(names)} rises"
+        for verb, names in (("falls", options.increasing), ("rises", options.decreasing))
+        if names
+    ]
+    if not clauses or len(schema.classes) == 1:
+        return None
+    subject = (
+        f"the probability of {schema.target.name} = {options.monotonic_class}" if schema.classes else "the prediction"
+    )
+    return f"{subject} {', and '.join(clauses)}"
 
 
 def _held_out_rows(model: Trained) -> str | None:
@@ -78,6 +95,10 @@ def _held_out_rows(model: Trained) -> str | None:
     if options.cv == 1 and options.time is None:
         return f"{dealt}: {scores['cv'].rows:,} rows to score on, and as many to choose by"
     return f"later rows by {options.time}, in {folds}" if options.time else f"{dealt}, in {folds}"
+
+
+def pruning_loss(model: Trained) -> str:
+    return CRITERIA[model.ensemble.criterion.name].loss
 
 
 def positive_text(model: Trained) -> str:
@@ -105,7 +126,7 @@ def predicted_text(model: Trained) -> str:
 def segments_title(listing: Listing) -> str:
     schema = listing.model.schema
     if not schema.classes:
-        return f"Segments by mean {schema.target.name}"
+        return f"Segments by {listing.model.ensemble.average} {schema.target.name}"
     if listing.positive is None:
         return "Segments by how often their answer is right"
     return f"Segments by rate of {schema.target.name} = {schema.classes[listing.positive]}"

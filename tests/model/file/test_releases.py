@@ -114,3 +114,11 @@ def test_version_2_files_of_boosters_and_blends_still_open(name):
     model, new = treecli.load(FIXTURES / f"{name}.joblib"), FIXTURES / "v2_boosted.csv"
     found = model.predict_proba(new)[:, -1] if model.classes else model.predict(new)
     assert found == pytest.approx(pd.read_csv(new)[name].tolist())
+
+
+@pytest.mark.parametrize("name", ["v2_medians", "v2_counts"])
+def test_version_2_files_of_medians_and_counts_still_open(name):
+    model, new = treecli.load(FIXTURES / f"{name}.joblib"), FIXTURES / "v2_criteria.csv"
+    assert model.predict(new) == pytest.approx(pd.read_csv(new)[name].tolist())
+    assert ("optimal" in model.summary()) == (model.summary()["options"]["increasing"] == ["count"])
+    use_in_every_way(model, new)

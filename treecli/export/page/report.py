@@ -70,7 +70,13 @@ def _segments_section(found: Overview) -> Iterator[str]:
         cells += [str(one.prediction)] * answers
         figure = f"<mark {filled(fill)}>{figure_text(listing, one.figure)}</mark>"
         rows.append(f"<td>{rule}</td><td>{figure}</td>" + "".join(f"<td>{text(cell)}</td>" for cell in cells))
-    header = ["rows where", *(["rate", "lift"] if has_classes else ["mean"]), "rows", "share", *["answer"] * answers]
+    header = [
+        "rows where",
+        *(["rate", "lift"] if has_classes else [model.ensemble.average]),
+        "rows",
+        "share",
+        *["answer"] * answers,
+    ]
     caption = [wording.counted_on(model, None if found.given_training_rows or not found.given else found.given.source)]
     if listing.is_cut or not model.ensemble.is_single_tree:
         whose = "the tree" if model.ensemble.is_single_tree else f"tree {listing.number} alone"
@@ -118,6 +124,6 @@ def _effects_section(found: Overview) -> Iterator[str]:
 
 def _pruning_section(model: Trained) -> Iterator[str]:
     if model.report.pruning:
-        loss = "cross-validated " + ("Brier loss" if model.schema.classes else "squared error")
+        loss = "cross-validated " + wording.pruning_loss(model)
         caption = "The smallest tree that is about as good as the best is chosen."
         yield section("Choosing the size", pruning_chart(model.report.pruning, loss), caption=caption)

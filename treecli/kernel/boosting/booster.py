@@ -49,6 +49,7 @@ class Booster:
         by_column: cython.const[cython.uchar][:, ::1],
         by_row: cython.const[cython.uchar][:, ::1],
         columns: cython.const[Column][::1],
+        directions: cython.const[cython.schar][::1],
         targets: cython.const[cython.double][::1],
         weights: cython.const[cython.double][::1],
         scores: cython.double[:, ::1],
@@ -63,11 +64,12 @@ class Booster:
         """
         job: cython.pointer[Job] = cython.address(self.job)
         rows: cython.Py_ssize_t = targets.shape[0]
-        self.loss, self.scores, self.memory = loss, scores, [by_column, by_row, columns, targets, weights]
+        self.loss, self.scores, self.memory = loss, scores, [by_column, by_row, columns, directions, targets, weights]
         self.weighted = not np.isin(weights, (0, 1)).all()
         job.params, job.rows, job.column_count = params, rows, by_column.shape[0]
         job.columns, job.total_bins = cython.address(columns[0]), columns[job.column_count].start
         job.by_column, job.by_row = cython.address(by_column[0, 0]), cython.address(by_row[0, 0])
+        job.directions = cython.address(directions[0]) if directions.shape[0] else cython.NULL
         job.targets, job.weights = cython.address(targets[0]), cython.address(weights[0])
         job.derivatives = cython.cast(
             cython.pointer[Derivatives], allocate(self.memory, rows, cython.sizeof(Derivatives))

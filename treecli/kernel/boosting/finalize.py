@@ -6,21 +6,23 @@ A branch comes after its parent. One that pruning cut off has no `leaves`.
 import cython
 from cython.cimports.libc.math import NAN
 from cython.cimports.libc.string import memset
-from cython.cimports.treecli.kernel.boosting.losses import Loss, weighted_median
+from cython.cimports.treecli.kernel.boosting.losses import Loss
 from cython.cimports.treecli.kernel.boosting.structs import (
     MAX_BINS,
     Branch,
-    Derivatives,
     Grown,
     Job,
     Shard,
     Span,
     Units,
-    hessian_of,
+    divide_range,
+    newton_step,
     rows_of,
 )
 from cython.cimports.treecli.kernel.boosting.team import meet
-from cython.cimports.treecli.kernel.structs import FEW_CATEGORIES, LEAF, Node
+from cython.cimports.treecli.kernel.median import weighted_median
+from cython.cimports.treecli.kernel.monotone import clipped
+from cython.cimports.treecli.kernel.structs import FEW_CATEGORIES, LEAF, Node, Sample
 
 
 @cython.cfunc
@@ -63,11 +65,35 @@ def set_values(
     at: cython.int
     if loss.takes_medians:
         _set_medians(job, shard, scores)
-        return
+    else:
+        for at in range(shard.size):
+            branch = shard.branches + at
+            branch.value = min(max(newton_step(branch.sums, units), -most), most)
+    if job.directions:
+        _hold(job, shard, loss.takes_medians)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _hold(job: cython.pointer[Job], shard: cython.pointer[Shard], only_leaves_valued: cython.bint) -> cython.void:
+    """Clip the values to their ranges. Those are worked out anew, since a value need not be the step searched for."""
+    branch: cython.pointer[Branch]
+    yes: cython.pointer[Branch]
+    share: cython.double
+    at: cython.int
+    for at in range(shard.size - 1 if only_leaves_valued else -1, -1, -1):
+        branch = shard.branches + at
+        yes = shard.branches + branch.yes
+        if branch.leaves > 1:
+            share = rows_of(yes.sums, cython.address(shard.units))
+            share /= rows_of(branch.sums, cython.address(shard.units))
+            branch.value = yes[1].value + (yes[0].value - yes[1].value) * share
     for at in range(shard.size):
         branch = shard.branches + at
-        branch.value = -branch.sums.gradient / max(hessian_of(branch.sums, units) + units.l2, units.min_hessian)
-        branch.value = min(max(branch.value * units.hessian_scale / units.gradient_scale, -most), most)
+        if branch.leaves > 1:
+            divide_range(job, branch, shard.branches + branch.yes)
+        branch.value = clipped(branch.value, branch.range)
 
 
 @cython.cfunc
@@ -75,7 +101,7 @@ def set_values(
 @cython.exceptval(check=False)
 def _set_medians(job: cython.pointer[Job], shard: cython.pointer[Shard], scores: cython.p_const_double) -> cython.void:
     """The threads take the leaves in turn. The derivatives are spent, so their room holds the residuals."""
-    residuals: cython.pointer[Derivatives] = job.derivatives
+    residuals: cython.pointer[Sample] = cython.cast(cython.pointer[Sample], job.derivatives)
     count: cython.Py_ssize_t
     median: cython.double
     span: Span
@@ -93,7 +119,7 @@ def _set_medians(job: cython.pointer[Job], shard: cython.pointer[Shard], scores:
                 span = job.shards[other].branches[at].drawn
                 for i in range(span.start, span.end):
                     row = job.drawn[i]
-                    residuals[count] = Derivatives(job.targets[row] - scores[row], job.weights[row])
+                    residuals[count] = Sample(job.weights[row], job.targets[row] - scores[row])
                     count += 1
             median = weighted_median(residuals, count)
             for other in range(job.shard_count):

@@ -4,8 +4,19 @@ import cython
 from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.boosting.histogram import build_histogram, subtract_histogram
 from cython.cimports.treecli.kernel.boosting.splitting import find_split, is_better
-from cython.cimports.treecli.kernel.boosting.structs import Branch, Job, Shard, Span, Split, minus, rows_of
+from cython.cimports.treecli.kernel.boosting.structs import (
+    Branch,
+    Job,
+    Shard,
+    Span,
+    Split,
+    divide_range,
+    minus,
+    newton_step,
+    rows_of,
+)
 from cython.cimports.treecli.kernel.boosting.team import meet
+from cython.cimports.treecli.kernel.monotone import any_value
 from cython.cimports.treecli.kernel.rng import next_bits, skipped
 
 
@@ -16,6 +27,7 @@ def grow(job: cython.pointer[Job], shard: cython.pointer[Shard], seed: cython.ul
     """The shard's first branch must list its rows."""
     branches: cython.pointer[Branch] = shard.branches
     branches[0].depth = branches[0].slot = branches[0].yes = 0
+    branches[0].range = any_value()
     shard.size, shard.waiting = 1, 0
     build_histogram(job, shard, branches)
     _search(job, shard, 0, seed)
@@ -126,6 +138,9 @@ def _split(job: cython.pointer[Job], shard: cython.pointer[Shard], at: cython.in
     yes.sums, no.sums = parent.split.yes, minus(parent.sums, parent.split.yes)
     yes.depth = no.depth = parent.depth + 1
     yes.yes = no.yes = 0
+    yes.value = newton_step(yes.sums, cython.address(shard.units))
+    no.value = newton_step(no.sums, cython.address(shard.units))
+    divide_range(job, parent, yes)
     parent.yes = shard.size
     shard.size += 2
 

@@ -13,5 +13,3 @@ cdef struct Rows:  # a block of them
 cdef class Loss:
     cdef readonly bint takes_medians  # for its leaves, and not Newton steps
     cdef void differentiate(self, Rows rows, int output) noexcept nogil
-
-cdef double weighted_median(Derivatives* pairs, Py_ssize_t count) noexcept nogil

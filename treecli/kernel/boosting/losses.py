@@ -1,14 +1,10 @@
 """Each loss's derivatives by a row's raw score. learn/losses.py has the rest of what a loss is."""
 
-from typing import Any
-
 import cython
-import numpy as np
 from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.boosting.losses import Rows
 from cython.cimports.treecli.kernel.boosting.structs import Derivatives
-from cython.cimports.treecli.kernel.rng import draw_below
 
 
 @cython.cclass
@@ -123,47 +119,3 @@ def _exp(x: cython.double) -> cython.double:
     bits = (bits + 1023) << 52
     memcpy(cython.address(shifted), cython.address(bits), 8)
     return (1 + (r + square * (0.5 + r * odd + square * even))) * shifted
-
-
-def median(values: Any, weights: Any) -> float:
-    pairs: cython.double[:, ::1] = np.stack([values, weights], axis=1)
-    return weighted_median(cython.cast(cython.pointer[Derivatives], cython.address(pairs[0, 0])), pairs.shape[0])
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def weighted_median(pairs: cython.pointer[Derivatives], count: cython.Py_ssize_t) -> cython.double:
-    """Of the gradients, weighted by the hessians; midway, where a gap has half on each side. It reorders them."""
-    half: cython.double = 0
-    seed: cython.ulonglong = 0
-    next_above: cython.double = INFINITY
-    i: cython.Py_ssize_t
-    for i in range(count):
-        half += pairs[i].hessian / 2
-    slack: cython.double = 1e-12 * half
-    while True:
-        pivot: cython.double = pairs[draw_below(cython.address(seed), count)].gradient
-        below: cython.double = 0
-        equal: cython.double = 0
-        low: cython.Py_ssize_t = 0
-        high: cython.Py_ssize_t = count
-        i = 0
-        while i < high:
-            pair: Derivatives = pairs[i]
-            if pair.gradient < pivot:
-                pairs[i], pairs[low] = pairs[low], pair
-                below, low, i = below + pair.hessian, low + 1, i + 1
-            elif pair.gradient > pivot:
-                high -= 1
-                pairs[i], pairs[high] = pairs[high], pair
-            else:
-                equal, i = equal + pair.hessian, i + 1
-        if low and below >= half - slack:
-            count, next_above = low, pivot
-        elif high < count and below + equal < half - slack:
-            pairs, count, half = pairs + high, count - high, half - below - equal
-        else:
-            for i in range(high, count):
-                next_above = min(next_above, pairs[i].gradient)
-            return pivot if below + equal > half + slack or next_above == INFINITY else pivot / 2 + next_above / 2

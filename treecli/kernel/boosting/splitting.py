@@ -15,9 +15,11 @@ from cython.cimports.treecli.kernel.boosting.structs import (
     Units,
     hessian_of,
     minus,
+    newton_step,
     plus,
     rows_of,
 )
+from cython.cimports.treecli.kernel.monotone import Constraint, binds, share_kept
 from cython.cimports.treecli.kernel.rng import draw_below, draw_share
 from cython.cimports.treecli.kernel.structs import FEW_CATEGORIES, IS_MISSING, THRESHOLD, Node
 
@@ -33,6 +35,7 @@ Search = cython.struct(
     shrinkage=cython.double,  # what it costs that l2 then weighs on two leaves
     least_gain=cython.double,
     # The rest is for one column.
+    constraint=Constraint,
     feature=cython.int,
     lot=cython.int,
     random=cython.ulonglong,
@@ -62,6 +65,7 @@ def find_split(
     histogram: cython.pointer[Sums] = histogram_of(job, branch)
     wanted: cython.int = s.params.max_features
     feature: cython.int
+    s.constraint = Constraint(branch.range, 0, 0)
     best.gain = best.merit = 0
     for feature in range(shard.columns.end):
         if draw_below(cython.address(seed), job.column_count - feature) >= wanted:
@@ -70,6 +74,7 @@ def find_split(
         if feature < shard.columns.start:
             continue
         s.feature, s.random = feature, ~seed
+        s.constraint.direction = job.directions[feature] if job.directions else 0
         s.lot = draw_below(cython.address(s.random), 1 << 30)
         if job.columns[feature].categorical:
             _search_categories(
@@ -120,6 +125,19 @@ def _is_allowed(s: cython.pointer[Search], yes: Sums) -> cython.bint:
 
 
 @cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _share_kept(s: cython.pointer[Search], yes: Sums) -> cython.double:
+    """Of the gain, under the monotonic constraints; -1 if they forbid the split."""
+    units: cython.pointer[Units] = cython.address(s.units)
+    if not binds(cython.address(s.constraint)):
+        return 1
+    yes_share: cython.double = (hessian_of(yes, units) + units.l2) / s.both
+    return share_kept(s.constraint, newton_step(yes, units), newton_step(minus(s.total, yes), units), yes_share)
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _takes(s: cython.pointer[Search], yes: Sums, penalty: cython.double, best: cython.pointer[Split]) -> cython.bint:
@@ -127,7 +145,8 @@ def _takes(s: cython.pointer[Search], yes: Sums, penalty: cython.double, best: c
     rival = cython.declare(Split)
     hessian: cython.double = hessian_of(yes, cython.address(s.units)) + s.units.l2
     excess: cython.double = yes.gradient - hessian * s.slope
-    gain: cython.double = excess * excess / (hessian * (s.both - hessian)) * s.both - s.shrinkage
+    gain: cython.double = excess * excess / (hessian * (s.both - hessian)) * s.both
+    gain = gain * _share_kept(s, yes) - s.shrinkage
     rival.merit, rival.lot = _rounded(gain - penalty), s.lot
     if gain < s.least_gain or not is_better(cython.address(rival), best):
         return False
@@ -147,8 +166,11 @@ def _search_thresholds(
     has_missing: cython.bint = missing.hessian != 0
     missing_yes: cython.int
     cut: Cut
+    direction: cython.int = s.constraint.direction
+    s.constraint.direction = 0  # to part off missing values has none
     if has_missing and _is_allowed(s, missing) and _takes(s, missing, 0, best):
         best.node, best.is_yes[0] = Node(NAN, s.feature, 0, 0, IS_MISSING, True, True), True
+    s.constraint.direction = direction
     for missing_yes in range(1 + has_missing):
         cut = _best_cut(s, bins, count - 1, missing_yes, best.merit)
         if not cut.at or not _takes(s, cut.yes, 0, best):
@@ -199,7 +221,9 @@ def _best_cut(
         excess: cython.double = yes.gradient - hessian * slope
         product: cython.double = hessian * (both - hessian)
         if excess * excess > bar * product and _is_allowed(s, yes):
-            best, bar = Cut(at, yes), excess * excess / product * (1 + 1e-11)
+            share: cython.double = _share_kept(s, yes)
+            if share > 0 and excess * excess * share > bar * product:
+                best, bar = Cut(at, yes), excess * excess * share / product * (1 + 1e-11)
         at += 1
     return best
 

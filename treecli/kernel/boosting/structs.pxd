@@ -1,6 +1,7 @@
 # What the booster's files share. kernel/layout.py describes `Column` and `Grown` to Python.
 
-from treecli.kernel.structs cimport Node
+from treecli.kernel.monotone cimport Ranges, divided
+from treecli.kernel.structs cimport THRESHOLD, Node, Range
 
 cdef enum:
     MAX_BINS = 256  # bin 0 is for missing values
@@ -74,6 +75,7 @@ cdef struct Branch:  # a node while its tree grows
     double value
     double weight
     double gain_below
+    Range range  # of its value
     Split split
 
 cdef struct Grown:  # a finished node
@@ -106,6 +108,7 @@ cdef struct Job:  # what all the threads share
     int column_count
     int total_bins
     const Column* columns
+    const signed char* directions  # of each column, as monotone.pxd has them; or NULL
     const unsigned char* by_column  # the bins, features by rows
     const unsigned char* by_row
     const double* targets
@@ -143,3 +146,15 @@ cdef inline int rows_of(Sums sums, const Units* units) noexcept nogil:
 
 cdef inline double hessian_of(Sums sums, const Units* units) noexcept nogil:
     return sums.hessian >> units.row_bits
+
+cdef inline double newton_step(Sums sums, const Units* units) noexcept nogil:
+    cdef double step = -sums.gradient / max(hessian_of(sums, units) + units.l2, units.min_hessian)
+    return step * units.hessian_scale / units.gradient_scale
+
+cdef inline void divide_range(const Job* job, const Branch* parent, Branch* yes) noexcept nogil:
+    """Among its two children, by their values."""
+    cdef int direction = 0
+    if job.directions and parent.split.node.kind == THRESHOLD:
+        direction = job.directions[parent.split.node.feature]
+    cdef Ranges ranges = divided(parent.range, direction, yes[0].value, yes[1].value)
+    yes[0].range, yes[1].range = ranges.yes, ranges.no

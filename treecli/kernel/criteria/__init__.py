@@ -11,13 +11,17 @@ if TYPE_CHECKING:
 class Row(NamedTuple):
     class_name: str
     task: str
+    loss: str = "Brier loss"  # what people call the one that its trees are pruned by
+    average: str = "mean"  # that a leaf holds
 
 
 # A task's first criterion is its default.
 CRITERIA = {
     "gini": Row("Gini", "classification"),
     "entropy": Row("Entropy", "classification"),
-    "squared_error": Row("SquaredError", "regression"),
+    "squared_error": Row("SquaredError", "regression", "squared error"),
+    "poisson": Row("Poisson", "regression", "deviance"),
+    "absolute_error": Row("AbsoluteError", "regression", "absolute error", "median"),
 }
 
 

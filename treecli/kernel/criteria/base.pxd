@@ -4,11 +4,11 @@
 #     score(Yes) + score(No) - score(node),  where a side's score is `score(sum of term(total) over classes, weight)`.
 # Under Gini and entropy the amount is the row's weight. A criterion for numbers puts every row in class 0.
 # A score of minus infinity forbids that side.
-# Squared error has a closed form instead, which the faster searches rest on.
+# Squared error has a closed form instead, which the faster searches rest on. Absolute error has no totals at all.
 
 from libc.math cimport INFINITY
 
-from treecli.kernel.search cimport Contribution, Search
+from treecli.kernel.search cimport Contribution, Search, Totals
 from treecli.kernel.structs cimport Key, Sample
 
 ctypedef double (*Term)(double total) noexcept nogil
@@ -23,10 +23,19 @@ cdef class Criterion:
     cdef readonly str name
     cdef Term term
     cdef Score score
-    # Fill in `s.node`, whose `rows` is set, and say whether it is impure.
+    cdef int room  # the bytes of `criterion_room` that it needs for each row
+    # Fill in `s.node`, whose `rows` and `samples` are set, and say whether it is impure.
     cdef bint weigh(self, Search* s, const Sample* samples) noexcept nogil
-    # Call `sweep_with` on the criterion's own two functions.
+    # The rest work by `term` and `score`, and by means, unless they are overridden.
+    # As `sweep_with`, which is quicker if it is called on the criterion's own two functions.
     cdef void sweep(self, Search* s, const Key* keys, Py_ssize_t step, double* scores) noexcept nogil
+    # The same, but writing the side's weight and value. With two classes, the value is the second's share.
+    cdef void sweep_values(self, Search* s, const Key* keys, Py_ssize_t step, Sample* sides) noexcept nogil
+    cdef double value_of(self, Sample* samples, Py_ssize_t count) noexcept nogil  # it may reorder them
+    # The score of each subset of a node's groups. `code_places` has each code's bit in a subset.
+    cdef void score_subsets(self, Search* s, Py_ssize_t groups, const Totals* totals, double* scores) noexcept nogil
+    # Fill in `code_sums` with each group's weight times the figure by which groups are put in order.
+    cdef void sum_groups(self, Search* s, Py_ssize_t groups) noexcept nogil
 
 cdef class ClassCriterion(Criterion):
     # What a class with this share of a finished node adds to its impurity.
@@ -34,8 +43,9 @@ cdef class ClassCriterion(Criterion):
     cdef double total_classes(self, Search* s, const Sample* samples) noexcept nogil
 
 cdef class ValueCriterion(Criterion):
-    cdef Leaf leaf(self, const Sample* samples, Py_ssize_t count) noexcept nogil
-    # How much a finished node's impurity exceeds the average of its children's.
+    cdef readonly bint takes_means  # if not, a tree keeps its splits' own values and impurities
+    cdef Leaf leaf(self, Sample* samples, Py_ssize_t count) noexcept nogil  # it may reorder them
+    # With means: how much a finished node's impurity exceeds the average of its children's.
     cdef double gain_between(self, double yes_share, double no_share, double yes_value, double no_value) noexcept nogil
 
 

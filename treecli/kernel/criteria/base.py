@@ -3,8 +3,10 @@
 from typing import Any
 
 import cython
-from cython.cimports.treecli.kernel.criteria.base import Leaf
-from cython.cimports.treecli.kernel.search import Contribution, Search
+from cython.cimports.libc.math import fabs
+from cython.cimports.libc.string import memset
+from cython.cimports.treecli.kernel.criteria.base import Leaf, sweep_with
+from cython.cimports.treecli.kernel.search import MAX_SUBSET_GROUPS, Contribution, Search, Totals, group_mean
 from cython.cimports.treecli.kernel.structs import Key, Sample
 
 from treecli.kernel.criteria import criterion_named
@@ -17,6 +19,14 @@ class Criterion:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return criterion_named, (self.name,)
+
+    def unrestricted(self) -> Any:
+        """The same, but forbidding no side."""
+        return self
+
+    def spread(self, value: float, impurity: float) -> float:
+        """About how far a node's targets are from its value."""
+        return impurity**0.5
 
     @cython.cfunc
     @cython.nogil
@@ -34,7 +44,108 @@ class Criterion:
         step: cython.Py_ssize_t,
         scores: cython.p_double,
     ) -> cython.void:
-        pass
+        sweep_with(self.term, self.score, s, keys, step, scores)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def sweep_values(
+        self,
+        s: cython.pointer[Search],
+        keys: cython.pointer[cython.const[Key]],
+        step: cython.Py_ssize_t,
+        sides: cython.pointer[Sample],
+    ) -> cython.void:
+        origin: cython.double = s.node.samples[0].target
+        weight: cython.double = 0
+        total: cython.double = 0
+        row: Sample
+        i: cython.Py_ssize_t
+        for i in range(s.node.rows - 1):
+            row = s.node.samples[cython.cast(cython.uint, keys[i * step])]
+            weight += row.weight
+            total += row.weight * (row.target - origin)
+            sides[i * step] = Sample(weight, origin + total / weight)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def value_of(self, samples: cython.pointer[Sample], count: cython.Py_ssize_t) -> cython.double:
+        weight: cython.double = 0
+        total: cython.double = 0
+        i: cython.Py_ssize_t
+        for i in range(count):
+            weight += samples[i].weight
+            total += samples[i].weight * (samples[i].target - samples[0].target)
+        return samples[0].target + total / weight
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def score_subsets(
+        self,
+        s: cython.pointer[Search],
+        groups: cython.Py_ssize_t,
+        totals: cython.pointer[cython.const[Totals]],
+        scores: cython.p_double,
+    ) -> cython.void:
+        class_totals = cython.declare(cython.double[1024])
+        table: cython.p_double = s.scratch.group_table
+        places: cython.p_int = s.scratch.code_places
+        group: cython.Py_ssize_t
+        subset: cython.Py_ssize_t
+        i: cython.Py_ssize_t
+        for i in range(s.node.class_count):
+            memset(table + s.node.classes[i] * MAX_SUBSET_GROUPS, 0, MAX_SUBSET_GROUPS * cython.sizeof(cython.double))
+        for i in range(s.node.rows):
+            table[s.node.labels[i] * MAX_SUBSET_GROUPS + places[s.scratch.codes[i]]] += s.node.contributions[i].amount
+        memset(scores, 0, cython.sizeof(cython.double) << groups)
+        class_totals[0] = 0
+        for i in range(s.node.class_count):
+            for group in range(groups):
+                for subset in range(1 << group):
+                    class_totals[(1 << group) + subset] = (
+                        class_totals[subset] + table[s.node.classes[i] * MAX_SUBSET_GROUPS + group]
+                    )
+            for subset in range(1, 1 << groups):
+                scores[subset] += self.term(class_totals[subset])
+        for subset in range(1, 1 << groups):
+            scores[subset] = self.score(scores[subset], totals[subset].weight)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def sum_groups(self, s: cython.pointer[Search], groups: cython.Py_ssize_t) -> cython.void:
+        """Give each class a number, by the first principal component of the groups' class shares, and sum it by group.
+
+        Power iteration, run over the rows so that no table of groups by classes is needed.
+        """
+        axis: cython.p_double = s.scratch.principal_axis
+        classes: cython.p_int = s.node.classes
+        rows: cython.pointer[Contribution] = s.node.contributions
+        centre: cython.double
+        longest: cython.double
+        i: cython.Py_ssize_t
+        _round: cython.int
+        for i in range(s.node.class_count):
+            axis[classes[i]] = (classes[i] + 1) * 0.6180339887 % 1.0  # any start that differs between classes
+        for _round in range(12 if s.node.class_count > 2 else 1):
+            centre = 0
+            for i in range(groups):
+                s.scratch.code_sums[s.scratch.group_codes[i]] = 0
+            for i in range(s.node.rows):
+                s.scratch.code_sums[s.scratch.codes[i]] += rows[i].amount * axis[s.node.labels[i]]
+                centre += rows[i].amount * axis[s.node.labels[i]]
+            centre /= s.node.weight
+            for i in range(s.node.class_count):
+                axis[classes[i]] = 0
+            for i in range(s.node.rows):
+                axis[s.node.labels[i]] += rows[i].amount * (group_mean(s, s.scratch.codes[i]) - centre)
+            longest = 1e-9 * s.node.weight
+            for i in range(s.node.class_count):
+                longest = max(longest, fabs(axis[classes[i]]))
+            for i in range(s.node.class_count):
+                axis[classes[i]] /= longest
 
 
 @cython.cclass
@@ -71,7 +182,7 @@ class ClassCriterion(Criterion):
             terms += self.term(class_weights[label])
             heaviest, class_weights[label] = max(heaviest, class_weights[label]), 0
         s.node.weight, s.node.class_count, s.node.parent_score = weight, count, self.score(terms, weight)
-        s.node.by_residuals, s.node.gain_unit = False, 1
+        s.node.by_residuals, s.node.gain_unit, s.node.sorts_categories = False, 1, count <= 2
         return heaviest
 
 
@@ -79,10 +190,13 @@ class ClassCriterion(Criterion):
 class ValueCriterion(Criterion):
     """For trees whose leaves hold a number."""
 
+    def __cinit__(self) -> None:
+        self.takes_means = True
+
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def leaf(self, samples: cython.pointer[cython.const[Sample]], count: cython.Py_ssize_t) -> Leaf:
+    def leaf(self, samples: cython.pointer[Sample], count: cython.Py_ssize_t) -> Leaf:
         return Leaf(0, 0, 0)
 
     @cython.cfunc

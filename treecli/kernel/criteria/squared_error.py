@@ -34,6 +34,7 @@ def weigh_residuals(s: cython.pointer[Search], samples: cython.pointer[cython.co
         impurity += samples[i].weight * residual * residual
     s.node.by_residuals, s.node.weight, s.node.mean, s.node.impurity = True, weight, mean, impurity
     s.node.tolerance, s.node.null_gain = 1e-13 * impurity, impurity / weight
+    s.node.origin, s.node.scale = lowest, highest - lowest
     return highest - lowest
 
 
@@ -50,7 +51,7 @@ class SquaredError(ValueCriterion):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def leaf(self, samples: cython.pointer[cython.const[Sample]], count: cython.Py_ssize_t) -> Leaf:
+    def leaf(self, samples: cython.pointer[Sample], count: cython.Py_ssize_t) -> Leaf:
         origin: cython.double = samples[0].target
         weight: cython.double = samples[0].weight
         shift: cython.double = 0

@@ -1,0 +1,61 @@
+"""What the look-ahead gains over greedy trees on the public tables, and the speed of the criteria for numbers.
+
+Give a number to use another random split than the first.
+"""
+
+import logging
+import statistics
+import sys
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from learners import loss
+from report import print_setting, print_table
+from sklearn.tree import DecisionTreeRegressor
+from tables import PUBLIC, coded_diamonds, public_table
+
+import treecli
+
+
+def lookahead_rows(classifying: bool, split: int) -> Iterator[list[str]]:
+    ratios = []
+    for table in sorted(name for name in PUBLIC if PUBLIC[name][3] == classifying):
+        (train, test), cells = public_table(table, split), [table]
+        task = "classification" if classifying else "regression"
+        for depth in (2, 3):
+            greedy, start = treecli.fit(train, "target", task=task, max_depth=depth), time.perf_counter()
+            model = treecli.fit(train, "target", task=task, max_depth=depth, lookahead=True)
+            seconds, found = time.perf_counter() - start, model.summary()["lookahead"]
+            ours, theirs = (loss(one.predict(test), test["target"], classifying) for one in (model, greedy))
+            ratios += [impurity := found["impurity"] / found["greedy_impurity"], ours / theirs]
+            cells += [f"{impurity:.3f}" + ", proved" * found["optimal"], f"{ours / theirs:.3f}", f"{seconds:.1f}"]
+        yield cells
+    means = [f"{statistics.geometric_mean(ratios[at::4]):.3f}" for at in range(4)]
+    yield ["**classes**" if classifying else "**numbers**", *means[:2], "", *means[2:], ""]
+
+
+def criterion_rows() -> Iterator[list[str]]:
+    train, _ = coded_diamonds()
+    for criterion in ("poisson", "absolute_error"):
+        for rows in (len(train) // 10, len(train)):
+            part, times = train[:rows], []
+            for _ in range(3):
+                start = time.perf_counter()
+                treecli.fit(part, "target", criterion=criterion, cv=0, jobs=1)
+                middle = time.perf_counter()
+                DecisionTreeRegressor(criterion=criterion).fit(part.drop(columns="target"), part["target"])
+                times.append((middle - start, time.perf_counter() - middle))
+            ours, theirs = np.median(times, axis=0)
+            yield [f"`{criterion}`", f"{rows:,}", f"{ours:.2f} / {theirs:.2f}", f"{theirs / ours:.1f} ×"]
+
+
+if __name__ == "__main__":
+    logging.getLogger("treecli").setLevel(logging.ERROR)
+    print_setting(["treecli", "scikit-learn"])
+    seed = int(*sys.argv[1:2] or [0])
+    header = ["table", "depth 2: impurity", "test loss", "seconds", "depth 3: impurity", "test loss", "seconds"]
+    print_table("Looking ahead", header, (row for classes in (True, False) for row in lookahead_rows(classes, seed)))
+    print_table(
+        "Counts and medians", ["criterion", "rows", "seconds, treecli / scikit-learn", "faster by"], criterion_rows()
+    )

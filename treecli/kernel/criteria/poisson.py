@@ -1,0 +1,87 @@
+"""Half the Poisson deviance round the mean, for counts. No side may hold only zeros, since it would predict 0."""
+
+import cython
+from cython.cimports.libc.math import INFINITY, log
+from cython.cimports.treecli.kernel.criteria.base import Leaf, ValueCriterion
+from cython.cimports.treecli.kernel.search import Contribution, Search
+from cython.cimports.treecli.kernel.structs import Sample
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _term(total: cython.double) -> cython.double:
+    return total
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _deviance(count: cython.double, expected: cython.double) -> cython.double:
+    """Half of it. The last two terms sum to nothing over a node, but they cancel most of the rounding."""
+    return max(count * log(count / expected) - (count - expected), 0.0) if count > 1e-300 * expected else expected
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _score(total: cython.double, weight: cython.double) -> cython.double:
+    return _deviance(total, weight) if total > 0 else -INFINITY
+
+
+@cython.cclass
+class Poisson(ValueCriterion):
+    def __cinit__(self) -> None:
+        self.term, self.score = _term, _score
+
+    def unrestricted(self) -> ValueCriterion:
+        other: Poisson = Poisson(self.name)
+        other.score = _deviance
+        return other
+
+    def spread(self, value: float, impurity: float) -> float:
+        return (2 * value * impurity) ** 0.5
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def weigh(self, s: cython.pointer[Search], samples: cython.pointer[cython.const[Sample]]) -> cython.bint:
+        """With the targets divided by their mean, so that a side expects as much as it weighs."""
+        whole: Leaf = self.leaf(cython.cast(cython.pointer[Sample], samples), s.node.rows)
+        if whole.impurity == 0 or whole.value <= 0:
+            return False
+        variance: cython.double = 0
+        ratio: cython.double
+        i: cython.Py_ssize_t
+        for i in range(s.node.rows):
+            ratio = samples[i].target / whole.value
+            s.node.labels[i], s.node.contributions[i] = 0, Contribution(samples[i].weight, samples[i].weight * ratio)
+            variance += samples[i].weight / whole.weight * (ratio - 1) * (ratio - 1)
+        s.node.classes[0], s.node.class_count, s.node.parent_score = 0, 1, 0
+        s.node.by_residuals = s.node.sorts_categories = False
+        s.node.weight, s.node.gain_unit, s.node.null_gain = whole.weight, whole.value, variance / 2
+        s.node.impurity = whole.weight * (whole.impurity / whole.value)
+        s.node.tolerance = 1e-13 * s.node.impurity + 1e-15 * whole.weight
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def leaf(self, samples: cython.pointer[Sample], count: cython.Py_ssize_t) -> Leaf:
+        mean: cython.double = max(self.value_of(samples, count), 0.0)
+        weight: cython.double = 0
+        deviance: cython.double = 0
+        i: cython.Py_ssize_t
+        for i in range(count):
+            weight += samples[i].weight
+            deviance += samples[i].weight * _deviance(samples[i].target, max(mean, 1e-300))
+        return Leaf(weight, mean, deviance / weight if mean else 0.0)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def gain_between(
+        self, yes_share: cython.double, no_share: cython.double, yes_value: cython.double, no_value: cython.double
+    ) -> cython.double:
+        mean: cython.double = yes_share * yes_value + no_share * no_value
+        return yes_share * _deviance(yes_value, mean) + no_share * _deviance(no_value, mean)

@@ -1,0 +1,106 @@
+"""Extra trees (Geurts, Ernst and Wehenkel 2006): one threshold, drawn evenly from the range of a node's values."""
+
+import cython
+from cython.cimports.libc.float import DBL_MAX
+from cython.cimports.libc.math import INFINITY, isnan
+from cython.cimports.treecli.kernel.candidates import add_cut, no_candidates
+from cython.cimports.treecli.kernel.criteria.base import Criterion
+from cython.cimports.treecli.kernel.ordered import list_cuts, take_cut
+from cython.cimports.treecli.kernel.rng import draw_share
+from cython.cimports.treecli.kernel.search import (
+    CONSTANT,
+    SEARCHED,
+    Candidates,
+    Column,
+    Contribution,
+    Outcome,
+    Search,
+    Totals,
+    plus,
+    plus_row,
+)
+
+SIDES = cython.declare(cython.int[3], [0, 1, 2])  # as ranks: missing, up to the threshold, and above it
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def search_at_random(
+    s: cython.pointer[Search],
+    criterion: Criterion,
+    column: cython.pointer[cython.const[Column]],
+    values: cython.p_const_double,
+) -> Outcome:
+    """Like `search_ordered`. Missing values are still tried on each side, and alone."""
+    own: cython.p_double = s.scratch.values
+    rows: cython.p_const_int = column.rows
+    low: cython.double = INFINITY
+    high: cython.double = -INFINITY
+    value: cython.double
+    missing: cython.Py_ssize_t = 0
+    i: cython.Py_ssize_t
+    for i in range(s.node.rows):
+        value = own[i] = values[rows[i]]
+        low, high = value if value < low else low, value if value > high else high  # which passes over NaN
+        missing += value != value
+    if low > high or (low == high and not missing):
+        return CONSTANT
+    share: cython.double = draw_share(cython.address(s.random_state))
+    threshold: cython.double = max(low, -DBL_MAX) * (1 - share) + min(high, DBL_MAX) * share
+    threshold = threshold if low <= threshold < high else low
+    cuts: Candidates = list_cuts_at(s, criterion, threshold, missing)
+    if take_cut(s, cython.address(cuts), column.feature):
+        s.best.node.threshold, s.best.rank = threshold, column.ranks[rows[_last_yes(s, threshold)]]
+    return SEARCHED
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _last_yes(s: cython.pointer[Search], threshold: cython.double) -> cython.Py_ssize_t:
+    """A row with the greatest value up to the threshold."""
+    own: cython.p_double = s.scratch.values
+    greatest: cython.double = -INFINITY
+    i: cython.Py_ssize_t
+    for i in range(s.node.rows):
+        greatest = max(greatest, own[i] if own[i] <= threshold else -INFINITY)
+    i = 0
+    while own[i] != greatest:
+        i += 1
+    return i
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def list_cuts_at(
+    s: cython.pointer[Search], criterion: Criterion, threshold: cython.double, has_missing: cython.bint
+) -> Candidates:
+    """Of the scratch's `values`, which must not all be on one side."""
+    own: cython.p_double = s.scratch.values
+    cuts = cython.declare(Candidates)
+    i: cython.Py_ssize_t
+    if not s.node.by_residuals:
+        for i in range(s.node.rows):
+            s.scratch.sides_of_rows[i] = (own[i] <= threshold) + 2 * (own[i] > threshold)
+        sides: Column = Column(s.scratch.sides_of_rows, cython.address(SIDES[0]), cython.NULL, 0, 2, 0)
+        list_cuts(s, criterion, cython.address(sides), cython.address(cuts))
+        return cuts
+    below: Totals = Totals(0, 0, 0)
+    missing: Totals = Totals(0, 0, 0)
+    row: Contribution
+    is_below: cython.int
+    for i in range(s.node.rows):  # by multiplying, since a branch would be mispredicted
+        row, is_below = s.node.contributions[i], own[i] <= threshold
+        below = plus(below, Totals(row.weight * is_below, row.amount * is_below, is_below))
+    for i in range(s.node.rows if has_missing else 0):
+        if isnan(own[i]):
+            missing = plus_row(missing, s.node.contributions[i])
+    cuts = no_candidates(s, missing.rows)
+    add_cut(s, cython.address(cuts), below, missing, 1, True)
+    if missing.rows:
+        present: Totals = Totals(s.node.weight - missing.weight, -missing.residual_sum, s.node.rows - missing.rows)
+        add_cut(s, cython.address(cuts), present, missing, 2, True)
+    return cuts

@@ -1,0 +1,160 @@
+"""Trying trees on any set of rows for what they would gain, and keeping none. The look-ahead search is made of these.
+
+Gains and impurities are totals, in the criterion's own units.
+"""
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import fabs
+from cython.cimports.treecli.kernel.builder import TreeBuilder, no_child, yes_child
+from cython.cimports.treecli.kernel.random_cuts import list_cuts_at
+from cython.cimports.treecli.kernel.search import Candidates, Search
+from cython.cimports.treecli.kernel.splitter import Splitter
+from cython.cimports.treecli.kernel.structs import Branch, Range, Sample
+
+Proposal = cython.struct(gain=cython.double, yes=Branch, no=Branch)
+SWEEP_COST = cython.declare(cython.int, 3)  # a row that must be sorted counts as so many
+
+
+@cython.final
+@cython.cclass
+class Trials:
+    builder: TreeBuilder  # only for its memory
+    splitter: Splitter
+    targets: cython.const[cython.double][::1]
+    weights: cython.const[cython.double][::1]
+    rows_searched = cython.declare(cython.longlong, visibility="readonly")  # by `greedy`, at each node
+
+    def __init__(self, targets: Any, weights: Any, splitter: Splitter) -> None:
+        self.builder, self.splitter = TreeBuilder(targets, weights), splitter
+        self.targets, self.weights = targets, weights
+
+    @property
+    def may_have_missed(self) -> bool:
+        return self.splitter.search.may_have_missed
+
+    def greedy(
+        self,
+        rows: cython.const[cython.int][::1],
+        depth: cython.int,
+        leaves: cython.int,
+        low: cython.double,
+        high: cython.double,
+    ) -> tuple[float, float]:
+        """The rows' impurity, and what a tree gains on them if it is grown best split first, to at most 32 leaves."""
+        waiting = cython.declare(Proposal[32])
+        count: cython.Py_ssize_t = 0
+        gain: cython.double = 0
+        impurity: cython.double
+        best: Proposal
+        at: cython.Py_ssize_t
+        i: cython.Py_ssize_t
+        with cython.nogil:
+            root: Branch = self._load(rows, depth, Range(low, high))
+            if leaves > 1 and self._propose(cython.address(root), waiting):
+                count, impurity = 1, self.splitter.search.node.impurity * self.splitter.search.node.gain_unit
+            else:
+                impurity = self._impurity(cython.address(root))
+            while count and leaves > 1:
+                at = 0
+                for i in range(count):
+                    lead: cython.double = waiting[i].gain - waiting[at].gain
+                    is_tie: cython.bint = fabs(lead) <= 1e-11 * waiting[at].gain
+                    if waiting[i].yes.start < waiting[at].yes.start if is_tie else lead > 0:
+                        at = i
+                best, waiting[at] = waiting[at], waiting[count - 1]
+                gain, leaves, count = gain + best.gain, leaves - 1, count - 1
+                if leaves > 1:
+                    count += self._propose(cython.address(best.yes), waiting + count)
+                    count += self._propose(cython.address(best.no), waiting + count)
+        return impurity, gain
+
+    def best_of(
+        self, rows: cython.const[cython.int][::1], feature: cython.int, low: cython.double, high: cython.double
+    ) -> Any:
+        """One column's best split: its gain, the rows with those that answer Yes first, and how many do. Or None."""
+        every: cython.int[::1] = self.splitter.columns
+        self.splitter.columns = np.array([feature], np.int32)
+        position: cython.int
+        with cython.nogil:
+            root: Branch = self._load(rows, 1, Range(low, high))
+            position = self.builder._split(self.splitter, cython.address(root))
+        self.splitter.columns = every
+        if not position:
+            return None
+        parted: cython.int[::1] = np.empty(rows.shape[0], np.int32)
+        i: cython.Py_ssize_t
+        for i in range(rows.shape[0]):
+            parted[i] = self.builder.rows[i]
+        return self.splitter.search.best.gain * self.splitter.search.node.gain_unit, np.asarray(parted), position
+
+    def judge(
+        self,
+        rows: cython.const[cython.int][::1],
+        yes_rows: cython.int,
+        direction: cython.int,
+        low: cython.double,
+        high: cython.double,
+    ) -> Any:
+        """The gain of parting the first rows from the rest, and each side's range; None if the limits forbid it."""
+        s: cython.pointer[Search] = cython.address(self.splitter.search)
+        gain: cython.double = -1
+        cuts: Candidates
+        i: cython.Py_ssize_t
+        with cython.nogil:
+            root: Branch = self._load(rows, 1, Range(low, high))
+            if root.end >= s.limits.min_samples_split and self.splitter.weigh(
+                cython.address(root), self.builder.samples
+            ):
+                for i in range(root.end):
+                    s.scratch.values[i] = i
+                self.splitter.constrain(direction)
+                cuts = list_cuts_at(s, self.splitter.criterion, yes_rows - 1, False)
+                gain = cuts.top_gain
+                self.splitter.divide_range(direction, self.builder.samples, yes_rows)
+        if not self.splitter.gains_enough(gain):
+            return None
+        yes, no = s.best.ranges.yes, s.best.ranges.no
+        return gain * s.node.gain_unit, (yes.low, yes.high), (no.low, no.high)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _load(self, rows: cython.const[cython.int][::1], depth: cython.int, values: Range) -> Branch:
+        i: cython.Py_ssize_t
+        for i in range(rows.shape[0]):
+            self.builder.rows[i], self.builder.samples[i] = (
+                rows[i],
+                Sample(self.weights[rows[i]], self.targets[rows[i]]),
+            )
+        return Branch(0, rows.shape[0], self.splitter.search.limits.max_depth - depth, 0, 0, values)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _impurity(self, branch: cython.pointer[Branch]) -> cython.double:
+        if not branch.end or not self.splitter.weigh(branch, self.builder.samples):
+            return 0
+        return self.splitter.search.node.impurity * self.splitter.search.node.gain_unit
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _propose(self, branch: cython.pointer[Branch], found: cython.pointer[Proposal]) -> cython.bint:
+        s: cython.pointer[Search] = cython.address(self.splitter.search)
+        rows: cython.p_int = self.builder.rows + branch.start
+        samples: cython.pointer[Sample] = self.builder.samples + branch.start
+        if not self.splitter.find_split(branch, rows, samples):
+            return False
+        self.rows_searched += (branch.end - branch.start) * (1 if s.node.by_residuals else SWEEP_COST)
+        position: cython.int = branch.start
+        if branch.depth + 1 < s.limits.max_depth:  # or else the children's rows will not be looked at
+            position += self.splitter.apply_split(rows, samples, self.builder.splits + branch.start)
+        found.gain = s.best.gain * s.node.gain_unit
+        found.yes, found.no = (
+            yes_child(branch, position, cython.address(s.best)),
+            no_child(branch, position, cython.address(s.best)),
+        )
+        return True
