@@ -92,6 +92,9 @@ class Oracle:
         """None for a leaf."""
         splits = self.splits(rows, depth)
         least = max((gain for gain, *_ in splits), default=0) - 1e-11 * self.weights[rows].sum() * self.impurity(rows)
+        if self.criterion == "absolute_error" and splits and least <= 0:
+            of_first = [split for split in splits if split[1]["feature"] == splits[0][1]["feature"]]
+            return of_first[len(of_first) // 2]
         return next((split for split in splits if split[0] >= least), None)
 
     def least_impurity(self):

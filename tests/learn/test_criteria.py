@@ -38,6 +38,18 @@ def test_many_categories_are_ordered_by_their_medians_whatever_their_outliers():
     assert plain_tree(frame, criterion="absolute_error", max_depth=1).predict(frame).tolist() == list(codes % 2 * 100)
 
 
+def test_a_target_that_is_mostly_zero_does_not_give_a_tree_as_deep_as_its_rows():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.random(4000), "y": (random.random(4000) < 0.1) * random.exponential(size=4000)})
+    model = plain_tree(frame, criterion="absolute_error")
+    assert model.summary()["depth"] < 40 and (model.predict(frame) == frame.y).all()
+
+
+def test_rounding_is_not_taken_for_a_gain_among_many_equal_targets():
+    frame = pd.DataFrame({"x": np.arange(60_000) / 2, "y": [0.1, 0.7, 0.1, 0.1, 0.3, 0.1] * 10_000})
+    assert nodes_of(plain_tree(frame, criterion="absolute_error", max_depth=1, min_samples_leaf=3))[1]["rows"] == 30_000
+
+
 def test_a_tree_of_medians_is_pruned_by_absolute_error():
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.integers(0, 4, 600), "noise": random.random(600)})

@@ -93,4 +93,15 @@ cdef inline Py_ssize_t take_best(Search* s, Candidates* candidates, double penal
     cdef Py_ssize_t first = 0
     while candidates.items[first].gain < max(top - slack, 0.0):
         first += 1
-    return first
+    return middlemost(candidates) if s.halves_idle_nodes and top <= slack else first
+
+cdef inline Py_ssize_t middlemost(Candidates* candidates) noexcept nogil:
+    """Of those that are allowed."""
+    cdef Py_ssize_t i = 0, allowed = 0, passed = 0
+    for i in range(candidates.count):
+        allowed += candidates.items[i].gain >= 0
+    for i in range(candidates.count):
+        passed += candidates.items[i].gain >= 0
+        if 2 * passed > allowed:
+            break
+    return i

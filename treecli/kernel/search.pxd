@@ -121,6 +121,7 @@ cdef struct Search:
     Scratch scratch
     Constraint constraint
     bint constrained  # whether that binds
+    bint halves_idle_nodes  # where no cut gains anything, take the middle one and not the first
     bint may_have_missed  # set once any search of categories has not been sure to find their best split
     unsigned long long random_state
     void* criterion_room  # what a criterion keeps of a node: as many bytes for each row as it asks for

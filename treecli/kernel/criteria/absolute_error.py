@@ -84,8 +84,9 @@ class AbsoluteError(ValueCriterion):
             s.node.impurity += own * fabs(target)
         s.node.by_residuals = s.node.sorts_categories = False
         s.node.weight, s.node.scale, s.node.gain_unit, s.node.parent_score = weight, scale, scale, -s.node.impurity
-        s.node.tolerance = 1e-13 * s.node.impurity
+        s.node.tolerance = (1e-13 + 1e-15 * s.node.rows) * s.node.impurity  # equal targets all round the same way
         s.node.null_gain = 0.7854 * s.node.impurity / weight  # as for normal errors
+        s.halves_idle_nodes = True  # often no cut moves a median, and to part off one row at a time would be quadratic
         return True
 
     @cython.cfunc
