@@ -163,3 +163,11 @@ def test_test_rows_need_not_have_the_greedy_trees_columns():
 def test_it_is_only_for_one_shallow_tree(options, message):
     with pytest.raises(treecli.UsageError, match=message):
         treecli.fit(PENGUINS, "species", lookahead=True, **options)
+
+
+def test_the_summary_says_what_was_gained(cli):
+    parity(2, 30).to_csv("data.csv", index=False)
+    printed = cli("fit data.csv -t y --max-depth 2 --lookahead").out
+    assert "100.0% less gini than the greedy tree on training rows; proved the least" in printed
+    assert "Greedy tree  accuracy 96.7% cross-validated, AUC 0.9" in printed
+    assert "the same gini as the greedy tree" in cli("fit data.csv -t y --max-depth 1 --lookahead").out

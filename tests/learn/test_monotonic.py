@@ -105,7 +105,7 @@ def test_a_value_past_the_middle_of_an_earlier_split_is_clipped():
     frame = pd.DataFrame({"x": [0, 0, 0, 0, 1, 1, 1, 1], "z": [0, 0, 0, 1] * 2, "y": [0, 0, 0, 8, 10, 10, 10, 10.0]})
     model = plain_tree(frame, increasing="x", task="regression")  # the sides' means are 2 and 10
     assert model.predict(frame) == pytest.approx([0, 0, 0, 6, 10, 10, 10, 10], abs=0.01)
-    assert "may differ from their rows' own" in str(model)
+    assert "may differ from its training rows'" in str(model)
 
 
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])

@@ -44,5 +44,6 @@ def beside_greedy(
     rival = replace(model, ensemble=greedy.ensemble)
     held_out = can_score and assessed(rival, train, greedy.held_out, test, 1, with_intervals=False).report.held_out
     impurities = model.ensemble.stats().leaf_impurity, greedy.ensemble.stats().leaf_impurity
-    found = Lookahead(optimal, *impurities, greedy_score=held_out[1].headline if held_out else None)
+    scores = held_out[1] if held_out else None
+    found = Lookahead(optimal, *impurities, scores.headline if scores else None, getattr(scores, "auc", None))
     return replace(model, report=replace(model.report, lookahead=found))

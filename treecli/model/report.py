@@ -41,6 +41,7 @@ class Lookahead(Struct, frozen=True):
     impurity: float  # of the leaves, on the training rows
     greedy_impurity: float
     greedy_score: float | None = None  # its accuracy or RMSE on the same held-out rows
+    greedy_auc: float | None = None
 
 
 @dataclass(frozen=True)

@@ -111,5 +111,5 @@ def reading_notes(model: Trained) -> list[str]:
     if schema.weight:
         found.append(f"{figures} are weighted by {schema.weight.name}.")
     if model.report.options.increasing or model.report.options.decreasing:
-        found.append(f"{figures} are held to the directions given, so some may differ from their rows' own.")
+        found.append("The tree's own figures keep to the directions, so some may differ from its training rows'.")
     return found

@@ -31,6 +31,7 @@ def lookahead_gain(model: Trained) -> dict[str, str]:
     if found.greedy_score is not None and (held_out := model.report.held_out):
         name = "accuracy" if model.schema.classes else "RMSE"
         lines["Greedy tree"] = f"{name} {_headline_text(held_out[1], found.greedy_score)} {HELD_OUT[held_out[0]]}"
+        lines["Greedy tree"] += "" if found.greedy_auc is None else f", AUC {found.greedy_auc:.3f}"
     return lines
 
 
@@ -74,8 +75,11 @@ def summary_scores(model: Trained) -> dict[str, str]:
             name: f"{headline(scores)}, against {baseline_text(model, scores)}",
         }
     second, figure = ("R2", scores.r2) if isinstance(scores, RegressionScores) else ("AUC", scores.auc)
+    also = "" if figure is None else f", {second} {figure:.3f}"
+    if isinstance(scores, RegressionScores) and model.report.options.criterion == "absolute_error":
+        also += f", MAE {short_number(scores.mae)}"
     return {
-        name: f"{headline(scores)} {kind}" + ("" if figure is None else f", {second} {figure:.3f}"),
+        name: f"{headline(scores)} {kind}{also}",
         "": f"{headline(train)} on training rows, {baseline_text(model, scores)}",
     }
 
