@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from learners import loss
@@ -17,22 +18,33 @@ from tables import PUBLIC, coded_diamonds, public_table
 
 import treecli
 
+MORE_SPLITS = 8
+
+
+def against_greedy(table: str, split: int, **options: Any) -> tuple[dict[str, Any], float, float]:
+    """The summary's `lookahead`, the test loss over the greedy tree's, and the seconds."""
+    (train, test), classifying = public_table(table, split), PUBLIC[table][3]
+    options["task"] = "classification" if classifying else "regression"
+    greedy, start = treecli.fit(train, "target", **options), time.perf_counter()
+    model = treecli.fit(train, "target", lookahead=True, **options)
+    seconds = time.perf_counter() - start
+    ours, theirs = (loss(one.predict(test), test["target"], classifying) for one in (model, greedy))
+    return model.summary()["lookahead"], ours / theirs, seconds
+
 
 def lookahead_rows(classifying: bool, split: int) -> Iterator[list[str]]:
     ratios = []
     for table in sorted(name for name in PUBLIC if PUBLIC[name][3] == classifying):
-        (train, test), cells = public_table(table, split), [table]
-        task = "classification" if classifying else "regression"
+        cells = [table]
         for depth in (2, 3):
-            greedy, start = treecli.fit(train, "target", task=task, max_depth=depth), time.perf_counter()
-            model = treecli.fit(train, "target", task=task, max_depth=depth, lookahead=True)
-            seconds, found = time.perf_counter() - start, model.summary()["lookahead"]
-            ours, theirs = (loss(one.predict(test), test["target"], classifying) for one in (model, greedy))
-            ratios += [impurity := found["impurity"] / found["greedy_impurity"], ours / theirs]
-            cells += [f"{impurity:.3f}" + ", proved" * found["optimal"], f"{ours / theirs:.3f}", f"{seconds:.1f}"]
-        yield cells
-    means = [f"{statistics.geometric_mean(ratios[at::4]):.3f}" for at in range(4)]
-    yield ["**classes**" if classifying else "**numbers**", *means[:2], "", *means[2:], ""]
+            found, ratio, seconds = against_greedy(table, split, max_depth=depth)
+            ratios += [impurity := found["impurity"] / found["greedy_impurity"], ratio]
+            cells += [f"{impurity:.3f}" + ", proved" * found["optimal"], f"{ratio:.3f}", f"{seconds:.1f}"]
+        more = (against_greedy(table, split + 1 + step, max_depth=3, cv=0)[1] for step in range(MORE_SPLITS))
+        ratios.append(statistics.geometric_mean(more))
+        yield [*cells, f"{ratios[-1]:.3f}"]
+    means = [f"{statistics.geometric_mean(ratios[at::5]):.3f}" for at in range(5)]
+    yield ["**classes**" if classifying else "**numbers**", *means[:2], "", *means[2:4], "", means[4]]
 
 
 def criterion_rows() -> Iterator[list[str]]:
@@ -55,6 +67,7 @@ if __name__ == "__main__":
     print_setting(["treecli", "scikit-learn"])
     seed = int(*sys.argv[1:2] or [0])
     header = ["table", "depth 2: impurity", "test loss", "seconds", "depth 3: impurity", "test loss", "seconds"]
+    header.append(f"test loss on {MORE_SPLITS} more splits")
     print_table("Looking ahead", header, (row for classes in (True, False) for row in lookahead_rows(classes, seed)))
     print_table(
         "Counts and medians", ["criterion", "rows", "seconds, treecli / scikit-learn", "faster by"], criterion_rows()
