@@ -40,8 +40,6 @@ def allocate_search(
     scratch.spare_keys = cython.cast(cython.pointer[Key], allocate(owner, 2 * rows, cython.sizeof(Key)))
     scratch.yes_scores = cython.cast(cython.p_double, allocate(owner, rows, cython.sizeof(cython.double)))
     scratch.no_scores = cython.cast(cython.p_double, allocate(owner, rows, cython.sizeof(cython.double)))
-    scratch.yes_sides = cython.cast(cython.pointer[Sample], allocate(owner, 2 * rows, cython.sizeof(Sample)))
-    scratch.no_sides = scratch.yes_sides + rows
     scratch.values = cython.cast(cython.p_double, allocate(owner, rows, cython.sizeof(cython.double)))
     scratch.sides_of_rows = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
     scratch.near_cut = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
@@ -61,3 +59,10 @@ def allocate_search(
     scratch.group_sides = cython.cast(cython.p_uchar, allocate(owner, codes, cython.sizeof(cython.uchar)))
     memset(scratch.node_class_weights, 0, classes * cython.sizeof(cython.double))
     memset(scratch.code_totals, 0, codes * cython.sizeof(Totals))
+
+
+@cython.cfunc
+def allocate_sides(s: cython.pointer[Search], owner: Any, rows: cython.Py_ssize_t) -> cython.void:
+    """Only a constrained search needs these, and they would add to every large forest's peak memory."""
+    s.scratch.yes_sides = cython.cast(cython.pointer[Sample], allocate(owner, 2 * rows, cython.sizeof(Sample)))
+    s.scratch.no_sides = s.scratch.yes_sides + rows

@@ -15,7 +15,7 @@ from cython.cimports.treecli.kernel.ordered import search_ordered
 from cython.cimports.treecli.kernel.partition import partition
 from cython.cimports.treecli.kernel.random_cuts import search_at_random
 from cython.cimports.treecli.kernel.rng import draw_below
-from cython.cimports.treecli.kernel.scratch import allocate_search
+from cython.cimports.treecli.kernel.scratch import allocate_search, allocate_sides
 from cython.cimports.treecli.kernel.search import (
     CONSTANT,
     SEARCHED,
@@ -54,6 +54,8 @@ class Splitter:
         self.search.limits, self.search.random_state = limits, seed
         self._memory, codes = [], features.frequent_counts.max() + 2
         allocate_search(cython.address(self.search), self._memory, rows, codes, criterion.room)
+        if self.has_directions:
+            allocate_sides(cython.address(self.search), self._memory, rows)
 
     @cython.cfunc
     @cython.nogil
@@ -88,7 +90,7 @@ class Splitter:
     @cython.exceptval(check=False)
     def constrain(self, direction: cython.int) -> cython.void:
         self.search.constraint.direction = direction
-        self.search.constrained = binds(cython.address(self.search.constraint))
+        self.search.constrained = self.has_directions and binds(cython.address(self.search.constraint))
 
     @cython.cfunc
     @cython.nogil
