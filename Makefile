@@ -56,10 +56,10 @@ quality: install $(VENV)/with-bench
 	$(BIN)/python benchmarks/held_out.py
 	$(BIN)/python benchmarks/intervals.py
 
+# `make bench ONLY="gini reading"` runs only those sections or jobs.
 bench: install $(VENV)/with-bench
 	$(PIP) scikit-learn-intelex || echo "oneDAL does not install here, so it is left out."
-	$(BIN)/python benchmarks/reasons.py
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/speed.py $(ONLY)
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

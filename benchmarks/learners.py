@@ -14,11 +14,18 @@ THREADS = 2
 
 @dataclass(frozen=True)
 class Settings:
-    """Full depth and one row a leaf. With no `trees`, a single tree that tries every column."""
+    """One row a leaf. With no `trees`, a single tree that tries every column."""
 
-    classifying: bool
+    classifying: bool = True
     trees: int | None = None
     columns: int | None = None
+    depth: int | None = None
+    entropy: bool = False  # which YDF always uses
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Those that treecli and scikit-learn spell alike."""
+        return {"max_depth": self.depth} | ({"criterion": "entropy"} if self.entropy else {})
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,9 @@ def fit_treecli(frame: pd.DataFrame, settings: Settings) -> Fitted:
 
     task = "classification" if settings.classifying else "regression"
     forest = {"n_trees": settings.trees, "max_features": settings.columns} if settings.trees else {}
-    model = treecli.fit(frame, "target", task=task, cv=0, min_samples_leaf=1, jobs=THREADS, **forest)
+    model = treecli.fit(
+        frame, "target", task=task, cv=0, min_samples_leaf=1, jobs=THREADS, **forest, **settings.keywords
+    )
     return Fitted(model.predict, model.save)
 
 
@@ -45,9 +54,11 @@ def _fit_estimator(forests: Any, frame: pd.DataFrame, settings: Settings) -> Fit
     kind = "Classifier" if settings.classifying else "Regressor"
     if settings.trees:
         forest = getattr(forests, f"RandomForest{kind}")
-        model = forest(settings.trees, max_features=settings.columns, n_jobs=THREADS, random_state=0)
+        model = forest(
+            settings.trees, max_features=settings.columns, n_jobs=THREADS, random_state=0, **settings.keywords
+        )
     else:
-        model = getattr(tree, f"DecisionTree{kind}")(random_state=0)
+        model = getattr(tree, f"DecisionTree{kind}")(random_state=0, **settings.keywords)
     model.fit(frame.iloc[:, :-1], frame["target"])
     return Fitted(model.predict, lambda path: joblib.dump(model, path))
 
@@ -76,15 +87,21 @@ def fit_ydf(frame: pd.DataFrame, settings: Settings) -> Fitted:
         num_trees=settings.trees or 1,
         num_candidate_attributes=settings.columns or -1,
         bootstrap_training_dataset=bool(settings.trees),
-        max_depth=-1,
+        max_depth=settings.depth + 1 if settings.depth else -1,
         min_examples=1,
         compute_oob_performances=False,
         num_threads=THREADS,
     )
     model = learner.train(frame)
-    if settings.classifying:
-        return Fitted(lambda rows: model.predict_class(rows).astype(int))
-    return Fitted(model.predict)
+    if not settings.classifying:
+        return Fitted(model.predict)
+    labels = np.array(model.label_classes()).astype(int)
+
+    def predict(rows: pd.DataFrame) -> Any:  # its own `predict_class` spends time on making text
+        shares = model.predict(rows)
+        return labels[shares.argmax(axis=1) if shares.ndim > 1 else (shares > 0.5).astype(int)]
+
+    return Fitted(predict)
 
 
 LEARNERS: dict[str, Learner] = {

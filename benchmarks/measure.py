@@ -40,6 +40,14 @@ def prepare(path: str, shape: list[int] | str) -> dict[str, Any]:
     return {}
 
 
+def prepare_both(name: str) -> dict[str, Any]:
+    for part, table in zip(
+        ("train", "test"), tables.shops() if name == "shops" else tables.public_table(name), strict=True
+    ):
+        table.to_csv(f"{part}.csv", index=False)
+    return {}
+
+
 def fit(path: str, learner: str, settings: dict[str, Any], in_use: bool) -> dict[str, Any]:
     """With `in_use`, also time predicting and size the model's file."""
     train, test = pd.read_pickle(path)
@@ -49,10 +57,11 @@ def fit(path: str, learner: str, settings: dict[str, Any], in_use: bool) -> dict
     )  # imports
     seconds, model = timed(lambda: LEARNERS[learner](train, chosen))
     result = {"seconds": seconds, "loss": loss(model.predict(test.iloc[:, :-1]), test["target"], chosen.classifying)}
+    if in_use:
+        result["predict"] = timed(partial(model.predict, train.iloc[:, :-1]), 9)[0]
     if in_use and model.save:
-        rows, file = train.iloc[:, :-1], Path(path).with_suffix(".joblib")
-        model.save(file)
-        result |= {"predict": timed(lambda: model.predict(rows), 5)[0], "bytes": file.stat().st_size}
+        model.save(file := Path(path).with_suffix(".joblib"))
+        result["bytes"] = file.stat().st_size
     return result
 
 
@@ -122,5 +131,7 @@ def read(path: str, peer: str, repeats: int) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    actions = {action.__name__: action for action in (prepare, write, fit, read, boost, boost_alone, suite)}
+    actions = {
+        action.__name__: action for action in (prepare, prepare_both, write, fit, read, boost, boost_alone, suite)
+    }
     print(json.dumps(actions[sys.argv[1]](*json.loads(sys.argv[2]))))

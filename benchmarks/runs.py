@@ -35,7 +35,7 @@ def measure(action: str, *arguments: Any) -> dict[str, Any]:
     return {"megabytes": megabytes, **json.loads(output.splitlines()[-1])}
 
 
-def ratio(what: str, value: float, least: float = 0, most: float = inf) -> str:
+def ratio(what: str, value: float, least: float = 0, most: float = inf, digits: int = 2) -> str:
     if not least <= value <= most:
-        misses.append(f"{what}: {value:.2f}, against {least or most}")
-    return f"{value:.2f} ×" if value < 2 else f"{value:.1f} ×"
+        misses.append(f"{what}: {value:.{digits}f}, against {least or most:.4g}")
+    return f"{value:.{digits}f} ×" if value < 2 else f"{value:.1f} ×"

@@ -1,4 +1,4 @@
-"""`make bench`: treecli beside its peers. Name sections (see `main`) to run only those.
+"""`make bench`: treecli beside its peers. Name sections (see `main`) or fitting jobs to run only those.
 
 This process imports nothing heavy, because a child's peak memory starts from its parent's.
 """
@@ -10,23 +10,15 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from importlib.util import find_spec
+from functools import partial
 from math import inf
 from pathlib import Path
 
 from boosting import best_section, boosting_section
+from fitting import JOBS, fit_section, release_section
 from report import print_setting, print_table
 from runs import HERE, TREECLI, Run, measure, misses, ratio, run
 
-PEERS = {"scikit-learn": "sklearn", "oneDAL": "sklearnex", "YDF": "ydf"}
-# name: the table, whether it has classes, trees, columns a split, and the least speed-up that we hold ourselves to
-JOBS: dict[str, tuple[list[int] | str, bool, int | None, int | None, dict[str, float]]] = {
-    "20 trees, 100,000 × 28": ([100_000, 28], True, 20, 5, {"scikit-learn": 7, "oneDAL": 1.5}),
-    "100 regression trees, diamonds": ("diamonds", False, 100, 3, {"scikit-learn": 4, "oneDAL": 2}),
-    "1 tree, 200,000 × 28": ([200_000, 28], True, None, None, {"scikit-learn": 10}),
-    "50 trees, 50,000 × 20, 26 classes": ([50_000, 20, 26], True, 50, 4, {"scikit-learn": 3}),
-    "100 trees, 500 × 10,000": ([500, 10_000], True, 100, 100, {"scikit-learn": 3}),
-}
 SCRIPT = """
 import sys, joblib, pandas as pd
 from sklearn.{module} import {estimator}
@@ -37,50 +29,13 @@ joblib.dump({estimator}({settings}).fit({features}, target), "peer.joblib")
 COMPARED = ["command", "seconds, treecli / script", "faster by", "peak MB", "smaller by"]
 
 
-def fit_rows(in_use: list[list[str]]) -> Iterator[list[str]]:
-    for number, (job, (table, classifying, trees, columns, least)) in enumerate(JOBS.items()):
-        measure("prepare", "table.pickle", table)
-        settings, results = {"classifying": classifying, "trees": trees, "columns": columns}, {}
-        for learner in ["treecli", *(peer for peer, module in PEERS.items() if find_spec(module))]:
-            if learner == "oneDAL" and not trees:
-                continue  # it has no single tree
-            result = results[learner] = measure("fit", "table.pickle", learner, settings, number < 2)
-            speed_up = ratio(
-                f"{job}, {learner}", result["seconds"] / results["treecli"]["seconds"], least.get(learner, 0)
-            )
-            name, speed_up = (job, "") if learner == "treecli" else ("", speed_up)
-            yield [
-                name,
-                learner,
-                f"{result['seconds']:.2f}",
-                speed_up,
-                f"{result['megabytes']:.0f}",
-                f"{result['loss']:.4g}",
-            ]
-        if number < 2:
-            ours, theirs = results["treecli"], results["scikit-learn"]
-            predicting = ratio(f"{job}, predict", theirs["predict"] / ours["predict"], 1.5)
-            smaller = ratio(f"{job}, file", theirs["bytes"] / ours["bytes"], 3)
-            in_use.append([job, f"{ours['predict']:.3f}", predicting, f"{ours['bytes'] / 2**20:.1f}", smaller])
-
-
-def fit_section() -> None:
-    in_use: list[list[str]] = []
-    print_table(
-        "Fitting", ["job", "library", "seconds", "treecli is faster by", "peak MB", "test loss"], fit_rows(in_use)
-    )
-    print_table("Predicting and saving", ["forest", "predict, seconds", "faster by", "file, MB", "smaller by"], in_use)
-
-
-def scaling_rows(shapes: list[list[int]], most: float) -> Iterator[list[str]]:
+def scaling_rows(shapes: list[list[int]], depth: int | None, most: float) -> Iterator[list[str]]:
     earlier: dict[int, tuple[float, float]] = {}
     for at, shape in enumerate(shapes):
         measure("prepare", "table.pickle", shape)
         tree, forest = (
-            measure("fit", "table.pickle", "treecli", {"classifying": True, "trees": trees, "columns": columns}, False)[
-                "seconds"
-            ]
-            for trees, columns in ((None, None), (20, int(shape[1] ** 0.5)))
+            measure("fit", "table.pickle", "treecli", settings | {"depth": depth}, False)["seconds"]
+            for settings in ({}, {"trees": 20, "columns": int(shape[1] ** 0.5)})
         )
         earlier[at] = tree, forest
         growth = [
@@ -92,10 +47,10 @@ def scaling_rows(shapes: list[list[int]], most: float) -> Iterator[list[str]]:
 
 def scaling_section() -> None:
     header = ["table", "1 tree, seconds", "against a tenth", "20 trees, seconds", "against a tenth"]
-    print_table(
-        "More rows", header, scaling_rows([[rows, 28] for rows in (10_000, 30_000, 100_000, 300_000, 1_000_000)], 15)
-    )
-    print_table("More columns", header, scaling_rows([[20_000, columns] for columns in (30, 100, 300, 1000, 3000)], 11))
+    longer = [[rows, 28] for rows in (10_000, 30_000, 100_000, 300_000, 1_000_000)]
+    print_table("More rows", header, scaling_rows(longer, None, 15))
+    wider = [[20_000, columns] for columns in (30, 100, 300, 1000, 3000)]
+    print_table("More columns, to depth 8", header, scaling_rows(wider, 8, 11))
 
 
 def compare(what: str, ours: str, theirs: list[str], repeats: int, faster: float = 0, smaller: float = 0) -> list[str]:
@@ -140,7 +95,7 @@ def command_rows() -> Iterator[list[str]]:
     measure("prepare", "large.csv", [1_000_000, 28])
     ours = "fit large.csv -t target --n-trees 20 --max-features 5 --min-samples-leaf 1 --jobs 2"
     theirs = script("large.csv", "RandomForestClassifier", "20, max_features=5, n_jobs=2")
-    yield compare("20 trees on a 1,000,000 × 28 file", ours, theirs, 1, smaller=1)
+    yield compare("20 trees on a 1,000,000 × 28 file", ours, theirs, 1, smaller=1 / 0.7)
 
 
 def commands_section() -> None:
@@ -232,9 +187,15 @@ def cluster_section() -> None:
     print_table("A cluster", ["2 threads, seconds", "2 workers, seconds", "slower by"], [row])
 
 
+def reasons_section() -> None:
+    if subprocess.run([sys.executable, str(HERE / "reasons.py")]).returncode:
+        misses.append("reasons")
+
+
 def main() -> None:
     sections = {
         "fit": fit_section,
+        "release": release_section,
         "boosting": boosting_section,
         "best": best_section,
         "scaling": scaling_section,
@@ -243,14 +204,18 @@ def main() -> None:
         "stress": stress_section,
         "opening": opening_section,
         "cluster": cluster_section,
+        "reasons": reasons_section,
     }
+    known = sections | {name: partial(fit_section, [job]) for name, job in JOBS.items()}
+    if unknown := set(sys.argv[1:]) - set(known):
+        sys.exit(f"No section is called {min(unknown)}. There are: {', '.join(known)}.")
     print_setting(
         ["treecli", "numpy", "pandas", "scikit-learn", "scikit-learn-intelex", "ydf", "lightgbm", "xgboost", "catboost"]
     )
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for name in sys.argv[1:] or sections:
-            sections[name]()
+            known[name]()
     print("\n" + ("\n".join(f"Missed: {miss}" for miss in misses) or "Every target holds."))
     sys.exit(bool(misses))
 

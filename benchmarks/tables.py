@@ -73,6 +73,16 @@ def many_classes(rows: int, classes: int) -> pd.DataFrame:
     )
 
 
+def shops(rows: int = 100_000) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each of 1,000 equally common shops has its own chance of a yes. Four columns of numbers are noise."""
+    random, count = np.random.default_rng(0), rows + rows // 5
+    shop = random.integers(0, 1000, count)
+    table = pd.DataFrame(random.normal(size=(count, 4)).round(4), columns=list("abcd"))
+    table["shop"] = [f"shop {number}" for number in shop]
+    table["target"] = np.where(random.random(count) < random.random(1000)[shop], "yes", "no")
+    return table.iloc[:rows], table.iloc[rows:]
+
+
 def synthetic(rows: int, columns: int, classes: int = 2) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Continuous columns, of which up to 14 carry signal, with 5% of labels drawn at random. No classes adds noise."""
     from sklearn.datasets import make_classification
