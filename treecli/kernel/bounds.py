@@ -6,13 +6,12 @@ so no cut inside the bin gains more than one of the four corners.
 """
 
 import cython
-from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.candidates import add_sorted_cuts, allowed_gain, no_candidates
+from cython.cimports.treecli.kernel.node_bins import open_bins
 from cython.cimports.treecli.kernel.search import Candidates, Column, Search, Totals, plus
-from cython.cimports.treecli.kernel.sort import sort_keys
-from cython.cimports.treecli.kernel.structs import Key, prefetch
+from cython.cimports.treecli.kernel.structs import Key
 
 
 @cython.cfunc
@@ -141,29 +140,15 @@ def _open(
     promising: cython.p_uchar,
     missing: Totals,
 ) -> Candidates:
-    """Sort the rows of the promising bins, and scan each bin from the running totals before it."""
-    keys: cython.pointer[Key] = s.scratch.keys
-    bins: cython.p_uchar = s.scratch.bins
+    """Scan each promising bin from the running totals before it."""
     count: cython.Py_ssize_t = 0
-    i: cython.Py_ssize_t
-    for i in range(s.node.rows):
-        keys[count] = i
-        count += promising[bins[i]]
-    low: cython.int = INT_MAX
-    high: cython.int = 0
-    rank: cython.int
-    for i in range(count):
-        rank = column.ranks[column.rows[keys[i]]]
-        prefetch(s.node.contributions + keys[i])
-        low, high = min(low, rank), max(high, rank)
-        keys[i] |= cython.cast(Key, rank) << 32
-    keys = sort_keys(keys, s.scratch.spare_keys, count, low, high)
-    keys[count] = 0
+    keys: cython.pointer[Key] = open_bins(s, column, promising, cython.address(count))
+    bins: cython.p_uchar = s.scratch.bins
     cuts: Candidates = no_candidates(s, missing.rows)
     cuts.opened = keys
     own: cython.int
     rows: cython.int
-    i = 0
+    i: cython.Py_ssize_t = 0
     while i < count:
         own = bins[cython.cast(cython.uint, keys[i])]
         rows = running[own].rows - running[own - 1].rows

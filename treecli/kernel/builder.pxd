@@ -5,6 +5,7 @@ from treecli.kernel.structs cimport Branch, Sample, Split
 cdef class TreeBuilder:
     cdef readonly Py_ssize_t size  # rows
     cdef readonly double weight
+    cdef readonly bint whole_weights
     cdef int* rows  # each one's number in the dataset
     cdef Sample* samples  # its weight and target, which move with it
     cdef Split* splits  # by position

@@ -37,13 +37,15 @@ class TreeBuilder:
         self.links = np.zeros(2 * self.size, np.int32)
         kept: cython.Py_ssize_t = 0
         weight: cython.double = 0
+        whole: cython.bint = True
         row: cython.Py_ssize_t
         with cython.nogil:
             for row in range(weights.shape[0]):
                 self.rows[kept], self.samples[kept] = row, Sample(weights[row], targets[row])
                 kept += weights[row] != 0  # or the next row overwrites it, which is quicker than a branch
                 weight += weights[row]
-        self.weight = weight
+                whole &= weights[row] == cython.cast(cython.int, min(weights[row], 1e9))
+        self.weight, self.whole_weights = weight, whole and weight < 2**24
 
     def root(self) -> Any:
         """The branch of all rows."""

@@ -1,3 +1,4 @@
+from treecli.kernel.node_bins cimport Bins
 from treecli.kernel.search cimport Candidates, Column, Search
 
-cdef bint list_binned_cuts(Search* s, const Column* column, Candidates* cuts) noexcept nogil
+cdef Candidates list_binned_cuts(Search* s, const Column* column, Bins bins) noexcept nogil

@@ -14,8 +14,10 @@ from cython.cimports.treecli.kernel.candidates import (
     no_candidates,
     take_best,
 )
-from cython.cimports.treecli.kernel.criteria.base import Criterion
+from cython.cimports.treecli.kernel.class_bins import list_counted_cuts
+from cython.cimports.treecli.kernel.criteria.base import CountingCriterion, Criterion
 from cython.cimports.treecli.kernel.histogram import list_binned_cuts
+from cython.cimports.treecli.kernel.node_bins import Bins, bin_rows, is_constant
 from cython.cimports.treecli.kernel.search import (
     CONSTANT,
     SEARCHED,
@@ -86,12 +88,33 @@ def list_cuts(
     cuts: cython.pointer[Candidates],
 ) -> cython.bint:
     """List the cuts that could be the best, by the quickest exact route. False if the column is constant here."""
+    by_counts: cython.bint = (
+        not s.node.by_residuals and criterion.counts and s.limits.whole_weights and not s.constrained
+    )
+    bins: Bins
+    i: cython.Py_ssize_t
     if s.node.by_residuals and s.node.rows > (8 if column.distinct <= 32 else 24):  # fewer sort faster
-        return list_binned_cuts(s, column, cuts)
+        bins = bin_rows(s, column, 6)
+        if is_constant(bins):
+            return False
+        cuts[0] = list_binned_cuts(s, column, bins)
+        return True
+    if by_counts and s.node.rows > 32 + 4 * s.node.class_count:
+        bins = bin_rows(s, column, 4 + s.node.class_count // 2)
+        if is_constant(bins):
+            return False
+        if not bins.has_missing:
+            cuts[0] = list_counted_cuts(s, cython.cast(CountingCriterion, criterion), column, bins)
+            return True
     keys: cython.pointer[Key] = _sorted_rows(s, column)
     if not keys:
         return False
-    if not s.node.by_residuals:
+    if by_counts and keys[0] >> 32:
+        cuts[0] = no_candidates(s, 0)
+        for i in range(s.node.class_count):
+            s.scratch.side_counts[s.node.classes[i]] = 0
+        cython.cast(CountingCriterion, criterion).scan(s, cuts, keys, s.node.rows - 1, 0)
+    elif not s.node.by_residuals:
         cuts[0] = _sweep_classes(s, criterion, keys)
     elif s.node.rows == 2 and s.limits.min_weight_leaf == 0 and not s.constrained:
         # Pair: there is one way to part two rows, and it removes all their error, however unlike their weights.

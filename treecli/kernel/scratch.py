@@ -5,7 +5,15 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.string import memset
-from cython.cimports.treecli.kernel.search import MAX_SUBSET_GROUPS, Candidate, Contribution, Scratch, Search, Totals
+from cython.cimports.treecli.kernel.search import (
+    BIN_STRIDE,
+    MAX_SUBSET_GROUPS,
+    Candidate,
+    Contribution,
+    Scratch,
+    Search,
+    Totals,
+)
 from cython.cimports.treecli.kernel.structs import Key, Sample
 
 
@@ -24,10 +32,12 @@ def allocate_search(
     """For nodes of up to so many rows, columns of up to so many category codes, and a criterion's room for a row."""
     scratch: cython.pointer[Scratch] = cython.address(s.scratch)
     classes: cython.Py_ssize_t = s.limits.max_classes + 1
-    rows += 16  # some loops run on to a whole vector
+    rows += 32  # some loops run on to a whole vector
     s.node.contributions = cython.cast(cython.pointer[Contribution], allocate(owner, rows, cython.sizeof(Contribution)))
     s.node.labels = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
     s.node.classes = cython.cast(cython.p_int, allocate(owner, classes, cython.sizeof(cython.int)))
+    s.node.counts = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
+    s.node.class_counts = cython.cast(cython.p_int, allocate(owner, classes, cython.sizeof(cython.int)))
     s.criterion_room = allocate(owner, rows, room)
     s.best.code_is_yes = cython.cast(cython.p_uchar, allocate(owner, codes, cython.sizeof(cython.uchar)))
     scratch.candidates = cython.cast(
@@ -48,6 +58,8 @@ def allocate_search(
     scratch.node_class_weights = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
     scratch.side_totals = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
     scratch.side_terms = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
+    scratch.side_counts = cython.cast(cython.p_int, allocate(owner, classes, cython.sizeof(cython.int)))
+    scratch.class_bins = cython.cast(cython.p_int, allocate(owner, classes * BIN_STRIDE, cython.sizeof(cython.int)))
     scratch.principal_axis = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
     scratch.group_table = cython.cast(
         cython.p_double, allocate(owner, classes * MAX_SUBSET_GROUPS, cython.sizeof(cython.double))

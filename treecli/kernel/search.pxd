@@ -6,6 +6,7 @@ from treecli.kernel.structs cimport Key, Node, Sample
 
 cdef enum:
     MAX_SUBSET_GROUPS = 10  # a node with no more categories than this can try every subset
+    BIN_STRIDE = 272  # room for 256 bins, and for a loop to run on to a whole vector
 
 cdef enum Outcome:  # of searching one column
     CONSTANT
@@ -32,7 +33,7 @@ cdef struct Column:  # the node's i-th row has rank ranks[rows[i]]; rank 0 is a 
 cdef struct Candidate:  # one way to split a node
     double gain  # -1 if it is not allowed
     int rank  # of a cut: the highest that answers Yes
-    int rows  # of a cut: how many have a value up to that rank
+    int rows  # of a cut, if values are missing: how many have a value up to that rank
 
 cdef struct Candidates:  # one column's, in the order that settles ties
     Candidate* items
@@ -54,6 +55,7 @@ cdef struct Limits:  # fixed for a tree
     bint cardinality_penalty
     bint shuffles_columns  # at each node, so that equal gains go to any of them
     bint random_thresholds
+    bint whole_weights  # and so few in all that a float holds any sum of them
 
 cdef struct NodeTotals:  # fixed for a node, by its criterion's `weigh`
     int rows
@@ -72,6 +74,8 @@ cdef struct NodeTotals:  # fixed for a node, by its criterion's `weigh`
     int* labels  # by sweep: each row's class
     int* classes  # those present
     int class_count
+    int* counts  # by sweep, if weights are whole: each row's
+    int* class_counts  # and each class's
     bint sorts_categories  # by sweep: whether the best split of categories is sure to be a cut of their order
 
 cdef struct SplitInfo:  # the answer so far
@@ -104,6 +108,8 @@ cdef struct Scratch:  # means nothing between two columns
     double* node_class_weights  # zero between uses
     double* side_totals
     double* side_terms
+    int* side_counts
+    int* class_bins  # a row of BIN_STRIDE
     double* principal_axis
     double* group_table  # a row of MAX_SUBSET_GROUPS
     # For each category code.

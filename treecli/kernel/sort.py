@@ -3,6 +3,7 @@
 import cython
 from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.structs import Key
+from cython.cimports.treecli.kernel.vectors import Vectorised
 
 
 @cython.cfunc
@@ -39,7 +40,7 @@ def sort_keys(
 @cython.exceptval(check=False)
 def _sort_by_counting_smaller(
     keys: cython.pointer[Key], out: cython.pointer[Key], count: cython.Py_ssize_t, low: cython.int
-) -> cython.void:
+) -> Vectorised:
     """A key's place is the number of smaller keys. Quadratic, but it vectorises and has no branch to mispredict."""
     short = cython.declare(cython.int[72])
     places = cython.declare(cython.int[8])

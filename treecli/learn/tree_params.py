@@ -46,6 +46,7 @@ class TreeParams:
             "cardinality_penalty": self.cardinality_penalty,
             "shuffles_columns": self.fair_ties or (self.max_features or NO_LIMIT) < len(columns),
             "random_thresholds": self.splitter == "random",
+            "whole_weights": builder.whole_weights,
         }
         features, directions = data.ranked_features, self.monotonic_cst
         return Splitter(features, columns, self.criterion, limits, directions, seed, builder.size)

@@ -8,7 +8,7 @@
 
 from libc.math cimport INFINITY
 
-from treecli.kernel.search cimport Contribution, Search, Totals
+from treecli.kernel.search cimport BIN_STRIDE, Candidates, Contribution, Search, Totals
 from treecli.kernel.structs cimport Key, Sample
 
 ctypedef double (*Term)(double total) noexcept nogil
@@ -19,8 +19,17 @@ cdef struct Leaf:
     double value
     double impurity
 
+cdef struct ClassBins:  # each array has an entry for each bin from low - 1 to high
+    int low
+    int high
+    int weights[BIN_STRIDE]  # up to and including the bin. The scratch's `class_bins` has the same for each class
+    int rows[BIN_STRIDE]  # likewise, but only if leaves have a least number
+    float estimates[BIN_STRIDE]  # about what the cut after the bin gains
+    float ceilings[BIN_STRIDE]  # no cut in the bin or after it gains more
+
 cdef class Criterion:
     cdef readonly str name
+    cdef bint counts  # whether it is a CountingCriterion
     cdef Term term
     cdef Score score
     cdef int room  # the bytes of `criterion_room` that it needs for each row
@@ -41,6 +50,11 @@ cdef class ClassCriterion(Criterion):
     # What a class with this share of a finished node adds to its impurity.
     cdef double impurity_of(self, double share) noexcept nogil
     cdef double total_classes(self, Search* s, const Sample* samples) noexcept nogil
+
+cdef class CountingCriterion(ClassCriterion):  # the same gains, found more quickly if weights are whole
+    # As `scan_with` in counts.pxd.
+    cdef void scan(self, Search* s, Candidates* cuts, const Key* keys, Py_ssize_t count, int rows) noexcept nogil
+    cdef void bound(self, Search* s, ClassBins* bins) noexcept nogil  # fill in the estimates and the ceilings
 
 cdef class ValueCriterion(Criterion):
     cdef readonly bint takes_means  # if not, a tree keeps its splits' own values and impurities

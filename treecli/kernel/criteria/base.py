@@ -5,8 +5,16 @@ from typing import Any
 import cython
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.string import memset
-from cython.cimports.treecli.kernel.criteria.base import Leaf, sweep_with
-from cython.cimports.treecli.kernel.search import MAX_SUBSET_GROUPS, Contribution, Search, Totals, group_mean
+from cython.cimports.treecli.kernel.criteria.base import ClassBins, Leaf, sweep_with
+from cython.cimports.treecli.kernel.search import (
+    MAX_SUBSET_GROUPS,
+    Candidates,
+    Contribution,
+    NodeTotals,
+    Search,
+    Totals,
+    group_mean,
+)
 from cython.cimports.treecli.kernel.structs import Key, Sample
 
 from treecli.kernel.criteria import criterion_named
@@ -166,24 +174,54 @@ class ClassCriterion(Criterion):
         class_weights: cython.p_double = s.scratch.node_class_weights
         weight: cython.double = 0
         count: cython.int = 0
+        node: NodeTotals = s.node  # a copy, which the loop's writes cannot be thought to change
+        is_whole: cython.double = s.limits.whole_weights
+        own: cython.double
         label: cython.int
         i: cython.Py_ssize_t
-        for i in range(s.node.rows):
-            label = cython.cast(cython.int, samples[i].target)
-            s.node.labels[i], s.node.contributions[i] = label, Contribution(samples[i].weight, samples[i].weight)
-            s.node.classes[count] = label
-            count += class_weights[label] == 0
-            class_weights[label] += samples[i].weight
-            weight += samples[i].weight
+        for i in range(node.rows):
+            label, own = cython.cast(cython.int, samples[i].target), samples[i].weight
+            node.labels[i], node.contributions[i] = label, Contribution(own, own)
+            node.counts[i] = cython.cast(cython.int, own * is_whole)
+            node.classes[count] = label
+            count += class_weights[label] <= 0
+            class_weights[label] += own
+            weight += own
         terms: cython.double = 0
         heaviest: cython.double = 0
         for i in range(count):
             label = s.node.classes[i]
             terms += self.term(class_weights[label])
+            s.node.class_counts[label] = cython.cast(cython.int, class_weights[label] * is_whole)
             heaviest, class_weights[label] = max(heaviest, class_weights[label]), 0
         s.node.weight, s.node.class_count, s.node.parent_score = weight, count, self.score(terms, weight)
         s.node.by_residuals, s.node.gain_unit, s.node.sorts_categories = False, 1, count <= 2
         return heaviest
+
+
+@cython.cclass
+class CountingCriterion(ClassCriterion):
+    def __cinit__(self) -> None:
+        self.counts = True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def scan(
+        self,
+        s: cython.pointer[Search],
+        cuts: cython.pointer[Candidates],
+        keys: cython.pointer[cython.const[Key]],
+        count: cython.Py_ssize_t,
+        rows: cython.int,
+    ) -> cython.void:
+        pass
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def bound(self, s: cython.pointer[Search], bins: cython.pointer[ClassBins]) -> cython.void:
+        pass
 
 
 @cython.cclass

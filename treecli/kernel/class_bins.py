@@ -1,0 +1,168 @@
+"""Class bins: bounds.py's idea for any number of classes, where weights are whole numbers and no value is missing.
+
+Each class is counted in each bin. From those counts the criterion bounds the gain inside each bin, and only the bins
+that could hold the best cut are opened.
+"""
+
+import cython
+from cython.cimports.libc.string import memset
+from cython.cimports.treecli.kernel.candidates import add_candidate, gain_of_scores, leaves_enough_rows, no_candidates
+from cython.cimports.treecli.kernel.criteria.base import ClassBins, CountingCriterion
+from cython.cimports.treecli.kernel.node_bins import SHARED_BINS, Bins, open_bins
+from cython.cimports.treecli.kernel.search import BIN_STRIDE, Candidates, Column, Search
+from cython.cimports.treecli.kernel.structs import Key
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def list_counted_cuts(
+    s: cython.pointer[Search], criterion: CountingCriterion, column: cython.pointer[cython.const[Column]], bins: Bins
+) -> Candidates:
+    """The cuts of each bin that could beat both the earlier columns and the other bins."""
+    table = cython.declare(ClassBins)
+    promising = cython.declare(cython.uchar[256])
+    table.low, table.high = bins.low, bins.high
+    _count(s, cython.address(table))
+    criterion.bound(s, cython.address(table))
+    cuts: Candidates = no_candidates(s, 0)
+    top: cython.double = _gain_after(s, criterion, cython.address(table), _likeliest(s, cython.address(table)))
+    floor: cython.float = (max(top, s.best.best_gain) - 2 * s.node.tolerance) * (1 - 1e-6)
+    found: cython.uchar = False
+    i: cython.Py_ssize_t
+    memset(promising, 0, 256)
+    for i in range(bins.low, bins.high + 1):
+        promising[i] = (table.ceilings[i] >= floor) & (table.weights[i] > table.weights[i - 1])
+        found |= promising[i]
+    if found and bins.rank_offset == SHARED_BINS:
+        _open(s, criterion, column, cython.address(table), promising, cython.address(cuts))
+    elif found:
+        for i in range(bins.low, bins.high):
+            if promising[i]:
+                top = _gain_after(s, criterion, cython.address(table), i)
+                add_candidate(cython.address(cuts), top, i + bins.rank_offset, 0)
+    return cuts
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _count(s: cython.pointer[Search], table: cython.pointer[ClassBins]) -> cython.void:
+    cells: cython.p_int = s.scratch.class_bins
+    bins: cython.p_uchar = s.scratch.bins
+    labels: cython.p_int = s.node.labels
+    counts: cython.p_int = s.node.counts
+    rows: cython.Py_ssize_t = s.node.rows
+    low: cython.Py_ssize_t = table.low
+    high: cython.Py_ssize_t = table.high
+    size: cython.Py_ssize_t = (high - low + 2) * cython.sizeof(cython.int)
+    own: cython.p_int
+    total: cython.int
+    at: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for at in range(s.node.class_count):
+        memset(cells + s.node.classes[at] * BIN_STRIDE + low - 1, 0, size)
+    for at in range(0, rows - 3, 4):
+        for i in range(at, at + 4):
+            cells[labels[i] * BIN_STRIDE + bins[i]] += counts[i]
+    for i in range(rows & ~3, rows):
+        cells[labels[i] * BIN_STRIDE + bins[i]] += counts[i]
+    memset(cython.address(table.weights[low - 1]), 0, size)
+    for at in range(s.node.class_count):
+        own, total = cells + s.node.classes[at] * BIN_STRIDE, 0
+        for i in range(low, high + 1):
+            own[i] = total = total + own[i]
+        for i in range(low, high + 1):
+            table.weights[i] += own[i]
+    memset(cython.address(table.rows[low - 1]), 0, size)
+    if s.limits.min_samples_leaf > 1:
+        for i in range(rows):
+            table.rows[bins[i]] += 1
+        for i in range(low, high + 1):
+            table.rows[i] += table.rows[i - 1]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_allowed(s: cython.pointer[Search], table: cython.pointer[ClassBins], at: cython.Py_ssize_t) -> cython.bint:
+    weight: cython.double = min(table.weights[at], s.node.weight - table.weights[at])
+    return weight >= s.limits.min_weight_leaf and (
+        s.limits.min_samples_leaf == 1 or leaves_enough_rows(s, table.rows[at])
+    )
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _likeliest(s: cython.pointer[Search], table: cython.pointer[ClassBins]) -> cython.Py_ssize_t:
+    """The bin after which a cut seems to gain the most."""
+    first: cython.Py_ssize_t = table.low
+    last: cython.Py_ssize_t = table.high - 1
+    while first < last and not _is_allowed(s, table, first):
+        first += 1
+    while first < last and not _is_allowed(s, table, last):
+        last -= 1
+    # Floats from 0 up are in the order of their bits, the last eight of which can carry the bin.
+    bits: cython.p_int = cython.cast(cython.p_int, table.estimates)
+    best: cython.int = first
+    i: cython.int
+    for i in range(first, last + 1):
+        best = max(best, bits[i] & ~255 | i)
+    return best & 255
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _gain_after(
+    s: cython.pointer[Search], criterion: CountingCriterion, table: cython.pointer[ClassBins], at: cython.Py_ssize_t
+) -> cython.double:
+    if not _is_allowed(s, table, at):
+        return -1
+    yes: cython.double = 0
+    no: cython.double = 0
+    own: cython.p_int
+    i: cython.Py_ssize_t
+    for i in range(s.node.class_count):
+        own = s.scratch.class_bins + s.node.classes[i] * BIN_STRIDE
+        yes, no = yes + criterion.term(own[at]), no + criterion.term(own[table.high] - own[at])
+    weight: cython.double = table.weights[at]
+    return gain_of_scores(s, criterion.score(yes, weight), criterion.score(no, s.node.weight - weight))
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _open(
+    s: cython.pointer[Search],
+    criterion: CountingCriterion,
+    column: cython.pointer[cython.const[Column]],
+    table: cython.pointer[ClassBins],
+    promising: cython.p_uchar,
+    cuts: cython.pointer[Candidates],
+) -> cython.void:
+    """Scan each run of promising bins from the counts before it."""
+    count: cython.Py_ssize_t = 0
+    keys: cython.pointer[Key] = open_bins(s, column, promising, cython.address(count))
+    bins: cython.p_uchar = s.scratch.bins
+    start: cython.Py_ssize_t = 0
+    end: cython.Py_ssize_t = 0
+    first: cython.Py_ssize_t
+    last: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    cuts.opened = keys
+    while start < count:
+        first = last = bins[cython.cast(cython.uint, keys[start])]
+        while last < table.high and (promising[last + 1] or table.weights[last + 1] == table.weights[last]):
+            last += 1
+        while end < count and bins[cython.cast(cython.uint, keys[end])] <= last:
+            end += 1
+        for i in range(s.node.class_count):
+            s.scratch.side_counts[s.node.classes[i]] = s.scratch.class_bins[s.node.classes[i] * BIN_STRIDE + first - 1]
+        criterion.scan(s, cuts, keys + start, end - start - (last == table.high), table.rows[first - 1])
+        start = end

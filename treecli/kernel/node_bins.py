@@ -1,0 +1,169 @@
+"""A node's rows in bins of neighbouring values, so that most of them need never be sorted.
+
+Bins rise with rank, and bin 0 holds the missing values. Each row's bin goes in the scratch.
+"""
+
+import cython
+from cython.cimports.libc.limits import INT_MAX
+from cython.cimports.libc.string import memset
+from cython.cimports.treecli.kernel.node_bins import SHARED_BINS, Bins, is_constant
+from cython.cimports.treecli.kernel.search import Column, Search
+from cython.cimports.treecli.kernel.sort import sort_keys
+from cython.cimports.treecli.kernel.structs import Key, prefetch
+from cython.cimports.treecli.kernel.vectors import Vectorised
+
+FEWEST_BINS = cython.declare(cython.int, 16)  # fewer say too little about where the best cut is
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def bin_rows(s: cython.pointer[Search], column: cython.pointer[cython.const[Column]], rows_a_bin: cython.int) -> Bins:
+    """Bins that have to be shared are merged until each has about so many rows."""
+    found = cython.declare(Bins)
+    _bin_rows(s, column, 10 + s.node.rows // rows_a_bin, cython.address(found))
+    return found
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _bin_rows(
+    s: cython.pointer[Search],
+    column: cython.pointer[cython.const[Column]],
+    most_shared: cython.int,
+    found: cython.pointer[Bins],
+) -> Vectorised:
+    # The column's own bins are a quarter the size of its ranks, so they stay in cache. But with only a few values
+    # to a bin, most nodes do better with bins of their own, which then hold one value each.
+    has_own: cython.bint = column.bins != cython.NULL and not 255 < column.distinct <= 1024
+    if has_own:
+        found[0] = _gather_bins(s, column)
+    if not has_own or (found.rank_offset == SHARED_BINS and found.high - found.low < FEWEST_BINS):
+        found[0] = _bin_ranks(s, _gather_ranks(s, column))
+    if found.rank_offset == SHARED_BINS or found.high - found.low >= 3 * s.node.rows:
+        _merge(s, found, most_shared)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _gather_bins(s: cython.pointer[Search], column: cython.pointer[cython.const[Column]]) -> Bins:
+    source: cython.p_const_uchar = column.bins
+    rows: cython.p_const_int = column.rows
+    stride: cython.Py_ssize_t = column.bin_stride
+    bins: cython.p_uchar = s.scratch.bins
+    count: cython.Py_ssize_t = s.node.rows
+    i: cython.Py_ssize_t
+    for i in range(0, count - 3, 4):
+        bins[i], bins[i + 1] = source[rows[i] * stride], source[rows[i + 1] * stride]
+        bins[i + 2], bins[i + 3] = source[rows[i + 2] * stride], source[rows[i + 3] * stride]
+    for i in range(count - 3, count):  # always three, so that there is no loop to mispredict
+        bins[i] = source[rows[i] * stride]
+    memset(bins + count, bins[0], 32)
+    lowest: cython.uchar = 255
+    below_present: cython.uchar = 255
+    highest: cython.uchar = 0
+    for i in range((count + 31) & ~31):  # whole vectors
+        lowest, highest = min(lowest, bins[i]), max(highest, bins[i])
+        below_present = min(below_present, cython.cast(cython.uchar, bins[i] - 1))  # missing wraps round to 255
+    return Bins(below_present + 1, highest, lowest == 0, 0 if column.distinct <= 255 else SHARED_BINS)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _gather_ranks(s: cython.pointer[Search], column: cython.pointer[cython.const[Column]]) -> Bins:
+    """Returns their span, as if each rank were a bin."""
+    source: cython.p_const_int = column.ranks
+    rows: cython.p_const_int = column.rows
+    ranks: cython.p_int = s.scratch.ranks
+    count: cython.Py_ssize_t = s.node.rows
+    i: cython.Py_ssize_t
+    for i in range(0, count - 3, 4):
+        ranks[i], ranks[i + 1] = source[rows[i]], source[rows[i + 1]]
+        ranks[i + 2], ranks[i + 3] = source[rows[i + 2]], source[rows[i + 3]]
+    for i in range(count - 3, count):
+        ranks[i] = source[rows[i]]
+    first: cython.int = ranks[0]
+    for i in range(8):
+        ranks[count + i] = first
+    lowest: cython.int = INT_MAX
+    below_present: cython.uint = INT_MAX - 1
+    highest: cython.int = 0
+    for i in range((count + 7) & ~7):
+        lowest, highest = min(lowest, ranks[i]), max(highest, ranks[i])
+        below_present = min(below_present, cython.cast(cython.uint, ranks[i] - 1))
+    return Bins(below_present + 1, highest, lowest == 0, 0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _bin_ranks(s: cython.pointer[Search], span: Bins) -> Bins:
+    """Bin just the gathered ranks, and so as finely as this node allows."""
+    if is_constant(span):
+        return span
+    ranks: cython.p_int = s.scratch.ranks
+    bins: cython.p_uchar = s.scratch.bins
+    shift: cython.int = 0
+    while (span.high - span.low) >> shift > 254:
+        shift += 1
+    base: cython.int = span.low - (1 << shift)  # which leaves bin 0 to the missing values
+    i: cython.Py_ssize_t
+    for i in range((s.node.rows + 31) & ~31):
+        bins[i] = max(ranks[i] - base, 0) >> shift
+    return Bins(1, (span.high - base) >> shift, span.has_missing, SHARED_BINS if shift else base)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _merge(s: cython.pointer[Search], found: cython.pointer[Bins], most: cython.int) -> cython.void:
+    bins: cython.p_uchar = s.scratch.bins
+    shift: cython.int = 0
+    i: cython.Py_ssize_t
+    while (found.high - found.low) >> shift >= most:
+        shift += 1
+    if shift:
+        found.low, found.high = ((found.low - 1) >> shift) + 1, ((found.high - 1) >> shift) + 1
+        found.rank_offset = SHARED_BINS
+        for i in range((s.node.rows + 31) & ~31):
+            bins[i] = cython.cast(cython.ushort, bins[i] + (1 << shift) - 1) >> (shift & 7)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def open_bins(
+    s: cython.pointer[Search],
+    column: cython.pointer[cython.const[Column]],
+    promising: cython.p_const_uchar,
+    opened: cython.pointer[cython.Py_ssize_t],
+) -> cython.pointer[Key]:
+    """The rows of the promising bins by rank, and then a key of 0. `opened` gets their number."""
+    keys: cython.pointer[Key] = s.scratch.keys
+    bins: cython.p_uchar = s.scratch.bins
+    count: cython.Py_ssize_t = 0
+    first: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    memset(bins + s.node.rows, 0, 8)  # as if missing, which is never opened
+    for first in range(0, s.node.rows, 8):
+        for i in range(first, first + 8):
+            keys[count] = i
+            count += promising[bins[i]]
+    low: cython.int = INT_MAX
+    high: cython.int = 0
+    rank: cython.int
+    for i in range(count):
+        rank = column.ranks[column.rows[keys[i]]]
+        prefetch(s.node.contributions + keys[i])
+        low, high = min(low, rank), max(high, rank)
+        keys[i] |= cython.cast(Key, rank) << 32
+    keys = sort_keys(keys, s.scratch.spare_keys, count, low, high)
+    keys[count], opened[0] = 0, count
+    return keys
