@@ -63,6 +63,8 @@ class TreeBuilder:
         branch: cython.pointer[Branch]
         best: cython.pointer[SplitInfo] = cython.address(splitter.search.best)
         position: cython.int
+        yes: Branch
+        no: Branch
         with cython.nogil:
             while 0 < height < 256 and budget > 0:  # a full stack also hands the rest back
                 branch = cython.address(stack[height - 1])
@@ -70,8 +72,12 @@ class TreeBuilder:
                 position = self._split(splitter, branch)
                 if position:
                     self.links[branch.link] = position
-                    branch[1], branch[0] = yes_child(branch, position, best), no_child(branch, position, best)
-                height += 1 if position else -1
+                    yes, no = yes_child(branch, position, best), no_child(branch, position, best)
+                    branch[0] = no
+                    height += no.end - no.start > 1  # one row is a leaf, with no need of a visit
+                    stack[height - 1] = yes
+                    height += yes.end - yes.start > 1
+                height -= 1
         return [stack[at] for at in range(height)]
 
     def propose(self, splitter: Splitter, branch: Branch) -> Any:

@@ -1,11 +1,11 @@
 # Listing a column's candidate splits, and choosing among them. Inline, because these are the innermost loops.
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 
 from treecli.kernel.criteria.squared_error cimport squared_error_gain
 from treecli.kernel.monotone cimport Constraint, share_kept
-from treecli.kernel.search cimport Candidate, Candidates, Search, Totals, plus, plus_row
-from treecli.kernel.structs cimport Key
+from treecli.kernel.search cimport Candidate, Candidates, Contribution, Search, Totals, plus, plus_row
+from treecli.kernel.structs cimport IS_MISSING, THRESHOLD, Key, Node
 
 cdef extern from *:
     """
@@ -18,7 +18,7 @@ cdef inline bint has_side_limits(Search* s) noexcept nogil:
     return s.limits.min_samples_leaf > 1 or s.limits.min_weight_leaf > 0
 
 cdef inline Candidates no_candidates(Search* s, int missing_rows) noexcept nogil:
-    cdef bint hindered = missing_rows or has_side_limits(s) or s.constrained
+    cdef bint hindered = missing_rows or s.limits.min_weight_leaf > 0 or s.constrained
     return Candidates(s.scratch.candidates, 0, -1.0, missing_rows, not hindered, NULL)
 
 cdef inline void add_candidate(Candidates* candidates, double gain, int rank, int rows) noexcept nogil:
@@ -32,6 +32,10 @@ cdef inline double gain_if(bint allowed, double gain) noexcept nogil:
 
 cdef inline bint leaves_enough_rows(Search* s, int yes_rows) noexcept nogil:
     return min(yes_rows, s.node.rows - yes_rows) >= s.limits.min_samples_leaf
+
+cdef inline Py_ssize_t last_cut(Search* s, int rows_below, Py_ssize_t count) noexcept nogil:
+    """Of the cuts after the next so many rows, how many leave enough on the No side."""
+    return min(count, s.node.rows - s.limits.min_samples_leaf - rows_below)
 
 cdef inline double held_gain(
     Search* s, double gain, double yes, double no, double yes_weight, bint parts_values
@@ -63,12 +67,7 @@ cdef inline double gain_of_scores(Search* s, double yes_score, double no_score) 
 cdef inline void add_cut(
     Search* s, Candidates* cuts, Totals below, Totals missing, int rank, bint between_values
 ) noexcept nogil:
-    cdef double gain
-    if cuts.unhindered:  # as in most nodes of a forest; the compiler gives this case a loop of its own
-        gain = squared_error_gain(s.node.weight, below.weight, below.residual_sum)
-        add_candidate(cuts, gain_if(between_values & (below.rows < s.node.rows), gain), rank, below.rows)
-        return
-    gain = allowed_gain(s, below, below.rows + missing.rows < s.node.rows)
+    cdef double gain = allowed_gain(s, below, below.rows + missing.rows < s.node.rows)
     add_candidate(cuts, gain_if(between_values, gain), rank, below.rows)
     if missing.rows:
         add_candidate(cuts, gain_if(between_values, allowed_gain(s, plus(below, missing), True)), rank, below.rows)
@@ -78,9 +77,29 @@ cdef inline void add_sorted_cuts(
 ) noexcept nogil:
     """Sorted scan: the cut after each of these rows, given the totals below the first. Reads one key past them."""
     cdef Py_ssize_t i
+    if cuts.unhindered:
+        add_plain_cuts(s, cuts, keys, count, below)
+        return
     for i in range(count):
         below = plus_row(below, s.node.contributions[<unsigned int> keys[i]])
         add_cut(s, cuts, below, missing, keys[i] >> 32, (keys[i] ^ keys[i + 1]) >> 32 != 0)
+
+cdef inline void add_plain_cuts(
+    Search* s, Candidates* found, const Key* keys, Py_ssize_t count, Totals below
+) noexcept nogil:
+    """The same for an unhindered node, as most of a forest's are. All that the loop reads is copied, into registers."""
+    cdef const Contribution* contributions = s.node.contributions
+    cdef Candidates cuts = found[0]
+    cdef double node_weight = s.node.weight, gain
+    cdef Py_ssize_t i, first = min(max(s.limits.min_samples_leaf - 1 - below.rows, 0), count)
+    count = last_cut(s, below.rows, count)
+    for i in range(first):
+        below = plus_row(below, contributions[<unsigned int> keys[i]])
+    for i in range(first, count):
+        below = plus_row(below, contributions[<unsigned int> keys[i]])
+        gain = squared_error_gain(node_weight, below.weight, below.residual_sum)
+        add_candidate(&cuts, gain_if((keys[i] ^ keys[i + 1]) >> 32 != 0, gain), keys[i] >> 32, 0)
+    found[0] = cuts
 
 cdef inline Py_ssize_t take_best(Search* s, Candidates* candidates, double penalty) noexcept nogil:
     """If the top gain beats every earlier column's, note it and return the first candidate that ties it; else -1."""
@@ -94,6 +113,19 @@ cdef inline Py_ssize_t take_best(Search* s, Candidates* candidates, double penal
     while candidates.items[first].gain < max(top - slack, 0.0):
         first += 1
     return middlemost(candidates) if s.halves_idle_nodes and top <= slack else first
+
+cdef inline bint take_cut(Search* s, Candidates* cuts, int feature) noexcept nogil:
+    """Make the best of these the node's best split, if it is. Returns whether that has given it a new threshold."""
+    cdef Py_ssize_t best = take_best(s, cuts, 0)
+    if best < 0:
+        return False
+    cdef Candidate cut = cuts.items[best]
+    cdef bint has_missing = cuts.missing_rows > 0
+    s.best.rank, s.best.node = cut.rank, Node(NAN, feature, 0, 0, THRESHOLD, best & has_missing, has_missing)
+    s.best.bin = 0
+    if has_missing and cut.rows + cuts.missing_rows == s.node.rows:  # every value is on one side
+        s.best.rank, s.best.node.kind, s.best.node.missing_yes = 0, IS_MISSING, True
+    return s.best.node.kind == THRESHOLD
 
 cdef inline Py_ssize_t middlemost(Candidates* candidates) noexcept nogil:
     """Of those that are allowed."""

@@ -11,6 +11,7 @@ from cython.cimports.treecli.kernel.criteria.base import ClassBins, CountingCrit
 from cython.cimports.treecli.kernel.node_bins import SHARED_BINS, Bins, open_bins
 from cython.cimports.treecli.kernel.search import BIN_STRIDE, Candidates, Column, Search
 from cython.cimports.treecli.kernel.structs import Key
+from cython.cimports.treecli.kernel.vectors import Vectorised
 
 
 @cython.cfunc
@@ -45,10 +46,9 @@ def list_counted_cuts(
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _count(s: cython.pointer[Search], table: cython.pointer[ClassBins]) -> cython.void:
+def _count(s: cython.pointer[Search], table: cython.pointer[ClassBins]) -> Vectorised:
     cells: cython.p_int = s.scratch.class_bins
     bins: cython.p_uchar = s.scratch.bins
     labels: cython.p_int = s.node.labels
@@ -56,31 +56,46 @@ def _count(s: cython.pointer[Search], table: cython.pointer[ClassBins]) -> cytho
     rows: cython.Py_ssize_t = s.node.rows
     low: cython.Py_ssize_t = table.low
     high: cython.Py_ssize_t = table.high
-    size: cython.Py_ssize_t = (high - low + 2) * cython.sizeof(cython.int)
+    padded: cython.Py_ssize_t = (high - low + 9) & ~7  # whole vectors, from the bin before the first
+    weights: cython.p_int = cython.address(table.weights[low - 1])
     own: cython.p_int
     total: cython.int
+    first: cython.Py_ssize_t
     at: cython.Py_ssize_t
     i: cython.Py_ssize_t
     for at in range(s.node.class_count):
-        memset(cells + s.node.classes[at] * BIN_STRIDE + low - 1, 0, size)
-    for at in range(0, rows - 3, 4):
-        for i in range(at, at + 4):
-            cells[labels[i] * BIN_STRIDE + bins[i]] += counts[i]
+        _clear(cells + s.node.classes[at] * BIN_STRIDE + low - 1, padded)
+    for first in range(0, rows - 3, 4):
+        for i in range(4):
+            cells[labels[first + i] * BIN_STRIDE + bins[first + i]] += counts[first + i]
     for i in range(rows & ~3, rows):
         cells[labels[i] * BIN_STRIDE + bins[i]] += counts[i]
-    memset(cython.address(table.weights[low - 1]), 0, size)
+    _clear(weights, padded)
     for at in range(s.node.class_count):
-        own, total = cells + s.node.classes[at] * BIN_STRIDE, 0
-        for i in range(low, high + 1):
-            own[i] = total = total + own[i]
-        for i in range(low, high + 1):
-            table.weights[i] += own[i]
-    memset(cython.address(table.rows[low - 1]), 0, size)
+        own, total = cells + s.node.classes[at] * BIN_STRIDE + low - 1, 0
+        for first in range(0, padded, 8):
+            for i in range(8):
+                own[first + i] = total = total + own[first + i]
+    for at in range(s.node.class_count):
+        own = cells + s.node.classes[at] * BIN_STRIDE + low - 1
+        for i in range(padded):
+            weights[i] += own[i]
+    _clear(cython.address(table.rows[low - 1]), padded)
     if s.limits.min_samples_leaf > 1:
         for i in range(rows):
             table.rows[bins[i]] += 1
         for i in range(low, high + 1):
             table.rows[i] += table.rows[i - 1]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _clear(counts: cython.p_int, padded: cython.Py_ssize_t) -> cython.void:
+    first: cython.Py_ssize_t
+    for first in range(0, padded, 8):
+        memset(counts + first, 0, 8 * cython.sizeof(cython.int))
 
 
 @cython.cfunc

@@ -153,9 +153,9 @@ def open_bins(
     i: cython.Py_ssize_t
     memset(bins + s.node.rows, 0, 8)  # as if missing, which is never opened
     for first in range(0, s.node.rows, 8):
-        for i in range(first, first + 8):
-            keys[count] = i
-            count += promising[bins[i]]
+        for i in range(8):
+            keys[count] = first + i
+            count += promising[bins[first + i]]
     low: cython.int = INT_MAX
     high: cython.int = 0
     rank: cython.int

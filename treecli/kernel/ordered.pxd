@@ -3,4 +3,3 @@ from treecli.kernel.search cimport Candidates, Column, Outcome, Search
 
 cdef Outcome search_ordered(Search* s, Criterion criterion, const Column* column) noexcept nogil
 cdef bint list_cuts(Search* s, Criterion criterion, const Column* column, Candidates* cuts) noexcept nogil
-cdef bint take_cut(Search* s, Candidates* cuts, int feature) noexcept nogil

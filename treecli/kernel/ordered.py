@@ -2,7 +2,7 @@
 
 import cython
 from cython.cimports.libc.limits import INT_MAX
-from cython.cimports.libc.math import INFINITY, NAN
+from cython.cimports.libc.math import INFINITY
 from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.candidates import (
     add_candidate,
@@ -12,10 +12,11 @@ from cython.cimports.treecli.kernel.candidates import (
     held_gain,
     leaves_enough_rows,
     no_candidates,
-    take_best,
+    take_cut,
 )
 from cython.cimports.treecli.kernel.class_bins import list_counted_cuts
 from cython.cimports.treecli.kernel.criteria.base import CountingCriterion, Criterion
+from cython.cimports.treecli.kernel.few_rows import sort_few_rows
 from cython.cimports.treecli.kernel.histogram import list_binned_cuts
 from cython.cimports.treecli.kernel.node_bins import Bins, bin_rows, is_constant
 from cython.cimports.treecli.kernel.search import (
@@ -28,9 +29,11 @@ from cython.cimports.treecli.kernel.search import (
     Search,
     Totals,
     plus_row,
+    rank_of,
 )
-from cython.cimports.treecli.kernel.sort import sort_keys
-from cython.cimports.treecli.kernel.structs import IS_MISSING, THRESHOLD, Key, Node, Sample
+from cython.cimports.treecli.kernel.sort import FEW_KEYS, FEW_RANKS, sort_keys
+from cython.cimports.treecli.kernel.structs import Key, Sample
+from cython.cimports.treecli.kernel.vectors import Vectorised
 
 MANY_VALUES = cython.declare(cython.int, 1024)  # distinct values; with more, parting by bins pays
 
@@ -48,23 +51,6 @@ def search_ordered(
     if take_cut(s, cython.address(cuts), column.feature) and cuts.opened and column.distinct > MANY_VALUES:
         s.best.bin = _bin_of(s.best.rank, cuts.opened, column)
     return SEARCHED
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def take_cut(s: cython.pointer[Search], cuts: cython.pointer[Candidates], feature: cython.int) -> cython.bint:
-    """Make the best of these the node's best split, if it is. Returns whether that has given it a new threshold."""
-    best: cython.Py_ssize_t = take_best(s, cuts, 0)
-    if best < 0:
-        return False
-    cut: Candidate = cuts.items[best]
-    has_missing: cython.bint = cuts.missing_rows > 0
-    s.best.rank, s.best.node = cut.rank, Node(NAN, feature, 0, 0, THRESHOLD, best & has_missing, has_missing)
-    s.best.bin = 0
-    if cut.rows + cuts.missing_rows == s.node.rows:  # every value is on one side
-        s.best.rank, s.best.node.kind, s.best.node.missing_yes = 0, IS_MISSING, True
-    return s.best.node.kind == THRESHOLD
 
 
 @cython.cfunc
@@ -88,67 +74,88 @@ def list_cuts(
     cuts: cython.pointer[Candidates],
 ) -> cython.bint:
     """List the cuts that could be the best, by the quickest exact route. False if the column is constant here."""
-    by_counts: cython.bint = (
-        not s.node.by_residuals and criterion.counts and s.limits.whole_weights and not s.constrained
-    )
     bins: Bins
-    i: cython.Py_ssize_t
-    if s.node.by_residuals and s.node.rows > (8 if column.distinct <= 32 else 24):  # fewer sort faster
+    if s.node.by_residuals:
+        if s.node.rows <= (8 if column.distinct <= 32 else 24):  # so few sort faster
+            return _list_sorted_cuts(s, criterion, column, cuts)
         bins = bin_rows(s, column, 6)
-        if is_constant(bins):
-            return False
-        cuts[0] = list_binned_cuts(s, column, bins)
-        return True
-    if by_counts and s.node.rows > 32 + 4 * s.node.class_count:
-        bins = bin_rows(s, column, 4 + s.node.class_count // 2)
+        if not is_constant(bins):
+            cuts[0] = list_binned_cuts(s, column, bins)
+        return not is_constant(bins)
+    if _can_count(s, criterion) and s.node.rows > 24 + 4 * s.node.class_count:
+        bins = bin_rows(s, column, 2 + s.node.class_count // 3)
         if is_constant(bins):
             return False
         if not bins.has_missing:
             cuts[0] = list_counted_cuts(s, cython.cast(CountingCriterion, criterion), column, bins)
             return True
-    keys: cython.pointer[Key] = _sorted_rows(s, column)
-    if not keys:
-        return False
-    if by_counts and keys[0] >> 32:
-        cuts[0] = no_candidates(s, 0)
-        for i in range(s.node.class_count):
-            s.scratch.side_counts[s.node.classes[i]] = 0
-        cython.cast(CountingCriterion, criterion).scan(s, cuts, keys, s.node.rows - 1, 0)
-    elif not s.node.by_residuals:
-        cuts[0] = _sweep_classes(s, criterion, keys)
-    elif s.node.rows == 2 and s.limits.min_weight_leaf == 0 and not s.constrained:
-        # Pair: there is one way to part two rows, and it removes all their error, however unlike their weights.
-        cuts[0] = no_candidates(s, keys[0] >> 32 == 0)
-        add_candidate(cuts, s.node.impurity, keys[0] >> 32, 1)
-    else:
-        cuts[0] = _scan_residuals(s, keys)
-    return True
+    return _list_sorted_cuts(s, criterion, column, cuts)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _sorted_rows(s: cython.pointer[Search], column: cython.pointer[cython.const[Column]]) -> cython.pointer[Key]:
-    """The node's rows by rank, so with the missing first, and then a key of 0. NULL if all have one rank."""
-    ranks: cython.p_const_int = column.ranks
-    rows: cython.p_const_int = column.rows
-    bins: cython.p_const_uchar = column.bins if column.distinct <= 255 else cython.NULL  # the same, but smaller
-    stride: cython.Py_ssize_t = column.bin_stride
+def _can_count(s: cython.pointer[Search], criterion: Criterion) -> cython.bint:
+    return criterion.counts and s.limits.whole_weights and not s.constrained
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _list_sorted_cuts(
+    s: cython.pointer[Search],
+    criterion: Criterion,
+    column: cython.pointer[cython.const[Column]],
+    cuts: cython.pointer[Candidates],
+) -> cython.bint:
     keys: cython.pointer[Key] = s.scratch.keys
+    i: cython.Py_ssize_t
+    if s.node.rows <= FEW_KEYS and column.distinct < FEW_RANKS:
+        _sort_few_rows(column, s.node.rows, keys)
+    else:
+        keys = _sorted_rows(s, column)
+    if keys[0] >> 32 == keys[s.node.rows - 1] >> 32:
+        return False
+    keys[s.node.rows] = 0
+    if s.node.by_residuals:
+        cuts[0] = _scan_residuals(s, keys)
+    elif _can_count(s, criterion) and keys[0] >> 32:
+        cuts[0] = no_candidates(s, 0)
+        for i in range(s.node.class_count):
+            s.scratch.side_counts[s.node.classes[i]] = 0
+        cython.cast(CountingCriterion, criterion).scan(s, cuts, keys, s.node.rows - 1, 0)
+    else:
+        cuts[0] = _sweep_classes(s, criterion, keys)
+    return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _sorted_rows(s: cython.pointer[Search], column: cython.pointer[cython.const[Column]]) -> cython.pointer[Key]:
+    """The node's rows by rank, so with the missing first."""
+    keys: cython.pointer[Key] = s.scratch.keys
+    own: Column = column[0]
     low: cython.int = INT_MAX
     high: cython.int = 0
     rank: cython.int
     i: cython.Py_ssize_t
     for i in range(s.node.rows):
-        rank = bins[rows[i] * stride] if bins else ranks[rows[i]]
+        rank = rank_of(cython.address(own), i)
         keys[i] = cython.cast(Key, rank) << 32 | i
         low, high = min(low, rank), max(high, rank)
-    if low == high:
-        return cython.NULL
-    keys = sort_keys(keys, s.scratch.spare_keys, s.node.rows, low, high)
-    keys[s.node.rows] = 0
-    return keys
+    return keys if low == high else sort_keys(keys, s.scratch.spare_keys, s.node.rows, low, high)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _sort_few_rows(
+    column: cython.pointer[cython.const[Column]], count: cython.Py_ssize_t, keys: cython.pointer[Key]
+) -> Vectorised:
+    sort_few_rows(column, count, keys)
 
 
 @cython.cfunc
@@ -160,6 +167,10 @@ def _scan_residuals(s: cython.pointer[Search], keys: cython.pointer[Key]) -> Can
     while keys[missing.rows] >> 32 == 0:
         missing = plus_row(missing, s.node.contributions[keys[missing.rows]])
     cuts: Candidates = no_candidates(s, missing.rows)
+    if s.node.rows == 2 and s.limits.min_weight_leaf == 0 and not s.constrained:
+        # Pair: there is one way to part two rows, and it removes all their error, however unlike their weights.
+        add_candidate(cython.address(cuts), s.node.impurity, keys[0] >> 32, 1)
+        return cuts
     # The cut after the last row matters only if it leaves missing values on the other side.
     count: cython.Py_ssize_t = s.node.rows - max(missing.rows, 1)
     add_sorted_cuts(s, cython.address(cuts), keys + missing.rows, count, Totals(0, 0, 0), missing)

@@ -3,9 +3,9 @@
 import cython
 from cython.cimports.libc.float import DBL_MAX
 from cython.cimports.libc.math import INFINITY, isnan
-from cython.cimports.treecli.kernel.candidates import add_cut, no_candidates
+from cython.cimports.treecli.kernel.candidates import add_cut, no_candidates, take_cut
 from cython.cimports.treecli.kernel.criteria.base import Criterion
-from cython.cimports.treecli.kernel.ordered import list_cuts, take_cut
+from cython.cimports.treecli.kernel.ordered import list_cuts
 from cython.cimports.treecli.kernel.rng import draw_share
 from cython.cimports.treecli.kernel.search import (
     CONSTANT,

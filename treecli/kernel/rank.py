@@ -65,7 +65,6 @@ def _rank(
     ranking: cython.pointer[Ranking], keys: cython.pointer[Key], spare: cython.pointer[Key], count: cython.Py_ssize_t
 ) -> cython.void:
     """Leading bits: sort the keys' rows by the first bits in which they differ, and then each tie likewise."""
-    few = cython.declare(Key[16])
     low: Key = ~cython.cast(Key, 0)
     high: Key = 0
     row: cython.uint
@@ -76,9 +75,6 @@ def _rank(
     if low == high:
         _give_next_rank(ranking, keys, count)
         return
-    if count <= 8:  # their sort would write past them
-        memcpy(few, keys, count * cython.sizeof(Key))
-        keys, spare = few, cython.address(few[8])
     shift: cython.int = 0
     while (high - low) >> shift >> (30 if count > 2048 else 24):
         shift += 1

@@ -40,7 +40,7 @@ cdef struct Candidates:  # one column's, in the order that settles ties
     Py_ssize_t count
     double top_gain
     int missing_rows  # if there are any, each cut comes twice: with them on the No side, and then on the Yes side
-    bint unhindered  # by missing values, a least size for a side, or a constraint
+    bint unhindered  # by missing values, a least weight for a side, or a constraint
     const Key* opened  # if the cuts are from bounded bins, the sorted rows of those that were opened
 
 
@@ -132,6 +132,12 @@ cdef struct Search:
     unsigned long long random_state
     void* criterion_room  # what a criterion keeps of a node: as many bytes for each row as it asks for
 
+
+cdef inline int rank_of(const Column* column, Py_ssize_t i) noexcept nogil:
+    """Of the node's i-th row. Where the bins are the ranks, they are more often in cache."""
+    if column.bins and column.distinct <= 255:
+        return column.bins[column.rows[i] * column.bin_stride]
+    return column.ranks[column.rows[i]]
 
 cdef inline Totals plus(Totals one, Totals other) noexcept nogil:
     return Totals(one.weight + other.weight, one.residual_sum + other.residual_sum, one.rows + other.rows)

@@ -2,6 +2,7 @@
 
 import cython
 from cython.cimports.libc.string import memset
+from cython.cimports.treecli.kernel.sort import FEW_KEYS, FEW_RANKS, find_places, short_key
 from cython.cimports.treecli.kernel.structs import Key
 from cython.cimports.treecli.kernel.vectors import Vectorised
 
@@ -12,15 +13,9 @@ from cython.cimports.treecli.kernel.vectors import Vectorised
 def sort_keys(
     keys: cython.pointer[Key], spare: cython.pointer[Key], count: cython.Py_ssize_t, low: cython.int, high: cython.int
 ) -> cython.pointer[Key]:
-    """Sort keys whose ranks lie in low..high, and return whichever of the two buffers holds the result.
-
-    Both must have room for eight keys at least.
-    """
-    if count <= 8:
-        _sort_by_network(keys, count)
-        return keys
-    if count <= 64 and high - low < 1 << 25:
-        _sort_by_counting_smaller(keys, spare, count, low)
+    """Sort keys whose ranks lie in low..high, and return whichever of the two buffers holds the result."""
+    if count <= FEW_KEYS and high - low < FEW_RANKS:
+        _sort_few(keys, spare, count, low)
         return spare
     bits: cython.int = 1
     while (high - low) >> bits:
@@ -38,27 +33,17 @@ def sort_keys(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _sort_by_counting_smaller(
+def _sort_few(
     keys: cython.pointer[Key], out: cython.pointer[Key], count: cython.Py_ssize_t, low: cython.int
 ) -> Vectorised:
-    """A key's place is the number of smaller keys. Quadratic, but it vectorises and has no branch to mispredict."""
     short = cython.declare(cython.int[72])
-    places = cython.declare(cython.int[8])
+    places = cython.declare(cython.int[64])
     i: cython.Py_ssize_t
-    lane: cython.Py_ssize_t
-    first: cython.Py_ssize_t
     for i in range(count):
-        short[i] = (cython.cast(cython.int, keys[i] >> 32) - low) << 6 | cython.cast(cython.int, i)
-    for lane in range(8):
-        short[count + lane] = 0
-    for first in range(0, count, 8):
-        for lane in range(8):
-            places[lane] = 0
-        for i in range(count):
-            for lane in range(8):
-                places[lane] += short[i] < short[first + lane]
-        for lane in range(min(8, count - first)):
-            out[places[lane]] = keys[first + lane]
+        short[i] = short_key(cython.cast(cython.int, keys[i] >> 32) - low, i)
+    find_places(short, count, places)
+    for i in range(count):
+        out[places[i]] = keys[i]
 
 
 @cython.cfunc
@@ -88,50 +73,3 @@ def _sort_by_digit(
         digit = (keys[i] - base) >> shift & mask
         out[starts[digit]] = keys[i]
         starts[digit] += 1
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _order(keys: cython.pointer[Key], first: cython.int, second: cython.int) -> cython.void:
-    keys[first], keys[second] = min(keys[first], keys[second]), max(keys[first], keys[second])
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _order_four(keys: cython.pointer[Key]) -> cython.void:
-    _order(keys, 0, 1)
-    _order(keys, 2, 3)
-    _order(keys, 0, 2)
-    _order(keys, 1, 3)
-    _order(keys, 1, 2)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _sort_by_network(keys: cython.pointer[Key], count: cython.Py_ssize_t) -> cython.void:
-    """Batcher's network for four or eight keys, padded: a fixed run of comparisons, with no loop to mispredict."""
-    own = cython.declare(Key[8])
-    i: cython.int
-    for i in range(4):
-        own[i] = keys[i] | -cython.cast(Key, i >= count)
-    _order_four(own)
-    if count > 4:
-        for i in range(4, 8):
-            own[i] = keys[i] | -cython.cast(Key, i >= count)
-        _order_four(cython.address(own[4]))
-        for i in range(4):
-            _order(own, i, i + 4)
-        for i in range(2, 4):
-            _order(own, i, i + 2)
-        for i in range(1, 7, 2):
-            _order(own, i, i + 1)
-        for i in range(4, 8):
-            keys[i] = own[i]
-    for i in range(4):
-        keys[i] = own[i]

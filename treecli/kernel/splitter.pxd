@@ -25,5 +25,4 @@ cdef class Splitter:
     cdef void constrain(self, int direction) noexcept nogil
     cdef bint gains_enough(self, double gain) noexcept nogil
     cdef void divide_range(self, int direction, const Sample* samples, int yes_rows) noexcept nogil
-    cdef void _search_columns(self, Branch* branch, const int* rows) noexcept nogil
-    cdef Column _column(self, int feature, const int* rows) noexcept nogil
+    cdef inline Column _column(self, int feature, const int* rows) noexcept nogil

@@ -10,7 +10,8 @@ import numpy as np
 from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.categories import search_categories
 from cython.cimports.treecli.kernel.criteria.base import Criterion
-from cython.cimports.treecli.kernel.monotone import binds, divided
+from cython.cimports.treecli.kernel.few_rows import has_few_rows, search_few_rows
+from cython.cimports.treecli.kernel.monotone import any_value, binds, divided
 from cython.cimports.treecli.kernel.ordered import search_ordered
 from cython.cimports.treecli.kernel.partition import partition
 from cython.cimports.treecli.kernel.random_cuts import search_at_random
@@ -25,6 +26,7 @@ from cython.cimports.treecli.kernel.search import (
     Search,
 )
 from cython.cimports.treecli.kernel.structs import CATEGORICAL, THRESHOLD, Branch, Sample, Split
+from cython.cimports.treecli.kernel.vectors import Vectorised
 
 from treecli.kernel.layout import RankedFeatures
 
@@ -52,6 +54,7 @@ class Splitter:
         self.values, self.columns, self.criterion = features.values, np.array(columns, np.int32), criterion
         self.directions, self.has_directions = np.array(directions, np.int8), len(directions) > 0
         self.search.limits, self.search.random_state = limits, seed
+        self.search.best.ranges = divided(any_value(), 0, 0, 0)
         self._memory, codes = [], features.frequent_counts.max() + 2
         allocate_search(cython.address(self.search), self._memory, rows, codes, criterion.room)
         if self.has_directions:
@@ -69,7 +72,7 @@ class Splitter:
             return False
         if not self.weigh(branch, samples):
             return False
-        self._search_columns(branch, rows)
+        _search_columns(self, branch, rows)
         return self.gains_enough(s.best.gain)
 
     @cython.cfunc
@@ -111,8 +114,8 @@ class Splitter:
         by_category: cython.bint = self.kinds[column.feature] == CATEGORICAL
         s: cython.pointer[Search] = cython.address(self.search)
         yes_rows: cython.int = partition(s, cython.address(column), by_category, rows, samples, splits)
-        is_directed: cython.bint = self.has_directions and s.best.node.kind == THRESHOLD
-        self.divide_range(self.directions[column.feature] if is_directed else 0, samples, yes_rows)
+        if self.has_directions:
+            self.divide_range(self.directions[column.feature] * (s.best.node.kind == THRESHOLD), samples, yes_rows)
         return yes_rows
 
     @cython.cfunc
@@ -133,46 +136,7 @@ class Splitter:
         s.best.ranges = divided(s.constraint.range, direction, yes, no)
 
     @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _search_columns(self, branch: cython.pointer[Branch], rows: cython.p_const_int) -> cython.void:
-        """Search until `max_features` columns have had something to offer, and go on while none has a split."""
-        s: cython.pointer[Search] = cython.address(self.search)
-        count: cython.Py_ssize_t = self.columns.shape[0]
-        searched: cython.Py_ssize_t = 0
-        at: cython.Py_ssize_t
-        drawn: cython.Py_ssize_t
-        feature: cython.int
-        bit: cython.ulonglong
-        column: Column
-        values: cython.p_const_double
-        outcome: Outcome
-        s.best.gain = s.best.best_gain = -1
-        for at in range(count):
-            if s.limits.shuffles_columns:  # draw without replacement, by shuffling only as far as is needed
-                drawn = at + draw_below(cython.address(s.random_state), count - at)
-                self.columns[at], self.columns[drawn] = self.columns[drawn], self.columns[at]
-            feature = self.columns[at]
-            bit = cython.cast(cython.ulonglong, feature < 64) << (feature & 63)
-            if branch.constant & bit:
-                continue
-            column = self._column(feature, rows)
-            if self.has_directions:
-                self.constrain(self.directions[feature])
-            if self.kinds[feature] == CATEGORICAL:
-                outcome = search_categories(s, self.criterion, cython.address(column), self.frequent_counts[feature])
-            elif s.limits.random_thresholds:
-                values = cython.address(self.values[feature, 0])
-                outcome = search_at_random(s, self.criterion, cython.address(column), values)
-            else:
-                outcome = search_ordered(s, self.criterion, cython.address(column))
-            branch.constant |= bit if outcome == CONSTANT else 0
-            searched += outcome == SEARCHED
-            # Perfect split: once both sides are pure no later column can win, which ends most small nodes early.
-            if s.best.gain >= 0 and (searched >= s.limits.max_features or s.best.best_gain >= s.node.impurity):
-                break
-
-    @cython.cfunc
+    @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
     def _column(self, feature: cython.int, rows: cython.p_const_int) -> Column:
@@ -182,6 +146,52 @@ class Splitter:
         if self.row_bins.shape[0] and self.search.node.rows <= MAX_SPARSE_ROWS:
             column.bins, column.bin_stride = cython.address(self.row_bins[0, feature]), self.row_bins.shape[1]
         return column
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _search_columns(splitter: Splitter, branch: cython.pointer[Branch], rows: cython.p_const_int) -> Vectorised:
+    """Search until `max_features` columns have had something to offer, and go on while none has a split."""
+    s: cython.pointer[Search] = cython.address(splitter.search)
+    count: cython.Py_ssize_t = splitter.columns.shape[0]
+    searched: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t
+    drawn: cython.Py_ssize_t
+    feature: cython.int
+    bit: cython.ulonglong
+    column: Column
+    values: cython.p_const_double
+    outcome = cython.declare(Outcome)
+    s.best.gain = s.best.best_gain = -1
+    for at in range(count):
+        if s.limits.shuffles_columns:  # draw without replacement, by shuffling only as far as is needed
+            drawn = at + draw_below(cython.address(s.random_state), count - at)
+            splitter.columns[at], splitter.columns[drawn] = splitter.columns[drawn], splitter.columns[at]
+        feature = splitter.columns[at]
+        bit = cython.cast(cython.ulonglong, feature < 64) << (feature & 63)
+        if branch.constant & bit:
+            continue
+        column = splitter._column(feature, rows)
+        if splitter.has_directions:
+            splitter.constrain(splitter.directions[feature])
+        if splitter.kinds[feature] == CATEGORICAL:
+            outcome = search_categories(
+                s, splitter.criterion, cython.address(column), splitter.frequent_counts[feature]
+            )
+        elif s.limits.random_thresholds:
+            values = cython.address(splitter.values[feature, 0])
+            outcome = search_at_random(s, splitter.criterion, cython.address(column), values)
+        elif not (
+            has_few_rows(s, cython.address(column))
+            and search_few_rows(s, cython.address(column), cython.address(outcome))
+        ):
+            outcome = search_ordered(s, splitter.criterion, cython.address(column))
+        branch.constant |= bit if outcome == CONSTANT else 0
+        searched += outcome == SEARCHED
+        # Perfect split: once both sides are pure no later column can win, which ends most small nodes early.
+        if s.best.gain >= 0 and (searched >= s.limits.max_features or s.best.best_gain >= s.node.impurity):
+            break
 
 
 @cython.cfunc

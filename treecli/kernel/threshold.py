@@ -4,6 +4,7 @@ import cython
 from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, fma, isnan, log10, nextafter, rint
 from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.stdlib import strtod
+from cython.cimports.libc.string import memcpy
 
 POWERS = cython.declare(cython.double[23], [float(10**exponent) for exponent in range(23)])  # all exact
 
@@ -20,7 +21,7 @@ def number_threshold(below: cython.double, above: cython.double, drawn: cython.d
     middle: cython.double = _point(below, above, drawn)
     if middle == 0:
         return 0.0 if above > 0 else below
-    exponent: cython.int = cython.cast(cython.int, floor(log10(fabs(middle))))
+    exponent: cython.int = _exponent(fabs(middle))
     digits: cython.int
     rounded: cython.double
     for digits in range(6, 18):
@@ -28,6 +29,20 @@ def number_threshold(below: cython.double, above: cython.double, drawn: cython.d
         if fabs(rounded - middle) < (above / 2 - below / 2) * 2 * 0.01 and below <= rounded < above:
             return rounded
     return below + 0.0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _exponent(size: cython.double) -> cython.int:
+    """The power of ten of its first digit. For usual sizes that follows from the power of two, with no logarithm."""
+    if not 1 <= size < 1e20:
+        return cython.cast(cython.int, floor(log10(size)))
+    bits: cython.longlong = 0
+    memcpy(cython.address(bits), cython.address(size), 8)
+    exponent: cython.int = ((bits >> 52) - 1023) * 1233 >> 12  # times log10(2), which is at most one short
+    return exponent + (size >= POWERS[exponent + 1])
 
 
 @cython.cfunc

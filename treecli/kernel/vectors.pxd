@@ -4,7 +4,7 @@
 cdef extern from *:
     """
     #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(TREECLI_PLAIN)
-    #define treecli_vectorised __attribute__((target_clones("avx2", "default"))) void
+    #define treecli_vectorised __attribute__((target_clones("avx2", "default"), flatten)) void
     #else
     #define treecli_vectorised void
     #endif

@@ -47,8 +47,10 @@ def _rise(count: cython.longlong, added: cython.longlong) -> cython.double:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _count_score(terms: cython.double, weight: cython.longlong) -> cython.double:
-    return terms - _count_term(weight)
+def _scores(
+    yes_terms: cython.double, yes: cython.longlong, no_terms: cython.double, no: cython.longlong
+) -> cython.double:
+    return (yes_terms - _count_term(yes)) + (no_terms - _count_term(no))
 
 
 @cython.cfunc
@@ -149,7 +151,7 @@ class Entropy(CountingCriterion):
         count: cython.Py_ssize_t,
         rows: cython.int,
     ) -> cython.void:
-        scan_with(_rise, _count_score, s, cuts, keys, count, rows)
+        scan_with(_rise, _scores, s, cuts, keys, count, rows)
 
     @cython.cfunc
     @cython.nogil

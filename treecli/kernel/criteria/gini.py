@@ -35,8 +35,10 @@ def _rise(count: cython.longlong, added: cython.longlong) -> cython.double:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _count_score(terms: cython.double, weight: cython.longlong) -> cython.double:
-    return _score(terms, weight)
+def _scores(
+    yes_terms: cython.double, yes: cython.longlong, no_terms: cython.double, no: cython.longlong
+) -> cython.double:
+    return (yes_terms * no + no_terms * yes) / (yes * cython.cast(cython.double, no))  # one division for both
 
 
 @cython.cfunc
@@ -152,7 +154,7 @@ class Gini(CountingCriterion):
         count: cython.Py_ssize_t,
         rows: cython.int,
     ) -> cython.void:
-        scan_with(_rise, _count_score, s, cuts, keys, count, rows)
+        scan_with(_rise, _scores, s, cuts, keys, count, rows)
 
     @cython.cfunc
     @cython.nogil
