@@ -9,6 +9,7 @@ cdef extern from *:
     #endif
     """
     void prefetch "treecli_prefetch" (const void* address) nogil
+    bint unlikely(bint condition) nogil  # Cython's own hint to the compiler
 
 ctypedef unsigned long long Key  # a rank in the high 32 bits, and a position in the low
 

@@ -5,17 +5,24 @@
 
 import cython
 import numpy as np
-from cython.cimports.treecli.kernel.structs import LEAF, MANY_CATEGORIES, MASK_BITS, Node, prefetch
+from cython.cimports.treecli.kernel.structs import LEAF, MANY_CATEGORIES, MASK_BITS, THRESHOLD, Key, Node, prefetch
 
-Group = cython.struct(  # the rows on their way down
-    size=cython.Py_ssize_t,
-    at=cython.int[64],  # each one's node
-    cells=cython.p_const_double[64],  # its value in the first column
-    places=cython.int[64],  # where its answer goes
-    walking=cython.uchar[64],
+Crowd = cython.struct(node=cython.int, start=cython.int, end=cython.int, side=cython.int)  # the rows at one node
+Walker = cython.struct(node=cython.int, place=cython.int, cells=cython.p_const_double)  # its value in the first column
+Walk = cython.struct(
+    root=cython.pointer[cython.const[Node]],
+    lists=cython.p_const_int,
+    values=cython.p_const_double,
+    stride=cython.Py_ssize_t,  # from one column to the next
+    has_missing=cython.bint,
+    sides=cython.pointer[Key][2],  # a place in `leaves` in the high bits, and a row in the low. Levels take turns
+    is_listed=cython.p_uchar,  # for each category; zero between uses
+    walkers=cython.pointer[Walker],
+    walker_count=cython.Py_ssize_t,
+    leaves=cython.p_int,
 )
-# A node for the plain walk. No skips so many nodes; a leaf answers No and skips -1, and so stays put.
-Fork = cython.struct(threshold=cython.double, offset=cython.int, skip=cython.int)
+MOST_MARKED = cython.declare(cython.int, 1 << 15)  # categories
+LEAST_CROWD = cython.declare(cython.int, 12)
 
 
 @cython.cfunc
@@ -24,7 +31,7 @@ Fork = cython.struct(threshold=cython.double, offset=cython.int, skip=cython.int
 def answers_yes(
     node: cython.pointer[cython.const[Node]], lists: cython.p_const_int, value: cython.double
 ) -> cython.bint:
-    return _answers_yes(node, lists, value, True)
+    return _answers_yes(node, lists, value, True, True)
 
 
 @cython.cfunc
@@ -32,10 +39,14 @@ def answers_yes(
 @cython.nogil
 @cython.exceptval(check=False)
 def _answers_yes(
-    node: cython.pointer[cython.const[Node]], lists: cython.p_const_int, value: cython.double, categories: cython.bint
+    node: cython.pointer[cython.const[Node]],
+    lists: cython.p_const_int,
+    value: cython.double,
+    categories: cython.bint,
+    gaps: cython.bint,
 ) -> cython.bint:
     """Every test is made and all but one is false, which is quicker than a branch on the kind of node."""
-    yes: cython.bint = (value <= node.threshold) | ((value != value) & node.missing_yes)
+    yes: cython.bint = (value <= node.threshold) | ((value != value) & node.missing_yes & gaps)
     if not categories:
         return yes
     if node.kind == MANY_CATEGORIES:
@@ -68,100 +79,166 @@ def find_leaves(
     """Write the leaf number of each of `rows`.
 
     `categories` says whether any node asks about one, and `has_missing` whether any of these rows may have a gap.
-    Lockstep walk: a group of rows each take one step in turn, so that their cache misses overlap. A row rests at its
-    leaf until the group is next refilled, because moving rows about would make each step wait for the last.
     """
-    group = cython.declare(Group)
-    listed: cython.p_const_int = cython.address(lists[0]) if lists.shape[0] else cython.NULL
-    root: cython.pointer[cython.const[Node]] = cython.address(nodes[0])
-    stride: cython.Py_ssize_t = values.shape[1]
-    plain: cython.bint = (
-        not (categories or has_missing) and nodes.shape[0] <= 8 * rows.shape[0] and stride * values.shape[0] < 2**31
-    )
-    memory: cython.uchar[::1] = np.empty((nodes.shape[0] if plain else 1) * cython.sizeof(Fork), np.uint8)
-    forks = cython.cast(cython.pointer[Fork], cython.address(memory[0]))
-    started: cython.Py_ssize_t = 0
+    if not rows.shape[0]:
+        return
+    # More rows at a time share the nodes better, but their values must stay in cache.
+    size: cython.Py_ssize_t = min(rows.shape[0], max((1 << 17) // values.shape[0], 4096))
+    sides: cython.ulonglong[:, ::1] = np.empty((2, size), np.uint64)
+    walkers: cython.uchar[::1] = np.empty(size * cython.sizeof(Walker), np.uint8)
+    crowds: cython.uchar[::1] = np.empty((size + 1) * cython.sizeof(Crowd), np.uint8)
+    is_listed: cython.uchar[::1] = np.zeros(MOST_MARKED + 1 if categories else 1, np.uint8)
+    walk = cython.declare(Walk)
+    walk.root, walk.lists = cython.address(nodes[0]), cython.address(lists[0]) if lists.shape[0] else cython.NULL
+    walk.values, walk.stride, walk.has_missing = cython.address(values[0, 0]), values.shape[1], has_missing
+    walk.sides[0], walk.sides[1] = cython.address(sides[0, 0]), cython.address(sides[1, 0])
+    walk.is_listed, walk.leaves = cython.address(is_listed[0]), cython.address(leaves[0])
+    walk.walkers = cython.cast(cython.pointer[Walker], cython.address(walkers[0]))
+    first: cython.Py_ssize_t = 0
     i: cython.Py_ssize_t
     with cython.nogil:
-        for i in range(nodes.shape[0] if plain else 0):
-            forks[i] = Fork(root[i].threshold, root[i].feature * stride, root[i].no - i - 1)
-            forks[i].skip |= -cython.cast(cython.int, root[i].kind == LEAF)
-        group.size = 0
-        while group.size or started < rows.shape[0]:
-            while group.size < 64 and started < rows.shape[0]:
-                group.at[group.size], group.places[group.size] = 0, started
-                group.cells[group.size] = cython.address(values[0, rows[started]])
-                if values.shape[0] <= 64 and started & 7 == 0:
-                    for i in range(values.shape[0]):
-                        prefetch(cython.address(values[i, min(rows[started] + 16, values.shape[1] - 1)]))
-                group.size, started = group.size + 1, started + 1
-            if plain:
-                _advance_plainly(cython.address(group), forks)
-            elif categories:
-                _advance(cython.address(group), root, listed, stride, True)
+        while first < rows.shape[0]:
+            size = min(size, rows.shape[0] - first)
+            for i in range(size):
+                walk.sides[0][i] = cython.cast(Key, first + i) << 32 | rows[first + i]
+            _part_crowds(cython.address(walk), cython.cast(cython.pointer[Crowd], cython.address(crowds[0])), size)
+            if categories:
+                _walk_in_lockstep(cython.address(walk), True, True)
+            elif has_missing:
+                _walk_in_lockstep(cython.address(walk), False, True)
             else:
-                _advance(cython.address(group), root, listed, stride, False)
-            _let_arrivals_go(cython.address(group), cython.address(leaves[0]))
-        for i in range(rows.shape[0]):
-            leaves[i] = nodes[leaves[i]].no
+                _walk_in_lockstep(cython.address(walk), False, False)
+            first += size
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _advance(
-    group: cython.pointer[Group],
-    root: cython.pointer[cython.const[Node]],
-    lists: cython.p_const_int,
-    stride: cython.Py_ssize_t,
-    categories: cython.bint,
-) -> cython.void:
-    """Called with `categories` constant, so that each case compiles to a loop of its own."""
+def _part_crowds(walk: cython.pointer[Walk], waiting: cython.pointer[Crowd], count: cython.int) -> cython.void:
+    """Crowds: all the rows at a node answer its question together, until they reach a leaf or too few are left."""
+    height: cython.Py_ssize_t = 1
+    crowd: Crowd
     node: cython.pointer[cython.const[Node]]
-    yes: cython.int
+    keys: cython.pointer[Key]
+    middle: cython.int
     i: cython.Py_ssize_t
-    _step: cython.int
-    for _step in range(4):
-        for i in range(group.size):
-            node = root + group.at[i]
-            yes = _answers_yes(node, lists, group.cells[i][node.feature * stride], categories)
-            group.at[i] += (((node.no - group.at[i]) & (yes - 1)) + yes) & -cython.cast(cython.int, node.kind != LEAF)
-            prefetch(root + group.at[i])
-    for i in range(group.size):
-        group.walking[i] = root[group.at[i]].kind != LEAF
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _advance_plainly(group: cython.pointer[Group], forks: cython.pointer[Fork]) -> cython.void:
-    """Plain walk: many rows with no gaps or categories repay a copy of the tree that halves the work of a step."""
-    fork: cython.pointer[Fork]
-    i: cython.Py_ssize_t
-    _step: cython.int
-    for _step in range(6):
-        for i in range(group.size):
-            fork = forks + group.at[i]
-            group.at[i] += 1 + (
-                fork.skip & (cython.cast(cython.int, group.cells[i][fork.offset] <= fork.threshold) - 1)
-            )
-    for i in range(group.size):
-        group.walking[i] = forks[group.at[i]].skip >= 0
+    waiting[0], walk.walker_count = Crowd(0, 0, count, 0), 0
+    while height:
+        height -= 1
+        crowd = waiting[height]
+        node, keys, count = walk.root + crowd.node, walk.sides[crowd.side] + crowd.start, crowd.end - crowd.start
+        if node.kind == LEAF:
+            for i in range(count):
+                walk.leaves[keys[i] >> 32] = node.no
+        elif count < LEAST_CROWD:
+            for i in range(count):
+                walk.walkers[walk.walker_count + i] = Walker(
+                    crowd.node, keys[i] >> 32, walk.values + cython.cast(cython.uint, keys[i])
+                )
+            walk.walker_count += count
+        else:
+            prefetch(walk.root + node.no)
+            middle = crowd.start + _part(walk, node, keys, walk.sides[1 - crowd.side] + crowd.start, count)
+            waiting[height] = Crowd(node.no, middle, crowd.end, 1 - crowd.side)
+            height += middle < crowd.end
+            waiting[height] = Crowd(crowd.node + 1, crowd.start, middle, 1 - crowd.side)
+            height += middle > crowd.start
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _let_arrivals_go(group: cython.pointer[Group], nodes_reached: cython.p_int) -> cython.void:
-    still: cython.Py_ssize_t = 0
+def _part(
+    walk: cython.pointer[Walk],
+    node: cython.pointer[cython.const[Node]],
+    keys: cython.pointer[Key],
+    parted: cython.pointer[Key],
+    count: cython.Py_ssize_t,
+) -> cython.Py_ssize_t:
+    """Write the Yes rows from the front and the No rows from the back, and return how many are Yes.
+
+    Each row is written to both and counted on one, which is quicker than a branch.
+    """
+    column: cython.p_const_double = walk.values + node.feature * walk.stride
+    back: cython.pointer[Key] = parted + count - 1
+    own: Node = node[0]
+    yes: cython.Py_ssize_t = 0
+    key: Key
+    value: cython.double
     i: cython.Py_ssize_t
-    for i in range(group.size):
-        nodes_reached[group.places[i]] = group.at[i]
-        group.at[still], group.cells[still], group.places[still] = group.at[i], group.cells[i], group.places[i]
-        still += group.walking[i]
-    group.size = still
+    if own.kind == THRESHOLD and not (own.missing_yes and walk.has_missing):
+        for i in range(count):
+            key = parted[yes] = back[yes - i] = keys[i]
+            yes += column[cython.cast(cython.uint, key)] <= own.threshold
+    elif own.kind == MANY_CATEGORIES and _is_worth_marking(walk.lists + own.listed, count):
+        is_listed: cython.p_uchar = walk.is_listed
+        _mark(is_listed, walk.lists + own.listed, True)
+        is_listed[MOST_MARKED] = own.missing_yes
+        for i in range(count):
+            key = parted[yes] = back[yes - i] = keys[i]
+            value = column[cython.cast(cython.uint, key)]
+            value = MOST_MARKED - 1 if value > MOST_MARKED - 1 else value  # which is never marked
+            yes += is_listed[cython.cast(cython.int, value if value >= 0 else MOST_MARKED)]
+        _mark(is_listed, walk.lists + own.listed, False)
+    else:
+        for i in range(count):
+            key = parted[yes] = back[yes - i] = keys[i]
+            yes += _answers_yes(cython.address(own), walk.lists, column[cython.cast(cython.uint, key)], True, True)
+    return yes
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _is_worth_marking(entry: cython.p_const_int, rows: cython.Py_ssize_t) -> cython.bint:
+    return entry[0] < 16 * rows and entry[entry[0]] < MOST_MARKED - 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _mark(is_listed: cython.p_uchar, entry: cython.p_const_int, mark: cython.bint) -> cython.void:
+    count: cython.int = entry[0]
+    i: cython.Py_ssize_t
+    for i in range(1, count + 1):
+        is_listed[entry[i]] = mark
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _walk_in_lockstep(walk: cython.pointer[Walk], categories: cython.bint, gaps: cython.bint) -> cython.void:
+    """Lockstep walk: the other rows each take one step in turn, so that their waits for memory overlap.
+
+    It is called with constant flags, so that each case compiles to a loop of its own.
+    """
+    walkers: cython.pointer[Walker] = walk.walkers
+    root: cython.pointer[cython.const[Node]] = walk.root
+    leaves: cython.p_int = walk.leaves
+    stride: cython.Py_ssize_t = walk.stride
+    count: cython.Py_ssize_t = walk.walker_count
+    node: cython.pointer[cython.const[Node]]
+    walker: Walker
+    yes: cython.int
+    still: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    while count:
+        still = 0
+        for i in range(count):
+            walker = walkers[i]
+            node = root + walker.node
+            yes = _answers_yes(node, walk.lists, walker.cells[node.feature * stride], categories, gaps)
+            walker.node = node.no + ((walker.node + 1 - node.no) & -yes)
+            walkers[i] = walker
+        for i in range(count):
+            walker = walkers[still] = walkers[i]
+            leaves[walker.place] = root[walker.node].no
+            still += root[walker.node].kind != LEAF
+        count = still
 
 
 def add_values(
@@ -187,9 +264,14 @@ def add_shares(
     leaves: cython.const[cython.int][::1],
     totals: cython.double[:, ::1],
 ) -> None:
-    i: cython.Py_ssize_t
+    leaf: cython.Py_ssize_t
     entry: cython.Py_ssize_t
+    i: cython.Py_ssize_t
     with cython.nogil:
         for i in range(rows.shape[0]):
-            for entry in range(starts[leaves[i]], starts[leaves[i] + 1]):
-                totals[rows[i], classes[entry]] += scale * (class_weights[entry] / weights[leaves[i]])
+            leaf = leaves[i]
+            if starts[leaf + 1] - starts[leaf] == 1:  # as in most leaves of a full tree, and with no need to divide
+                totals[rows[i], classes[starts[leaf]]] += scale
+                continue
+            for entry in range(starts[leaf], starts[leaf + 1]):
+                totals[rows[i], classes[entry]] += scale * (class_weights[entry] / weights[leaf])

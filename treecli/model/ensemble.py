@@ -12,6 +12,7 @@ from treecli.arrays import Floats, Ints
 from treecli.errors import UsageError
 from treecli.kernel.criteria import CRITERIA
 from treecli.kernel.criteria.base import Criterion
+from treecli.kernel.plain_walk import MOST_COLUMNS, PlainRows
 from treecli.model.leaves import Addends
 from treecli.model.links import LINKS, Link
 from treecli.model.node_stats import NodeStats
@@ -25,9 +26,9 @@ Kind = Literal["tree", "forest", "boost", "blend"]
 KIND_NAMES: dict[Kind, str] = {"tree": "tree", "forest": "forest", "boost": "booster", "blend": "blend"}
 BOOSTED: tuple[Kind, ...] = ("boost", "blend")
 
-_STEPS_AT_A_TIME = 2_000_000  # rows times trees in one piece of work
+_STEPS_AT_A_TIME = 4_000_000  # rows times trees in one piece of work
+_ROWS_AT_A_TIME = 1 << 15
 OUTPUTS_AT_A_TIME = 1 << 23  # rows times classes: 64 MB
-_CACHED_CELLS = 1 << 18  # every tree reads a piece's values again
 
 
 class Term(NamedTuple):
@@ -180,11 +181,16 @@ def add_terms(
         rows = np.arange(part.start, part.stop, dtype=np.int32)
         bounds = np.array([part.start, part.stop], np.int32)
         has_missing = bool(np.isnan(values[:, part].min()))
+        is_plain = not has_missing and rows_of_terms is None and len(values) <= min(MOST_COLUMNS, 16 * sum(suited))
+        plain_rows = PlainRows(values, part.start, part.stop) if is_plain else None
         for index, (scale, tree) in enumerate(terms):
             if rows_of_terms is not None:
                 start, stop = rows_of_terms[index].searchsorted(bounds)
                 rows = rows_of_terms[index][start:stop]
-            tree.leaves.add_to(totals, rows, tree.find_leaves(values, rows, has_missing), scale)
+            if plain_rows and suited[index]:
+                tree.leaves.add_to(totals, rows, tree.find_plain_leaves(plain_rows), scale)
+            else:
+                tree.leaves.add_to(totals, rows, tree.find_leaves(values, rows, has_missing), scale)
 
-    in_cache = min(max(_CACHED_CELLS // len(values), 8192), 32_768)
-    run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(terms), 256), in_cache), jobs)
+    suited = [tree.suits_plain_walk(values.shape[1]) for _, tree in terms]
+    run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(terms), 256), _ROWS_AT_A_TIME), jobs)

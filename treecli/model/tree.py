@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints, Mask
-from treecli.kernel import shape, traversal
+from treecli.kernel import plain_walk, shape, traversal
 from treecli.kernel.layout import MASK_BITS, SplitKind
 from treecli.model.leaves import Leaves
 
@@ -74,6 +74,20 @@ class Tree:
         leaves = np.empty(len(rows), np.int32)
         traversal.find_leaves(self.nodes, self.lists, values, rows, self.asks_categories, has_missing, leaves)
         return leaves
+
+    def find_plain_leaves(self, rows: plain_walk.PlainRows) -> Ints:
+        """The same, more quickly, if the tree `suits_plain_walk`."""
+        leaves: Ints = rows.find_leaves(self.nodes, *self._forks)
+        return leaves
+
+    def suits_plain_walk(self, rows: int) -> bool:
+        """So many rows must repay the making of its forks."""
+        return len(self.nodes) <= min(8 * rows, plain_walk.MOST_NODES) and not self.asks_categories
+
+    @cached_property
+    def _forks(self) -> tuple[Any, Any]:
+        forks: tuple[Any, Any] = plain_walk.forks_of(self.nodes)
+        return forks
 
     def find_nodes(self, values: Floats) -> Ints:
         """The node id of each row's leaf."""
