@@ -6,7 +6,13 @@ are rare. Each code present at the node is a group of rows.
 
 import cython
 from cython.cimports.libc.math import INFINITY, NAN
-from cython.cimports.treecli.kernel.candidates import has_side_limits, take_best
+from cython.cimports.treecli.kernel.candidates import (
+    add_candidate,
+    allowed_gain,
+    has_side_limits,
+    no_candidates,
+    take_best,
+)
 from cython.cimports.treecli.kernel.criteria.base import Criterion
 from cython.cimports.treecli.kernel.ordered import list_cuts
 from cython.cimports.treecli.kernel.random_cuts import list_cuts_at
@@ -18,10 +24,12 @@ from cython.cimports.treecli.kernel.search import (
     WITHIN_PENALTY,
     Candidates,
     Column,
+    Contribution,
     Outcome,
     Search,
     Totals,
     group_mean,
+    plus,
     plus_row,
 )
 from cython.cimports.treecli.kernel.sort import sort_keys
@@ -58,14 +66,27 @@ def _find_groups(
     """Fill in the scratch's `codes`, `code_totals` and `group_codes`, and return the number of groups."""
     totals: cython.pointer[Totals] = s.scratch.code_totals
     keys: cython.pointer[Key] = s.scratch.keys
+    contributions: cython.pointer[Contribution] = s.node.contributions
+    codes: cython.p_int = s.scratch.codes
+    ranks: cython.p_const_int = column.ranks
+    rows: cython.p_const_int = column.rows
+    count: cython.Py_ssize_t = s.node.rows
     groups: cython.Py_ssize_t = 0
     code: cython.int
     i: cython.Py_ssize_t
-    for i in range(s.node.rows):
-        code = s.scratch.codes[i] = column.ranks[column.rows[i]]
-        keys[groups] = cython.cast(Key, code) << 32
-        groups += totals[code].rows == 0
-        totals[code] = plus_row(totals[code], s.node.contributions[i])
+    for i in range(count):
+        codes[i] = ranks[rows[i]]
+    if count > frequent_count:  # so it is quicker to look at every code than to list them as they come
+        for i in range(count):
+            totals[codes[i]] = plus_row(totals[codes[i]], contributions[i])
+        for code in range(frequent_count + 2):
+            s.scratch.group_codes[groups] = code
+            groups += totals[code].rows > 0
+        return groups
+    for i in range(count):
+        keys[groups] = cython.cast(Key, codes[i]) << 32
+        groups += totals[codes[i]].rows == 0
+        totals[codes[i]] = plus_row(totals[codes[i]], contributions[i])
     keys = sort_keys(keys, s.scratch.spare_keys, groups, 0, frequent_count + 1)
     for i in range(groups):
         s.scratch.group_codes[i] = keys[i] >> 32
@@ -94,8 +115,13 @@ def _search_groups(
         candidates = list_subsets(s, criterion, groups)
     else:
         ordered: Column = _order_groups(s, criterion, feature, groups)
-        if s.limits.random_thresholds:
-            candidates = _random_cut(s, criterion, cython.address(ordered))
+        last_yes: cython.int = (
+            1 + draw_below(cython.address(s.random_state), groups - 1) if s.limits.random_thresholds else 0
+        )
+        if s.node.by_residuals:
+            candidates = _cuts_of_groups(s, groups, last_yes)
+        elif last_yes:
+            candidates = _one_cut(s, criterion, cython.address(ordered), last_yes)
         else:
             list_cuts(s, criterion, cython.address(ordered), cython.address(candidates))
     best: cython.Py_ssize_t = take_best(s, cython.address(candidates), penalty)
@@ -113,8 +139,24 @@ def _search_groups(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _random_cut(s: cython.pointer[Search], criterion: Criterion, ordered: cython.pointer[Column]) -> Candidates:
-    last_yes: cython.int = 1 + draw_below(cython.address(s.random_state), ordered.distinct - 1)
+def _cuts_of_groups(s: cython.pointer[Search], groups: cython.Py_ssize_t, only: cython.int) -> Candidates:
+    """Squared error needs only the groups' totals. The cut after each place in their order, or after `only` one."""
+    cuts: Candidates = no_candidates(s, 0)
+    below: Totals = Totals(0, 0, 0)
+    place: cython.int
+    for place in range(1, only + 1 if only else groups):
+        below = plus(below, s.scratch.code_totals[s.scratch.ordered_codes[place - 1]])
+        if place >= only:
+            add_candidate(cython.address(cuts), allowed_gain(s, below, True), place, 0)
+    return cuts
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _one_cut(
+    s: cython.pointer[Search], criterion: Criterion, ordered: cython.pointer[Column], last_yes: cython.int
+) -> Candidates:
     i: cython.Py_ssize_t
     for i in range(s.node.rows):
         s.scratch.values[i] = ordered.ranks[ordered.rows[i]]
@@ -160,7 +202,8 @@ def _order_groups(
         s.scratch.keys[i] = cython.cast(Key, (group_mean(s, codes[i]) - lowest) * levels + 0.3) << 32 | codes[i]
     keys: cython.pointer[Key] = sort_keys(s.scratch.keys, s.scratch.spare_keys, groups, 0, 1 << 24)
     for i in range(groups):
-        s.scratch.code_places[cython.cast(cython.uint, keys[i])] = i + 1
+        s.scratch.ordered_codes[i] = cython.cast(cython.uint, keys[i])
+        s.scratch.code_places[s.scratch.ordered_codes[i]] = i + 1
     return Column(s.scratch.codes, s.scratch.code_places, cython.NULL, 0, groups, feature)
 
 

@@ -1,8 +1,10 @@
 """Extra trees (Geurts, Ernst and Wehenkel 2006): one threshold, drawn evenly from the range of a node's values."""
 
 import cython
+import numpy as np
 from cython.cimports.libc.float import DBL_MAX
-from cython.cimports.libc.math import INFINITY, isnan
+from cython.cimports.libc.math import INFINITY, fmin, isnan
+from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.candidates import add_cut, no_candidates, take_cut
 from cython.cimports.treecli.kernel.criteria.base import Criterion
 from cython.cimports.treecli.kernel.ordered import list_cuts
@@ -19,7 +21,9 @@ from cython.cimports.treecli.kernel.search import (
     plus,
     plus_row,
 )
+from cython.cimports.treecli.kernel.structs import unlikely
 
+FAR_BELOW = cython.declare(cython.double[2], [0.0, -np.inf])  # a look-up, since a branch would be mispredicted
 SIDES = cython.declare(cython.int[3], [0, 1, 2])  # as ranks: missing, up to the threshold, and above it
 
 
@@ -35,15 +39,19 @@ def search_at_random(
     """Like `search_ordered`. Missing values are still tried on each side, and alone."""
     own: cython.p_double = s.scratch.values
     rows: cython.p_const_int = column.rows
+    count: cython.Py_ssize_t = s.node.rows
     low: cython.double = INFINITY
     high: cython.double = -INFINITY
-    value: cython.double
-    missing: cython.Py_ssize_t = 0
+    missing: cython.bint = False
+    first: cython.double
+    second: cython.double
     i: cython.Py_ssize_t
-    for i in range(s.node.rows):
-        value = own[i] = values[rows[i]]
-        low, high = value if value < low else low, value if value > high else high  # which passes over NaN
-        missing += value != value
+    for i in range(0, count, 2):  # in pairs, so that half as many comparisons wait for the one before
+        first, second = values[rows[i]], values[rows[min(i + 1, count - 1)]]
+        own[i], own[i + 1] = first, second
+        if unlikely(first != first or second != second):
+            missing, first, second = True, fmin(first, second), fmin(first, second)
+        low, high = _least(_least(first, second), low), _greatest(_greatest(first, second), high)
     if low > high or (low == high and not missing):
         return CONSTANT
     share: cython.double = draw_share(cython.address(s.random_state))
@@ -59,13 +67,29 @@ def search_at_random(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
+def _least(value: cython.double, so_far: cython.double) -> cython.double:
+    return value if value < so_far else so_far  # which passes over a NaN value
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _greatest(value: cython.double, so_far: cython.double) -> cython.double:
+    return value if value > so_far else so_far
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
 def _last_yes(s: cython.pointer[Search], threshold: cython.double) -> cython.Py_ssize_t:
     """A row with the greatest value up to the threshold."""
     own: cython.p_double = s.scratch.values
     greatest: cython.double = -INFINITY
     i: cython.Py_ssize_t
     for i in range(s.node.rows):
-        greatest = max(greatest, own[i] if own[i] <= threshold else -INFINITY)
+        greatest = _greatest(own[i] + FAR_BELOW[own[i] > threshold], greatest)
     i = 0
     while own[i] != greatest:
         i += 1
@@ -88,13 +112,8 @@ def list_cuts_at(
         sides: Column = Column(s.scratch.sides_of_rows, cython.address(SIDES[0]), cython.NULL, 0, 2, 0)
         list_cuts(s, criterion, cython.address(sides), cython.address(cuts))
         return cuts
-    below: Totals = Totals(0, 0, 0)
+    below: Totals = _totals_below(s, threshold)
     missing: Totals = Totals(0, 0, 0)
-    row: Contribution
-    is_below: cython.int
-    for i in range(s.node.rows):  # by multiplying, since a branch would be mispredicted
-        row, is_below = s.node.contributions[i], own[i] <= threshold
-        below = plus(below, Totals(row.weight * is_below, row.amount * is_below, is_below))
     for i in range(s.node.rows if has_missing else 0):
         if isnan(own[i]):
             missing = plus_row(missing, s.node.contributions[i])
@@ -104,3 +123,22 @@ def list_cuts_at(
         present: Totals = Totals(s.node.weight - missing.weight, -missing.residual_sum, s.node.rows - missing.rows)
         add_cut(s, cython.address(cuts), present, missing, 2, True)
     return cuts
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _totals_below(s: cython.pointer[Search], threshold: cython.double) -> Totals:
+    """Rows are added to their side by index, with no branch. Four pairs of sides take turns, so that no sum waits."""
+    sides = cython.declare(Totals[8])
+    own: cython.p_double = s.scratch.values
+    contributions: cython.pointer[Contribution] = s.node.contributions
+    count: cython.Py_ssize_t = s.node.rows
+    side: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    memset(sides, 0, 8 * cython.sizeof(Totals))
+    for i in range(count):
+        side = (i & 3) * 2 + (own[i] <= threshold)
+        sides[side] = plus_row(sides[side], contributions[i])
+    return plus(plus(sides[1], sides[3]), plus(sides[5], sides[7]))

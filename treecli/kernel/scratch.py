@@ -68,6 +68,7 @@ def allocate_search(
     scratch.code_sums = cython.cast(cython.p_double, allocate(owner, codes, cython.sizeof(cython.double)))
     scratch.code_places = cython.cast(cython.p_int, allocate(owner, codes, cython.sizeof(cython.int)))
     scratch.group_codes = cython.cast(cython.p_int, allocate(owner, codes, cython.sizeof(cython.int)))
+    scratch.ordered_codes = cython.cast(cython.p_int, allocate(owner, codes, cython.sizeof(cython.int)))
     scratch.group_sides = cython.cast(cython.p_uchar, allocate(owner, codes, cython.sizeof(cython.uchar)))
     memset(scratch.node_class_weights, 0, classes * cython.sizeof(cython.double))
     memset(scratch.code_totals, 0, codes * cython.sizeof(Totals))

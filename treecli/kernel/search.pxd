@@ -119,6 +119,7 @@ cdef struct Scratch:  # means nothing between two columns
     # For each code present at the node, ascending.
     int* group_codes
     unsigned char* group_sides
+    int* ordered_codes  # the same codes, in order of their groups' targets
 
 cdef struct Search:
     Limits limits

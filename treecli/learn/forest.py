@@ -104,7 +104,7 @@ class ForestLearner(Learner):
 
         forests = grid.trials * (len(cv.folds(sample)) if by_folds else 1)
         with self.monitor.stage("Choosing the forest's settings", forests * pilot.n_trees):
-            return grid.search(self.params, loss_of)
+            return grid.search(self.params, loss_of, sample, data.rows)
 
     def _by_folds(self, data: RankedDataset) -> HeldOut:
         """One fold's forest at a time, since a forest takes more room than its outputs."""
