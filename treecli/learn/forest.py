@@ -16,7 +16,7 @@ from treecli.learn.losses import loss_for
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset
 from treecli.learn.tree_params import TreeParams
-from treecli.learn.tuning import Grid
+from treecli.learn.tuning import Grid, cross_loss
 from treecli.model.ensemble import Ensemble, add_terms
 from treecli.model.settings import DEFAULT_FOLDS
 from treecli.model.tree import Tree
@@ -25,6 +25,7 @@ from treecli.words import counted
 
 _PILOT_TREES = 40
 _PILOT_TREES_A_FOLD = 15  # as many as leave a row out of bag
+_CHECKING_TREES = 4
 _SURE_TREES = 4
 _PILOT_ROWS = 10_000
 _TREES_AT_A_TIME = 20  # bounds the memory for the lists of left-out rows
@@ -96,15 +97,23 @@ class ForestLearner(Learner):
             monitor=self.monitor,
         )
 
+        def held_out(trial: ForestLearner, rows: RankedDataset) -> HeldOut:
+            found = trial._by_folds(rows) if by_folds else trial.learn(rows, validate=True).held_out
+            assert found
+            return found
+
         def loss_of(params: TreeParams) -> float:
-            trial = replace(pilot, params=params)
-            held_out = trial._by_folds(sample) if by_folds else trial.learn(sample, validate=True).held_out
-            assert held_out
-            return held_out.loss(sample, loss_for(params.criterion.name, len(data.classes)))
+            loss = loss_for(params.criterion.name, len(data.classes))
+            return held_out(replace(pilot, params=params), sample).loss(sample, loss)
+
+        def loss_on_all_rows(params: TreeParams) -> float:
+            pair = (replace(pilot, params=params, n_trees=_CHECKING_TREES, seed=[*self.seed, at]) for at in (2, 3))
+            return cross_loss(data, *(held_out(trial, data) for trial in pair))
 
         forests = grid.trials * (len(cv.folds(sample)) if by_folds else 1)
         with self.monitor.stage("Choosing the forest's settings", forests * pilot.n_trees):
-            return grid.search(self.params, loss_of, sample, data.rows)
+            chosen = grid.search(self.params, loss_of, sample)
+            return chosen if sample is data else grid.resized(chosen, data.rows / sample.rows, loss_on_all_rows)
 
     def _by_folds(self, data: RankedDataset) -> HeldOut:
         """One fold's forest at a time, since a forest takes more room than its outputs."""
