@@ -190,7 +190,7 @@ def fit(
         logging.disable()  # or Dask would repeat each of our errors as a traceback
     with terminal.progress() as progress:
         fitted = learn(data, reading, columns, options, deciding, test, terminal.note, progress)
-        save_model(fitted.model, path)
+        save_model(fitted.model, path, jobs)
     if json:
         terminal.print_json(summarise(fitted.model))
         return

@@ -1,4 +1,4 @@
-"""A delimited file as a source of rows: pandas parses the cells of each block."""
+"""A delimited file as a source of rows: the kernel takes out plain numbers, and pandas parses all else."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treecli.arrays import Floats, Ints, Mask
+from treecli.arrays import Floats, Ints, Mask, passing_bytes
 from treecli.io.blocks import Block, BlockReader, Joined
 from treecli.io.head import WHOLE, plain_number_columns
 from treecli.io.layout import Needs
 from treecli.io.markers import Markers
 from treecli.io.table import Cells, Request, Table, Values
 from treecli.io.table_file import Opened, TableFile
+from treecli.kernel.numbers import SKIPPED, TEXT, take_numbers
 from treecli.threads import map_in_order
 from treecli.words import Note
 
@@ -24,6 +25,7 @@ TRAINING_BLOCK_BYTES = 12 << 20
 STREAMING_BLOCK_BYTES = 1 << 21
 _CELLS_IN_CACHE = 1 << 18
 _MOST_ROWS_AT_A_TIME = 1 << 15  # one $5 makes text of so many numbers
+_Texts = dict[str, list[np.ndarray]]  # each column of text, in parts
 
 
 @dataclass
@@ -85,16 +87,69 @@ class CsvFile:
             yield Table(self.header.source, columns, parsed.lines, self._separator, forms=parsed.forms)
 
     def _parse(self, block: Block, rows: Mask, request: Request) -> _Parsed:
-        positions = self.header.positions
-        numbers = [positions[name] for name in request.numbers]
-        texts = {name: positions[name] for name in request.columns if name not in request.numbers}
+        numbers = [self.header.positions[name] for name in request.numbers]
+        texts = {name: self.header.positions[name] for name in request.columns if name not in request.numbers}
         if not numbers and not texts:
             return _Parsed(block.lines[rows], np.empty((0, rows.sum())), set(), {}, {})
+        values = passing_bytes(8 * len(numbers) * len(rows)).view(np.float64).reshape(len(numbers), len(rows))
+        clean, forms = np.ones(len(numbers), bool), dict[str, set[str]]()
+        parts = self._plain_cells(block, request, texts, values) if numbers else None
+        while parts is None:
+            parts = self._any_cells(block, request, texts, values, clean, forms)
+        kept = slice(None) if rows.all() else rows
+        values, cells = values[:, kept], {name: _distinct(np.concatenate(parts[name])[kept]) for name in texts}
+        # Leading zeros, and digits past float64, show only in the text.
+        clean &= ~block.padded[numbers]
+        if np.fmax.reduce(values, None, initial=0) >= 2**53 or np.fmin.reduce(values, None, initial=0) <= -(2**53):
+            clean &= ~(np.abs(values) >= 2**53).any(axis=1)
+        spoiled = {name for name, is_clean in zip(request.numbers, clean, strict=True) if not is_clean}
+        return _Parsed(block.lines[rows], values, spoiled, cells, forms)
+
+    def _plain_cells(self, block: Block, request: Request, texts: dict[str, int], values: Floats) -> _Texts | None:
+        """Fill in the numbers and return the texts, if every number is plain or empty."""
+        width, mark = len(self.header.names), self._head.dialect.mark
+        places, decimals = np.full(width, SKIPPED, np.int32), np.zeros(width, np.uint8)
+        places[list(texts.values())] = TEXT
+        for at, (name, decimal) in enumerate(request.numbers.items()):
+            places[self.header.positions[name]], decimals[self.header.positions[name]] = at, ord(decimal or "\0")
+        rest, row = [mark.join(["x"] * (len(texts) + 1)).encode() + b"\n"], 0
+        for piece in block.data[1:]:
+            if mark in request.numbers.values() or not (
+                taken := take_numbers(piece, ord(mark), places, decimals, values, row)
+            ):
+                return None
+            rest.append(taken[0])
+            row = taken[1]
+        chunks = (
+            list(self._chunks(rest, len(texts) + 1, Request(texts), [], list(range(len(texts))), False))
+            if texts
+            else []
+        )
+        return {
+            name: [chunk[at].to_numpy() for chunk in chunks]
+            for at, name in enumerate(sorted(texts, key=texts.__getitem__))
+        }
+
+    def _any_cells(
+        self,
+        block: Block,
+        request: Request,
+        texts: dict[str, int],
+        values: Floats,
+        clean: Mask,
+        forms: dict[str, set[str]],
+    ) -> _Texts | None:
+        """The same by pandas, noting which columns are not `clean` numbers. None if it must be tried again."""
+        positions, names = self.header.positions, list(request.numbers)
+        numbers = [positions[name] for name in names]
         # Missing markers for each column slow pandas by a quarter, so they are left out until one turns up.
-        with_markers, names, forms = self._met_markers, list(request.numbers), dict[str, set[str]]()
-        values, clean, end = np.zeros((len(numbers), len(rows))), np.ones(len(numbers), bool), 0
-        parts: dict[str, list[np.ndarray]] = {name: [] for name in texts}
-        for chunk in self._chunks(block, request, numbers, list(texts.values()), with_markers):
+        with_markers, end = self._met_markers, 0
+        parts: _Texts = {name: [] for name in texts}
+        values[:], clean[:] = 0, True
+        forms.clear()
+        for chunk in self._chunks(
+            block.data, len(self.header.names), request, numbers, list(texts.values()), with_markers
+        ):
             for name, position in texts.items():
                 parts[name].append(chunk.pop(position).to_numpy())  # type: ignore[arg-type]
             kinds = {position: dtype.kind for position, dtype in chunk.dtypes.items()}
@@ -110,31 +165,24 @@ class CsvFile:
                 column = chunk[numbers[at]]
                 if not with_markers and column.isin(_spellings(request.markers)).any():
                     self._met_markers = True
-                    return self._parse(block, rows, request)
+                    return None
                 read = _dressed_numbers(column, request.numbers[names[at]], request.markers)
                 clean[at] = read is not None
                 if read:
                     values[at, start:end] = read[0]
                     forms.setdefault(names[at], set()).update(read[1])
-        kept = slice(None) if rows.all() else rows
-        values, cells = values[:, kept], {name: _distinct(np.concatenate(parts[name])[kept]) for name in texts}
-        # Leading zeros, and digits past float64, show only in the text.
-        clean &= ~block.padded[numbers]
-        if np.fmax.reduce(values, None, initial=0) >= 2**53 or np.fmin.reduce(values, None, initial=0) <= -(2**53):
-            clean &= ~(np.abs(values) >= 2**53).any(axis=1)
-        spoiled = {name for name, is_clean in zip(request.numbers, clean, strict=True) if not is_clean}
-        return _Parsed(block.lines[rows], values, spoiled, cells, forms)
+        return parts
 
     def _chunks(
-        self, block: Block, request: Request, numbers: list[int], texts: list[int], with_markers: bool
+        self, data: list[bytes], width: int, request: Request, numbers: list[int], texts: list[int], with_markers: bool
     ) -> Iterator[pd.DataFrame]:
         """A few rows at a time, which stay in cache. pandas' `low_memory` would warn where their types differ."""
         missing = _spellings(request.markers) if with_markers else [""]
         reader = pd.read_csv(
-            Joined(block.data),
+            Joined(data),
             sep=self._head.dialect.mark,
             header=0,
-            names=range(len(self.header.names)),
+            names=range(width),
             usecols=[*numbers, *texts],
             index_col=False,
             dtype=dict.fromkeys(texts, object) or None,
@@ -143,7 +191,7 @@ class CsvFile:
             na_values=dict.fromkeys(numbers, missing) if texts and with_markers else missing,  # type: ignore[arg-type]
             skip_blank_lines=False,
             low_memory=False,
-            chunksize=min(max(_CELLS_IN_CACHE // len(self.header.names), 4096), _MOST_ROWS_AT_A_TIME),
+            chunksize=min(max(_CELLS_IN_CACHE // width, 4096), _MOST_ROWS_AT_A_TIME),
         )
         with reader:
             yield from reader

@@ -1,10 +1,9 @@
 """Growing a tree: split a node, and then each of its two children. Start reading the kernel here.
 
 A node is a range of the builder's rows. Splitting it moves its Yes rows before its No rows, so each child is a range
-too. The place where they meet is the split's position, which no other split shares, so it is stored in
-`splits[position]`. A link holds the position of a node's split, or 0 for a leaf: `links[0]` is the root's, and each
-position has two more for its children. So threads can grow different branches of one tree with no lock, and the
-tree does not depend on who grew what. `finalize` then numbers the nodes.
+too. Each split takes the next number, and is stored in `splits[number]`. A link holds the number of a node's split, or
+0 for a leaf: `links[0]` is the root's, and each number has two more for its children. So threads can grow different
+branches of one tree with no lock. `finalize` then puts the nodes in an order that does not depend on who grew what.
 
 A `Splitter` finds each split, and Python sees a `Branch` as a dict of its fields.
 """
@@ -18,7 +17,7 @@ from cython.cimports.treecli.kernel.monotone import any_value
 from cython.cimports.treecli.kernel.scratch import allocate
 from cython.cimports.treecli.kernel.search import SplitInfo
 from cython.cimports.treecli.kernel.splitter import Splitter
-from cython.cimports.treecli.kernel.structs import Branch, Sample, Split
+from cython.cimports.treecli.kernel.structs import Branch, Sample, Split, take_next
 
 NODE_OVERHEAD = cython.declare(cython.int, 16)  # what a node costs however small it is, in rows
 
@@ -33,8 +32,8 @@ class TreeBuilder:
         self.size, self._memory = np.count_nonzero(weights), []
         self.rows = cython.cast(cython.p_int, allocate(self._memory, self.size + 1, cython.sizeof(cython.int)))
         self.samples = cython.cast(cython.pointer[Sample], allocate(self._memory, self.size + 1, cython.sizeof(Sample)))
-        self.splits = cython.cast(cython.pointer[Split], allocate(self._memory, self.size, cython.sizeof(Split)))
-        self.links = np.zeros(2 * self.size, np.int32)
+        self.splits = cython.cast(cython.pointer[Split], allocate(self._memory, self.size + 1, cython.sizeof(Split)))
+        self.links = np.zeros(2 * self.size + 2, np.int32)
         kept: cython.Py_ssize_t = 0
         weight: cython.double = 0
         whole: cython.bint = True
@@ -62,6 +61,7 @@ class TreeBuilder:
         columns: cython.longlong = splitter.search.limits.max_features
         branch: cython.pointer[Branch]
         best: cython.pointer[SplitInfo] = cython.address(splitter.search.best)
+        number: cython.int
         position: cython.int
         yes: Branch
         no: Branch
@@ -69,10 +69,10 @@ class TreeBuilder:
             while 0 < height < 256 and budget > 0:  # a full stack also hands the rest back
                 branch = cython.address(stack[height - 1])
                 budget -= (branch.end - branch.start + NODE_OVERHEAD) * columns
-                position = self._split(splitter, branch)
-                if position:
-                    self.links[branch.link] = position
-                    yes, no = yes_child(branch, position, best), no_child(branch, position, best)
+                number = self._split(splitter, branch)
+                if number:
+                    self.links[branch.link], position = number, self.splits[number].position
+                    yes, no = yes_child(branch, number, position, best), no_child(branch, number, position, best)
                     branch[0] = no
                     height += no.end - no.start > 1  # one row is a leaf, with no need of a visit
                     stack[height - 1] = yes
@@ -85,14 +85,12 @@ class TreeBuilder:
 
         The node stays a leaf until its split is accepted.
         """
-        position: cython.int
+        number: cython.int
         with cython.nogil:
-            position = self._split(splitter, cython.address(branch))
-        if not position:
+            number = self._split(splitter, cython.address(branch))
+        if not number:
             return None
-        best: cython.pointer[SplitInfo] = cython.address(splitter.search.best)
-        gain = best.gain * splitter.search.node.gain_unit
-        return gain, yes_child(cython.address(branch), position, best), no_child(cython.address(branch), position, best)
+        return splitter.search.best.gain * splitter.search.node.gain_unit, *self._children(splitter, branch, number)
 
     def impose(self, splitter: Splitter, branch: Branch, is_yes: cython.const[cython.uchar][::1]) -> Any:
         """Split a branch as these marks part the dataset's rows, and return the marked child and the other.
@@ -109,22 +107,33 @@ class TreeBuilder:
             marks[i] = Sample(max(samples[i].weight, 1e-9 * self.weight), is_yes[rows[i]])
         if not splitter.find_split(cython.address(branch), rows, marks):
             raise ValueError("the column cannot part the marked rows from the others")
-        position: cython.int = branch.start + splitter.apply_split(rows, samples, self.splits + branch.start)
-        self.links[branch.link] = position
-        best: cython.pointer[SplitInfo] = cython.address(splitter.search.best)
-        yes, no = yes_child(cython.address(branch), position, best), no_child(cython.address(branch), position, best)
+        self.links[branch.link] = number = self._apply(splitter, cython.address(branch))
+        yes, no = self._children(splitter, branch, number)
         return (yes, no) if is_yes[rows[0]] else (no, yes)
 
     def accept(self, branch: Branch, no: Branch) -> None:
-        self.links[branch.link] = no.start  # the No child starts at the split's position
+        self.links[branch.link] = no.link // 2
+
+    def _children(self, splitter: Splitter, branch: Branch, number: cython.int) -> Any:
+        best: cython.pointer[SplitInfo] = cython.address(splitter.search.best)
+        own: cython.pointer[Branch] = cython.address(branch)
+        position: cython.int = self.splits[number].position
+        return yes_child(own, number, position, best), no_child(own, number, position, best)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def _split(self, splitter: Splitter, branch: cython.pointer[Branch]) -> cython.int:
-        """Find the best split, part the rows by it and store it. Returns its position, or 0 for a leaf."""
-        rows: cython.p_int = self.rows + branch.start
-        samples: cython.pointer[Sample] = self.samples + branch.start
-        if not splitter.find_split(branch, rows, samples):
+        """Find the best split, part the rows by it and store it. Returns its number, or 0 for a leaf."""
+        if not splitter.find_split(branch, self.rows + branch.start, self.samples + branch.start):
             return 0
-        return branch.start + splitter.apply_split(rows, samples, self.splits + branch.start)
+        return self._apply(splitter, branch)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _apply(self, splitter: Splitter, branch: cython.pointer[cython.const[Branch]]) -> cython.int:
+        number: cython.int = take_next(cython.address(self.split_count)) + 1
+        splitter.apply_split(self.rows + branch.start, self.samples + branch.start, self.splits + number)
+        self.splits[number].position += branch.start
+        return number

@@ -16,6 +16,7 @@ from cython.cimports.treecli.kernel.structs import (
     THRESHOLD,
     Node,
     Split,
+    prefetch,
 )
 from cython.cimports.treecli.kernel.threshold import date_threshold, number_threshold
 
@@ -33,12 +34,12 @@ def finalize(
 
     The leaves are their rows, their weights, and then what they hold.
     """
-    splits: cython.Py_ssize_t = np.count_nonzero(tree.links)
+    splits: cython.Py_ssize_t = np.count_nonzero(tree.links[: 2 * tree.split_count + 2])
     nodes = np.empty(2 * splits + 1, NODE)
     yes_ranges = np.empty((2 * splits + 1, 2), np.int32)
     bounds = np.empty(splits + 2, np.int32)
+    _set_thresholds(tree, features.kinds, features.values)
     _lay_out(tree, nodes, yes_ranges, bounds)
-    _set_thresholds(tree, nodes, yes_ranges, features.kinds, features.values)
     weights = np.empty(splits + 1)
     inner = None
     if class_count:
@@ -59,61 +60,55 @@ def finalize(
 
 def _lay_out(tree: TreeBuilder, nodes: Node[::1], yes_ranges: cython.int[:, ::1], bounds: cython.int[::1]) -> None:
     """Number the nodes. Leaf i holds the builder's rows from bounds[i] to bounds[i + 1]."""
-    waiting: cython.int[::1] = np.empty(bounds.shape[0], np.int32)  # splits whose No branch is still to come
+    # For each split whose No branch is still to come, its node and its number.
+    waiting: cython.int[:, ::1] = np.empty((bounds.shape[0], 2), np.int32)
     top: cython.Py_ssize_t = 0
     leaves: cython.int = 0
     link: cython.Py_ssize_t = 0
     start: cython.int = 0
-    position: cython.Py_ssize_t
+    number: cython.Py_ssize_t
     at: cython.Py_ssize_t
     with cython.nogil:
         for at in range(nodes.shape[0]):
-            position = tree.links[link]
-            if position:
-                nodes[at] = tree.splits[position].node
-                yes_ranges[at, 0], yes_ranges[at, 1], waiting[top] = start, position, at
+            number = tree.links[link]
+            if number:
+                nodes[at] = tree.splits[number].node
+                yes_ranges[at, 0], yes_ranges[at, 1] = start, tree.splits[number].position
+                waiting[top, 0], waiting[top, 1] = at, number
                 top += 1
-                link = yes_link(position)
+                link = yes_link(number)
                 continue
             nodes[at] = Node(NAN, 0, leaves, 0, LEAF, 0, 0)
             bounds[leaves] = start
             leaves += 1
             if top:
                 top -= 1
-                nodes[waiting[top]].no = at + 1
-                start = yes_ranges[waiting[top], 1]
-                link = no_link(start)
+                nodes[waiting[top, 0]].no = at + 1
+                start, link = yes_ranges[waiting[top, 0], 1], no_link(waiting[top, 1])
         bounds[leaves] = tree.size
 
 
 def _set_thresholds(
-    tree: TreeBuilder,
-    nodes: Node[::1],
-    yes_ranges: cython.int[:, ::1],
-    kinds: cython.const[cython.int][::1],
-    values: cython.const[cython.double][:, ::1],
+    tree: TreeBuilder, kinds: cython.const[cython.int][::1], values: cython.const[cython.double][:, ::1]
 ) -> None:
-    neighbours: cython.double[:, ::1] = np.empty((nodes.shape[0] // 2, 2))
-    owners: cython.int[::1] = np.empty(nodes.shape[0] // 2 + 1, np.int32)
     split: cython.pointer[Split]
-    node: cython.pointer[Node]
-    count: cython.Py_ssize_t = 0
-    at: cython.Py_ssize_t
+    below: cython.double
+    above: cython.double
+    number: cython.Py_ssize_t
     with cython.nogil:
-        for at in range(nodes.shape[0]):
-            owners[count] = at
-            count += nodes[at].kind == THRESHOLD
-        # Fetched in a loop of their own, so that the cache misses overlap.
-        for at in range(count):
-            split = tree.splits + yes_ranges[owners[at], 1]
-            neighbours[at, 0] = values[split.node.feature, split.below_row]
-            neighbours[at, 1] = values[split.node.feature, split.above_row]
-        for at in range(count):
-            node = cython.address(nodes[owners[at]])
-            if kinds[node.feature] == DATE:
-                node.threshold = date_threshold(neighbours[at, 0], neighbours[at, 1], node.threshold)
+        for number in range(1, tree.split_count + 1):
+            split = tree.splits + min(number + 8, tree.split_count)
+            if split.node.kind == THRESHOLD:
+                prefetch(cython.address(values[split.node.feature, split.below_row]))
+                prefetch(cython.address(values[split.node.feature, split.above_row]))
+            split = tree.splits + number
+            if split.node.kind != THRESHOLD:
+                continue
+            below, above = values[split.node.feature, split.below_row], values[split.node.feature, split.above_row]
+            if kinds[split.node.feature] == DATE:
+                split.node.threshold = date_threshold(below, above, split.node.threshold)
             else:
-                node.threshold = number_threshold(neighbours[at, 0], neighbours[at, 1], node.threshold)
+                split.node.threshold = number_threshold(below, above, split.node.threshold)
 
 
 def _send_missing_to_larger_child(

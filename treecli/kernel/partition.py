@@ -16,11 +16,11 @@ def partition(
     by_category: cython.bint,
     rows: cython.p_int,
     samples: cython.pointer[Sample],
-    splits: cython.pointer[Split],
+    split: cython.pointer[Split],
 ) -> cython.int:
     """Move the Yes rows before the No rows, stably so that gathers keep running forward.
 
-    Returns how many are Yes, which is also where in `splits` the split is stored.
+    Returns how many are Yes, and fills in the split.
     """
     ranks: cython.p_int = s.scratch.ranks
     count: cython.Py_ssize_t = s.node.rows
@@ -59,7 +59,7 @@ def partition(
         yes += key >= least_yes
     memcpy(rows + yes, no_rows, (count - yes) * cython.sizeof(cython.int))
     memcpy(samples + yes, no_samples, (count - yes) * cython.sizeof(Sample))
-    splits[yes] = Split(s.best.node, below & INT_MAX, above & INT_MAX)
+    split[0] = Split(s.best.node, yes, below & INT_MAX, above & INT_MAX)
     return yes
 
 

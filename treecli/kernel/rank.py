@@ -6,6 +6,8 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.sort import sort_keys
 from cython.cimports.treecli.kernel.structs import Key, prefetch
 
+from treecli.arrays import passing_bytes
+
 # For each row, an integer that rises with its value, and its rank; for each rank so far, the rows with up to that rank.
 Ranking = cython.struct(ordinals=cython.pointer[Key], ranks=cython.p_int, ends=cython.p_int, last=cython.int)
 
@@ -21,7 +23,7 @@ def write_ranks(
     Bins are the ranks if those fit a byte, and otherwise 255 runs of ranks with about as many rows each.
     """
     rows: cython.Py_ssize_t = values.shape[1]
-    keys: cython.ulonglong[:, ::1] = np.empty((3, rows + 1), np.uint64)
+    keys: cython.ulonglong[:, ::1] = passing_bytes(24 * (rows + 1)).view(np.uint64).reshape(3, -1)
     ends: cython.int[::1] = np.zeros(rows + 1, np.int32)
     bin_of: cython.uchar[::1] = np.zeros(rows + 1, np.uint8)
     ranking: Ranking

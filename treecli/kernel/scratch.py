@@ -3,7 +3,6 @@
 from typing import Any
 
 import cython
-import numpy as np
 from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.search import (
     BIN_STRIDE,
@@ -16,11 +15,13 @@ from cython.cimports.treecli.kernel.search import (
 )
 from cython.cimports.treecli.kernel.structs import Key, Sample
 
+from treecli.arrays import passing_bytes
+
 
 @cython.cfunc
 def allocate(owner: Any, count: cython.Py_ssize_t, size: cython.Py_ssize_t) -> cython.p_void:
     """Uninitialised memory that lives as long as `owner`."""
-    block: cython.uchar[::1] = np.empty(max(count * size, 1), np.uint8)
+    block: cython.uchar[::1] = passing_bytes(max(count * size, 1))
     owner.append(block)
     return cython.address(block[0])
 
@@ -54,7 +55,7 @@ def allocate_search(
     scratch.sides_of_rows = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
     scratch.near_cut = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
     scratch.no_rows = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
-    scratch.no_samples = cython.cast(cython.pointer[Sample], allocate(owner, rows, cython.sizeof(Sample)))
+    scratch.no_samples = cython.cast(cython.pointer[Sample], s.node.contributions)  # which are spent by then
     scratch.node_class_weights = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
     scratch.side_totals = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))
     scratch.side_terms = cython.cast(cython.p_double, allocate(owner, classes, cython.sizeof(cython.double)))

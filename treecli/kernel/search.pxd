@@ -103,7 +103,7 @@ cdef struct Scratch:  # means nothing between two columns
     int* sides_of_rows
     int* near_cut
     int* no_rows
-    Sample* no_samples
+    Sample* no_samples  # only once the search is over
     # For each class.
     double* node_class_weights  # zero between uses
     double* side_totals

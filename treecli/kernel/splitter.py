@@ -107,13 +107,13 @@ class Splitter:
     @cython.nogil
     @cython.exceptval(check=False)
     def apply_split(
-        self, rows: cython.p_int, samples: cython.pointer[Sample], splits: cython.pointer[Split]
+        self, rows: cython.p_int, samples: cython.pointer[Sample], split: cython.pointer[Split]
     ) -> cython.int:
-        """Part the rows by the split just found, and store it at `splits[n]`, where n answer Yes. Returns n."""
+        """Part the rows by the split just found, and store it in `split`. Returns how many answer Yes."""
         column: Column = self._column(self.search.best.node.feature, rows)
         by_category: cython.bint = self.kinds[column.feature] == CATEGORICAL
         s: cython.pointer[Search] = cython.address(self.search)
-        yes_rows: cython.int = partition(s, cython.address(column), by_category, rows, samples, splits)
+        yes_rows: cython.int = partition(s, cython.address(column), by_category, rows, samples, split)
         if self.has_directions:
             self.divide_range(self.directions[column.feature] * (s.best.node.kind == THRESHOLD), samples, yes_rows)
         return yes_rows
@@ -162,7 +162,7 @@ def _search_columns(splitter: Splitter, branch: cython.pointer[Branch], rows: cy
     bit: cython.ulonglong
     column: Column
     values: cython.p_const_double
-    outcome = cython.declare(Outcome)
+    outcome: Outcome = CONSTANT
     s.best.gain = s.best.best_gain = -1
     for at in range(count):
         if s.limits.shuffles_columns:  # draw without replacement, by shuffling only as far as is needed

@@ -4,11 +4,15 @@ cdef extern from *:
     """
     #if defined(__GNUC__)
     #define treecli_prefetch(address) __builtin_prefetch(address)
+    #define treecli_take_next(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
     #else
+    #include <intrin.h>
     #define treecli_prefetch(address) ((void) 0)
+    #define treecli_take_next(counter) _InterlockedExchangeAdd((long*) (counter), 1)
     #endif
     """
     void prefetch "treecli_prefetch" (const void* address) nogil
+    int take_next "treecli_take_next" (int* counter) nogil  # add 1 whatever other threads do, and return what it was
     bint unlikely(bint condition) nogil  # Cython's own hint to the compiler
 
 ctypedef unsigned long long Key  # a rank in the high 32 bits, and a position in the low
@@ -39,6 +43,7 @@ cdef struct Node:  # a tagged union, which keeps it to 24 bytes: `kind` says how
 
 cdef struct Split:  # a node while its tree grows
     Node node
+    int position  # where its Yes rows end among the builder's
     int below_row  # the training rows on either side of the threshold
     int above_row
 

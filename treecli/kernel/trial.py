@@ -77,10 +77,11 @@ class Trials:
         """One column's best split: its gain, the rows with those that answer Yes first, and how many do. Or None."""
         every: cython.int[::1] = self.splitter.columns
         self.splitter.columns = np.array([feature], np.int32)
-        position: cython.int
+        position: cython.int = 0
         with cython.nogil:
             root: Branch = self._load(rows, 1, Range(low, high))
-            position = self.builder._split(self.splitter, cython.address(root))
+            if self.splitter.find_split(cython.address(root), self.builder.rows, self.builder.samples):
+                position = self.splitter.apply_split(self.builder.rows, self.builder.samples, self.builder.splits)
         self.splitter.columns = every
         if not position:
             return None
@@ -151,10 +152,10 @@ class Trials:
         self.rows_searched += (branch.end - branch.start) * (1 if s.node.by_residuals else SWEEP_COST)
         position: cython.int = branch.start
         if branch.depth + 1 < s.limits.max_depth:  # or else the children's rows will not be looked at
-            position += self.splitter.apply_split(rows, samples, self.builder.splits + branch.start)
+            position += self.splitter.apply_split(rows, samples, self.builder.splits)
         found.gain = s.best.gain * s.node.gain_unit
         found.yes, found.no = (
-            yes_child(branch, position, cython.address(s.best)),
-            no_child(branch, position, cython.address(s.best)),
+            yes_child(branch, 0, position, cython.address(s.best)),
+            no_child(branch, 0, position, cython.address(s.best)),
         )
         return True

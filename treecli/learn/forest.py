@@ -6,8 +6,9 @@ from itertools import cycle
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints
+from treecli.arrays import Floats, Ints, hand_back_free_memory
 from treecli.data.dataset import Dataset
+from treecli.kernel.builder import TreeBuilder
 from treecli.learn.cluster import Cluster
 from treecli.learn.cross_validator import CrossValidator
 from treecli.learn.grow import grow_tree
@@ -18,14 +19,17 @@ from treecli.learn.ranked import RankedDataset
 from treecli.learn.tree_params import TreeParams
 from treecli.learn.tuning import Grid, cross_loss
 from treecli.model.ensemble import Ensemble, add_terms
+from treecli.model.file.packing import shrunk
 from treecli.model.settings import DEFAULT_FOLDS
 from treecli.model.tree import Tree
+from treecli.model.trees import Packed
 from treecli.threads import thread_count
 from treecli.words import counted
 
 _PILOT_TREES = 40
 _PILOT_TREES_A_FOLD = 15  # as many as leave a row out of bag
 _CHECKING_TREES = 4
+_MOST_UNPACKED_LEAVES = 50_000  # a larger tree waits packed, while the ranks need the room
 _SURE_TREES = 4
 _PILOT_ROWS = 10_000
 _TREES_AT_A_TIME = 20  # bounds the memory for the lists of left-out rows
@@ -44,13 +48,21 @@ class _Member:
     def draws(self, data: Dataset) -> Ints:
         return self.cv.bootstrap(data, self.row_seed)
 
-    def __call__(self, data: RankedDataset, monitor: Monitor) -> Tree:
+    def __call__(self, data: RankedDataset, monitor: Monitor) -> Tree | Packed:
         columns = None
         if self.columns_per_tree:
             shuffled = np.random.default_rng(self.column_seed).permutation(data.feature_count)
             columns = np.sort(shuffled[: self.params.max_features])
-        sample = self.cv.sampling.weighted(data, self.draws(data))
-        return grow_tree(sample, self.params, monitor, columns=columns, seed=self.column_seed)
+        # The sample's weights go as soon as the builder has its own.
+        builder = TreeBuilder(data.targets, self.cv.sampling.weighted(data, self.draws(data)).weights)
+        tree = grow_tree(data, self.params, monitor, columns=columns, seed=self.column_seed, builder=builder)
+        if tree.leaf_count <= _MOST_UNPACKED_LEAVES:
+            return tree
+        del builder
+        packed = shrunk(tree, data)
+        del tree
+        hand_back_free_memory()
+        return packed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,20 +138,19 @@ class ForestLearner(Learner):
 
     def _out_of_bag(self, ensemble: Ensemble, members: list[_Member], data: RankedDataset) -> HeldOut:
         """For each row, the mean output of the trees that did not train on it."""
-        terms = list(ensemble.terms())
         bare = data.unranked()  # so that the ranks may go before the scoring
 
         def outputs_of(part: slice) -> Floats:
             count = part.stop - part.start
             totals, counts = np.zeros((count, bare.output_count)), np.zeros(count, np.int32)
             own_values = np.ascontiguousarray(bare.values[:, part])
-            for first in range(0, len(terms), _TREES_AT_A_TIME):
-                batch, rows = slice(first, first + _TREES_AT_A_TIME), []
-                for member in members[batch]:
+            for batch in ensemble.trees.batches(most_trees=_TREES_AT_A_TIME):
+                rows = []
+                for member in members[batch.start : batch.stop]:
                     unseen = member.draws(bare)[part] == 0
                     counts += unseen
                     rows.append(np.flatnonzero(unseen).astype(np.int32))
-                add_terms(terms[batch], own_values, totals, self.jobs, rows)
+                add_terms(ensemble.terms_in(batch, self.jobs), own_values, totals, self.jobs, rows)
             totals /= np.where(counts, counts, np.nan)[:, None]
             return totals
 
@@ -151,14 +162,14 @@ class ForestLearner(Learner):
         kinds = cycle([replace(params, splitter=splitter) for splitter in splitters])
         return [_Member(next(kinds), self.cv, self.columns_per_tree, *map(int, pair)) for pair in seeds]
 
-    def _grow_on(self, cluster: Cluster, members: list[_Member], data: RankedDataset) -> list[Tree]:
+    def _grow_on(self, cluster: Cluster, members: list[_Member], data: RankedDataset) -> list[Tree | Packed]:
         trees = []
         for tree in cluster.map(members, data):
             trees.append(tree)
             self.monitor.advance(1)
         return trees
 
-    def _grow_here(self, members: list[_Member], data: RankedDataset) -> list[Tree]:
+    def _grow_here(self, members: list[_Member], data: RankedDataset) -> list[Tree | Packed]:
         from joblib import Parallel, delayed
 
         threads = Parallel(

@@ -33,9 +33,10 @@ def grow_tree(
     jobs: int | None = 1,
     columns: Ints | None = None,
     seed: int = 0,
+    builder: TreeBuilder | None = None,
 ) -> Tree:
-    """A tree on the rows of positive weight, and on all columns or just these."""
-    return finished(grow_raw(data, params, monitor, jobs, columns, seed), params)
+    """A tree on the rows of positive weight, or else a fresh `builder`'s, and on all columns or just these."""
+    return finished(grow_raw(data, params, monitor, jobs, columns, seed, builder), params)
 
 
 def grow_raw(
@@ -45,9 +46,10 @@ def grow_raw(
     jobs: int | None = 1,
     columns: Ints | None = None,
     seed: int = 0,
+    builder: TreeBuilder | None = None,
 ) -> Tree:
     """Not yet `finished`, so every node's figures are its rows' own."""
-    builder = TreeBuilder(data.targets, data.weights)
+    builder = builder or TreeBuilder(data.targets, data.weights)
     searched = np.arange(data.feature_count) if columns is None else columns
 
     def new_splitter() -> Splitter:

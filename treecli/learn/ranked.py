@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from treecli.arrays import Ints
+from treecli.arrays import Ints, hand_back_free_memory
 from treecli.data.dataset import Dataset
 from treecli.kernel.layout import COLUMN_KINDS, RankedFeatures
 from treecli.kernel.rank import write_ranks
 from treecli.threads import run_in_slices
 
 _CELLS_AT_A_TIME = 200_000
+_LARGE_TABLE = 10_000_000  # cells
 BINS_IN_CACHE = 1 << 19
 
 
@@ -41,6 +42,8 @@ def rank(data: Dataset, jobs: int | None = None) -> RankedDataset:
     """Costs nothing if the dataset is ranked already."""
     if isinstance(data, RankedDataset):
         return data
+    if data.values.size > _LARGE_TABLE:
+        hand_back_free_memory()
     ranks, bins = np.empty(data.values.shape, np.int32), np.zeros(data.values.shape, np.uint8)
     distinct = np.zeros(data.feature_count, np.int32)
 

@@ -18,7 +18,7 @@ from treecli.model.links import LINKS, Link
 from treecli.model.node_stats import NodeStats
 from treecli.model.small_trees import MOST_LEAVES, SmallTrees
 from treecli.model.tree import Tree
-from treecli.model.trees import Trees
+from treecli.model.trees import Packed, Trees
 from treecli.threads import run_in_slices
 from treecli.words import counted
 
@@ -63,7 +63,7 @@ class Ensemble:
 
     @staticmethod
     def mean_of(
-        kind: Kind, trees: Sequence[Tree], criterion: Criterion, output_count: int, hard_voting: bool = False
+        kind: Kind, trees: Sequence[Tree | Packed], criterion: Criterion, output_count: int, hard_voting: bool = False
     ) -> "Ensemble":
         return Ensemble(
             kind=kind,
@@ -129,6 +129,9 @@ class Ensemble:
         """Those that add to one of the sums."""
         return (term for term in self.terms() if term.tree.leaves.feeds(index))
 
+    def terms_in(self, batch: range, jobs: int | None) -> list[Term]:
+        return list(map(self._term, batch, self.trees.take(batch, jobs)))
+
     def _term(self, index: int, tree: Tree) -> Term:
         return Term(self.scales[index], tree.hardened if self.hard_voting else tree)
 
@@ -144,7 +147,7 @@ class Ensemble:
         if small := self._small_trees:
             small.add_to(totals, values, jobs)
         for batch in self.trees.batches(small.count if small else 0):
-            add_terms(list(map(self._term, batch, self.trees.take(batch, jobs))), values, totals, jobs)
+            add_terms(self.terms_in(batch, jobs), values, totals, jobs)
         totals /= self.divisor
         return totals
 

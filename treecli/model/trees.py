@@ -56,11 +56,11 @@ class Trees:
                 break
         return [int(index) for index in np.flatnonzero(used)]
 
-    def batches(self, start: int = 0) -> Iterator[range]:
+    def batches(self, start: int = 0, most_trees: int | None = None) -> Iterator[range]:
         """The indices from `start` on, in as few runs as keep the memory for unpacking one run small."""
         leaves = 0
         for index, count in enumerate(map(self._packed_leaves, range(start, len(self))), start):
-            if leaves and leaves + count > LEAVES_AT_A_TIME:
+            if (leaves and leaves + count > LEAVES_AT_A_TIME) or index - start == most_trees:
                 yield range(start, index)
                 start, leaves = index, 0
             leaves += count

@@ -14,13 +14,13 @@ _READERS = {1: v1.read, 2: v2.read}
 VERSION = max(_READERS)
 
 
-def write_model(model: Trained, file: BinaryIO) -> None:
-    container.write(file, VERSION, *v2.write(model))
+def write_model(model: Trained, file: BinaryIO, jobs: int | None = None) -> None:
+    container.write(file, VERSION, *v2.write(model, jobs))
 
 
-def save_model(model: Trained, path: Path) -> None:
+def save_model(model: Trained, path: Path, jobs: int | None = None) -> None:
     with written_whole(path) as file:
-        write_model(model, file)
+        write_model(model, file, jobs)
 
 
 def read_model(file: BinaryIO, name: str) -> Trained:

@@ -1,11 +1,14 @@
 """Refusing a damaged model file in one line."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
 from treecli.errors import TreecliError
+
+_MISFITS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, zlib.error)
 
 
 class Impossible(Exception):
@@ -23,6 +26,6 @@ def refusing_damage(name: str) -> Iterator[None]:
         yield
     except TreecliError:
         raise
-    except (Impossible, ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+    except (Impossible, *_MISFITS) as error:
         reason = f"impossible {error}" if isinstance(error, Impossible) else "cut short or altered"
         raise TreecliError(f"{name} is a damaged model file ({reason}). Copy or fit it again.") from None

@@ -1,25 +1,29 @@
 """Trees' named arrays in one block of little-endian bytes, from which a tree is unpacked only when it is wanted."""
 
 import io
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, NamedTuple, get_args
 
 import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from treecli.arrays import Ints
+from treecli.data.dataset import Dataset
 from treecli.data.schema import Column
 from treecli.io.dates import EARLIEST, LATEST
 from treecli.io.times import DAY
+from treecli.kernel.layout import COLUMN_KINDS
 from treecli.model.ensemble import Ensemble
 from treecli.model.file.damage import refusing_damage, require
 from treecli.model.file.tree_arrays import ArrayName, Columns, FloatArray, from_arrays, to_arrays
 from treecli.model.runs import joined, parted
 from treecli.model.tree import Tree
-from treecli.model.trees import Trees
+from treecli.model.trees import Packed, Trees
+from treecli.threads import map_in_order
 
 _Count = Annotated[int, Meta(ge=0)]
 Layout = dict[ArrayName, tuple[str, _Count, _Count]]  # each array's type, offset in bytes and length
@@ -28,18 +32,43 @@ _ITEM_SIZES = {"<u1": 1, "<u2": 2, "<u4": 4, "<f8": 8}
 _NAMES, _FLOAT_NAMES = get_args(ArrayName), get_args(FloatArray)
 _ABSENT = ("<u1", 0, 0)
 _LIMITS = {"date": (EARLIEST, LATEST), "time": (0.0, DAY)}
+_LEAST_DEFLATED = 1000
+
+
+class _Stored(NamedTuple):
+    dtype: str
+    length: int
+    content: bytes
 
 
 def pack(trees: Iterable[Tree], block: io.BytesIO) -> list[Layout]:
-    layouts: list[Layout] = []
-    for tree in trees:
-        layouts.append({})
-        for name, array in to_arrays(tree).items():
-            if len(array):
-                narrow = _narrowest(array)
-                layouts[-1][name] = f"<{narrow.dtype.str[1:]}", block.tell(), len(narrow)
-                block.write(narrow.tobytes())
-    return layouts
+    return [_written(_narrowed(tree), block) for tree in trees]
+
+
+def _narrowed(tree: Tree) -> dict[ArrayName, _Stored]:
+    arrays = {name: _narrowest(array) for name, array in to_arrays(tree).items() if len(array)}
+    return {name: _Stored(f"<{array.dtype.str[1:]}", len(array), array.tobytes()) for name, array in arrays.items()}
+
+
+def _written(arrays: dict[ArrayName, _Stored], block: io.BytesIO) -> Layout:
+    layout: Layout = {}
+    for name, array in arrays.items():
+        layout[name] = array.dtype, block.tell(), array.length
+        block.write(array.content)
+    return layout
+
+
+def _deflated(arrays: dict[ArrayName, _Stored]) -> dict[ArrayName, _Stored]:
+    """Those that are worth the time: long arrays of floats whose start repeats itself, as thresholds and means do."""
+    return {
+        name: array._replace(content=zlib.compress(array.content, 1))
+        for name, array in arrays.items()
+        if array.dtype == "<f8" and array.length >= _LEAST_DEFLATED and _repeats_itself(array.content[:16384])
+    }
+
+
+def _repeats_itself(content: bytes) -> bool:
+    return len(zlib.compress(content, 1)) < 0.7 * len(content)
 
 
 def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
@@ -50,10 +79,6 @@ def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype("<f8", copy=False)
 
 
-def packed_size(layouts: Iterable[Layout]) -> int:
-    return sum(_ITEM_SIZES[dtype] * length for layout in layouts for dtype, _, length in layout.values())
-
-
 class Run(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """A tree; or `count` boosted ones in the same arrays, which add to the sums in turn."""
 
@@ -61,18 +86,39 @@ class Run(Struct, omit_defaults=True, forbid_unknown_fields=True):
     scale: Annotated[float, Meta(gt=-1e150, lt=1e150)] = 1.0
     adds_to: _Count = 0
     count: Annotated[int, Meta(ge=1, lt=2**31)] = 1
+    deflated: dict[ArrayName, _Count] = {}  # noqa: RUF012 (msgspec copies it). The bytes of each that is a zlib stream
+
+    @property
+    def size(self) -> int:
+        plain = {name: _ITEM_SIZES[dtype] * length for name, (dtype, _, length) in self.arrays.items()}
+        return sum((plain | self.deflated).values())
 
 
-def pack_runs(ensemble: Ensemble, block: io.BytesIO) -> Iterator[Run]:
+def pack_runs(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> Iterator[Run]:
     def likeness(numbered: tuple[int, Tree]) -> object:
         at, tree = numbered
         is_boosted = ensemble.is_boosted and (tree.inner is not None or tree.leaf_count == 1)
         return (ensemble.scales[at], (at - tree.leaves.adds_to) % len(ensemble.base)) if is_boosted else at
 
-    for _, run in groupby(enumerate(ensemble.trees), likeness):
+    def packed(run: list[tuple[int, Tree]]) -> tuple[Run, dict[ArrayName, _Stored]]:
         places, trees = zip(*run, strict=True)
-        (layout,) = pack([joined(trees) if len(trees) > 1 else trees[0]], block)
-        yield Run(layout, ensemble.scales[places[0]], trees[0].leaves.adds_to, len(trees))
+        deflated = _deflated(arrays := _narrowed(joined(trees) if len(trees) > 1 else trees[0]))
+        sizes = {name: len(array.content) for name, array in deflated.items()}
+        return Run({}, ensemble.scales[places[0]], trees[0].leaves.adds_to, len(trees), sizes), arrays | deflated
+
+    runs = (list(run) for _, run in groupby(enumerate(ensemble.trees), likeness))
+    worth_threads = ensemble.trees.leaf_count > _LEAST_DEFLATED * len(ensemble.trees)
+    for run, arrays in map_in_order(packed, runs, jobs if worth_threads else 1):
+        run.arrays = _written(arrays, block)
+        yield run
+
+
+def shrunk(tree: Tree, data: Dataset) -> Packed:
+    """Packed in memory, at under a third of its size."""
+    (layout,) = pack([tree], block := io.BytesIO())
+    limits = np.tile([-np.inf, np.inf], (data.feature_count, 1))
+    columns = Columns(limits, data.kinds == COLUMN_KINDS["categorical"], data.frequent_counts, len(data.classes))
+    return _PackedTree(Run(layout), block.getvalue(), columns, "The forest")
 
 
 def packed_trees(
@@ -95,7 +141,7 @@ def packed_trees(
 @dataclass
 class _PackedTree:
     run: Run
-    block: memoryview
+    block: bytes | memoryview
     columns: Columns
     file_name: str
 
@@ -118,7 +164,14 @@ class _PackedTree:
 
     def _array(self, name: ArrayName) -> NDArray[Any]:
         dtype, offset, length = self.run.arrays.get(name, _ABSENT)
-        stored = np.frombuffer(self.block, dtype, length, offset)
+        if name in self.run.deflated:
+            # No more than the plain arrays call for, so that a small file cannot ask for vast memory.
+            most = self.run.arrays.get("classes" if name == "class_weights" else "nodes", _ABSENT)[2]
+            require(name in _FLOAT_NAMES and dtype == "<f8" and 0 < length <= min(most, len(self.block)), "array sizes")
+            content = zlib.decompressobj().decompress(self.block[offset : offset + self.run.deflated[name]], 8 * length)
+            stored = np.frombuffer(content, dtype, length)
+        else:
+            stored = np.frombuffer(self.block, dtype, length, offset)
         if name in _FLOAT_NAMES:
             return stored.astype(np.float64)
         require(dtype != "<f8", "array types")

@@ -17,7 +17,7 @@ from treecli.kernel.criteria import CRITERIA, criterion_named
 from treecli.model.decision import Decision
 from treecli.model.ensemble import BOOSTED, Ensemble, Kind
 from treecli.model.file.damage import Impossible, require
-from treecli.model.file.packing import Run, pack_runs, packed_size, packed_trees
+from treecli.model.file.packing import Run, pack_runs, packed_trees
 from treecli.model.intervals import Intervals
 from treecli.model.links import LINKS, Link
 from treecli.model.model import Trained
@@ -63,14 +63,14 @@ class _Meta(Struct, Generic[ScoresOfTask], omit_defaults=True):
     intervals: _Intervals | None = None
 
 
-def write(model: Trained) -> tuple[str, bytes]:
+def write(model: Trained, jobs: int | None = None) -> tuple[str, bytes]:
     """The file's meta and arrays."""
     block, decision = io.BytesIO(), model.decision
-    meta = _Meta(model.schema, model.report, _stored(model.ensemble, block))
+    meta = _Meta(model.schema, model.report, _stored(model.ensemble, block, jobs))
     if decision.stated:
         meta.decision = msgspec.convert(decision, _Decision, from_attributes=True)
     if intervals := model.intervals:
-        forests: dict[str, Any] = {name: _stored(getattr(intervals, name), block) for name in _INTERVAL_FORESTS}
+        forests: dict[str, Any] = {name: _stored(getattr(intervals, name), block, 1) for name in _INTERVAL_FORESTS}
         meta.intervals = _Intervals(**vars(intervals) | forests)
     document = plain(meta)
     for column, fields in zip(model.schema.features, document["schema"]["features"], strict=True):
@@ -85,7 +85,7 @@ def write(model: Trained) -> tuple[str, bytes]:
     return json.dumps(document, separators=(",", ":")), block.getvalue()  # msgspec's JSON has no infinite label
 
 
-def _stored(ensemble: Ensemble, block: io.BytesIO) -> _Ensemble:
+def _stored(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> _Ensemble:
     return _Ensemble(
         kind=ensemble.kind,
         criterion=ensemble.criterion.name,
@@ -93,14 +93,14 @@ def _stored(ensemble: Ensemble, block: io.BytesIO) -> _Ensemble:
         divisor=ensemble.divisor,
         link=ensemble.link,
         hard_voting=ensemble.hard_voting,
-        trees=list(pack_runs(ensemble, block)),
+        trees=list(pack_runs(ensemble, block, jobs)),
     )
 
 
 def read(document: Any, arrays: memoryview, name: str) -> Trained:
     meta = _checked(document)
     schema = meta.schema
-    require(packed_size(tree.arrays for one in _ensembles(meta) for tree in one.trees) == len(arrays), "array sizes")
+    require(sum(tree.size for one in _ensembles(meta) for tree in one.trees) == len(arrays), "array sizes")
 
     def opened(stored: _Ensemble, features: list[Column]) -> Ensemble:
         return Ensemble(
