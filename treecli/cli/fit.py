@@ -184,8 +184,10 @@ def fit(
 
     from treecli.analysis.summary import summarise
     from treecli.learn.fit import fit as learn
+    from treecli.memory import keep_no_large_blocks
     from treecli.model.file import save_model
 
+    keep_no_large_blocks()
     if scheduler:
         logging.disable()  # or Dask would repeat each of our errors as a traceback
     with terminal.progress() as progress:

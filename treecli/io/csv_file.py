@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treecli.arrays import Floats, Ints, Mask, passing_bytes
+from treecli.arrays import Floats, Ints, Mask
 from treecli.io.blocks import Block, BlockReader, Joined
 from treecli.io.head import WHOLE, plain_number_columns
 from treecli.io.layout import Needs
@@ -18,6 +18,7 @@ from treecli.io.markers import Markers
 from treecli.io.table import Cells, Request, Table, Values
 from treecli.io.table_file import Opened, TableFile
 from treecli.kernel.numbers import SKIPPED, TEXT, take_numbers
+from treecli.memory import passing_bytes
 from treecli.threads import map_in_order
 from treecli.words import Note
 

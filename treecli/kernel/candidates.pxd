@@ -26,6 +26,12 @@ cdef inline void add_candidate(Candidates* candidates, double gain, int rank, in
     candidates.count += 1
     candidates.top_gain = max(candidates.top_gain, gain)
 
+cdef inline void add_if_top(Candidates* candidates, double gain, int rank) noexcept nogil:
+    """For an unhindered cut. The first to tie the top gain beats all before it, so no other need be kept."""
+    candidates.items[candidates.count].gain, candidates.items[candidates.count].rank = gain, rank
+    candidates.count += gain > candidates.top_gain
+    candidates.top_gain = max(candidates.top_gain, gain)
+
 cdef inline double gain_if(bint allowed, double gain) noexcept nogil:
     """The gain, or -1. By a lookup, because a branch on tied rows would be mispredicted."""
     return min(gain, GAIN_CAPS[allowed])
@@ -98,7 +104,7 @@ cdef inline void add_plain_cuts(
     for i in range(first, count):
         below = plus_row(below, contributions[<unsigned int> keys[i]])
         gain = squared_error_gain(node_weight, below.weight, below.residual_sum)
-        add_candidate(&cuts, gain_if((keys[i] ^ keys[i + 1]) >> 32 != 0, gain), keys[i] >> 32, 0)
+        add_if_top(&cuts, gain_if((keys[i] ^ keys[i + 1]) >> 32 != 0, gain), keys[i] >> 32)
     found[0] = cuts
 
 cdef inline Py_ssize_t take_best(Search* s, Candidates* candidates, double penalty) noexcept nogil:

@@ -15,7 +15,7 @@ from cython.cimports.treecli.kernel.search import (
 )
 from cython.cimports.treecli.kernel.structs import Key, Sample
 
-from treecli.arrays import passing_bytes
+from treecli.memory import passing_bytes
 
 
 @cython.cfunc

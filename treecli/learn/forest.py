@@ -6,7 +6,7 @@ from itertools import cycle
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints, hand_back_free_memory
+from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
 from treecli.kernel.builder import TreeBuilder
 from treecli.learn.cluster import Cluster
@@ -18,6 +18,7 @@ from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset
 from treecli.learn.tree_params import TreeParams
 from treecli.learn.tuning import Grid, cross_loss
+from treecli.memory import hand_back_free_memory
 from treecli.model.ensemble import Ensemble, add_terms
 from treecli.model.file.packing import shrunk
 from treecli.model.settings import DEFAULT_FOLDS
@@ -56,13 +57,8 @@ class _Member:
         # The sample's weights go as soon as the builder has its own.
         builder = TreeBuilder(data.targets, self.cv.sampling.weighted(data, self.draws(data)).weights)
         tree = grow_tree(data, self.params, monitor, columns=columns, seed=self.column_seed, builder=builder)
-        if tree.leaf_count <= _MOST_UNPACKED_LEAVES:
-            return tree
         del builder
-        packed = shrunk(tree, data)
-        del tree
-        hand_back_free_memory()
-        return packed
+        return shrunk(tree, data) if tree.leaf_count > _MOST_UNPACKED_LEAVES else tree
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +75,7 @@ class ForestLearner(Learner):
         data = self.prepared(data)
         params = self._tuned(self.grid, data) if self.grid else self.params
         members = self._members(params)
+        hand_back_free_memory(data.values.nbytes)
         with self.monitor.stage(f"Growing {counted(self.n_trees, 'tree')}", self.n_trees):
             trees = self._grow_on(self.cluster, members, data) if self.cluster else self._grow_here(members, data)
         ensemble = Ensemble.mean_of("forest", trees, params.criterion, data.output_count, self.hard_voting)

@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from treecli.arrays import Ints, hand_back_free_memory
+from treecli.arrays import Ints
 from treecli.data.dataset import Dataset
 from treecli.kernel.layout import COLUMN_KINDS, RankedFeatures
 from treecli.kernel.rank import write_ranks
+from treecli.memory import hand_back_free_memory
 from treecli.threads import run_in_slices
 
 _CELLS_AT_A_TIME = 200_000
-_LARGE_TABLE = 10_000_000  # cells
 BINS_IN_CACHE = 1 << 19
 
 
@@ -42,8 +42,7 @@ def rank(data: Dataset, jobs: int | None = None) -> RankedDataset:
     """Costs nothing if the dataset is ranked already."""
     if isinstance(data, RankedDataset):
         return data
-    if data.values.size > _LARGE_TABLE:
-        hand_back_free_memory()
+    hand_back_free_memory(data.values.nbytes)
     ranks, bins = np.empty(data.values.shape, np.int32), np.zeros(data.values.shape, np.uint8)
     distinct = np.zeros(data.feature_count, np.int32)
 

@@ -1,6 +1,6 @@
 # Counts add and subtract with no rounding. So one pass over sorted rows can score both sides of each cut.
 
-from treecli.kernel.candidates cimport add_candidate, gain_if, has_side_limits, last_cut
+from treecli.kernel.candidates cimport add_if_top, gain_if, has_side_limits, last_cut
 from treecli.kernel.search cimport Candidates, Search
 from treecli.kernel.structs cimport Key
 
@@ -39,5 +39,5 @@ cdef inline void scan_with(
         if is_limited:
             allowed &= rows + i + 1 >= s.limits.min_samples_leaf
             allowed &= min(weight, node_weight - weight) >= s.limits.min_weight_leaf
-        add_candidate(&cuts, gain_if(allowed, gain), keys[i] >> 32, 0)
+        add_if_top(&cuts, gain_if(allowed, gain), keys[i] >> 32)
     found[0] = cuts
