@@ -1,21 +1,12 @@
 """Keeping a large fit's peak memory near what it really uses. glibc's malloc holds on to much of what is freed."""
 
-import mmap
 import sys
 from collections.abc import Callable
 
-import numpy as np
-from numpy.typing import NDArray
+from treecli.kernel.layout import LARGE_BLOCK
 
-_LARGE_BLOCK, _LARGE_TABLE = 1 << 21, 1 << 26  # bytes
+_LARGE_TABLE = 1 << 26  # bytes
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-
-
-def passing_bytes(size: int) -> NDArray[np.uint8]:
-    """Uninitialised. A large block comes straight from the system, so only its touched pages count, until it goes."""
-    if size < _LARGE_BLOCK:
-        return np.empty(size, np.uint8)
-    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
 
 
 def hand_back_free_memory(table_bytes: int) -> None:
@@ -26,8 +17,8 @@ def hand_back_free_memory(table_bytes: int) -> None:
 def keep_no_large_blocks() -> None:
     """For the whole process. Left alone, these limits rise to 32 and 64 MB for each thread."""
     if set_option := _of_glibc("mallopt"):
-        set_option(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
-        set_option(_M_TRIM_THRESHOLD, 4 * _LARGE_BLOCK)
+        set_option(_M_MMAP_THRESHOLD, LARGE_BLOCK)
+        set_option(_M_TRIM_THRESHOLD, 4 * LARGE_BLOCK)
 
 
 def _of_glibc(name: str) -> Callable[..., int] | None:

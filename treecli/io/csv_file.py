@@ -17,8 +17,8 @@ from treecli.io.layout import Needs
 from treecli.io.markers import Markers
 from treecli.io.table import Cells, Request, Table, Values
 from treecli.io.table_file import Opened, TableFile
+from treecli.kernel.layout import passing_bytes
 from treecli.kernel.numbers import SKIPPED, TEXT, take_numbers
-from treecli.memory import passing_bytes
 from treecli.threads import map_in_order
 from treecli.words import Note
 

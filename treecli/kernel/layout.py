@@ -1,5 +1,6 @@
 """The kernel's constants and arrays as Python sees them; structs.pxd is the C side."""
 
+import mmap
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ class SplitKind(IntEnum):
 
 COLUMN_KINDS = {"numeric": 0, "date": 1, "time": 1, "categorical": 2}  # a time is in microseconds too
 MASK_BITS = 32
+LARGE_BLOCK = 1 << 21  # bytes
 
 NODE = np.dtype(
     [
@@ -57,3 +59,10 @@ class RankedFeatures(NamedTuple):
     distinct: NDArray[np.int32]  # for each feature, its highest rank
     kinds: NDArray[np.signedinteger[Any]]  # from COLUMN_KINDS
     frequent_counts: NDArray[np.signedinteger[Any]]  # how many of its categories a question may name
+
+
+def passing_bytes(size: int) -> NDArray[np.uint8]:
+    """Uninitialised. A large block comes straight from the system, so only its touched pages count, until it goes."""
+    if size < LARGE_BLOCK:
+        return np.empty(size, np.uint8)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)

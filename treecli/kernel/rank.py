@@ -6,7 +6,7 @@ from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.sort import sort_keys
 from cython.cimports.treecli.kernel.structs import Key, prefetch
 
-from treecli.memory import passing_bytes
+from treecli.kernel.layout import passing_bytes
 
 # For each row, an integer that rises with its value, and its rank; for each rank so far, the rows with up to that rank.
 Ranking = cython.struct(ordinals=cython.pointer[Key], ranks=cython.p_int, ends=cython.p_int, last=cython.int)

@@ -6,6 +6,7 @@ import cython
 from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.search import (
     BIN_STRIDE,
+    MARKED_RANKS,
     MAX_SUBSET_GROUPS,
     Candidate,
     Contribution,
@@ -15,7 +16,7 @@ from cython.cimports.treecli.kernel.search import (
 )
 from cython.cimports.treecli.kernel.structs import Key, Sample
 
-from treecli.memory import passing_bytes
+from treecli.kernel.layout import passing_bytes
 
 
 @cython.cfunc
@@ -33,6 +34,7 @@ def allocate_search(
     """For nodes of up to so many rows, columns of up to so many category codes, and a criterion's room for a row."""
     scratch: cython.pointer[Scratch] = cython.address(s.scratch)
     classes: cython.Py_ssize_t = s.limits.max_classes + 1
+    ranks: cython.Py_ssize_t = MARKED_RANKS
     rows += 32  # some loops run on to a whole vector
     s.node.contributions = cython.cast(cython.pointer[Contribution], allocate(owner, rows, cython.sizeof(Contribution)))
     s.node.labels = cython.cast(cython.p_int, allocate(owner, rows, cython.sizeof(cython.int)))
@@ -71,6 +73,10 @@ def allocate_search(
     scratch.group_codes = cython.cast(cython.p_int, allocate(owner, codes, cython.sizeof(cython.int)))
     scratch.ordered_codes = cython.cast(cython.p_int, allocate(owner, codes, cython.sizeof(cython.int)))
     scratch.group_sides = cython.cast(cython.p_uchar, allocate(owner, codes, cython.sizeof(cython.uchar)))
+    scratch.rank_totals = cython.cast(cython.pointer[Totals], allocate(owner, ranks, cython.sizeof(Totals)))
+    scratch.rank_marks = cython.cast(cython.p_ulonglong, allocate(owner, MARKED_RANKS // 8, 1))
+    memset(scratch.rank_totals, 0, ranks * cython.sizeof(Totals))
+    memset(scratch.rank_marks, 0, MARKED_RANKS // 8)
     memset(scratch.node_class_weights, 0, classes * cython.sizeof(cython.double))
     memset(scratch.code_totals, 0, codes * cython.sizeof(Totals))
 

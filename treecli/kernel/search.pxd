@@ -6,6 +6,7 @@ from treecli.kernel.structs cimport Key, Node, Sample
 
 cdef enum:
     MAX_SUBSET_GROUPS = 10  # a node with no more categories than this can try every subset
+    MARKED_RANKS = 4096  # as many as 64 words have bits
     BIN_STRIDE = 272  # room for 256 bins, and for a loop to run on to a whole vector
 
 cdef enum Outcome:  # of searching one column
@@ -104,6 +105,9 @@ cdef struct Scratch:  # means nothing between two columns
     int* near_cut
     int* no_rows
     Sample* no_samples  # only once the search is over
+    # For each of the marked table's ranks; zero between uses.
+    Totals* rank_totals
+    unsigned long long* rank_marks
     # For each class.
     double* node_class_weights  # zero between uses
     double* side_totals

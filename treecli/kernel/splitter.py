@@ -10,7 +10,7 @@ import numpy as np
 from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.categories import search_categories
 from cython.cimports.treecli.kernel.criteria.base import Criterion
-from cython.cimports.treecli.kernel.few_rows import has_few_rows, search_few_rows
+from cython.cimports.treecli.kernel.few_rows import search_few_rows
 from cython.cimports.treecli.kernel.monotone import any_value, binds, divided
 from cython.cimports.treecli.kernel.ordered import search_ordered
 from cython.cimports.treecli.kernel.partition import partition
@@ -182,10 +182,7 @@ def _search_columns(splitter: Splitter, branch: cython.pointer[Branch], rows: cy
         elif s.limits.random_thresholds:
             values = cython.address(splitter.values[feature, 0])
             outcome = search_at_random(s, splitter.criterion, cython.address(column), values)
-        elif not (
-            has_few_rows(s, cython.address(column))
-            and search_few_rows(s, cython.address(column), cython.address(outcome))
-        ):
+        elif not search_few_rows(s, cython.address(column), cython.address(outcome)):
             outcome = search_ordered(s, splitter.criterion, cython.address(column))
         branch.constant |= bit if outcome == CONSTANT else 0
         searched += outcome == SEARCHED

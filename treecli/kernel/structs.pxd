@@ -5,14 +5,17 @@ cdef extern from *:
     #if defined(__GNUC__)
     #define treecli_prefetch(address) __builtin_prefetch(address)
     #define treecli_take_next(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
+    #define treecli_lowest_bit(bits) __builtin_ctzll(bits)
     #else
     #include <intrin.h>
+    static int treecli_lowest_bit(unsigned long long bits) { unsigned long at; _BitScanForward64(&at, bits); return at; }
     #define treecli_prefetch(address) ((void) 0)
     #define treecli_take_next(counter) _InterlockedExchangeAdd((long*) (counter), 1)
     #endif
     """
     void prefetch "treecli_prefetch" (const void* address) nogil
     int take_next "treecli_take_next" (int* counter) nogil  # add 1 whatever other threads do, and return what it was
+    unsigned int lowest_bit "treecli_lowest_bit" (unsigned long long bits) nogil  # its place; one must be set
     bint unlikely(bint condition) nogil  # Cython's own hint to the compiler
 
 ctypedef unsigned long long Key  # a rank in the high 32 bits, and a position in the low
