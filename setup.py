@@ -1,4 +1,4 @@
-"""Compiles the kernel. TREECLI_CHECKED=1 adds Cython's bounds checks, and C sanitizers for the raw pointers."""
+"""Compiles the kernel. TREECLI_CHECKED=1 adds Cython's bounds checks and C's sanitizers, and leaves out AVX2."""
 
 import multiprocessing
 import os
@@ -17,7 +17,7 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
-        extra_compile_args=flags + (["-O1", "-g", *sanitizers] if checked else []),
+        extra_compile_args=flags + (["-O1", "-g", "-DTREECLI_PLAIN", *sanitizers] if checked else []),
         extra_link_args=sanitizers,
     )
     for source in sorted(Path("treecli/kernel").rglob("*.py"))

@@ -8,7 +8,7 @@ from treecli.errors import TreecliError, UsageError
 if TYPE_CHECKING:
     from treecli.api import Model, fit, load
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = ["Model", "TreecliError", "UsageError", "fit", "load"]
 
 

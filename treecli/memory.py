@@ -3,9 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from treecli.kernel.layout import LARGE_BLOCK
-
-_LARGE_TABLE = 1 << 26  # bytes
+_LARGE_BLOCK, _LARGE_TABLE = 1 << 21, 1 << 26  # bytes
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -17,8 +15,8 @@ def hand_back_free_memory(table_bytes: int) -> None:
 def keep_no_large_blocks() -> None:
     """For the whole process. Left alone, these limits rise to 32 and 64 MB for each thread."""
     if set_option := _of_glibc("mallopt"):
-        set_option(_M_MMAP_THRESHOLD, LARGE_BLOCK)
-        set_option(_M_TRIM_THRESHOLD, 4 * LARGE_BLOCK)
+        set_option(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
+        set_option(_M_TRIM_THRESHOLD, 4 * _LARGE_BLOCK)
 
 
 def _of_glibc(name: str) -> Callable[..., int] | None:

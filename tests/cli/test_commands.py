@@ -149,3 +149,18 @@ def test_a_kept_cell_comes_out_as_it_went_in(program):
     write(b'note,x\r\n  007 ,"p\r\nq"\r\n "a\rb, ""c""",r\r\n')
     expected = b'note,x,prediction\n  007 ,"p\r\nq",a\n"a\rb, ""c""",r,b\n'
     assert program("predict", "model.joblib", "data.csv", "--keep-all").communicate()[0] == expected
+
+
+def test_the_first_screen_of_fits_help_has_the_examples_and_the_first_flags(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    screen = "\n".join(cli("fit --help").out.splitlines()[:24])
+    for words in (
+        "--model best",
+        "--group",
+        "--time",
+        "--target COLUMN",
+        "--max-depth N",
+        "--ignore COLUMNS",
+        "--help",
+    ):
+        assert words in screen

@@ -4,10 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracle import Oracle
-from tables import nodes_of, plain_tree
+from tables import dataset_of, nodes_of, plain_tree
 from trials import CRITERIA, answers_yes, grown, questions, random_table
 
+from treecli.kernel.criteria import criterion_named
 from treecli.learn import ranked
+from treecli.learn.grow import grow_tree
+from treecli.learn.monitor import Monitor
+from treecli.learn.tree_params import TreeParams
 
 LIMITS = [
     {},
@@ -23,7 +27,7 @@ LIMITS = [
 @pytest.mark.parametrize("limits", LIMITS, ids=str)
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_small_trees_with_ties_gaps_and_weights_are_the_oracles(criterion, limits):
-    """Covers the sorted scan, the count table, the counting sort and the stop at a perfect split."""
+    """Covers the sorted scan, the marked table, the count table, the counting sort and the stop at a perfect split."""
     for seed in range(12):
         random = np.random.default_rng(seed)
         frame = random_table(random, random.integers(6, 50), criterion, levels=random.choice([2, 5, 200]))
@@ -98,3 +102,40 @@ def test_rare_categories_are_never_listed():
     towns = ["big"] * 100 + ["other"] * 10 + [f"rare{number % 40}" for number in range(80)]
     root = nodes_of(plain_tree(pd.DataFrame({"town": towns, "y": ["a"] * 100 + ["b"] * 90})))[0]
     assert root["categories"] == ["big"]
+
+
+def whole_weights_table(seed, rows, classes, levels):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.integers(0, levels, (rows, 3)) / 7, columns=list("abc"))
+    signal = np.sin(frame.a * 40 / levels) + frame.b / levels + random.normal(0, random.choice([0.1, 1, 5]), rows)
+    shares = np.r_[0, np.sort(random.random(classes - 1) ** random.choice([1, 4])) * 0.9 + 0.05, 1]
+    frame["y"] = [f"c{at}" for at in pd.qcut(signal, shares, labels=False, duplicates="drop")]
+    return frame.assign(w=random.integers(1, random.choice([2, 4, 900]), rows))
+
+
+@pytest.mark.parametrize("limits", [{}, {"min_samples_leaf": 23}, {"min_weight_fraction_leaf": 0.0712}], ids=str)
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_class_bins_find_the_oracles_split(criterion, limits):
+    for seed, (classes, levels) in enumerate([(2, 3000), (3, 12), (5, 3000), (9, 200)]):
+        frame, deep = whole_weights_table(seed, 400, classes, levels), limits | {"max_depth": 3}
+        assert questions(grown(frame, criterion, **deep)) == Oracle(frame, criterion, **deep).grow(), seed
+
+
+@pytest.mark.parametrize("levels", [5, 240, 900, 10**6])
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_counting_whole_weights_grows_the_tree_that_sweeping_their_quarters_does(criterion, levels):
+    for seed, classes in enumerate([2, 3, 7, 20]):
+        frame, limits = whole_weights_table(seed, 5000, classes, levels), {"min_samples_leaf": 1 + 4 * (seed % 2)}
+        counted, swept = (grown(rows, criterion, **limits) for rows in (frame, frame.assign(w=frame.w / 4)))
+        assert questions(counted) == questions(swept), classes
+
+
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_a_few_rows_of_a_column_of_many_values_are_split_as_they_would_be_alone(criterion):
+    """Alone their ranks fit the marked table, and otherwise they are sorted."""
+    data = dataset_of(random_table(np.random.default_rng(3), 6000, criterion, 10**6, classes=2).drop(columns="w"))
+    params, whole = TreeParams(criterion=criterion_named(criterion)), ranked.rank(data)
+    for rows in np.arange(600).reshape(-1, 24):
+        alone, among = (grow_tree(part, params, Monitor()) for part in (ranked.rank(data.take(rows)), whole.take(rows)))
+        assert np.array_equal(alone.nodes["threshold"], among.nodes["threshold"], equal_nan=True)
+    assert whole.distinct.min() > 4096

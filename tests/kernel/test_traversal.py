@@ -4,6 +4,8 @@ import pytest
 from tables import mixed_table, nodes_of, plain_tree
 from trials import answers_yes
 
+from treecli.kernel.plain_walk import PlainRows
+
 
 def test_the_listed_questions_route_rows_as_predict_does():
     for seed in range(5):
@@ -17,19 +19,45 @@ def test_the_listed_questions_route_rows_as_predict_does():
         assert model.predict(rows).tolist() == [nodes[leaf]["prediction"] for leaf in at]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_the_plain_walk_reaches_the_leaves_that_a_step_by_step_walk_does(seed):
-    random = np.random.default_rng(seed)
-    frame = pd.DataFrame(random.integers(0, 9, (300, 4)) * 1.0, columns=list("abcy"))
+def walk(tree, values, row):
+    """One row, one step at a time."""
+    at = 0
+    while (node := tree.nodes[at])["kind"]:
+        value = values[node["feature"], row]
+        yes = node["missing_yes"] if np.isnan(value) else value <= node["threshold"]
+        at = at + 1 if yes or value in tree.listed_categories([at])[1] else node["no"]
+    return node["no"]
+
+
+@pytest.mark.parametrize("offset", [0, -4, 1e9, 1.7e15, 1e60])
+def test_the_plain_walk_tells_apart_values_that_a_float_cannot(offset):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(offset + random.integers(0, 9, (300, 3)) * max(offset * 1e-12, 1), columns=list("abc"))
+    frame["y"] = random.normal(size=300)
     frame.loc[::7, "a"] = np.nan
-    tree = plain_tree(frame, task="regression")._trained.ensemble.trees[0]
-    values = random.choice([*np.arange(0, 9, 0.5), np.inf, -np.inf], (3, 500))
+    tree = plain_tree(frame)._trained.ensemble.trees[0]
+    thresholds = tree.nodes["threshold"][~np.isnan(tree.nodes["threshold"])]
+    near = [
+        thresholds,
+        np.nextafter(thresholds, np.inf),
+        np.nextafter(thresholds, -np.inf),
+        [np.inf, -np.inf, -0.0] * 9,
+    ]
+    values = random.choice(np.concatenate(near), (3, 500))
+    for start, stop in ((0, 500), (3, 10), (17, 481)):
+        found = tree.find_plain_leaves(PlainRows(values, start, stop))
+        assert found.tolist() == [walk(tree, values, row) for row in range(start, stop)]
 
-    def walk(row, at=0):
-        while (node := tree.nodes[at])["kind"]:
-            at = at + 1 if values[node["feature"], row] <= node["threshold"] else node["no"]
-        return node["no"]
 
-    rows = np.arange(3, 500, dtype=np.int32)
-    for has_missing in (False, True):
-        assert tree.find_leaves(values, rows, has_missing).tolist() == [walk(row) for row in rows]
+@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize("shops", [1, 20, 90])
+def test_crowds_and_stragglers_reach_the_leaves_that_a_step_by_step_walk_does(shops, gaps):
+    random = np.random.default_rng(shops)
+    codes, x = random.integers(0, shops, 3000), random.normal(size=3000)
+    frame = pd.DataFrame({"x": x, "shop": [f"shop {code}" for code in codes]}).mask(random.random((3000, 2)) < 0.05)
+    frame["y"] = x + random.normal(size=shops)[codes] + random.normal(size=3000)
+    tree = plain_tree(frame, max_depth=7, features=["x", "shop"])._trained.ensemble.trees[0]
+    values = np.stack([random.normal(size=900), random.integers(0, shops + 1, 900)])
+    values[random.random(values.shape) < gaps] = np.nan
+    rows = np.flatnonzero(random.random(900) < 0.7).astype(np.int32)
+    assert tree.find_leaves(values, rows, gaps > 0).tolist() == [walk(tree, values, row) for row in rows]

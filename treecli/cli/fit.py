@@ -9,7 +9,6 @@ from treecli.cli.shared import (
     READING,
     CostRatio,
     DataFile,
-    Json,
     Positive,
     Threshold,
     option,
@@ -23,7 +22,8 @@ from treecli.model.settings import DEFAULT_FOLDS, DEFAULT_TREES
 from treecli.options import sort_options
 from treecli.words import either
 
-_COLUMNS, _SIZE, _SCORES = "Columns (repeat a flag, or separate names by commas)", "Size", "Scores"
+_COLUMNS, _SIZE, _SCORES = "Columns (repeat a flag, or separate names by commas)", "Size, besides --max-depth", "Scores"
+_GENERAL = "Any model"
 _FOREST, _BOOSTING = "Forests and boosting", "Boosting (chosen by default)"
 
 
@@ -35,22 +35,31 @@ def fit(
     ] = DEFAULT_MODEL,
     model: Annotated[
         str | None,
-        option("--model", value="KIND", help="tree (the default), forest, boost, or best: try them all and keep one."),
+        option("--model", value="KIND", help="tree (the default), forest, boost or best."),
     ] = None,
-    task: Annotated[
-        str | None, option("--task", value="TASK", help="classification or regression. Inferred by default.")
+    max_depth: Annotated[int | None, option(value="N", help="The most questions on a path. 3 is easy to read.")] = None,
+    ignore: Annotated[list[str] | None, option(value="COLUMNS", help="Leave these out, such as id,name.")] = None,
+    cv: Annotated[
+        int, option(value="K", group=_SCORES, help=f"Folds; {DEFAULT_FOLDS} by default. 0: no scores or pruning.")
+    ] = DEFAULT_FOLDS,
+    test: Annotated[str | None, option(value="FILE", group=_SCORES, help="Score on this file's rows.")] = None,
+    test_size: Annotated[
+        float | None, option(value="FRACTION", group=_SCORES, help="Hold out this share of rows to score on.")
     ] = None,
-    criterion: Annotated[str | None, option(value="NAME", help=f"{either(list(CRITERIA))}.")] = None,
-    class_weight: Annotated[
-        str | None, option(value="balanced", help="Give every class the same total weight.")
+    group: Annotated[
+        str | None,
+        option(value="COLUMN", group=_SCORES, help="Hold out whole groups, such as all rows of one customer."),
     ] = None,
-    seed: Annotated[int, option(value="N", help="For all that is random; 0 by default.")] = 0,
-    jobs: Annotated[
-        int | None, option(value="N", help="Threads; all cores by default. Never changes the model.")
+    group_duplicates: Annotated[
+        bool, option("--group-duplicates", group=_SCORES, help="Hold out rows with equal features together.")
+    ] = False,
+    time: Annotated[
+        str | None, option(value="COLUMN", group=_SCORES, help="Score only on rows later than those trained on.")
     ] = None,
-    json: Json = False,
+    positive: Positive = None,
+    threshold: Threshold = None,
+    cost_ratio: CostRatio = None,
     features: Annotated[list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="Use only these.")] = None,
-    ignore: Annotated[list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="Leave these out.")] = None,
     include: Annotated[
         list[str] | None, option(value="COLUMNS", group=_COLUMNS, help="Use these even if they look like IDs.")
     ] = None,
@@ -75,7 +84,19 @@ def fit(
             help="Also use each date's month, weekday, day and hour; on with --time.",
         ),
     ] = None,
-    max_depth: Annotated[int | None, option(value="N", group=_SIZE, help="The most questions on a path.")] = None,
+    task: Annotated[
+        str | None,
+        option("--task", value="TASK", group=_GENERAL, help="classification or regression. Inferred by default."),
+    ] = None,
+    criterion: Annotated[str | None, option(value="NAME", group=_GENERAL, help=f"{either(list(CRITERIA))}.")] = None,
+    class_weight: Annotated[
+        str | None, option(value="balanced", group=_GENERAL, help="Give every class the same total weight.")
+    ] = None,
+    seed: Annotated[int, option(value="N", group=_GENERAL, help="For all that is random; 0 by default.")] = 0,
+    jobs: Annotated[
+        int | None, option(value="N", group=_GENERAL, help="Threads; all cores by default. Never changes the model.")
+    ] = None,
+    json: Annotated[bool, option("--json", group=_GENERAL, help="Print one JSON document.")] = False,
     lookahead: Annotated[
         bool, option("--lookahead", group=_SIZE, help="Search for the best tree of that depth, up to 5. Slower.")
     ] = False,
@@ -134,26 +155,6 @@ def fit(
     l2: Annotated[
         float | None, option("--l2", value="X", group=_BOOSTING, help="Shrinks small leaves towards 0.")
     ] = None,
-    cv: Annotated[
-        int, option(value="K", group=_SCORES, help=f"Folds; {DEFAULT_FOLDS} by default. 0: no scores or pruning.")
-    ] = DEFAULT_FOLDS,
-    test: Annotated[str | None, option(value="FILE", group=_SCORES, help="Score on this file's rows.")] = None,
-    test_size: Annotated[
-        float | None, option(value="FRACTION", group=_SCORES, help="Hold out this share of rows to score on.")
-    ] = None,
-    group: Annotated[
-        str | None,
-        option(value="COLUMN", group=_SCORES, help="Hold out whole groups, such as all rows of one customer."),
-    ] = None,
-    group_duplicates: Annotated[
-        bool, option("--group-duplicates", group=_SCORES, help="Hold out rows with equal features together.")
-    ] = False,
-    time: Annotated[
-        str | None, option(value="COLUMN", group=_SCORES, help="Score only on rows later than those trained on.")
-    ] = None,
-    positive: Positive = None,
-    threshold: Threshold = None,
-    cost_ratio: CostRatio = None,
     na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This also means missing.")] = None,
     not_na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This does not mean missing.")] = None,
     case_sensitive: Annotated[bool, option("--case-sensitive", group=READING, help="Keep Red and red apart.")] = False,
@@ -164,13 +165,12 @@ def fit(
     """Train a tree, a forest or a booster, and save it.
 
     \b
-    treecli fit data.csv --target y
-    treecli fit data.csv --target y --max-depth 3
-    treecli fit data.csv --target y --max-depth 3 --lookahead
-    treecli fit data.csv --target y --model best
-    treecli fit data.csv --target y --model forest --time date
-    treecli fit data.csv --target y --group customer_id
-    treecli fit data.csv --target y --cost-ratio 9
+    treecli fit data.csv -t y                     a tree that sizes itself
+    treecli fit data.csv -t y --max-depth 3       a small tree, to read
+    treecli fit data.csv -t y --model best        the most accurate model
+    treecli fit data.csv -t y --group customer    if customers have many rows
+    treecli fit data.csv -t y --time date         for a forecast
+    treecli fit data.csv -t y --cost-ratio 9      a miss costs 9 false alarms
     """
     from treecli.data.options import ColumnOptions
     from treecli.learn.options import Options

@@ -18,7 +18,6 @@ class SplitKind(IntEnum):
 
 COLUMN_KINDS = {"numeric": 0, "date": 1, "time": 1, "categorical": 2}  # a time is in microseconds too
 MASK_BITS = 32
-LARGE_BLOCK = 1 << 21  # bytes
 
 NODE = np.dtype(
     [
@@ -63,6 +62,6 @@ class RankedFeatures(NamedTuple):
 
 def passing_bytes(size: int) -> NDArray[np.uint8]:
     """Uninitialised. A large block comes straight from the system, so only its touched pages count, until it goes."""
-    if size < LARGE_BLOCK:
+    if size < 1 << 21:
         return np.empty(size, np.uint8)
     return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)

@@ -175,3 +175,20 @@ def test_arrays_are_found_by_name_and_not_by_order():
     model = plain_tree(mixed_table(0))
     saved_bytes(model)
     assert nodes_of(treecli.load(rewrite(reverse))) == nodes_of(model)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda tree, arrays: tree["arrays"]["thresholds"].__setitem__(2, 10**12),
+        lambda tree, arrays: tree["arrays"]["thresholds"].__setitem__(2, 0),
+        lambda tree, arrays: tree["arrays"]["thresholds"].__setitem__(0, "<u4"),
+        lambda tree, arrays: tree["deflated"].update(rows=tree["arrays"]["rows"][2]),
+        lambda tree, arrays: tree["deflated"].update(thresholds=9),
+        lambda tree, arrays: arrays.__setitem__(tree["arrays"]["thresholds"][1], 0),
+    ],
+)
+def test_a_forged_deflated_array_is_refused(change):
+    forged = rewrite(lambda meta, arrays: change(meta["ensemble"]["trees"][0], arrays), FIXTURES / "v2_deflated.joblib")
+    with pytest.raises(treecli.TreecliError, match="damaged"):
+        treecli.load(forged)

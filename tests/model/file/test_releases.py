@@ -4,13 +4,24 @@ import csv
 import json
 import pickle
 import re
+from typing import get_args
 
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
-from tables import FIXTURES, use_in_every_way
+from tables import FIXTURES, nodes_of, use_in_every_way
 
 import treecli
+from treecli.data.schema import Column, Schema, Written
+from treecli.kernel.criteria import CRITERIA
+from treecli.kernel.layout import COLUMN_KINDS
+from treecli.model.ensemble import Kind
+from treecli.model.file import v2
+from treecli.model.file.packing import Run
+from treecli.model.file.tree_arrays import ArrayName
+from treecli.model.links import LINKS
+from treecli.model.report import Lookahead, Report
 
 
 def released_keys(summary, released):
@@ -122,3 +133,33 @@ def test_version_2_files_of_medians_and_counts_still_open(name):
     assert model.predict(new) == pytest.approx(pd.read_csv(new)[name].tolist())
     assert ("optimal" in model.summary()) == (model.summary()["options"]["increasing"] == ["count"])
     use_in_every_way(model, new)
+
+
+@pytest.mark.parametrize("name", ["v2_written", "v2_lookahead", "v2_log", "v2_deflated"])
+def test_version_2_files_of_awkward_columns_a_look_ahead_a_log_link_and_deflated_arrays_still_open(name):
+    model, new = treecli.load(FIXTURES / f"{name}.joblib"), FIXTURES / "v2_written.csv"
+    found = model.predict_proba(new)[:, 1] if model.classes else model.predict(new)
+    assert found == pytest.approx(pd.read_csv(new)[name].tolist())
+    use_in_every_way(model, new)
+
+
+def words_in(document):
+    """Each key that holds something, and each text."""
+    if isinstance(document, dict):
+        return {word for key, value in document.items() if value for word in (key, *words_in(value))}
+    return set().union(*map(words_in, document)) if isinstance(document, list) else {document}
+
+
+def test_the_version_2_fixtures_between_them_store_all_that_a_file_can():
+    stored = words_in([json.loads(joblib.load(path)["meta"]) for path in FIXTURES.glob("v2_*.joblib")])
+    parts = (v2._Meta, v2._Ensemble, v2._Intervals, v2._Decision, Run, Schema, Column, Written, Report, Lookahead)
+    names = [name for part in parts for name in part.__annotations__]
+    assert {*names, *get_args(ArrayName), *get_args(Kind), *LINKS, *CRITERIA, *COLUMN_KINDS} - stored == set()
+
+
+def test_long_arrays_that_repeat_themselves_are_deflated_and_come_back_whole():
+    x = np.random.default_rng(0).random(4000)
+    model = treecli.fit(pd.DataFrame({"x": x, "y": (x * 1e6 % 50).round() / 3}), "y", cv=0)
+    model.save("model.joblib")
+    assert list(json.loads(joblib.load("model.joblib")["meta"])["ensemble"]["trees"][0]["deflated"]) == ["values"]
+    assert nodes_of(treecli.load("model.joblib")) == nodes_of(model)

@@ -86,7 +86,7 @@ class Run(Struct, omit_defaults=True, forbid_unknown_fields=True):
     scale: Annotated[float, Meta(gt=-1e150, lt=1e150)] = 1.0
     adds_to: _Count = 0
     count: Annotated[int, Meta(ge=1, lt=2**31)] = 1
-    deflated: dict[ArrayName, _Count] = {}  # noqa: RUF012 (msgspec copies it). The bytes of each that is a zlib stream
+    deflated: dict[ArrayName, _Count] = {}  # the size in bytes of each that is a zlib stream
 
     @property
     def size(self) -> int:
