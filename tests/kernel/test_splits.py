@@ -52,6 +52,15 @@ def test_bins_by_row_and_parting_by_bins_find_the_oracles_split(criterion, level
     assert questions(grown(frame, criterion, max_depth=3)) == Oracle(frame, criterion, max_depth=3).grow()
 
 
+@pytest.mark.parametrize("criterion", ["entropy", "squared_error"])
+def test_gathering_a_nodes_bins_for_all_columns_changes_no_split(criterion, monkeypatch):
+    frame = random_table(np.random.default_rng(1), 3000, criterion, 10**6, categories=5)
+    frame = frame.assign(**{f"x{at}": np.random.default_rng(at).integers(0, 7**at, 3000) for at in range(1, 8)})
+    usual = grown(frame, criterion, max_depth=6)
+    monkeypatch.setattr(ranked, "BINS_IN_CACHE", 0)
+    assert grown(frame, criterion, max_depth=6) == usual
+
+
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])
 def test_crowded_bins_totalled_in_halves_find_the_oracles_split(criterion):
     for seed in range(6):

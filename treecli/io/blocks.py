@@ -59,8 +59,16 @@ class _Cursor:
                 max(SCANNED_AT_A_TIME, min(len(self.pending), MAX_RECORD_BYTES + 1 - len(self.pending)))
             )
 
+    @property
+    def last_line_end(self) -> int:
+        """Or -1. This is far quicker than scanning a very long line."""
+        newline = self.pending.rfind(b"\n")
+        return max(newline, self.pending.rfind(b"\r", newline + 1))
+
     def whole_lines(self, most: int) -> list[bytes]:
-        lines = self.pending.splitlines(keepends=True)
+        lines = self.pending[: self.last_line_end + 1].splitlines(keepends=True)
+        if lines and self.last_line_end < len(self.pending) - 1:
+            return lines[:most]
         if lines and not lines[-1].endswith(b"\n"):  # even a carriage return may have a line feed to come
             lines.pop()
         if not lines:
@@ -135,6 +143,10 @@ class BlockReader:
     def _records(self, cursor: _Cursor) -> Iterator[Records]:
         while True:
             cursor.stream.check(cursor.pending, cursor.line)
+            if cursor.pending and cursor.last_line_end < 0 and not (cursor.stream.ended or cursor.stream.paused):
+                cursor.check_length()
+                cursor.read_more()
+                continue
             records = self.head.dialect.scan(cursor.pending, cursor.line, self._width)
             if self._width == 1:
                 records = records.without_blank_end()

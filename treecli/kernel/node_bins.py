@@ -56,11 +56,16 @@ def _gather_bins(s: cython.pointer[Search], column: cython.pointer[cython.const[
     bins: cython.p_uchar = s.scratch.bins
     count: cython.Py_ssize_t = s.node.rows
     i: cython.Py_ssize_t
-    for i in range(0, count - 3, 4):
-        bins[i], bins[i + 1] = source[rows[i] * stride], source[rows[i + 1] * stride]
-        bins[i + 2], bins[i + 3] = source[rows[i + 2] * stride], source[rows[i + 3] * stride]
-    for i in range(count - 3, count):  # always three, so that there is no loop to mispredict
-        bins[i] = source[rows[i] * stride]
+    if s.node.row_bins:
+        source, stride = s.node.row_bins + column.feature, s.node.row_size
+        for i in range(count):
+            bins[i] = source[i * stride]
+    else:
+        for i in range(0, count - 3, 4):
+            bins[i], bins[i + 1] = source[rows[i] * stride], source[rows[i + 1] * stride]
+            bins[i + 2], bins[i + 3] = source[rows[i + 2] * stride], source[rows[i + 3] * stride]
+        for i in range(count - 3, count):  # always three, so that there is no loop to mispredict
+            bins[i] = source[rows[i] * stride]
     memset(bins + count, bins[0], 32)
     lowest: cython.uchar = 255
     below_present: cython.uchar = 255

@@ -58,10 +58,12 @@ cdef struct Limits:  # fixed for a tree
     bint random_thresholds
     bint whole_weights  # and so few in all that a float holds any sum of them
 
-cdef struct NodeTotals:  # fixed for a node, by its criterion's `weigh`
+cdef struct NodeTotals:  # fixed for a node, mostly by its criterion's `weigh`
     int rows
     const Sample* samples
     Contribution* contributions  # one for each row
+    const unsigned char* row_bins  # the bins of its rows in turn, for all columns; or NULL
+    Py_ssize_t row_size
     double weight
     double impurity
     double gain_unit  # one unit of gain here, in the criterion's own units
@@ -93,6 +95,7 @@ cdef struct Scratch:  # means nothing between two columns
     # For each row of the node.
     int* ranks
     unsigned char* bins
+    unsigned char* row_bins
     int* codes
     Key* keys
     Key* spare_keys

@@ -21,6 +21,7 @@ cdef class Splitter:
 
     cdef bint find_split(self, Branch* branch, const int* rows, const Sample* samples) noexcept nogil
     cdef int apply_split(self, int* rows, Sample* samples, Split* split) noexcept nogil
+    cdef void _gather_row_bins(self, const int* rows) noexcept nogil
     cdef bint weigh(self, const Branch* branch, const Sample* samples) noexcept nogil
     cdef void constrain(self, int direction) noexcept nogil
     cdef bint gains_enough(self, double gain) noexcept nogil

@@ -16,20 +16,22 @@ from cython.cimports.treecli.kernel.ordered import search_ordered
 from cython.cimports.treecli.kernel.partition import partition
 from cython.cimports.treecli.kernel.random_cuts import search_at_random
 from cython.cimports.treecli.kernel.rng import draw_below
-from cython.cimports.treecli.kernel.scratch import allocate_search, allocate_sides
+from cython.cimports.treecli.kernel.scratch import allocate, allocate_search, allocate_sides
 from cython.cimports.treecli.kernel.search import (
     CONSTANT,
     SEARCHED,
     Column,
     Limits,
+    NodeTotals,
     Outcome,
     Search,
 )
-from cython.cimports.treecli.kernel.structs import CATEGORICAL, THRESHOLD, Branch, Sample, Split
+from cython.cimports.treecli.kernel.structs import CATEGORICAL, THRESHOLD, Branch, Sample, Split, prefetch
 from cython.cimports.treecli.kernel.vectors import Vectorised
 
 from treecli.kernel.layout import RankedFeatures
 
+MAX_GATHERED_ROWS = cython.declare(cython.int, 24_576)
 MAX_SPARSE_ROWS = cython.declare(cython.int, 8192)  # about as many as can keep a line each in the cache
 
 
@@ -57,6 +59,11 @@ class Splitter:
         self.search.best.ranges = divided(any_value(), 0, 0, 0)
         self._memory, codes = [], features.frequent_counts.max() + 2
         allocate_search(cython.address(self.search), self._memory, rows, codes, criterion.room)
+        self.search.node.row_size = self.row_bins.shape[1] if self.row_bins.shape[0] else 0
+        if self.search.node.row_size and limits.max_features >= max(self.search.node.row_size // 2, 8):
+            self.search.scratch.row_bins = cython.cast(
+                cython.p_uchar, allocate(self._memory, min(rows, MAX_GATHERED_ROWS), self.search.node.row_size)
+            )
         if self.has_directions:
             allocate_sides(cython.address(self.search), self._memory, rows)
 
@@ -72,8 +79,22 @@ class Splitter:
             return False
         if not self.weigh(branch, samples):
             return False
+        self._gather_row_bins(rows)
         _search_columns(self, branch, rows)
         return self.gains_enough(s.best.gain)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _gather_row_bins(self, rows: cython.p_const_int) -> cython.void:
+        """Where most columns are tried, a node's scattered rows are fetched once for all of them."""
+        node: cython.pointer[NodeTotals] = cython.address(self.search.node)
+        gathered: cython.p_uchar = self.search.scratch.row_bins
+        i: cython.Py_ssize_t
+        node.row_bins = gathered if 256 < node.rows <= MAX_GATHERED_ROWS else cython.NULL
+        for i in range(node.rows if node.row_bins else 0):
+            prefetch(cython.address(self.row_bins[rows[min(i + 12, node.rows - 1)], 0]))
+            memcpy(gathered + i * node.row_size, cython.address(self.row_bins[rows[i], 0]), node.row_size)
 
     @cython.cfunc
     @cython.nogil
