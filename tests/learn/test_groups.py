@@ -35,7 +35,7 @@ def test_a_numeric_random_effect_has_no_skill_and_settings_do_not_chase_it():
         frame = visits(seed)
         frame["y"] = np.random.default_rng([seed, 1]).normal(size=200)[frame.who]
         tree, forest = (treecli.fit(frame, "y", group="who", **more).summary() for more in ({}, {"n_trees": 40}))
-        assert tree["leaves"] == 1 and forest["options"]["min_samples_leaf"] >= 10
+        assert (tree["leaves"], forest["options"]["min_samples_leaf"]) == (1, 10)
         assert max(tree["scores"]["cv"]["r2"], forest["scores"]["oob"]["r2"]) < 0.02
 
 

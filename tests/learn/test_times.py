@@ -45,7 +45,7 @@ def test_a_forests_settings_are_chosen_on_later_rows():
         treecli.fit(frame, "y", n_trees=2, **more).summary()["options"]["min_samples_leaf"]
         for more in ({}, {"time": "t"}, {"time": "t", "cv": 0})
     ]
-    assert leaves == [1, 30, 30]
+    assert leaves == [1, 10, 10]
 
 
 def test_the_latest_rows_are_the_test_and_equal_times_stay_together():

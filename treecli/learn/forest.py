@@ -96,6 +96,8 @@ class ForestLearner(Learner):
         """By the held-out loss of small pilot forests."""
         by_folds, cv = not self.cv.trusts_out_of_bag(data), replace(self.cv, fold_count=DEFAULT_FOLDS)
         sample = data.take(self.cv.subsample(data, _PILOT_ROWS)) if data.rows > _PILOT_ROWS else data
+        if sample is data:  # few trees favour large leaves, and only a large table has the rows to check that
+            grid = replace(grid, larger_leaves=())
         # The same seed for every pilot makes their losses comparable; the forest itself draws other rows.
         pilot = ForestLearner(
             params=self.params,
@@ -122,7 +124,7 @@ class ForestLearner(Learner):
         forests = grid.trials * (len(cv.folds(sample)) if by_folds else 1)
         with self.monitor.stage("Choosing the forest's settings", forests * pilot.n_trees):
             chosen = grid.search(self.params, loss_of, sample)
-            return chosen if sample is data else grid.resized(chosen, data.rows / sample.rows, loss_on_all_rows)
+            return grid.resized(chosen, data.rows / sample.rows, loss_on_all_rows)
 
     def _by_folds(self, data: RankedDataset) -> HeldOut:
         """One fold's forest at a time, since a forest takes more room than its outputs."""
