@@ -44,7 +44,7 @@ test-lowest: install
 # Left out: tests that start Chromium, Graphviz or psql, which would inherit the sanitizer.
 test-checked: install $(VENV)/with-test $(VENV)/with-lint
 	rm -rf build/checked && mkdir -p build/checked
-	cp -R setup.py pyproject.toml README.md LICENSE treecli tests docs sample_data build/checked
+	cp -R setup.py pyproject.toml README.md CHANGELOG.md LICENSE treecli tests docs sample_data build/checked
 	cd build/checked && TREECLI_CHECKED=1 $(abspath $(BIN))/python setup.py --quiet build_ext --inplace --force
 	cd build/checked && PYTHONPATH=$$PWD ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \

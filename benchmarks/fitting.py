@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -55,20 +56,16 @@ JOBS = {
 def fit_rows(jobs: Iterable[Job], in_use: list[list[str]]) -> Iterator[list[str]]:
     for job in jobs:
         measure("prepare", "table.pickle", job.table)
-        results = {}
+        results, own = {}, []
+        for peer in job.learners[1:]:  # treecli runs before each, so that a slow spell of the machine is shared
+            own.append(measure("fit", "table.pickle", "treecli", job.settings, job.in_use))
+            results[peer] = measure("fit", "table.pickle", peer, job.settings, job.in_use)
+        results["treecli"] = ours = {figure: statistics.median(one[figure] for one in own) for figure in own[0]}
         for learner in job.learners:
-            result = results[learner] = measure("fit", "table.pickle", learner, job.settings, job.in_use)
-            seconds, is_ours = result["seconds"], learner == "treecli"
-            speed_up = ratio(
-                f"{job.title}, {learner}", seconds / results["treecli"]["seconds"], job.least.get(learner, 0)
-            )
-            figures = [
-                f"{seconds:.2f}",
-                "" if is_ours else speed_up,
-                f"{result['megabytes']:.0f}",
-                f"{result['loss']:.4g}",
-            ]
-            yield [job.title if is_ours else "", learner, *figures]
+            seconds, megabytes, loss = (results[learner][figure] for figure in ("seconds", "megabytes", "loss"))
+            speed_up = ratio(f"{job.title}, {learner}", seconds / ours["seconds"], job.least.get(learner, 0))
+            title, speed_up = (job.title, "") if learner == "treecli" else ("", speed_up)
+            yield [title, learner, f"{seconds:.2f}", speed_up, f"{megabytes:.0f}", f"{loss:.4g}"]
         if job.in_use:
             in_use.append(in_use_row(job, results))
 

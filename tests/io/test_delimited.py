@@ -12,7 +12,7 @@ import pytest
 from tables import kinds, lines, nodes_of, plain_tree, root, use_blocks_of, write, zipped
 
 import treecli
-from treecli.io import blocks, csv_file
+from treecli.io import block_cells, blocks
 from treecli.io.options import ReadOptions
 from treecli.io.table_file import TableFile
 
@@ -220,7 +220,7 @@ def test_long_runs_of_different_types_read_as_one_column_with_no_warning():
 
 @pytest.mark.parametrize("number", ["1", "1.5", ""])
 def test_a_long_run_of_true_below_numbers_is_not_read_as_1(number, monkeypatch):
-    monkeypatch.setattr(csv_file, "_CELLS_IN_CACHE", 0)
+    monkeypatch.setattr(block_cells, "_CELLS_IN_CACHE", 0)
     model = plain_tree(write(lines("x,y", [f"{number},a"] * 4096 + ["True,b"] * 4096)))
     assert (kinds(model), model.predict("data.csv").tolist()) == ({"x": "categorical"}, ["a"] * 4096 + ["b"] * 4096)
 

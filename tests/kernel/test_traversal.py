@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,6 +49,7 @@ def test_the_plain_walk_tells_apart_values_that_a_float_cannot(offset):
     for start, stop in ((0, 500), (3, 10), (17, 481)):
         found = tree.find_plain_leaves(PlainRows(values, start, stop))
         assert found.tolist() == [walk(tree, values, row) for row in range(start, stop)]
+    assert pickle.loads(pickle.dumps(tree)).leaf_count == tree.leaf_count  # as a cluster sends it, forks and all
 
 
 @pytest.mark.parametrize("gaps", [0, 0.1])

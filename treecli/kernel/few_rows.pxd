@@ -2,7 +2,9 @@
 
 from treecli.kernel.candidates cimport add_candidate, add_plain_cuts, take_cut
 from treecli.kernel.marked_table cimport list_marked_cuts
-from treecli.kernel.search cimport CONSTANT, MARKED_RANKS, SEARCHED, Candidates, Column, Outcome, Search, Totals, rank_of
+from treecli.kernel.search cimport (
+    CONSTANT, MARKED_RANKS, SEARCHED, Candidates, Column, Outcome, Search, Totals, rank_of
+)
 from treecli.kernel.sort cimport FEW_KEYS, FEW_RANKS, find_places, short_key
 from treecli.kernel.structs cimport Key
 

@@ -93,7 +93,7 @@ def _gather_ranks(s: cython.pointer[Search], column: cython.pointer[cython.const
     for i in range(count - 3, count):
         ranks[i] = source[rows[i]]
     first: cython.int = ranks[0]
-    for i in range(8):
+    for i in range(32):  # to fill whole vectors
         ranks[count + i] = first
     lowest: cython.int = INT_MAX
     below_present: cython.uint = INT_MAX - 1

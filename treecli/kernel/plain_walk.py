@@ -56,7 +56,7 @@ def forks_of(nodes: cython.const[Node][::1]) -> Any:
             forks[own, 1] = free << 12 | nodes[at].feature << 2
             places[at + 1], places[nodes[at].no] = free, free + 1
             free += 2
-    return forks, origins
+    return np.asarray(forks), np.asarray(origins)
 
 
 @cython.final

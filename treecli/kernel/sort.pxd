@@ -18,10 +18,11 @@ cdef inline void find_places(int* keys, Py_ssize_t count, int* places) noexcept 
     There must be room for eight more keys.
     """
     cdef Py_ssize_t i, j, padded = (count + 7) & ~7
-    cdef int first, second, third, fourth
+    cdef int first, second, third, fourth, smaller
     for i in range(8):
         keys[count + i] = INT_MAX
     for i in range(0, count, 4):
         first, second, third, fourth = keys[i], keys[i + 1], keys[i + 2], keys[i + 3]
         for j in range(padded):
-            places[j] = (places[j] if i else 0) + (first < keys[j]) + (second < keys[j]) + (third < keys[j]) + (fourth < keys[j])
+            smaller = (first < keys[j]) + (second < keys[j]) + (third < keys[j]) + (fourth < keys[j])
+            places[j] = smaller + (places[j] if i else 0)

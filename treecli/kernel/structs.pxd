@@ -8,7 +8,11 @@ cdef extern from *:
     #define treecli_lowest_bit(bits) __builtin_ctzll(bits)
     #else
     #include <intrin.h>
-    static int treecli_lowest_bit(unsigned long long bits) { unsigned long at; _BitScanForward64(&at, bits); return at; }
+    static int treecli_lowest_bit(unsigned long long bits) {
+        unsigned long place;
+        _BitScanForward64(&place, bits);
+        return place;
+    }
     #define treecli_prefetch(address) ((void) 0)
     #define treecli_take_next(counter) _InterlockedExchangeAdd((long*) (counter), 1)
     #endif

@@ -85,8 +85,8 @@ class Tree:
         return len(self.nodes) <= min(8 * rows, plain_walk.MOST_NODES) and not self.asks_categories
 
     @cached_property
-    def _forks(self) -> tuple[Any, Any]:
-        forks: tuple[Any, Any] = plain_walk.forks_of(self.nodes)
+    def _forks(self) -> tuple[NDArray[np.uint32], Ints]:
+        forks: tuple[NDArray[np.uint32], Ints] = plain_walk.forks_of(self.nodes)
         return forks
 
     def find_nodes(self, values: Floats) -> Ints:

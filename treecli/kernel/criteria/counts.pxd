@@ -27,7 +27,9 @@ cdef inline void scan_with(
     for i in range(s.node.class_count):
         label = s.node.classes[i]
         yes = yes_counts[label]
-        yes_terms, no_terms, weight = yes_terms + rise(0, yes), no_terms + rise(0, class_counts[label] - yes), weight + yes
+        yes_terms += rise(0, yes)
+        no_terms += rise(0, class_counts[label] - yes)
+        weight += yes
     for i in range(last_cut(s, rows, count)):
         label, added = labels[<unsigned int> keys[i]], counts[<unsigned int> keys[i]]
         yes = yes_counts[label]
