@@ -4,7 +4,6 @@ import cython
 import numpy as np
 from cython.cimports.libc.float import DBL_MAX
 from cython.cimports.libc.math import INFINITY, fmin, isnan
-from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.candidates import add_cut, no_candidates, take_cut
 from cython.cimports.treecli.kernel.criteria.base import Criterion
 from cython.cimports.treecli.kernel.ordered import list_cuts
@@ -22,8 +21,10 @@ from cython.cimports.treecli.kernel.search import (
     plus_row,
 )
 from cython.cimports.treecli.kernel.structs import unlikely
+from cython.cimports.treecli.kernel.vectors import Vectorised
 
 FAR_BELOW = cython.declare(cython.double[2], [0.0, -np.inf])  # a look-up, since a branch would be mispredicted
+LANES = cython.declare(cython.Py_ssize_t, 16)  # as in squared_error.py
 SIDES = cython.declare(cython.int[3], [0, 1, 2])  # as ranks: missing, up to the threshold, and above it
 
 
@@ -130,15 +131,41 @@ def list_cuts_at(
 @cython.nogil
 @cython.exceptval(check=False)
 def _totals_below(s: cython.pointer[Search], threshold: cython.double) -> Totals:
-    """Rows are added to their side by index, with no branch. Four pairs of sides take turns, so that no sum waits."""
-    sides = cython.declare(Totals[8])
+    """Each row is added, times 0 or 1, so that nothing branches."""
+    below = cython.declare(Totals, Totals(0, 0, 0))
     own: cython.p_double = s.scratch.values
-    contributions: cython.pointer[Contribution] = s.node.contributions
-    count: cython.Py_ssize_t = s.node.rows
-    side: cython.Py_ssize_t
+    rows: cython.pointer[Contribution] = s.node.contributions
+    in_lanes: cython.Py_ssize_t = s.node.rows & ~15 if s.node.rows >= 64 else 0
+    is_yes: cython.int
     i: cython.Py_ssize_t
-    memset(sides, 0, 8 * cython.sizeof(Totals))
-    for i in range(count):
-        side = (i & 3) * 2 + (own[i] <= threshold)
-        sides[side] = plus_row(sides[side], contributions[i])
-    return plus(plus(sides[1], sides[3]), plus(sides[5], sides[7]))
+    if in_lanes:
+        _total_in_lanes(s, threshold, in_lanes, cython.address(below))
+    for i in range(in_lanes, s.node.rows):
+        is_yes = own[i] <= threshold
+        below = plus(below, Totals(rows[i].weight * is_yes, rows[i].amount * is_yes, is_yes))
+    return below
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _total_in_lanes(
+    s: cython.pointer[Search], threshold: cython.double, count: cython.Py_ssize_t, below: cython.pointer[Totals]
+) -> Vectorised:
+    """Sixteen rows at a time, each with totals of its own."""
+    weights = cython.declare(cython.double[16], [0.0] * 16)
+    amounts = cython.declare(cython.double[16], [0.0] * 16)
+    counts = cython.declare(cython.double[16], [0.0] * 16)
+    own: cython.p_double = s.scratch.values
+    rows: cython.pointer[Contribution] = s.node.contributions
+    is_yes: cython.double
+    first: cython.Py_ssize_t
+    lane: cython.Py_ssize_t
+    for first in range(0, count, 16):
+        for lane in range(LANES & ~3):
+            is_yes = 1.0 if own[first + lane] <= threshold else 0.0
+            weights[lane] += rows[first + lane].weight * is_yes
+            amounts[lane] += rows[first + lane].amount * is_yes
+            counts[lane] += is_yes
+    for lane in range(16):
+        below[0] = plus(below[0], Totals(weights[lane], amounts[lane], cython.cast(cython.int, counts[lane])))
