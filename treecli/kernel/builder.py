@@ -18,8 +18,11 @@ from cython.cimports.treecli.kernel.scratch import allocate
 from cython.cimports.treecli.kernel.search import SplitInfo
 from cython.cimports.treecli.kernel.splitter import Splitter
 from cython.cimports.treecli.kernel.structs import Branch, Sample, Split, take_next
+from cython.cimports.treecli.kernel.twig import TWIG_COLUMNS, TWIG_ROWS, grow_twig
+from cython.cimports.treecli.kernel.vectors import Vectorised
 
 NODE_OVERHEAD = cython.declare(cython.int, 16)  # what a node costs however small it is, in rows
+MOST_TWIG_COLUMNS = TWIG_COLUMNS  # for Python, which cannot see an enum of C's
 
 
 @cython.final
@@ -63,12 +66,17 @@ class TreeBuilder:
         best: cython.pointer[SplitInfo] = cython.address(splitter.search.best)
         number: cython.int
         position: cython.int
+        unfinished = cython.declare(cython.int)
         yes: Branch
         no: Branch
         with cython.nogil:
-            while 0 < height < 256 and budget > 0:  # a full stack also hands the rest back
+            while 0 < height < 256 - TWIG_ROWS and budget > 0:  # a full stack also hands the rest back
                 branch = cython.address(stack[height - 1])
                 budget -= (branch.end - branch.start + NODE_OVERHEAD) * columns
+                if splitter.search.limits.grows_twigs and branch.end - branch.start <= TWIG_ROWS:
+                    _grow_twig(self, splitter, branch, cython.address(unfinished))
+                    height += unfinished - 1
+                    continue
                 number = self._split(splitter, branch)
                 if number:
                     self.links[branch.link], position = number, self.splits[number].position
@@ -137,3 +145,13 @@ class TreeBuilder:
         splitter.apply_split(self.rows + branch.start, self.samples + branch.start, self.splits + number)
         self.splits[number].position += branch.start
         return number
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _grow_twig(
+    tree: TreeBuilder, splitter: Splitter, branch: cython.pointer[Branch], unfinished: cython.p_int
+) -> Vectorised:
+    is_impure: cython.bint = splitter.weigh(branch, tree.samples + branch.start)
+    unfinished[0] = grow_twig(tree, splitter, branch) if is_impure else 0

@@ -56,6 +56,7 @@ cdef struct Limits:  # fixed for a tree
     bint cardinality_penalty
     bint shuffles_columns  # at each node, so that equal gains go to any of them
     bint random_thresholds
+    bint grows_twigs  # as twig.pxd describes
     bint whole_weights  # and so few in all that a float holds any sum of them
 
 cdef struct NodeTotals:  # fixed for a node, mostly by its criterion's `weigh`

@@ -25,6 +25,7 @@ class RankedDataset(Dataset):
     bins: NDArray[np.uint8]
     row_bins: NDArray[np.uint8]
     distinct: NDArray[np.int32]
+    is_plain: bool  # no category and no missing value
 
     @property
     def ranked_features(self) -> RankedFeatures:
@@ -53,7 +54,10 @@ def rank(data: Dataset, jobs: int | None = None) -> RankedDataset:
         ranks[part][categorical] = np.nan_to_num(block[categorical] + 1)
 
     run_in_slices(rank_columns, data.feature_count, max(_CELLS_AT_A_TIME // data.rows, 1), jobs)
-    return RankedDataset(**vars(data), ranks=ranks, bins=bins, row_bins=_by_row(bins), distinct=distinct)
+    is_plain = bool(bins.min(initial=1) and (data.kinds != COLUMN_KINDS["categorical"]).all())
+    return RankedDataset(
+        **vars(data), ranks=ranks, bins=bins, row_bins=_by_row(bins), distinct=distinct, is_plain=is_plain
+    )
 
 
 def _by_row(bins: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from treecli.arrays import Ints
-from treecli.kernel.builder import TreeBuilder
+from treecli.kernel.builder import MOST_TWIG_COLUMNS, TreeBuilder
 from treecli.kernel.criteria.base import Criterion
 from treecli.kernel.splitter import Splitter
 from treecli.learn.ranked import RankedDataset
@@ -34,6 +34,13 @@ class TreeParams:
         """If so, the tree depends on the order in which its nodes are split."""
         return self.fair_ties or self.splitter == "random" or self.max_features is not None
 
+    def _suits_twigs(self, columns: int) -> bool:
+        """Every cut must be tried and allowed. A twig lists those of all columns, so enough of them must be used."""
+        is_limited = self.min_samples_leaf > 1 or self.min_weight_fraction_leaf or self.min_impurity_decrease
+        if is_limited or self.monotonic_cst or (self.criterion.name, self.splitter) != ("squared_error", "best"):
+            return False
+        return columns <= min(4 * (self.max_features or columns), MOST_TWIG_COLUMNS)
+
     def splitter_for(self, data: RankedDataset, builder: TreeBuilder, columns: Ints, seed: int = 0) -> Splitter:
         limits = {  # the kernel's struct of that name
             "max_depth": min(self.max_depth or NO_LIMIT, NO_LIMIT),
@@ -46,6 +53,7 @@ class TreeParams:
             "cardinality_penalty": self.cardinality_penalty,
             "shuffles_columns": self.fair_ties or (self.max_features or NO_LIMIT) < len(columns),
             "random_thresholds": self.splitter == "random",
+            "grows_twigs": data.is_plain and self._suits_twigs(len(columns)),
             "whole_weights": builder.whole_weights,
         }
         features, directions = data.ranked_features, self.monotonic_cst
