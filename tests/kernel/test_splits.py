@@ -7,6 +7,7 @@ from oracle import Oracle
 from tables import dataset_of, nodes_of, plain_tree
 from trials import CRITERIA, answers_yes, grown, questions, random_table
 
+import treecli
 from treecli.kernel.criteria import criterion_named
 from treecli.learn import ranked
 from treecli.learn.grow import grow_tree
@@ -59,6 +60,15 @@ def test_gathering_a_nodes_bins_for_all_columns_changes_no_split(criterion, monk
     usual = grown(frame, criterion, max_depth=6)
     monkeypatch.setattr(ranked, "BINS_IN_CACHE", 0)
     assert grown(frame, criterion, max_depth=6) == usual
+
+
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_fetching_ranks_early_changes_no_forest(criterion, monkeypatch):
+    frame = random_table(np.random.default_rng(2), 600, criterion, 10**6)
+    settings = {"n_trees": 3, "max_features": 2, "min_samples_leaf": 1, "criterion": criterion, "cv": 0}
+    usual = treecli.fit(frame, "y", **settings).predict(frame)
+    monkeypatch.setattr(ranked, "BINS_IN_CACHE", 0)
+    assert list(treecli.fit(frame, "y", **settings).predict(frame)) == list(usual)
 
 
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])

@@ -26,6 +26,7 @@ from cython.cimports.treecli.kernel.search import (
     Outcome,
     Search,
 )
+from cython.cimports.treecli.kernel.sort import FEW_KEYS
 from cython.cimports.treecli.kernel.structs import CATEGORICAL, THRESHOLD, Branch, Sample, Split, prefetch
 from cython.cimports.treecli.kernel.vectors import Vectorised
 
@@ -185,6 +186,8 @@ def _search_columns(splitter: Splitter, branch: cython.pointer[Branch], rows: cy
     values: cython.p_const_double
     outcome: Outcome = CONSTANT
     s.best.gain = s.best.best_gain = -1
+    if s.node.rows <= FEW_KEYS and s.node.row_size and s.limits.shuffles_columns:
+        _prefetch_ranks(splitter, rows)
     for at in range(count):
         if s.limits.shuffles_columns:  # draw without replacement, by shuffling only as far as is needed
             drawn = at + draw_below(cython.address(s.random_state), count - at)
@@ -210,6 +213,26 @@ def _search_columns(splitter: Splitter, branch: cython.pointer[Branch], rows: cy
         # Perfect split: once both sides are pure no later column can win, which ends most small nodes early.
         if s.best.gain >= 0 and (searched >= s.limits.max_features or s.best.best_gain >= s.node.impurity):
             break
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _prefetch_ranks(splitter: Splitter, rows: cython.p_const_int) -> cython.void:
+    """Early ranks: a small node of a large table mostly waits for memory, so fetch its likely columns all at once."""
+    s: cython.pointer[Search] = cython.address(splitter.search)
+    count: cython.Py_ssize_t = splitter.columns.shape[0]
+    state = cython.declare(cython.ulonglong, s.random_state)  # a copy, so that the search makes the same draws
+    feature: cython.int
+    ranks: cython.p_const_int
+    at: cython.Py_ssize_t
+    i: cython.Py_ssize_t
+    for at in range(min(s.limits.max_features, count)):
+        feature = splitter.columns[at + draw_below(cython.address(state), count - at)]
+        ranks = cython.address(splitter.ranks[feature, 0])
+        for i in range(s.node.rows if splitter.distinct[feature] > 255 else 0):  # or else its bins are read
+            prefetch(ranks + rows[i])
 
 
 @cython.cfunc
