@@ -16,7 +16,7 @@ def keep_no_large_blocks() -> None:
     """For the whole process. Left alone, these limits rise to 32 and 64 MB for each thread."""
     if set_option := _of_glibc("mallopt"):
         set_option(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
-        set_option(_M_TRIM_THRESHOLD, 4 * _LARGE_BLOCK)
+        set_option(_M_TRIM_THRESHOLD, 8 * _LARGE_BLOCK)  # so that one tree's buffers serve the next
 
 
 def _of_glibc(name: str) -> Callable[..., int] | None:
