@@ -112,7 +112,7 @@ class Model:
 
         model = self._trained
         with open_rows(data, model.schema, model.used_features, reading, _log_note) as rows:
-            yield from (values for _, values in rows.blocks())
+            yield from (values for _, values in rows.blocks(only_walked=True))
             if not own_cv:  # which predicts later rows on purpose
                 rows.note_later_rows(_log_note)
 

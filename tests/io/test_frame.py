@@ -9,6 +9,7 @@ from tables import PENGUINS, nodes_of, plain_tree, write
 
 import treecli
 from treecli.io.frame import Frame
+from treecli.io.options import ReadOptions
 from treecli.io.table import Request
 
 
@@ -87,3 +88,19 @@ def test_a_frame_over_unaligned_memory_gives_the_same_model():
     assert not unaligned["a"].to_numpy().flags.aligned
     assert next(Frame(unaligned).blocks(Request(["a", "b"], {"a": ".", "b": "."}))).columns["a"].flags.aligned
     assert nodes_of(plain_tree(unaligned)) == nodes_of(plain_tree(clean))
+
+
+@pytest.mark.parametrize("unused", ["a", "c", "e", "ace"])
+@pytest.mark.parametrize("settings", [{"max_depth": 3}, {"n_trees": 3, "learning_rate": 0.5}])
+def test_a_long_frame_is_predicted_in_place_whatever_its_unused_columns_hold(unused, settings):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 5)), columns=list("abcde")).copy()
+    used = rows.drop(columns=list(unused))
+    training = rows.assign(**dict.fromkeys(unused, 0.0), y=used.sum(axis=1))
+    training.loc[0, list(unused)] = 1e-9  # so that they are features, though no split is worth making
+    model = treecli.fit(training, "y", cv=0, min_samples_leaf=50, **settings)
+    assert model.features == list("abcde")
+    rows.loc[::2, list(unused)] = np.nan
+    rows.loc[::3, list(unused)] = np.inf
+    (values,) = model._blocks(rows, ReadOptions())
+    assert np.shares_memory(values, rows["b"].to_numpy())
+    assert list(model.predict(rows)) == list(model.predict(used)) == list(model.predict_frame(rows)["prediction"])

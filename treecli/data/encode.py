@@ -1,6 +1,6 @@
 """A table to arrays, by what a schema has already decided."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -113,15 +113,22 @@ def as_dataset(
     )
 
 
-def stacked(columns: list[Floats]) -> Floats:
-    """The columns as one matrix, with no copy if they already are its neighbouring rows."""
-    whole = columns[0].base
+def stacked(columns: list[Floats], unread: Container[int] = ()) -> Floats:
+    """The columns as one matrix, with no copy if they already are its neighbouring rows.
+
+    Those that will go `unread` need not be: whatever numbers lie in their places will do.
+    """
+    needed = [at for at in range(len(columns)) if at not in unread] or [0]
+    whole, step = columns[needed[0]].base, columns[0].nbytes
     if isinstance(whole, np.ndarray) and whole.dtype == np.float64 and whole.flags.c_contiguous:
-        first, step = columns[0].ctypes.data, columns[0].nbytes
-        if all(
-            column.base is whole and column.flags.c_contiguous and column.ctypes.data == first + at * step
-            for at, column in enumerate(columns)
+        first = columns[needed[0]].ctypes.data - needed[0] * step
+        start = (first - whole.ctypes.data) // 8
+        stop = start + len(columns) * len(columns[0])
+        if 0 <= start <= stop <= whole.size and all(
+            columns[at].base is whole
+            and columns[at].flags.c_contiguous
+            and columns[at].ctypes.data == first + at * step
+            for at in needed
         ):
-            start = (first - whole.ctypes.data) // 8
-            return whole.reshape(-1)[start : start + len(columns) * len(columns[0])].reshape(len(columns), -1)
+            return whole.reshape(-1)[start:stop].reshape(len(columns), -1)
     return np.array(columns)

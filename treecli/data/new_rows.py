@@ -51,9 +51,13 @@ class RowReader:
         return name
 
     def blocks(
-        self, texts: Sequence[str] = (), more: dict[str, Column] | None = None
+        self, texts: Sequence[str] = (), more: dict[str, Column] | None = None, only_walked: bool = False
     ) -> Iterator[tuple[Table, Floats]]:
-        """Each block of rows with its features by rows. The table also has `more` columns, and `texts` unparsed."""
+        """Each block of rows with its features by rows. The table also has `more` columns, and `texts` unparsed.
+
+        An unused feature is 0, or any number if the rows are `only_walked` down the trees, which can spare a copy.
+        """
+        unread = set(range(len(self._schema.features))).difference(self.names, self._parts) if only_walked else ()
         features, more = {name: self._schema.features[index] for index, name in self.names.items()}, more or {}
         columns = features | {name: column for name, column in more.items() if name not in features}
         as_text = {name for name, column in [*features.items(), *more.items()] if column.kind == "categorical"}
@@ -77,7 +81,7 @@ class RowReader:
                     self._in_other_units.add(index)
             for index, part in self._parts.items():
                 values[index] = part_values(part.unit, values[part.source])
-            yield table, stacked(values)
+            yield table, stacked(values, unread)
 
     @property
     def weight_column(self) -> dict[str, Column]:

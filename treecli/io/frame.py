@@ -1,7 +1,7 @@
 """A DataFrame as a source of rows. A sheet and a Parquet file come this way too."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from datetime import date, timedelta
 from decimal import Decimal
@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treecli.arrays import Ints, Label
+from treecli.arrays import Floats, Ints, Label
 from treecli.errors import TreecliError
 from treecli.io.dates import EARLIEST, LATEST, parse_date
 from treecli.io.names import Header
 from treecli.io.options import MAX_CLASSES
 from treecli.io.table import Cells, Moments, Request, Table, Values
 from treecli.words import exact_number, quoted
+
+_LONG_COLUMN = 20_000  # rows
 
 
 class Frame:
@@ -53,16 +55,19 @@ class Frame:
 
     def _table(self, request: Request, texts: set[str]) -> Table:
         positions, dtypes = self.header.positions, self._frame.dtypes.tolist()
-        # All at once: taking columns one by one costs more than growing a forest on a wide table.
         numbers = [name for name in request.columns if name not in texts and dtypes[positions[name]].kind in "iuf"]
-        block = self._frame.iloc[:, _as_slice([positions[name] for name in numbers])]
-        # The kernel needs aligned numbers, which a frame that came over a network may not hold.
-        matrix = np.require(block.to_numpy(np.float64, na_value=np.nan), requirements="A")
-        read: dict[str, Values] = dict(zip(numbers, matrix.T, strict=True))
+        read: dict[str, Values] = dict(zip(numbers, self._numbers([positions[name] for name in numbers]), strict=True))
         for name in [name for name in request.columns if name not in read]:
             with suppress(TreecliError) if name in request.optional else nullcontext():
                 read[name] = self._other(name, name in texts)
         return Table(self.header.source, {name: read[name] for name in request.columns if name in read}, self._lines)
+
+    def _numbers(self, positions: list[int]) -> Iterable[Floats]:
+        """All at once, or a wide table would cost more than its forest. But long columns apart would be copied so."""
+        together = _as_slice(positions)
+        if isinstance(together, slice) or len(self._frame) < _LONG_COLUMN:
+            return _as_floats(self._frame.iloc[:, together]).T
+        return [_as_floats(self._frame.iloc[:, at]) for at in positions]
 
     def _other(self, name: str, as_text: bool) -> Values:
         column, place = self._column(name), f"{self.header.source}'s column {quoted(name)}"
@@ -113,6 +118,11 @@ class FileFrame(Frame):
         column = self._column(name)
         firsts = column.dropna()[:1].tolist() if column.dtype.kind in "iuf" else []
         return any(not math.isnan(parse_date(cell_text(first), str(self._date_format))) for first in firsts)
+
+
+def _as_floats(part: "pd.DataFrame | pd.Series[Any]") -> Floats:
+    """The kernel needs aligned numbers, which a frame that came over a network may not hold."""
+    return np.require(part.to_numpy(np.float64, na_value=np.nan), requirements="A")
 
 
 def _as_slice(positions: list[int]) -> slice | list[int]:
