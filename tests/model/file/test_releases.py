@@ -143,6 +143,24 @@ def test_version_2_files_of_awkward_columns_a_look_ahead_a_log_link_and_deflated
     use_in_every_way(model, new)
 
 
+STORED = json.loads((FIXTURES / "v2_answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_files_and_pickles_of_release_0_2_answer_as_they_did_and_are_stored_again(name):
+    """Their columns and options are those whose defaults have changed since: zones, IDs, class weights and more."""
+    if name[3].isupper():
+        pytest.importorskip("sklearn")
+    path, expected, new = FIXTURES / name, STORED[name], pd.read_csv(FIXTURES / "v2_defaults.csv")
+    opened = treecli.load(path) if path.suffix == ".joblib" else pickle.loads(path.read_bytes())
+    for holder in (opened, pickle.loads(pickle.dumps(opened))):
+        model = getattr(holder, "model_", holder)
+        assert holder.predict(new).tolist() == expected["predict"]
+        assert not model.classes or holder.predict_proba(new).tolist() == expected["predict_proba"]
+        assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
+        assert model.importance() == pytest.approx(expected["importance"])
+
+
 def words_in(document):
     """Each key that holds something, and each text."""
     if isinstance(document, dict):
