@@ -21,7 +21,7 @@ from treecli.arrays import Floats, Label
 from treecli.cli.flags import as_flag
 from treecli.data.options import ColumnOptions
 from treecli.errors import UsageError
-from treecli.files import written_whole
+from treecli.files import Output, written_whole
 from treecli.io.options import ReadOptions
 from treecli.learn.options import Options
 from treecli.model.decision import DecisionOptions
@@ -30,6 +30,7 @@ from treecli.model.file.pickles import migrated
 from treecli.model.model import Trained
 from treecli.options import sort_options, spelling
 from treecli.plain import plain
+from treecli.readers import ANYONE, Readers
 from treecli.views.wording import title
 from treecli.words import visible
 
@@ -65,8 +66,8 @@ def _as_dict(result: object) -> dict[str, Any]:
 class Model:
     """A trained model of any kind. Methods that take `data` take a DataFrame or a path, and the reading options."""
 
-    def __init__(self, trained: Trained) -> None:
-        self._trained = trained
+    def __init__(self, trained: Trained, readers: Readers = ANYONE) -> None:
+        self._trained, self._readers = trained, readers
 
     @property
     def classes(self) -> list[Label]:
@@ -152,7 +153,7 @@ class Model:
             self._trained, data, str(column), positive, _options(reading, ReadOptions)[0], _log_note
         )
         if output is not None:
-            with written_whole(Path(output)) as file:
+            with written_whole(Output(Path(output), self._readers.of(data))) as file:
                 file.write(effect_file(found).encode())
         return _as_dict(found.effect())
 
@@ -199,16 +200,16 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         require("path", path, PathName)
-        save_model(self._trained, Path(path))
+        save_model(self._trained, Output(Path(path), self._readers))
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the model's file, so it opens in every later release as the file does."""
         file = io.BytesIO()
         write_model(self._trained, file)
-        return vars(self) | {"_trained": file.getvalue()}
+        return vars(self) | {"_trained": file.getvalue(), "_readers": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update(state, _readers=ANYONE)
         stored = state["_trained"]
         self._trained = read_model(io.BytesIO(stored), "The pickle") if isinstance(stored, bytes) else migrated(stored)
 
@@ -226,7 +227,7 @@ class Model:
 
 def fit(data: "Data", target: str, *, test: "Data | None" = None, **options: Any) -> Model:
     """Train on a DataFrame or a file. The options are the flags of `treecli fit`, with underscores."""
-    return Model(_fitted(data, test, options | {"target": target}).model)
+    return Model(_fitted(data, test, options | {"target": target}).model, ANYONE.of(data, test))
 
 
 def _fitted(
@@ -241,4 +242,4 @@ def _fitted(
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file. No code in it can run."""
     require("path", path, PathName)
-    return Model(load_model(Path(path)))
+    return Model(load_model(Path(path)), ANYONE.of(path))

@@ -2,18 +2,31 @@
 
 import errno
 import os
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from treecli.clean_ups import on_signal
 from treecli.errors import TreecliError, UsageError
 from treecli.options import spell
+from treecli.readers import ANYONE, Readers
 
 _MOST_LINKS = 40
+
+
+class Output(NamedTuple):
+    """A file to write."""
+
+    path: Path
+    readers: Readers = ANYONE
+
+    @property
+    def replaces_content(self) -> bool:
+        """Whether writing it does away with something: not if it is new, empty, a device or an open descriptor."""
+        return os.path.isfile(self.path) and os.path.getsize(self.path) > 0 and _descriptor_named(self.path) is None
 
 
 def check_output(path: Path, inputs: Iterable[str | Path | None]) -> None:
@@ -27,13 +40,14 @@ def check_output(path: Path, inputs: Iterable[str | Path | None]) -> None:
             raise UsageError(f"{path} is an input, and would be overwritten. Give {spell('path')} another name.")
     with _explained(path):
         if _descriptor_named(path) is None:
-            with _draft_beside(_replaceable(path)):
+            with _draft_beside(_replaceable(path), ANYONE):
                 pass
 
 
 @contextmanager
-def written_whole(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once the block has ended well."""
+def written_whole(output: Output) -> Iterator[BinaryIO]:
+    """A file that takes the output's place only once the block has ended well."""
+    path, readers = output
     with _explained(path):
         descriptor = _descriptor_named(path)
         if descriptor is not None or _is_stream(path):
@@ -41,13 +55,13 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
                 yield stream
             return
         target = _replaceable(path)
-        with _draft_beside(target) as draft:
+        with _draft_beside(target, readers) as draft:
+            own = os.fstat(draft.fileno())
+            os.chmod(draft.name, readers.narrowed((target.stat() if target.exists() else own).st_mode, own.st_gid))
             yield draft
             draft.flush()
             os.fsync(draft.fileno())
             draft.close()  # Windows cannot rename an open file
-            if target.exists():
-                shutil.copymode(target, draft.name)
             os.replace(draft.name, target)
 
 
@@ -91,11 +105,14 @@ def _is_same_file(path: Path, source: str | Path) -> bool:
 
 
 @contextmanager
-def _draft_beside(target: Path) -> Iterator[BinaryIO]:
+def _draft_beside(target: Path, readers: Readers) -> Iterator[BinaryIO]:
     name = target.with_name(f".treecli-{os.urandom(6).hex()}.tmp")
     with on_signal(name.unlink):
         try:
-            with name.open("xb") as draft, on_signal(draft.raw.close):  # Windows cannot remove an open file
+            with (
+                open(name, "xb", opener=partial(os.open, mode=0o666 & readers.mode)) as draft,
+                on_signal(draft.raw.close),  # Windows cannot remove an open file
+            ):
                 yield draft
         finally:
             name.unlink(missing_ok=True)

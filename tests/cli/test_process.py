@@ -18,6 +18,8 @@ from treecli.files import is_closed_pipe
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
 
+EARLIER_MODEL = b"\x80 treecli"  # as a model file starts
+
 
 def test_stdin_is_read_by_fit_and_predict(program):
     table = b"x,y\n" + b"1,a\n" * 200 + b"$2,b\n"  # the late $ makes fit read the column twice
@@ -89,7 +91,7 @@ def test_a_terminal_gets_colour_and_a_screenful(program, environment, coloured):
 def test_ctrl_c_stops_a_long_fit_and_leaves_the_earlier_model(program, flags):
     rows = np.arange(400_000)  # alternating labels make a chain that would take an hour to grow
     pd.DataFrame({"x": rows, "y": rows % 2}).to_csv("data.csv", index=False)
-    Path("model.joblib").write_bytes(b"earlier")
+    Path("model.joblib").write_bytes(EARLIER_MODEL)
     screen, terminal = os.openpty()
     fit = program("fit", "data.csv", "-t", "y", *flags.split(), stderr=terminal, env={"TERM": "xterm"})
     shown = b""
@@ -102,7 +104,7 @@ def test_ctrl_c_stops_a_long_fit_and_leaves_the_earlier_model(program, flags):
         more = os.read(screen, 4096)
         assert more, "the cursor is still hidden"
         shown += more
-    assert (Path("model.joblib").read_bytes(), sorted(os.listdir())) == (b"earlier", ["data.csv", "model.joblib"])
+    assert (Path("model.joblib").read_bytes(), sorted(os.listdir())) == (EARLIER_MODEL, ["data.csv", "model.joblib"])
 
 
 def test_the_program_tells_its_version_and_completes_flags(program):

@@ -99,7 +99,7 @@ def test_its_trees_send_every_row_where_its_bins_did(params):
 def test_a_common_value_leaves_the_bins_to_the_others():
     values = np.r_[np.zeros(9000), np.arange(1, 1001)]
     counts = np.bincount(binned(dataset_of(pd.DataFrame({"x": values, "y": values + 0.5})), 1).by_column[0])
-    assert (len(counts), counts[1], counts[2:].max()) == (256, 9000, 4)
+    assert (len(counts), counts[1], counts[2:].max()) == (256, 9000, 6)  # the last 48 values have one each
 
 
 def test_a_threshold_is_short_and_a_date_is_a_day():

@@ -94,7 +94,7 @@ def _feature_named(model: Trained, name: str) -> int:
         raise UsageError(f"{quoted(name)} was left out of the model: {model.report.left_out[name]}.")
     if name == model.schema.target.name:
         raise UsageError(f"{quoted(name)} is what the model predicts. Name a column that it predicts from.")
-    return names.positions[names.require(name, "whose effect is wanted")]
+    return names.positions[names.require_one(name, "column")]
 
 
 def grid_for(model: Trained, feature: int, values: Floats) -> Floats:

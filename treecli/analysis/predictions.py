@@ -70,9 +70,8 @@ class Predictor:
 
     def kept(self, reader: RowReader) -> list[str]:
         """The file's columns to copy."""
-        keep = self._options.keep or ()
-        names = [keep] if isinstance(keep, str) else list(keep)
-        return reader.header.names if self._options.keep_all else reader.header.require_all(names, "keep")
+        options = self._options
+        return reader.header.names if options.keep_all else reader.header.require_all(options.keep or (), "keep")
 
     def titles(self, reader: RowReader) -> list[str]:
         options, header, kept = self._options, reader.header, self.kept(reader)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from treecli.cli.shared import Csv, DataFile, Json, ModelFile, Raw, one_format, open_model, option, output_path
+from treecli.cli.shared import Csv, DataFile, Json, ModelFile, Raw, one_format, open_model, option, output_file
 from treecli.cli.terminal import Terminal
 from treecli.io.options import ReadOptions
 
@@ -38,13 +38,13 @@ def effect(
         one_format(path=True, csv=csv, json=json)
     elif output is not None:
         check_chart_name(output)
-    path = output_path(output, model_file, data)
+    file = output_file(output, model_file, data)
     found = read_dependence(open_model(model_file), data, column, positive, reading, terminal.note)
     if output is not None:
-        with terminal.writing(path) as write:
+        with terminal.writing(file) as write:
             write(effect_file(found))
-        if path:
-            terminal.note(f"Wrote {path}.")
+        if file:
+            terminal.note(f"Wrote {file.path}.")
     if json:
         terminal.print_json(found.effect())
     elif csv:

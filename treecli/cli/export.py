@@ -12,7 +12,7 @@ from treecli.cli.shared import (
     at_least,
     open_model,
     option,
-    output_path,
+    output_file,
 )
 from treecli.cli.terminal import Terminal
 from treecli.errors import UsageError
@@ -27,9 +27,7 @@ def export(
         str | None, option(value="NAME", help="sql, python, onnx, dot, svg or html; by default from -o.")
     ] = None,
     table: Annotated[str | None, option(value="NAME", help="SQL: the table to read; data by default.")] = None,
-    keep: Annotated[
-        list[str] | None, option(value="COLUMN", help="SQL: also select this column. Repeat it for more.")
-    ] = None,
+    keep: Annotated[list[str] | None, option(value="COLUMNS", help="SQL: also select these columns.")] = None,
     dialect: Annotated[
         str | None, option(value="NAME", help="SQL: sqlite, duckdb or postgresql. By default it runs on all three.")
     ] = None,
@@ -58,14 +56,14 @@ def export(
     from treecli.export.options import ExportOptions
 
     at_least(0, "--depth", depth)
-    path = output_path(output, model_file, data)
-    name = format.lower() if format else _format_of(path)
+    file = output_file(output, model_file, data)
+    name = format.lower() if format else _format_of(file.path if file else None)
     (options,) = sort_options(locals() | {"keep": keep or ()}, ExportOptions)
     exported = formats.exporter(open_model(model_file), name, options, data, reading, terminal.note)()
-    with terminal.writing(path) as write:
+    with terminal.writing(file) as write:
         write(exported)
-    if path:
-        terminal.note(f"Wrote {path}.")
+    if file:
+        terminal.note(f"Wrote {file.path}.")
 
 
 def _format_of(path: Path | None) -> str:

@@ -12,10 +12,11 @@ from treecli.cli.shared import (
     Positive,
     Threshold,
     option,
-    output_path,
+    output_file,
 )
 from treecli.cli.terminal import Terminal
 from treecli.errors import UsageError
+from treecli.files import Output
 from treecli.io.options import ReadOptions
 from treecli.kernel.criteria import CRITERIA
 from treecli.model.settings import DEFAULT_FOLDS, DEFAULT_TREES
@@ -23,6 +24,7 @@ from treecli.options import sort_options
 from treecli.words import either
 
 _COLUMNS, _SIZE, _SCORES = "Columns (repeat a flag, or separate names by commas)", "Size, besides --max-depth", "Scores"
+_PREVIOUS_MODEL = "model.previous.joblib"
 _GENERAL = "Any model"
 _FOREST, _BOOSTING = "Forests and boosting", "Boosting (chosen by default)"
 
@@ -31,8 +33,8 @@ def fit(
     data: DataFile,
     target: Annotated[str, option("-t", "--target", value="COLUMN", help="The column to predict.")],
     output: Annotated[
-        str, option("-o", "--output", value="FILE", help=f"The model file; {DEFAULT_MODEL} by default.")
-    ] = DEFAULT_MODEL,
+        str | None, option("-o", "--output", value="FILE", help=f"The model file; {DEFAULT_MODEL} by default.")
+    ] = None,
     model: Annotated[
         str | None,
         option("--model", value="KIND", help="tree (the default), forest, boost or best."),
@@ -177,8 +179,9 @@ def fit(
     from treecli.model.decision import DecisionOptions
 
     columns, options, deciding = sort_options(locals(), ColumnOptions, Options, DecisionOptions)
-    if (path := output_path(output, data, test)) is None:
-        raise UsageError("A model is a binary file, so -o needs a file name.")
+    name = DEFAULT_MODEL if output is None else output
+    file = _model_file(name, data, test)
+    previous = _model_file(_PREVIOUS_MODEL, data, test).path if output is None and file.replaces_content else None
 
     import logging
 
@@ -192,7 +195,7 @@ def fit(
         logging.disable()  # or Dask would repeat each of our errors as a traceback
     with terminal.progress() as progress:
         fitted = learn(data, reading, columns, options, deciding, test, terminal.note, progress)
-        save_model(fitted.model, path, jobs)
+        save_model(fitted.model, file, jobs, previous)
     if json:
         terminal.print_json(summarise(fitted.model))
         return
@@ -201,5 +204,15 @@ def fit(
 
     terminal.print(summary_lines(fitted.model, fitted.chose_settings, fitted.guessed_task))
     command = "show" if fitted.model.ensemble.is_single_tree else "importance"
-    name = "" if path == Path(DEFAULT_MODEL) else " " + shlex.quote(output)
-    terminal.print([line(f"Wrote {output}. Next: ", (f"treecli {command}{name}", "bold"))])
+    command += "" if file.path == Path(DEFAULT_MODEL) else " " + shlex.quote(name)
+    kept = f", and kept the last one as {previous}" if previous else ""
+    terminal.print([line(f"Wrote {name}{kept}. Next: ", (f"treecli {command}", "bold"))])
+
+
+def _model_file(name: str, *inputs: str | None) -> Output:
+    from treecli.model.file import check_replaceable
+
+    if (file := output_file(name, *inputs)) is None:
+        raise UsageError("A model is a binary file, so -o needs a file name.")
+    check_replaceable(file)
+    return file

@@ -12,7 +12,7 @@ from treecli.cli.shared import (
     argument,
     open_model,
     option,
-    output_path,
+    output_file,
 )
 from treecli.cli.terminal import Terminal
 from treecli.io.options import ReadOptions
@@ -56,11 +56,11 @@ def predict(
     from treecli.data.new_rows import open_rows
 
     (options,) = sort_options(locals(), PredictOptions)
-    path, model = output_path(output, model_file, data), open_model(model_file)
+    file, model = output_file(output, model_file, data), open_model(model_file)
     predictor, writer = Predictor(model, options, terminal.note), CellWriter(raw, terminal.note)
     with (
         open_rows(data, model.schema, model.used_features, reading, terminal.note) as rows,
-        terminal.writing(path) as write,
+        terminal.writing(file) as write,
     ):
         header = csv_lines([writer.cell(title)] for title in predictor.titles(rows))
         for block in predictor.blocks(rows):

@@ -5,7 +5,8 @@ import inspect
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from types import UnionType
+from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin
 
 import typer
 from typer.core import TyperCommand
@@ -13,9 +14,11 @@ from typer.core import TyperCommand
 from treecli.cli.flags import as_flag
 from treecli.cli.terminal import Terminal, output_failed, report
 from treecli.errors import TreecliError, UsageError
-from treecli.files import check_output
+from treecli.files import Output, check_output
 from treecli.io.options import ReadOptions
 from treecli.options import spelling
+from treecli.readers import ANYONE
+from treecli.words import either, quoted
 
 if TYPE_CHECKING:
     from treecli.model.model import Trained
@@ -110,6 +113,7 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     def command(quiet: bool, **given: Any) -> None:
         try:
             with spelling(as_flag):
+                given |= {one.name: _only_value(one, given[one.name]) for one in single}
                 if reads:
                     given["reading"] = ReadOptions(**{name: given.pop(name) for name in flags})
                 function(terminal=Terminal(quiet), **given)
@@ -125,10 +129,37 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
         inspect.Parameter(name, keyword, default=default, annotation=kind)
         for name, (kind, default) in (flags | {"quiet": (_Quiet, False)}).items()
     ]
-    parameters = [*(parameter.replace(kind=keyword) for parameter in own.values()), *added]
+    declared = [*(parameter.replace(kind=keyword) for parameter in own.values()), *added]
+    single = list(filter(_takes_one_value, declared))
+    parameters = [_repeatable(one) if one in single else one for one in declared]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
+
+
+def _value_type(parameter: inspect.Parameter) -> Any:
+    """The `int` of `Annotated[int | None, ...]`."""
+    kind = get_args(parameter.annotation)[0]
+    return get_args(kind)[0] if isinstance(kind, UnionType) else kind
+
+
+def _takes_one_value(parameter: inspect.Parameter) -> bool:
+    kind, is_option = _value_type(parameter), isinstance(get_args(parameter.annotation)[1], typer.models.OptionInfo)
+    return is_option and kind is not bool and get_origin(kind) is not list
+
+
+def _repeatable(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Typer keeps only the last of a repeated option's values, unless it is declared as a list."""
+    values: Any = list[_value_type(parameter)]  # type: ignore[misc, valid-type]
+    default = parameter.empty if parameter.default is parameter.empty else None
+    return parameter.replace(annotation=Annotated[values | None, get_args(parameter.annotation)[1]], default=default)
+
+
+def _only_value(parameter: inspect.Parameter, values: list[Any] | None) -> Any:
+    if len(texts := dict.fromkeys(map(str, values or ()))) > 1:
+        given = either(list(map(quoted, texts)), "and")
+        raise UsageError(f"{as_flag(parameter.name, None)} takes one value, but was given {given}.")
+    return values[0] if values else parameter.default
 
 
 def open_model(path: str) -> "Trained":
@@ -137,12 +168,12 @@ def open_model(path: str) -> "Trained":
     return read_model(sys.stdin.buffer, "stdin") if path == "-" else load_model(Path(path))
 
 
-def output_path(given: str | None, *inputs: str | None) -> Path | None:
-    """The checked path of -o, or None for stdout."""
+def output_file(given: str | None, *inputs: str | None) -> Output | None:
+    """The checked file of -o, or None for stdout."""
     if given is None or given == "-":
         return None
     check_output(Path(given), inputs)
-    return Path(given)
+    return Output(Path(given), ANYONE.of(*inputs))
 
 
 def one_format(**flags: object) -> None:

@@ -7,12 +7,11 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from treecli.clean_ups import on_signal
 from treecli.errors import UsageError
-from treecli.files import is_closed_pipe, written_whole
+from treecli.files import Output, is_closed_pipe, written_whole
 from treecli.words import visible
 
 if TYPE_CHECKING:
@@ -103,13 +102,13 @@ class Terminal:
         sys.stdout.buffer.write("\n".join([*lines, ""]).encode())
 
     @contextmanager
-    def writing(self, path: Path | None) -> Iterator[Callable[[str | bytes], object]]:
+    def writing(self, output: Output | None) -> Iterator[Callable[[str | bytes], object]]:
         """Writes UTF-8 text or bytes to a file, whole or not at all, or to stdout."""
         with ExitStack() as files:
-            stream: BinaryIO = files.enter_context(written_whole(path)) if path else sys.stdout.buffer
+            stream: BinaryIO = files.enter_context(written_whole(output)) if output else sys.stdout.buffer
 
             def write(content: str | bytes) -> None:
-                if self.interactive and not path:
+                if self.interactive and not output:
                     if isinstance(content, bytes):
                         raise UsageError("The output is not text, so a terminal cannot show it. Give -o FILE.")
                     content = "\n".join(map(visible, content.split("\n")))

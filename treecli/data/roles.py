@@ -38,9 +38,9 @@ class Roles:
 
 
 def assign_roles(header: Header, options: ColumnOptions, finds_ids: bool) -> Roles:
-    target = header.require(options.target, spell("target"))
+    target = header.require_one(options.target, "target")
     weight, group, time = (
-        None if (name := getattr(options, role)) is None else header.require(name, spell(role))
+        None if (name := getattr(options, role)) is None else header.require_one(name, role)
         for role in ("weight", "group", "time")
     )
     features = set(header.require_all(options.features, "features"))

@@ -39,6 +39,12 @@ class Program:
             return CategoryInput(column, markers, self._signatures[feature])
         return _INPUTS[column.kind](column, markers)
 
+    def knows_column(self, name: str) -> bool:
+        """Whether the training table had it."""
+        report = self._model.report
+        others = self.schema.target.name, report.options.weight, report.options.group, *report.left_out
+        return name in others or any(column.name == name for column in self.schema.columns)
+
     @property
     def warnings(self) -> list[str]:
         return [*self._input_warnings, *self.printer_warnings]

@@ -31,6 +31,7 @@ missing. A cell that cannot be read raises ValueError. The trees come last, afte
 # From the sums: one number, or a dict of them by class.
 _INVERSE_LINKS: dict[Link, str] = {
     "identity": "{}",
+    "non_negative": "max({}, 0.0)",
     "log": f"math.exp(min({{}}, {MOST_EXPONENT}))",
     "logistic": "softmax(dict(zip(CLASSES, [0.0, {}])))",
     "softmax": "softmax({})",

@@ -4,10 +4,10 @@ import difflib
 import math
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from treecli.errors import TreecliError
+from treecli.errors import TreecliError, UsageError
 from treecli.io.numerals import exact_value
 from treecli.io.options import MAX_COLUMNS
 from treecli.options import spell
@@ -34,6 +34,13 @@ def category_key(text: str, decimal: str | None, case_sensitive: bool) -> str | 
         return value
     composed = unicodedata.normalize("NFC", text)
     return composed if case_sensitive or len(composed) == 1 else fold(text)
+
+
+def listed_names(items: str | Iterable[str], is_column: Callable[[str], object]) -> list[str]:
+    """The names in a list option. An item that is no column's whole name is split at its commas."""
+    items = [items] if isinstance(items, str) else items
+    parts = ([item] if is_column(item) or "," not in item else map(str.strip, item.split(",")) for item in items)
+    return [name for names in parts for name in names if name.strip()]
 
 
 def unnamed(position: int) -> str:
@@ -76,10 +83,15 @@ class Header:
             raise self.absent(name, purpose)
         return found
 
-    def require_all(self, items: Iterable[str], option: str) -> list[str]:
-        """The columns that a list option names. An item that is no column's whole name is split at its commas."""
-        parts = [part for item in items for part in ([item] if self.find(item) else item.split(",")) if part.strip()]
-        return list(dict.fromkeys(self.require(part, spell(option)) for part in parts))
+    def require_one(self, name: str, option: str) -> str:
+        """The column that an option of one value names."""
+        if self.find(name) is None and "," in name and all(map(self.find, name.split(","))):
+            raise UsageError(f"{spell(option)} takes one column, but was given {some(name.split(','))}.")
+        return self.require(name, spell(option))
+
+    def require_all(self, items: str | Iterable[str], option: str) -> list[str]:
+        """The columns that a list option names."""
+        return list(dict.fromkeys(self.require(name, spell(option)) for name in listed_names(items, self.find)))
 
     def absent(self, name: str, purpose: str) -> TreecliError:
         close = difflib.get_close_matches(fold(name), self._folded, n=1)

@@ -33,7 +33,7 @@ NODE = np.dtype(
 )
 
 MAX_BINS = 256
-COLUMN = np.dtype([("start", np.int32), ("bins", np.int32), ("categorical", np.int32)])
+COLUMN = np.dtype([("start", np.int32), ("bins", np.int32), ("categorical", np.int32), ("feature", np.int32)])
 GROWN = np.dtype(
     [
         ("node", NODE),

@@ -16,7 +16,6 @@ from treecli.learn.plan import Plan
 from treecli.learn.ranked import rank
 from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble, Kind
-from treecli.model.links import LINKS
 from treecli.model.report import Candidate
 from treecli.threads import map_in_order, thread_count
 
@@ -68,7 +67,7 @@ class BestLearner(Learner):
         yield (forest := self._forest_entry(self.forest, data, plan))
         boosters = self.boost.tried(data, plan)
         scores, trial = boosters.best()
-        yield Entry("boost", list(map(LINKS[boosters.loss.link].inverse, scores)), lambda: boosters.learned(trial))
+        yield Entry("boost", boosters.outputs(scores), lambda: boosters.learned(trial))
         # A forest's mean cannot be added to log-odds or logarithms, and a mean of medians is no median.
         if blend := _blend_entry(boosters, forest if boosters.loss.name == "squared_error" else None):
             yield blend
@@ -124,7 +123,7 @@ def _blend_entry(boosters: Boosters, forest: Entry | None) -> Entry | None:
     blended = [
         np.sum([share * one[at] for share, one in zip(mix, members, strict=True)], axis=0) for at, mix in enumerate(own)
     ]
-    return Entry("blend", list(map(LINKS[loss.link].inverse, blended)), learn)
+    return Entry("blend", boosters.outputs(blended), learn)
 
 
 def _shares(members: Sequence[Floats], loss_of: Callable[[Floats], float]) -> tuple[Floats, float]:

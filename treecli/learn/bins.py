@@ -1,4 +1,8 @@
-"""A dataset in the form that the booster searches: a byte for each cell. Every fold and round shares it."""
+"""A dataset in the form that the booster searches: a byte for each cell. Every fold and round shares it.
+
+A feature is one column of bins. One with more categories than a byte can tell apart is several, each of which names
+its own share of them, so that a question can name any category that is not rare.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,17 +18,24 @@ from treecli.kernel.threshold import date_threshold, number_threshold
 from treecli.threads import run_in_slices
 
 _CELLS_AT_A_TIME = 200_000
+_CATEGORIES_A_COLUMN = MAX_BINS - 2  # the other two bins are for missing values and for all other categories
+_TAIL_SHARE = 0.19  # of a column's bins, for single values at each end: 48 of 255
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BinnedRows:
-    by_column: NDArray[np.uint8]  # features by rows, with 0 for missing
+    by_column: NDArray[np.uint8]  # columns by rows, with 0 for missing
     by_row: NDArray[np.uint8]
     columns: NDArray[Any]  # of kernel.layout.COLUMN, and one more for where the last ends
-    meanings: Floats  # features by bins: the threshold at the top of a number's bin, or a category's index
-    frequent_counts: Ints
+    meanings: Floats  # columns by bins: the threshold at the top of a number's bin, or a category's index
+    frequent_counts: Ints  # by feature
     targets: Floats
     weights: Floats
+
+    @property
+    def features(self) -> Ints:
+        """Each column's."""
+        return self.columns["feature"][:-1]
 
     @property
     def total_bins(self) -> int:
@@ -32,18 +43,24 @@ class BinnedRows:
 
 
 def binned(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) -> BinnedRows:
-    by_column, by_row = np.empty(data.values.shape, np.uint8), np.empty(data.values.shape[::-1], np.uint8)
-    meanings, columns = np.full((data.feature_count, MAX_BINS), np.inf), np.zeros(data.feature_count + 1, COLUMN)
-    columns["categorical"][:-1] = data.kinds == COLUMN_KINDS["categorical"]
+    is_categorical = data.kinds == COLUMN_KINDS["categorical"]
+    widths = np.maximum(-(-data.frequent_counts // _CATEGORIES_A_COLUMN), 1)
+    features, firsts = np.repeat(np.arange(data.feature_count), widths), widths.cumsum() - widths
+    count = len(features)
+    by_column, by_row = np.empty((count, data.rows), np.uint8), np.empty((data.rows, count), np.uint8)
+    meanings, columns = np.full((count, MAX_BINS), np.inf), np.zeros(count + 1, COLUMN)
+    columns["categorical"][:-1], columns["feature"] = is_categorical[features], [*features, data.feature_count]
 
     def bin_columns(part: slice) -> None:
-        for at in range(part.start, part.stop):
-            values = data.values[at]
-            if columns["categorical"][at]:
-                found = _bin_categories(values, int(data.frequent_counts[at]), by_column[at])
+        for at, feature in enumerate(features[part].tolist(), part.start):
+            values = data.values[feature]
+            if is_categorical[feature]:
+                frequent = int(data.frequent_counts[feature])
+                named = np.array_split(np.arange(frequent), widths[feature])[at - firsts[feature]]
+                found = _bin_categories(values, named, frequent, by_column[at])
                 meanings[at, 1 : len(found) + 1] = found
             else:
-                found = _thresholds(values, data.kinds[at] == COLUMN_KINDS["date"], most_bins)
+                found = _thresholds(values, data.kinds[feature] == COLUMN_KINDS["date"], most_bins)
                 meanings[at, 1 : len(found) + 1] = found
                 write_bins(values, meanings[at, 1 : len(found) + 2], by_column[at])
             columns["bins"][at] = len(found) + 2
@@ -51,8 +68,8 @@ def binned(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) -> Bi
     def transpose(rows: slice) -> None:
         by_row[rows] = by_column[:, rows].T
 
-    run_in_slices(bin_columns, data.feature_count, max(_CELLS_AT_A_TIME // data.rows, 1), jobs)
-    run_in_slices(transpose, data.rows, max(2 * _CELLS_AT_A_TIME // data.feature_count, 1), jobs)
+    run_in_slices(bin_columns, count, max(_CELLS_AT_A_TIME // data.rows, 1), jobs)
+    run_in_slices(transpose, data.rows, max(2 * _CELLS_AT_A_TIME // count, 1), jobs)
     columns["start"][1:] = columns["bins"][:-1].cumsum()
     return BinnedRows(
         by_column=by_column,
@@ -66,19 +83,22 @@ def binned(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) -> Bi
 
 
 def _thresholds(values: Floats, is_date: bool, most_bins: int) -> list[float]:
-    """One between every two values if those are few, or else between runs of about as many rows."""
+    """One between every two values if those are few.
+
+    Otherwise the outermost values still get a bin each, since what is rare often lies at a far end, and those between
+    are cut into runs of about as many rows.
+    """
     ordered = np.sort(values)
     ordered = ordered[: ordered.searchsorted(np.nan)]
-    rises = ordered[1:] != ordered[:-1]
-    distinct = np.count_nonzero(rises) + 1
-    if distinct <= most_bins:
-        starts = np.flatnonzero(rises) + 1
-    elif distinct > 0.99 * len(ordered):
-        starts = ordered.searchsorted(ordered[np.arange(1, most_bins) * len(ordered) // most_bins])
-    else:
-        starts = np.flatnonzero(rises) + 1
-        starts = starts[_even_cuts(np.diff(starts, prepend=0, append=len(ordered)), most_bins)]
-    starts = np.unique(starts[starts > 0])
+    starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
+    if len(starts) >= most_bins:
+        tail = int(most_bins * _TAIL_SHARE)
+        middle, bins = starts[tail - 1 : len(starts) - tail + 1], most_bins - 2 * tail
+        if len(middle) > 0.99 * (rows := middle[-1] - middle[0]):
+            cuts = middle[middle.searchsorted(middle[0] + np.arange(1, bins) * rows // bins)]
+        else:
+            cuts = middle[1 + _even_cuts(np.diff(middle), bins)]
+        starts = np.unique(np.concatenate([starts[:tail], cuts, starts[-tail:]]))
     return list(map(date_threshold if is_date else number_threshold, ordered[starts - 1], ordered[starts]))
 
 
@@ -90,12 +110,9 @@ def _even_cuts(counts: Ints, most_bins: int) -> Ints:
     return np.flatnonzero(np.diff(np.floor(sizes.cumsum() - sizes / 2 + 1e-6)))
 
 
-def _bin_categories(values: Floats, frequent_count: int, bins: NDArray[np.uint8]) -> list[float]:
-    """The commonest get a bin each, and are returned. All others share the last."""
-    codes = np.nan_to_num(values + 1).astype(np.intp)
-    counts = np.bincount(codes, minlength=frequent_count + 2)[1 : frequent_count + 1]
-    named = np.sort((-counts).argsort(kind="stable")[: MAX_BINS - 2])
+def _bin_categories(values: Floats, named: Ints, frequent_count: int, bins: NDArray[np.uint8]) -> list[float]:
+    """The `named` get a bin each, and are returned. All others share the last."""
     bin_of = np.full(frequent_count + 2, len(named) + 1, np.uint8)
     bin_of[0], bin_of[named + 1] = 0, np.arange(1, len(named) + 1)
-    bins[:] = bin_of[codes]
+    bins[:] = bin_of[np.nan_to_num(values + 1).astype(np.intp)]
     return list(map(float, named))

@@ -51,10 +51,10 @@ class BoostParams:
 
     def steps(self, data: BinnedRows) -> float:
         """About how many additions a tree takes."""
-        rows, features = len(data.targets), len(data.by_column)
+        rows, columns = len(data.targets), len(data.by_column)
         leaves = self._leaves(rows)
         levels = math.log2(leaves)
-        return rows * (features * self.subsample * (1 + levels / 3) + 4 * levels + 12) + 4 * leaves * data.total_bins
+        return rows * (columns * self.subsample * (1 + levels / 3) + 4 * levels + 12) + 4 * leaves * data.total_bins
 
     def _leaves(self, rows: int) -> int:
         return max(min(self.max_leaf_nodes, rows // self.min_samples_leaf, 1 << min(self.max_depth, 31)), 1)
@@ -91,23 +91,23 @@ def boost(
         data.by_column,
         data.by_row,
         data.columns,
-        np.array(params.monotonic_cst, np.int8),
+        np.array(params.monotonic_cst, np.int8)[data.features if params.monotonic_cst else []],
         data.targets,
         data.weights,
     )
     booster = Booster(*tables, scores, loss.derivatives(), limits, slots, threads)
-    batch, end = max(int(_STEPS_AT_A_TIME // steps), 1), rounds.stop * outputs
+    batch = max(int(_STEPS_AT_A_TIME // (steps * outputs)), 1)  # rounds
     trees: list[Tree] = []
-    grown = np.empty(keeps_trees * min(batch, len(rounds) * outputs) * 2 * leaves, GROWN)
+    grown = np.empty(keeps_trees * min(batch, len(rounds)) * outputs * 2 * leaves, GROWN)
 
     def run(rank: int, numbers: range) -> int:
         return int(booster.run(rank, numbers.start, numbers.stop, grown.view(np.uint8)))
 
     def after(numbers: range, written: int) -> None:
-        trees.extend(_trees(grown[:written], data, numbers.start, outputs) if written else ())
-        monitor.advance(len(numbers) * steps)
+        trees.extend(_trees(grown[:written], data, outputs) if written else ())
+        monitor.advance(len(numbers) * outputs * steps)
 
-    batches = (range(first, min(first + batch, end)) for first in range(rounds.start * outputs, end, batch))
+    batches = (rounds[first : first + batch] for first in range(0, len(rounds), batch))
     in_step(run, after, batches, threads, monitor.stop)
     return trees
 
@@ -118,27 +118,29 @@ def team_size(data: BinnedRows, jobs: int | None) -> int:
     return 1 if useful < 2 or jobs == 1 else min(thread_count(jobs), thread_count(None), useful)
 
 
-def _trees(grown: NDArray[Any], data: BinnedRows, first: int, outputs: int) -> Iterator[Tree]:
-    """`grown` has whole trees one after another, of which the first has this number."""
+def _trees(grown: NDArray[Any], data: BinnedRows, outputs: int) -> Iterator[Tree]:
+    """`grown` has whole rounds of trees, one after another. Its nodes name the bins' columns, and not yet features."""
     nodes = grown["node"].copy()
-    kinds, features = nodes["kind"], nodes["feature"]
+    kinds, columns = nodes["kind"], grown["node"]["feature"]
+    nodes["feature"] = data.features[columns]
     compares, lists, is_leaf = kinds == SplitKind.THRESHOLD, kinds == SplitKind.FEW_CATEGORIES, kinds == SplitKind.LEAF
-    nodes["threshold"][compares] = data.meanings[features[compares], grown["cut"][compares]]
-    many = lists & (data.frequent_counts[features] > MASK_BITS)
+    nodes["threshold"][compares] = data.meanings[columns[compares], grown["cut"][compares]]
+    many = lists & (data.frequent_counts[nodes["feature"]] > MASK_BITS)
     few = lists & ~many
     nodes["listed"][few] = np.ascontiguousarray(grown["yes_bins"][few, :8]).view("<u8")[:, 0] >> 1
     kinds[many] = SplitKind.MANY_CATEGORIES
     shape.link_nodes(nodes)
-    listed = _list_categories(nodes, grown["yes_bins"], np.flatnonzero(many), data)
+    listed = _list_categories(nodes, grown, np.flatnonzero(many), data)
     rows, weights, values, impurities = (grown[name][is_leaf] for name in ("rows", "weight", "value", "impurity"))
     inner = InnerValues(grown["value"][~is_leaf], grown["impurity"][~is_leaf])
-    return parted(Tree(nodes, listed, ValueLeaves(rows, weights, values, impurities, first), inner), outputs)
+    return parted(Tree(nodes, listed, ValueLeaves(rows, weights, values, impurities), inner), outputs)
 
 
-def _list_categories(nodes: NDArray[Any], yes_bins: NDArray[np.uint8], listing: Ints, data: BinnedRows) -> Ints:
+def _list_categories(nodes: NDArray[Any], grown: NDArray[Any], listing: Ints, data: BinnedRows) -> Ints:
     lists: list[float] = []
     for node in listing:
-        categories = data.meanings[nodes["feature"][node], np.unpackbits(yes_bins[node], bitorder="little") > 0]
+        is_yes = np.unpackbits(grown["yes_bins"][node], bitorder="little") > 0
+        categories = data.meanings[grown["node"]["feature"][node], is_yes]
         nodes["listed"][node] = len(lists)
         lists += [len(categories), *categories]
     return np.array(lists, np.int32)

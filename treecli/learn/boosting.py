@@ -16,7 +16,7 @@ from treecli.learn.losses import Loss
 from treecli.learn.plan import Plan
 from treecli.learn.presets import Asked, settings_to_try
 from treecli.model.ensemble import Ensemble
-from treecli.model.links import LINKS
+from treecli.model.links import LINKS, Link
 from treecli.model.trees import Trees
 from treecli.words import counted
 
@@ -39,6 +39,11 @@ class Boosters:
     trials: Sequence[Trial]
     runner: Runner
     may_refine: bool  # neither the rate nor the rounds were given
+    link: Link
+
+    def outputs(self, scores: Sequence[Floats]) -> list[Floats]:
+        """Each part's predictions or probabilities, from its raw scores."""
+        return list(map(LINKS[self.link].inverse, scores))
 
     def _final(self, trial: Trial) -> Stretch:
         """On all rows. If few rounds did, it takes more and shorter steps to the same place, which is steadier."""
@@ -67,7 +72,7 @@ class Boosters:
                     criterion=criterion_named("squared_error"),  # its trees hold numbers, whatever the task
                     base=stretch.scores[:, 0].tolist(),
                     scales=[stretch.params.learning_rate] * len(trees),
-                    link=self.loss.link,
+                    link=self.link,
                 )
                 for stretch, trees in zip(stretches, list(runner.run(stretches)), strict=True)
             ]
@@ -93,7 +98,7 @@ class BoostLearner(Learner):
             plan = Plan.of_folds(self.cv, data) if validate else Plan([], [])
         boosters = self.tried(data, plan)
         scores, trial = boosters.best()
-        held_out = plan.held_out(data, list(map(LINKS[self.loss.link].inverse, scores))) if validate else None
+        held_out = plan.held_out(data, boosters.outputs(scores)) if validate else None
         return replace(boosters.learned(trial), held_out=held_out, chose_settings=not self.asked.is_exact)
 
     def tried(self, data: Dataset, plan: Plan) -> Boosters:
@@ -106,4 +111,7 @@ class BoostLearner(Learner):
             name = "Scoring on held-out rows" if self.asked.is_exact else f"Trying {counted(len(trials), 'booster')}"
             with self.monitor.stage(name, sum(trial.steps(runner.data, len(starts[0])) for trial in trials)):
                 run_trials(trials, self.loss, runner, len(starts[0]))
-        return Boosters(data, self.loss, plan, trials, runner, self.asked.chooses_pace)
+        # A sum of corrections can undershoot where the target is 0, as no mean of targets could.
+        has_floor = self.loss.link == "identity" and not self.asked.is_exact and data.targets.min() >= 0
+        link = "non_negative" if has_floor else self.loss.link
+        return Boosters(data, self.loss, plan, trials, runner, self.asked.chooses_pace, link)

@@ -115,6 +115,7 @@ class Poisson(Loss):
 class Softmax(Loss):
     name = "log_loss"
     link: ClassVar[Link] = "softmax"
+    max_step = 4.0  # a class that is thought impossible has no curvature, so its Newton step has no bound
 
     def derivatives(self) -> kernel.Loss:
         return kernel.Softmax()

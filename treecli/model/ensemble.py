@@ -77,7 +77,7 @@ class Ensemble:
 
     @staticmethod
     def blend_of(members: Sequence["Ensemble"], shares: Sequence[float]) -> "Ensemble":
-        """The weighted mean of their raw outputs. They must have one link."""
+        """The weighted mean of their raw outputs. It takes the first one's link."""
         factors = [share / member.divisor for member, share in zip(members, shares, strict=True)]
         return replace(
             members[0],

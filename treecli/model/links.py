@@ -7,7 +7,7 @@ import numpy as np
 
 from treecli.arrays import Floats
 
-Link = Literal["identity", "log", "logistic", "softmax"]
+Link = Literal["identity", "non_negative", "log", "logistic", "softmax"]
 Scale = Literal["value", "probability", "log_odds", "log"]
 
 MOST_EXPONENT = 700  # a little more overflows
@@ -42,6 +42,7 @@ class Row(NamedTuple):
 
 LINKS: dict[Link, Row] = {
     "identity": Row(lambda raw: raw, "value", "probability"),
+    "non_negative": Row(lambda raw: np.maximum(raw, 0), "value", None),
     "log": Row(_exp, "log", None),
     "logistic": Row(_logistic, None, "log_odds", mirrored=True),
     "softmax": Row(_softmax, None, "log_odds"),

@@ -34,7 +34,7 @@ def explanation_lines(model: Trained, explanation: Explanation, most_columns: in
 
 def _output_name(model: Trained, explanation: Explanation) -> str:
     return {
-        "value": "prediction",
+        "value": "prediction" if explanation.output == explanation.prediction else "sum, which is raised to 0",
         "log": "logarithm of the prediction",
         "probability": f"{probability_text(model)} of {explanation.explained}",
         "log_odds": f"{raw_name(model)} of {explanation.explained}",

@@ -17,7 +17,7 @@ from treecli.data.schema import Column, Schema, Written
 from treecli.kernel.criteria import CRITERIA
 from treecli.kernel.layout import COLUMN_KINDS
 from treecli.model.ensemble import Kind
-from treecli.model.file import v2
+from treecli.model.file import v3
 from treecli.model.file.packing import Run
 from treecli.model.file.tree_arrays import ArrayName
 from treecli.model.links import LINKS
@@ -161,6 +161,16 @@ def test_files_and_pickles_of_release_0_2_answer_as_they_did_and_are_stored_agai
         assert model.importance() == pytest.approx(expected["importance"])
 
 
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("v3_*.joblib")), ids=lambda path: path.stem)
+def test_version_3_files_still_open(path):
+    model, new = treecli.load(path), FIXTURES / "v3_rows.csv"
+    expected = json.loads((FIXTURES / "v3_answers.json").read_text())[path.stem]
+    assert model.predict(new).tolist() == (expected["predict"] if model.classes else pytest.approx(expected["predict"]))
+    assert not model.classes or model.predict_proba(new)[:, 0] == pytest.approx(expected["first_proba"])
+    assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
+    assert model.importance() == pytest.approx(expected["importance"])
+
+
 def words_in(document):
     """Each key that holds something, and each text."""
     if isinstance(document, dict):
@@ -168,9 +178,9 @@ def words_in(document):
     return set().union(*map(words_in, document)) if isinstance(document, list) else {document}
 
 
-def test_the_version_2_fixtures_between_them_store_all_that_a_file_can():
-    stored = words_in([json.loads(joblib.load(path)["meta"]) for path in FIXTURES.glob("v2_*.joblib")])
-    parts = (v2._Meta, v2._Ensemble, v2._Intervals, v2._Decision, Run, Schema, Column, Written, Report, Lookahead)
+def test_the_fixtures_between_them_store_all_that_a_file_can():
+    stored = words_in([json.loads(joblib.load(path)["meta"]) for path in FIXTURES.glob("v[23]_*.joblib")])
+    parts = (v3._Meta, v3._Ensemble, v3._Intervals, v3._Decision, Run, Schema, Column, Written, Report, Lookahead)
     names = [name for part in parts for name in part.__annotations__]
     assert {*names, *get_args(ArrayName), *get_args(Kind), *LINKS, *CRITERIA, *COLUMN_KINDS} - stored == {
         "adds_to"

@@ -38,6 +38,7 @@ def _logistic(graph: Graph, raw: str) -> str:
 
 _INVERSE_LINKS: dict[Link, Callable[[Graph, str], str]] = {
     "identity": lambda graph, raw: raw,
+    "non_negative": lambda graph, raw: graph.add("Max", raw, graph.constant(0.0)),
     "log": _exp,
     "logistic": _logistic,
     "softmax": lambda graph, raw: graph.add("Softmax", raw, axis=1),

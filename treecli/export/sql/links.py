@@ -35,6 +35,7 @@ def _softmax(count: int) -> Subqueries:
 
 INVERSE_LINKS: dict[Link, Callable[[int], Subqueries]] = {
     "identity": lambda count: {},
+    "non_negative": lambda count: {"linked": [f"CASE WHEN {one} < 0 THEN 0 ELSE {one} END" for one in _columns(count)]},
     "log": lambda count: {"linked": list(map(_exp, _columns(count)))},
     "logistic": lambda count: {"shares": [f"1 / (1 + {_exp(sign + _columns(1)[0])})" for sign in ("", "-")]},
     "softmax": _softmax,

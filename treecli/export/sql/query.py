@@ -19,6 +19,7 @@ from treecli.export.sql.links import INVERSE_LINKS
 from treecli.export.sql.numbers import clean_numbers
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell
 from treecli.export.sql.times import clean_times
+from treecli.io.names import listed_names
 from treecli.model.decision import TIE
 from treecli.model.tree import Tree
 from treecli.options import spell
@@ -85,7 +86,7 @@ class _Query:
 
     def __init__(self, program: Program, options: ExportOptions) -> None:
         self._program, self._table, self._tests = program, literals.table(options.table or "data"), 0
-        self._kept = [options.keep] if isinstance(options.keep, str) else list(options.keep)
+        self._kept = list(dict.fromkeys(listed_names(options.keep or (), program.knows_column)))
         self._dialect = dialect_named(options.dialect)
         self._conditions: set[str] = set()
         self._cleaned: dict[int, Cleaned] = {}

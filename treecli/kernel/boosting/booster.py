@@ -8,11 +8,19 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.libc.math import fabs, frexp, isfinite, ldexp
+from cython.cimports.libc.math import NAN, fabs, frexp, isfinite, ldexp
 from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.boosting.finalize import add_values, prune, record, set_values
 from cython.cimports.treecli.kernel.boosting.grower import grow
-from cython.cimports.treecli.kernel.boosting.losses import Loss, Rows
+from cython.cimports.treecli.kernel.boosting.line_search import (
+    Round,
+    Scores,
+    backtrack,
+    block_at,
+    record_steps,
+    start_round,
+)
+from cython.cimports.treecli.kernel.boosting.losses import Loss
 from cython.cimports.treecli.kernel.boosting.structs import (
     BLOCK,
     Branch,
@@ -38,8 +46,7 @@ Sizes = cython.struct(gradient=cython.double, hessian=cython.double, square=cyth
 class Booster:
     job: Job
     loss: Loss
-    scores: cython.double[:, ::1]
-    notes: cython.p_double
+    scores: Scores
     sizes: cython.pointer[Sizes]
     weighted: cython.bint
     memory: list[Any]
@@ -60,11 +67,12 @@ class Booster:
     ) -> None:
         """`scores` are outputs by rows, and are kept up to date, for rows of weight 0 too.
 
-        `columns` has one more entry, which starts where the last ends. At least three histograms are needed.
+        `columns` has one more entry, which starts where the last ends and has the number of features. At least three
+        histograms are needed.
         """
         job: cython.pointer[Job] = cython.address(self.job)
         rows: cython.Py_ssize_t = targets.shape[0]
-        self.loss, self.scores, self.memory = loss, scores, [by_column, by_row, columns, directions, targets, weights]
+        self.loss, self.memory = loss, [by_column, by_row, columns, directions, targets, weights, scores]
         self.weighted = not np.isin(weights, (0, 1)).all()
         job.params, job.rows, job.column_count = params, rows, by_column.shape[0]
         job.columns, job.total_bins = cython.address(columns[0]), columns[job.column_count].start
@@ -77,9 +85,15 @@ class Booster:
         job.drawn = cython.cast(cython.p_int, allocate(self.memory, 3 * rows, cython.sizeof(cython.int)))
         job.idle, job.spare = job.drawn + rows, job.drawn + 2 * rows
         job.slots, job.histograms = slots, self._histograms(slots)
-        self.notes = cython.cast(cython.p_double, allocate(self.memory, 2 * rows, cython.sizeof(cython.double)))
+        self.scores.now, self.scores.outputs = cython.address(scores[0, 0]), scores.shape[0]
+        self.scores.before, self.scores.notes = self._doubles(scores.shape[0] * rows), self._doubles(2 * rows)
+        self.scores.block_losses = self._doubles(rows // BLOCK + 1)
         self.sizes = cython.cast(cython.pointer[Sizes], allocate(self.memory, rows // BLOCK + 1, cython.sizeof(Sizes)))
         self._share_out(threads, np.asarray(columns)["start"])
+
+    @cython.cfunc
+    def _doubles(self, count: cython.Py_ssize_t) -> cython.p_double:
+        return cython.cast(cython.p_double, allocate(self.memory, count, cython.sizeof(cython.double)))
 
     @cython.cfunc
     def _histograms(self, count: cython.Py_ssize_t) -> cython.pointer[Sums]:
@@ -107,7 +121,7 @@ class Booster:
             shard.heap = cython.cast(cython.p_int, allocate(self.memory, nodes, cython.sizeof(cython.int)))
 
     def run(self, rank: cython.int, first: cython.longlong, last: cython.longlong, room: cython.uchar[::1]) -> int:
-        """Add the trees of these numbers, where a round has one for each output. All threads must call it together.
+        """Add these rounds, each of one tree for each output. All threads must call it together.
 
         Given `room`, the first thread writes their nodes there as `Grown`, one after another, and returns how many.
         """
@@ -116,25 +130,40 @@ class Booster:
         records: cython.bint = room.shape[0] > 0
         grown = cython.cast(cython.pointer[Grown], cython.address(room[0]) if records else cython.NULL)
         written: cython.Py_ssize_t = 0
-        seed: cython.ulonglong
-        tree: cython.longlong
+        steps: Round = Round(0, 0, 0, NAN)
+        number: cython.longlong
+        output: cython.int
+        i: cython.Py_ssize_t
         with cython.nogil:
-            for tree in range(first, last):
-                output: cython.int = tree % self.scores.shape[0]
-                scores: cython.p_double = cython.address(self.scores[output, 0])
-                seed = skipped(job.params.seed, 2 * tree)
-                self._start_tree(shard, output, next_bits(cython.address(seed)))
-                grow(job, shard, next_bits(cython.address(seed)))
-                prune(job, shard)
-                set_values(job, shard, self.loss, scores)
-                add_values(job, shard, scores)
-                if records and self.weighted:
-                    meet(job, shard)
-                if records and rank == 0:
-                    written += record(job, shard, self.weighted, grown + written)
-                if records and self.weighted:
-                    meet(job, shard)
+            for number in range(first, last):
+                first_node: cython.Py_ssize_t = written
+                start_round(job, shard, self.scores, cython.address(steps))
+                for output in range(self.scores.outputs):
+                    self._add_tree(shard, output, skipped(job.params.seed, 2 * (number * self.scores.outputs + output)))
+                    record_steps(job, shard, cython.address(steps))
+                    if records and self.weighted:
+                        meet(job, shard)
+                    if records and rank == 0:
+                        written += record(job, shard, self.weighted, grown + written)
+                    if records and self.weighted:
+                        meet(job, shard)
+                share: cython.double = backtrack(job, shard, self.loss, self.scores, cython.address(steps))
+                for i in range(first_node, written):
+                    grown[i].value = grown[i].value * share + 0.0
+                    grown[i].impurity *= share
         return written
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _add_tree(self, shard: cython.pointer[Shard], output: cython.int, seed: cython.ulonglong) -> cython.void:
+        job: cython.pointer[Job] = cython.address(self.job)
+        scores: cython.p_double = self.scores.now + output * job.rows
+        self._start_tree(shard, output, next_bits(cython.address(seed)))
+        grow(job, shard, next_bits(cython.address(seed)))
+        prune(job, shard)
+        set_values(job, shard, self.loss, scores)
+        add_values(job, shard, scores)
 
     @cython.cfunc
     @cython.nogil
@@ -150,19 +179,7 @@ class Booster:
         start: cython.Py_ssize_t = shard.rows.start
         while start < shard.rows.end:
             count: cython.Py_ssize_t = min(shard.rows.end - start, BLOCK)
-            self.loss.differentiate(
-                Rows(
-                    count,
-                    job.targets + start,
-                    job.weights + start,
-                    cython.address(self.scores[0, start]),
-                    job.rows,
-                    self.scores.shape[0],
-                    self.notes + 2 * start,
-                    job.derivatives + start,
-                ),
-                output,
-            )
+            self.loss.differentiate(block_at(job, self.scores, self.scores.now, start), output)
             self.sizes[start // BLOCK] = _draw_rows(job, root, start, start + count, sure, skipped(seed, start))
             start += count
         meet(job, shard)

@@ -13,3 +13,5 @@ cdef struct Rows:  # a block of them
 cdef class Loss:
     cdef readonly bint takes_medians  # for its leaves, and not Newton steps
     cdef void differentiate(self, Rows rows, int output) noexcept nogil
+    cdef double total(self, Rows rows) noexcept nogil
+    cdef double curvature_growth(self, double step) noexcept nogil

@@ -1,7 +1,7 @@
-"""Each loss's derivatives by a row's raw score. learn/losses.py has the rest of what a loss is."""
+"""Each loss and its derivatives by a row's raw score. learn/losses.py has the rest of what a loss is."""
 
 import cython
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.math import INFINITY, fabs, log
 from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.boosting.losses import Rows
 from cython.cimports.treecli.kernel.boosting.structs import Derivatives
@@ -18,6 +18,20 @@ class Loss:
     def differentiate(self, rows: Rows, output: cython.int) -> cython.void:
         """Called for each output in turn, with the earlier ones' scores already moved by this round."""
 
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def total(self, rows: Rows) -> cython.double:
+        """The rows' weighted loss, up to terms and a factor that no score changes."""
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def curvature_growth(self, step: cython.double) -> cython.double:
+        """A bound on the loss's curvature, in multiples of the hessians, while no score moves by more than `step`."""
+        return INFINITY
+
 
 @cython.cclass
 class SquaredError(Loss):
@@ -29,6 +43,23 @@ class SquaredError(Loss):
         for i in range(rows.count):
             _write(rows, i, rows.scores[i] - rows.targets[i], 1)
 
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def total(self, rows: Rows) -> cython.double:
+        total: cython.double = 0
+        i: cython.Py_ssize_t
+        for i in range(rows.count):
+            error: cython.double = rows.scores[i] - rows.targets[i]
+            total += rows.weights[i] * error * error
+        return total
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def curvature_growth(self, step: cython.double) -> cython.double:
+        return 1
+
 
 @cython.cclass
 class AbsoluteError(Loss):
@@ -39,6 +70,16 @@ class AbsoluteError(Loss):
         i: cython.Py_ssize_t
         for i in range(rows.count):
             _write(rows, i, (rows.scores[i] > rows.targets[i]) - (rows.scores[i] < rows.targets[i]), 1)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def total(self, rows: Rows) -> cython.double:
+        total: cython.double = 0
+        i: cython.Py_ssize_t
+        for i in range(rows.count):
+            total += rows.weights[i] * fabs(rows.scores[i] - rows.targets[i])
+        return total
 
 
 @cython.cclass
@@ -52,6 +93,22 @@ class Poisson(Loss):
             mean: cython.double = _exp(rows.scores[i])
             _write(rows, i, mean - rows.targets[i], mean)
 
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def total(self, rows: Rows) -> cython.double:
+        total: cython.double = 0
+        i: cython.Py_ssize_t
+        for i in range(rows.count):
+            total += rows.weights[i] * (_exp(rows.scores[i]) - rows.targets[i] * rows.scores[i])
+        return total
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def curvature_growth(self, step: cython.double) -> cython.double:
+        return _exp(step)
+
 
 @cython.cclass
 class Logistic(Loss):
@@ -64,6 +121,23 @@ class Logistic(Loss):
             share: cython.double = 1 / (1 + _exp(-rows.scores[i]))
             _write(rows, i, share - rows.targets[i], share * (1 - share))
 
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def total(self, rows: Rows) -> cython.double:
+        total: cython.double = 0
+        i: cython.Py_ssize_t
+        for i in range(rows.count):
+            against: cython.double = rows.scores[i] * (1 - 2 * rows.targets[i])
+            total += rows.weights[i] * (max(against, 0.0) + log(1 + _exp(-fabs(against))))
+        return total
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def curvature_growth(self, step: cython.double) -> cython.double:
+        return _exp(step)
+
 
 @cython.cclass
 class Softmax(Loss):
@@ -73,25 +147,55 @@ class Softmax(Loss):
     def differentiate(self, rows: Rows, output: cython.int) -> cython.void:
         highest: cython.p_double = rows.notes
         totals: cython.p_double = rows.notes + rows.count
-        scores: cython.p_const_double
+        scores: cython.p_const_double = rows.scores + output * rows.stride
         label: cython.double = output
-        other: cython.int
         i: cython.Py_ssize_t
         if output == 0:
-            for i in range(rows.count):
-                highest[i], totals[i] = -INFINITY, 0
-            for other in range(rows.outputs):
-                scores = rows.scores + other * rows.stride
-                for i in range(rows.count):
-                    highest[i] = max(highest[i], scores[i])
-            for other in range(rows.outputs):
-                scores = rows.scores + other * rows.stride
-                for i in range(rows.count):
-                    totals[i] += _exp(scores[i] - highest[i])
-        scores = rows.scores + output * rows.stride
+            _note_denominators(rows)
         for i in range(rows.count):
             share: cython.double = _exp(scores[i] - highest[i]) / totals[i]
             _write(rows, i, share - 1 if rows.targets[i] == label else share, share * (1 - share))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def total(self, rows: Rows) -> cython.double:
+        total: cython.double = 0
+        i: cython.Py_ssize_t
+        _note_denominators(rows)
+        for i in range(rows.count):
+            own: cython.double = rows.scores[cython.cast(cython.Py_ssize_t, rows.targets[i]) * rows.stride + i]
+            total += rows.weights[i] * (rows.notes[i] - own + log(rows.notes[rows.count + i]))
+        return total
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def curvature_growth(self, step: cython.double) -> cython.double:
+        """The hessians are only the diagonal of a matrix, which twice that diagonal bounds."""
+        return 2 * _exp(2 * step)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _note_denominators(rows: Rows) -> cython.void:
+    """Note each row's highest score, and then the sum of the exponentials of its scores less that."""
+    highest: cython.p_double = rows.notes
+    totals: cython.p_double = rows.notes + rows.count
+    scores: cython.p_const_double
+    output: cython.int
+    i: cython.Py_ssize_t
+    for i in range(rows.count):
+        highest[i], totals[i] = -INFINITY, 0
+    for output in range(rows.outputs):
+        scores = rows.scores + output * rows.stride
+        for i in range(rows.count):
+            highest[i] = max(highest[i], scores[i])
+    for output in range(rows.outputs):
+        scores = rows.scores + output * rows.stride
+        for i in range(rows.count):
+            totals[i] += _exp(scores[i] - highest[i])
 
 
 @cython.cfunc

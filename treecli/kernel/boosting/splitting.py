@@ -7,6 +7,7 @@ from cython.cimports.treecli.kernel.boosting.histogram import histogram_of
 from cython.cimports.treecli.kernel.boosting.structs import (
     MAX_BINS,
     Branch,
+    Column,
     Job,
     Params,
     Shard,
@@ -54,7 +55,7 @@ def find_split(
     seed: cython.ulonglong,
     best: cython.pointer[Split],
 ) -> cython.void:
-    """Among the shard's columns. Every thread draws the same sample of all columns from the seed."""
+    """Among the shard's columns. Every thread draws the same sample of all features from the seed."""
     s = cython.declare(Search)
     s.params, s.units, s.total = job.params, shard.units, branch.sums
     hessian: cython.double = max(hessian_of(s.total, cython.address(s.units)), s.units.min_hessian) + s.units.l2
@@ -64,26 +65,25 @@ def find_split(
     s.least_gain = max(s.units.min_gain, 1e-12 * score)
     histogram: cython.pointer[Sums] = histogram_of(job, branch)
     wanted: cython.int = s.params.max_features
-    feature: cython.int
+    features: cython.int = job.columns[job.column_count].feature
+    is_drawn: cython.bint = False
+    column: cython.int
     s.constraint = Constraint(branch.range, 0, 0)
     best.gain = best.merit = 0
-    for feature in range(shard.columns.end):
-        if draw_below(cython.address(seed), job.column_count - feature) >= wanted:
+    for column in range(shard.columns.end):
+        own: Column = job.columns[column]
+        if column == 0 or own.feature != job.columns[column - 1].feature:
+            is_drawn = draw_below(cython.address(seed), features - own.feature) < wanted
+            wanted -= is_drawn
+        if not is_drawn or column < shard.columns.start:
             continue
-        wanted -= 1
-        if feature < shard.columns.start:
-            continue
-        s.feature, s.random = feature, ~seed
-        s.constraint.direction = job.directions[feature] if job.directions else 0
+        s.feature, s.random = column, ~seed
+        s.constraint.direction = job.directions[column] if job.directions else 0
         s.lot = draw_below(cython.address(s.random), 1 << 30)
-        if job.columns[feature].categorical:
-            _search_categories(
-                cython.address(s), histogram + job.columns[feature].start, job.columns[feature].bins, best
-            )
+        if own.categorical:
+            _search_categories(cython.address(s), histogram + own.start, own.bins, best)
         else:
-            _search_thresholds(
-                cython.address(s), histogram + job.columns[feature].start, job.columns[feature].bins, best
-            )
+            _search_thresholds(cython.address(s), histogram + own.start, own.bins, best)
     if best.gain and not best.node.missing_seen:
         best.is_yes[0] = best.node.missing_yes = _is_larger(cython.address(s), best.yes)
 

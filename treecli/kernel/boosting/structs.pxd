@@ -10,7 +10,8 @@ cdef enum:
 cdef struct Column:
     int start  # of its bins in a histogram
     int bins
-    int categorical  # then its last bin is for the categories that no question may name
+    int categorical  # then its last bin is for the categories that no question on it may name
+    int feature  # several neighbouring columns share one, if it has more categories than a column has bins
 
 cdef struct Params:  # learn/booster.py says what each means
     double learning_rate

@@ -11,6 +11,7 @@ from treecli.errors import TreecliError
 from treecli.model.file.damage import Impossible, require
 
 FORMAT = "treecli"
+START_BYTES = 64
 
 _VALUES = {
     "BININT1",
@@ -38,10 +39,14 @@ def write(file: BinaryIO, version: int, meta: str, arrays: bytes) -> None:
     pickle.dump(document | {"checksum": checksum(meta, arrays)}, file, protocol=4)
 
 
+def is_model(start: bytes) -> bool:
+    """By a file's first bytes, so a damaged model counts too."""
+    return start.startswith(b"\x80") and FORMAT.encode() in start
+
+
 def read(file: BinaryIO, name: str, newest: int) -> tuple[int, str, memoryview]:
     """The version, the meta and the arrays, which are a view of the one copy of the file that is made."""
-    start = file.read(64)
-    if not start.startswith(b"\x80") or FORMAT.encode() not in start:
+    if not is_model(start := file.read(START_BYTES)):
         raise TreecliError(f"{name} is not a treecli model. `treecli fit` writes one.")
     content = io.BytesIO()
     content.write(start)

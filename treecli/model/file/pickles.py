@@ -8,7 +8,7 @@ Python fills today's classes with the old fields, so here they are only read as 
 import io
 from typing import Any
 
-from treecli.model.file import v1, v2
+from treecli.model.file import v1, v3
 from treecli.model.file.packing import pack
 from treecli.model.leaves import ClassLeaves, ValueLeaves
 from treecli.model.model import Trained
@@ -26,7 +26,7 @@ def migrated(old: Any) -> Trained:
     }
     layouts = pack(map(_tree, old.trees), block := io.BytesIO())
     arrays = block.getvalue()
-    return v2.read(v1.upgraded(plain(schema), plain(vars(old.report)), layouts), memoryview(arrays), "The pickle")
+    return v3.read(v1.upgraded(plain(schema), plain(vars(old.report)), layouts), memoryview(arrays), "The pickle")
 
 
 def _fields(old: Any, *names: str) -> dict[str, Any]:

@@ -1,8 +1,8 @@
-"""Format version 1, read by restating it as version 2. Its arrays hold the same, but are known by their order."""
+"""Format version 1, read by restating it as version 3. Its arrays hold the same, but are known by their order."""
 
 from typing import Any
 
-from treecli.model.file import v2
+from treecli.model.file import v3
 from treecli.model.model import Trained
 
 _COMMON = ("nodes", "features", "thresholds", "masks", "list_sizes", "lists", "rows")
@@ -20,7 +20,7 @@ def read(document: Any, arrays: memoryview, name: str) -> Trained:
         for array, (dtype, length) in zip(names, contents, strict=True):
             layouts[-1][array] = dtype, offset, length
             offset += int(dtype[-1]) * int(length)
-    return v2.read(upgraded(document["schema"], document["report"], layouts), arrays, name)
+    return v3.read(upgraded(document["schema"], document["report"], layouts), arrays, name)
 
 
 def upgraded(schema: Any, report: Any, layouts: list[Any]) -> Any:

@@ -1,4 +1,7 @@
-"""Format version 2, which is the one written. Its types are its definition: msgspec holds a file to them."""
+"""Format version 3, which is the one written. Its types are its definition: msgspec holds a file to them.
+
+It reads version 2 as well, since each field that was added has a default that gives that version's meaning.
+"""
 
 import io
 import json
