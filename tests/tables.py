@@ -44,12 +44,12 @@ def zipped(**files):
 
 
 def plain_tree(data, target="y", **options):
-    return treecli.fit(data, target, **{"cv": 0} | options)
+    return treecli.fit(data, target, **{"cv": 0, "date_parts": False} | options)
 
 
 def booster(frame, **options):
     frame = frame.assign(y=frame["y"].abs()) if options.get("criterion") == "poisson" else frame
-    usual = {"learning_rate": 0.3, "n_trees": 12, "min_samples_leaf": 3, "date_parts": False}
+    usual = {"learning_rate": 0.3, "n_trees": 12, "min_samples_leaf": 3}
     return plain_tree(frame, **usual | options)
 
 
@@ -103,7 +103,8 @@ AWKWARD = ['a "b"\nc\\', "'; DROP TABLE data; --", "</script><b>&amp;", "体重 
 
 def use_in_every_way(model, rows):
     model.importance(), model.summary(), str(model)
-    for name in ("sql", "python", "dot", "svg", "html"):
+    model.export("sql", dialect="sqlite")
+    for name in ("python", "dot", "svg", "html"):
         model.export(name)
     model.predict(rows), model.explain(rows, 1), model.show(segments=not model._trained.ensemble.is_boosted)
     model.predict_frame(rows, reasons=2, interval=0.9 if model._trained.intervals else None)

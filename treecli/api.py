@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
+from treecli.analysis.importance import DEFAULT_REPEATS, check_one_method, own_importance, permutation_importance
 from treecli.analysis.listing import Listing
 from treecli.analysis.summary import summarise
 from treecli.arguments import PathName, require
@@ -31,6 +31,7 @@ from treecli.model.model import Trained
 from treecli.options import sort_options, spelling
 from treecli.plain import plain
 from treecli.readers import ANYONE, Readers
+from treecli.views.warnings import seen_remarks, stored_warnings, warnings
 from treecli.views.wording import title
 from treecli.words import visible
 
@@ -81,7 +82,8 @@ class Model:
 
     def summary(self) -> dict[str, Any]:
         """What `treecli fit --json` prints."""
-        return _as_dict(summarise(self._trained))
+        with spelling(as_flag):
+            return _as_dict(summarise(self._trained, warnings(self._trained)))
 
     def predict(self, data: "Data", **options: Any) -> NDArray[Any]:
         """Takes `positive`, and `threshold` or `cost_ratio`, in place of the model's own."""
@@ -158,16 +160,26 @@ class Model:
         return _as_dict(found.effect())
 
     def importance(
-        self, data: "Data | None" = None, *, repeats: int = DEFAULT_REPEATS, seed: int = 0, **reading: Any
+        self,
+        data: "Data | None" = None,
+        *,
+        impurity: bool = False,
+        repeats: int = DEFAULT_REPEATS,
+        seed: int = 0,
+        **reading: Any,
     ) -> dict[str, float]:
-        """Column name to importance, largest first: by impurity, or with `data` by permutation."""
+        """Column name to importance, largest first: as the model keeps it, by `impurity`, or by shuffling `data`."""
         model = self._trained
         require("repeats", repeats, int)
         require("seed", seed, int)
+        require("impurity", impurity, bool)
+        check_one_method(impurity, data)
         if data is None:
-            found = impurity_importance(model)
+            found = own_importance(model, impurity)
         else:
             found = permutation_importance(model, data, _options(reading, ReadOptions)[0], repeats, seed, _log_note)
+            for remark in seen_remarks(model, found.seen):
+                _log_note(remark)
         return {feature.name: feature.importance for feature in found.features}
 
     def explain(self, data: "Data", row: int, **options: Any) -> dict[str, Any]:
@@ -227,16 +239,23 @@ class Model:
 
 def fit(data: "Data", target: str, *, test: "Data | None" = None, **options: Any) -> Model:
     """Train on a DataFrame or a file. The options are the flags of `treecli fit`, with underscores."""
-    return Model(_fitted(data, test, options | {"target": target}).model, ANYONE.of(data, test))
+    model = _fitted(data, test, options | {"target": target}).model
+    for warning in stored_warnings(model):
+        _log_note(warning.text)
+    return Model(model, ANYONE.of(data, test))
 
 
 def _fitted(
-    data: "Data", test: "Data | None", options: dict[str, Any], sampling: "Sampling | None" = None, own_cv: bool = False
+    data: "Data",
+    test: "Data | None",
+    options: dict[str, Any],
+    sampling: "Sampling | None" = None,
+    as_given: bool = False,
 ) -> "Fitted":
     from treecli.learn.fit import fit as learn
 
     reading, columns, learning, deciding = _options(options, ReadOptions, ColumnOptions, Options, DecisionOptions)
-    return learn(data, reading, columns, learning, deciding, test, _log_note, sampling=sampling, own_cv=own_cv)
+    return learn(data, reading, columns, learning, deciding, test, _log_note, sampling=sampling, as_given=as_given)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -15,7 +15,8 @@ def test_each_point_is_the_mean_prediction_with_the_column_set_to_it(classes, co
     frame = mixed_table(0, 200, classes).assign(w=np.arange(200) % 3)
     model = plain_tree(frame, n_trees=3, date_parts=True, weight="w")
     found = model.effect(frame, column)
-    assert len(found["points"]) == (20 if column in ("size", "day") else frame[column][frame.w > 0].nunique())
+    counts = frame[column][frame.w > 0].value_counts()
+    assert len(found["points"]) == {"size": 20, "day": 20, "town": (counts >= 5).sum()}.get(column, len(counts))
     for point in found["points"][::3]:
         changed = frame.assign(**{column: point["value"]})
         means = np.average(model.predict_proba(changed) if classes else model.predict(changed), 0, frame.w)

@@ -78,8 +78,8 @@ def test_one_class_can_be_explained_for_every_row(cli):
         return [(row["prediction"], row["class"], round(row["output"], 9)) for row in rows]
 
     cli("fit -t y --max-depth 1", write(RARE))
-    assert explained() == [("ok", "ok", 1), ("ok", "ok", 0.8)]
-    assert explained("--positive bad") == [("ok", "bad", 0), ("ok", "bad", 0.2)]
+    assert explained() == [("ok", "bad", 0), ("ok", "bad", 0.2)]
+    assert explained("--positive ok") == [("ok", "ok", 1), ("ok", "ok", 0.8)]
     assert "probability of bad" in cli("explain model.joblib data.csv --row 1").out
     cli("fit data.csv -t y --max-depth 1 --threshold 0.1")
     assert explained() == [("ok", "bad", 0), ("bad", "bad", 0.2)]

@@ -55,10 +55,29 @@ def test_a_part_that_never_varies_is_not_offered():
     assert "hour(d) <= 16.5?" in str(model)
 
 
-def test_the_summary_suggests_parts_until_the_user_has_chosen(cli):
+@pytest.mark.parametrize("model", ["tree", "forest", "boost"])
+def test_every_model_has_parts_unless_told_not_to(cli, model):
     WEEKENDS.to_csv("days.csv", index=False)
-    assert "--date-parts" in cli("fit days.csv -t y").out
-    assert "weekday" not in cli("fit days.csv -t y --no-date-parts").out
+    assert "weekday(d)" in cli(f"fit days.csv -t y --model {model}").out
+    assert "weekday" not in cli(f"fit days.csv -t y --model {model} --no-date-parts").out
+
+
+@pytest.mark.parametrize(
+    ("dates", "parts"),
+    [
+        (pd.date_range("1990-01-01", periods=60, freq="MS"), ["month"]),
+        (pd.date_range("1990-01-01", periods=60, freq="BME"), ["month"]),
+        (pd.date_range("1990-01-01", periods=60, freq="QE"), ["month"]),
+        (pd.date_range("1950-01-01", periods=60, freq="BYE"), []),
+        (pd.date_range("1990-01-01", periods=60, freq="W"), ["month", "day"]),
+        (pd.date_range("2024-03-01", periods=60, tz="Europe/Berlin").tz_convert("UTC"), ["month", "weekday", "day"]),
+        (pd.date_range("2024-03-01", periods=160, freq="12h"), ["month", "weekday", "day", "hour"]),
+    ],
+    ids=["monthly", "last working days", "quarterly", "yearly", "weekly", "summer time", "twice a day"],
+)
+def test_a_part_that_is_an_artefact_of_the_dates_step_is_not_offered(dates, parts):
+    model = plain_tree(pd.DataFrame({"d": dates, "y": np.arange(len(dates)) + 0.5}), date_parts=True)
+    assert set(model.importance()) == {"d", *(f"{part}(d)" for part in parts)}
 
 
 def test_asking_for_parts_with_no_date_gets_a_note(cli):
@@ -83,11 +102,14 @@ def test_the_date_must_be_there_if_only_its_part_is_asked_about():
         treecli.fit(WEEKENDS, "y", date_parts=True, test=write("x,y / 1,off"))
 
 
-@pytest.mark.parametrize(("zone", "noted"), [(None, False), ("UTC", False), ("America/Chicago", True)])
+@pytest.mark.parametrize("zone", [None, "UTC", "Asia/Kolkata", "America/Chicago"])
 @pytest.mark.parametrize("form", ["frame", "csv", "parquet"])
-def test_parts_of_zoned_times_are_said_to_be_in_utc(zone, noted, form, caplog):
-    frame = WEEKENDS.assign(d=DAYS.tz_localize(zone))
+def test_parts_are_by_the_clock_that_a_date_was_written_in(zone, form):
+    moments = pd.date_range("2024-01-01", periods=900, freq="7h", tz=zone)
+    frame = pd.DataFrame({"d": moments, "y": np.where(moments.hour < 12, "morning", "later")})
     if form != "frame":
         getattr(frame, f"to_{form}")(f"days.{form}", index=False)
-    plain_tree(frame if form == "frame" else f"days.{form}", date_parts=True)
-    assert ("in UTC" in caplog.text) == noted
+    model = plain_tree(frame if form == "frame" else f"days.{form}", date_parts=True)
+    assert (model.summary()["leaves"], "hour(d) <= 11.5?" in str(model)) == (2, True)
+    new = write("d / 2025-01-01T11:00:00+09:00 / 2025-01-01T12:00:00+09:00 / 2025-07-01 11:30 / 2025-07-01T20:00Z")
+    assert model.predict(new).tolist() == ["morning", "later"] * 2

@@ -37,11 +37,12 @@ def test_a_repeated_number_far_from_the_rest_gets_a_note(values, sentinels, capl
     assert noted(caplog) == sentinels
 
 
-def test_a_sentinel_in_the_target_is_kept_until_it_is_named(caplog):
+def test_a_sentinel_in_the_target_is_refused_until_it_is_called_missing_or_real(caplog):
     frame = pd.DataFrame({"x": 0, "y": [*AGES, -999, -999]})
-    assert (plain_tree(frame).summary()["rows"], noted(caplog)) == (502, ["-999"])
-    caplog.clear()
-    assert (plain_tree(frame, na="-999").summary()["rows"], noted(caplog)) == (500, [])
+    with pytest.raises(treecli.TreecliError, match=r"-999 in 2 rows, from row 501.*`na='-999'`.*`not_na='-999'`"):
+        plain_tree(frame)
+    rows = [plain_tree(frame, **{option: "-999"}).summary()["rows"] for option in ("na", "not_na")]
+    assert (rows, noted(caplog)) == ([500, 502], [])
 
 
 @pytest.mark.parametrize(

@@ -24,9 +24,10 @@ def clock(cell):
 
 @dataclass
 class Kind:
-    """`cells` are parted by bars. Every loader must be right, but for two sorts of which `export` must warn.
+    """`cells` are parted by bars. Every loader must be right, but for two sorts, where `export` must name the column.
 
-    Those in `lost` may differ, and those in `unread` may give NULL. A star before a name means portable SQL alone.
+    Those in `lost` may differ after a warning, and for those in `unread` it fails. A star before a name means portable
+    SQL alone.
     """
 
     cells: str
@@ -50,7 +51,7 @@ class Kind:
 CODES = {"categorical": ["x"]}
 PANDAS = "pandas_to_sql pandas_records"
 SQL = "sqlite_import pandas_to_sql duckdb postgresql postgresql_as_text"
-PORTABLE_TEXT = "*sqlite_import *pandas_to_sql *postgresql_as_text"
+PORTABLE = " ".join(f"*{loader}" for loader in SQL.split())
 
 
 def numbers(cells, postgresql="double precision", double=plain_double, lost="", unread="", **options):
@@ -75,9 +76,14 @@ KINDS = {
     "added markers": numbers("1|2|3|-999|-999.0|8|99.9", na=["-999", "99.9"]),
     "word marker": numbers("1|2|Überfällig|3|", "text", na=["Überfällig"]),
     "ones and zeros": numbers("0|1|", "boolean"),
-    "money": numbers("$950|$1,250.50|12%|(30)|7", "text", None, unread=SQL),
+    "money": numbers("$950|$1,250.50|12%|(30)|7|-$12,000,000|$-3.5|($.25)|US$ 8|", "text", None),
+    "other dresses": numbers("1 250|1\xa0300.5|2'500|12,34,567|45-|\u22126|9 %|3 €|1e3|£1,000", "text", None),
+    "full-width digits": numbers("\uff11\uff12|\uff13|7", "text", None, unread=SQL),
+    "money with a decimal comma": numbers(
+        "1.250,50 €|12,5 €|-3 €|7,25|1.250", "text", None, "duckdb", decimal=",", sep=";"
+    ),
     "decimal comma": numbers("12,5|-0,25|3|1,125|", "text", None, decimal=",", sep=";"),
-    "thousands point": numbers("1.250|2.500|900|3", "text", None, f"{PANDAS} duckdb", SQL, decimal=",", sep=";"),
+    "thousands point": numbers("1.250|2.500|900|3", "text", None, f"{PANDAS} duckdb", decimal=",", sep=";"),
     "text": Kind("|O'Neil|red|teal|NA|two words|a,b|100%|back\\slash|?|-"),
     "letter case": Kind("Red|red|RED|École|ÉCOLE|straße|STRASSE|İzmir|Izmir|a|A|ısı|ISI"),
     "case sensitive": Kind("red|RED|Red|blue", options={"case_sensitive": True}),
@@ -123,7 +129,7 @@ KINDS = {
         "2024-01-05T08:00:00+02:00|2024-01-05T07:00:00Z|2024-01-05T01:00:00.5-0800|2024-01-05 12:00:00+05:30|"
         "2024-01-06 00:30:00+01",
         "timestamptz",
-        unread=PORTABLE_TEXT,
+        unread=PORTABLE,
     ),
     "UTC as pandas writes it": dates("2024-01-05 08:00:00+00:00|2024-01-05 09:00:00+00:00|", "timestamptz"),
     "partly zoned": dates(

@@ -161,3 +161,12 @@ def test_a_model_of_version_1_is_exported(engine):
 def test_a_table_nearly_as_wide_as_a_database_allows_is_exported(engine):
     frame = pd.DataFrame(np.eye(900) * 2).add_prefix("x").assign(y=np.arange(900.0))
     assert_same_answers(engine, plain_tree(frame), frame[::100])
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("options", [{"max_depth": 4}, {"n_trees": 4}, {"n_trees": 4, "learning_rate": 0.3}], ids=str)
+def test_code_exports_tilt_answers_and_keep_probabilities_true(engine, classes, options):
+    frame = mixed_table(0, 600, classes)
+    model = plain_tree(frame[(frame.y != "c0") | (frame.index % 5 == 0)], class_weight="balanced", **options)
+    assert (model.predict(frame) != np.take(model.classes, model.predict_proba(frame).argmax(axis=1))).any()
+    assert_same_answers(engine, model, frame.drop(columns="y"))

@@ -8,6 +8,7 @@ from engines import Rows
 from loading import outcome, rows_of, written
 from tables import CONCRETE, IRIS, PENGUINS, plain_tree
 
+import treecli
 from treecli.export.loaders import MISSING_IN_PANDAS
 
 
@@ -17,11 +18,15 @@ def assert_right_or_warned(model, rows, loaders, kinds, caplog):
     for loader in loaders:
         if loader == "onnx" and not all(doubles.values()):
             continue  # it takes numbers, so how they are dressed is not its concern
-        differing, nulls, warnings = outcome(model, rows, loader, doubles, caplog)
+        try:
+            differing, nulls, warnings = outcome(model, rows, loader, doubles, caplog)
+        except treecli.TreecliError as refusal:
+            assert any(kind.is_unread_by(loader) for name, kind in kinds.items() if f"'{name}'" in str(refusal))
+            continue
         warned = [kind for name, kind in kinds.items() if f"'{name}'" in warnings]
         assert not differing or any(kind.is_lost_by(loader) for kind in warned), loader
-        assert not nulls or any(kind.is_unread_by(loader) for kind in warned), loader
-        assert all(kind.lost or kind.unread for kind in warned) or "in another order" in warnings
+        assert not nulls, loader
+        assert all(kind.lost for kind in warned) or "in another order" in warnings
 
 
 @pytest.mark.parametrize("name", KINDS)

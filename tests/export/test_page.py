@@ -24,7 +24,7 @@ def findings(page):
 
 def test_findings_come_first_and_then_the_rest_in_order(cli):
     mixed_table(0, classes=2).to_csv("data.csv", index=False)
-    mixed_table(0, classes=2)[:200].to_csv("new.csv", index=False)
+    mixed_table(0, 2000, classes=2)[:200].to_csv("new.csv", index=False)
     cli("fit data.csv -t y --max-leaf-nodes 10 --positive c1 --cost-ratio 2")
     page = cli("export model.joblib --format html --data new.csv").out
     assert page.index("<li>") < page.index("<h2>")
@@ -49,17 +49,17 @@ def test_the_findings_have_true_rates_and_only_columns_that_are_used():
         lines("x,z,y", ["0,0,ok"] * 450 + ["0,1,ok"] * 450 + ["1,0,ok", "1,1,ok"] * 40 + ["1,0,bad", "1,1,bad"] * 10)
     )
     page = treecli.fit(rare, "y", max_depth=1, class_weight="balanced").export("html")
-    for text in ("2.0% have y = bad", "highest, at 20%, in the 10% of rows where x > 0.5", "relies most on x."):
+    for text in ("2.0% have y = bad", "highest, at 20%, in the 10% of rows where x is 1", "relies most on x."):
         assert text in findings(page)
     assert "<span>z</span>" not in page
-    assert "weighted predicted probability" in page
+    assert "weighted" not in page
 
 
 def test_the_training_rows_are_not_taken_as_proof():
     frame = mixed_table(0, classes=0)
     page = treecli.fit(frame, "y", n_trees=20).export("html", data=frame)
     assert "On rows that it had not seen" in findings(page)
-    assert "seem to be the training rows" in page
+    assert "The model trained on these rows" in page
     assert "Predicted against true" in headings(page)
 
 

@@ -8,6 +8,7 @@ from engines import Rows, run_onnx
 from loading import outcome, rows_of, written
 from tables import plain_tree, write
 
+import treecli
 from treecli.data.date_parts import part_values
 from treecli.io.dates import EARLIEST, LATEST
 
@@ -22,7 +23,7 @@ def model_of_parts(**options):
     return plain_tree(path, features="x", date_parts=True, **options)
 
 
-@pytest.mark.parametrize("name", ["dates", "timestamps", "T and fractions", "zulu", "offsets", "random"])
+@pytest.mark.parametrize("name", ["dates", "timestamps", "T and fractions", "zulu", "random"])
 def test_parts_are_the_same_however_the_dates_were_loaded(name, loaders, caplog):
     moments = pd.to_datetime(np.random.default_rng(0).integers(-4e9, 6e9, 150), unit="s")
     kind = KINDS.get(name) or dates("|".join([*moments.astype(str), "2000-02-29 23:59:59", "2100-03-01 00:00:00", ""]))
@@ -34,6 +35,24 @@ def test_parts_are_the_same_however_the_dates_were_loaded(name, loaders, caplog)
     rows = rows_of(written("data.csv", {"x": kind.values}), {"x": kind}, socket)
     for loader in [loader for loader in loaders if not loader.startswith("*")]:
         assert outcome(model, rows, loader, {"x": kind.double}, caplog) == (0, 0, ""), loader
+
+
+@pytest.mark.parametrize("zones", [["+09:00"], ["-03:30"], ["+09:00", "-05:00"]], ids=str)
+def test_local_parts_are_exported_unless_the_zones_are_lost(zones, loaders, caplog):
+    """A timestamp keeps no zone. With one in training that does no harm, and with several it is said."""
+    (socket, loaders), cells = loaders, [f"{one}{zones[at % len(zones)]}" for at, one in enumerate(HOURS[:200])]
+    path = written("data.csv", {"x": cells, "y": (HOURS.hour + 30.5 * HOURS.day_of_week)[:200]})
+    model, kind = plain_tree(path, features="x", date_parts=True), dates("", "timestamptz")
+    for loader in [loader for loader in loaders if not loader.startswith("*")]:
+        if len(zones) > 1 and loader == "onnx":
+            with pytest.raises(treecli.TreecliError, match=r"'x'.*`date_parts=False`.*`dialect`"):
+                model.export("onnx")
+            continue
+        differing, nulls, warnings = outcome(
+            model, rows_of(path, {"x": kind}, socket), loader, {"x": kind.double}, caplog
+        )
+        is_lost = len(zones) > 1 and loader in ("duckdb", "postgresql")
+        assert (differing, nulls, "Load it as text" in warnings) == (0, 200 * is_lost, len(zones) > 1), loader
 
 
 @pytest.mark.parametrize("unit", UNITS)

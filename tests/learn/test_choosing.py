@@ -53,7 +53,7 @@ def test_groups_are_held_out_whole(model):
     frame = noise(0, 60).rename_axis("person").reset_index().loc[np.repeat(np.arange(60), 5)]
     flattered, honest = (
         treecli.fit(frame, "y", model=model, features=list("abc"), **options).summary()["scores"]["cv"]["r2"]
-        for options in ({}, {"group": "person"})
+        for options in ({"shuffle": True}, {"group": "person"})
     )
     assert (flattered > 0.8, honest < 0.1) == (True, True)
 

@@ -54,7 +54,7 @@ def test_a_tree_of_medians_is_pruned_by_absolute_error():
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"x": random.integers(0, 4, 600), "noise": random.random(600)})
     frame["y"] = np.where(random.random(600) < 0.05, 1e4, frame.x + random.normal(0, 0.1, 600))
-    model = treecli.fit(frame, "y", criterion="absolute_error")
+    model = treecli.fit(frame, "y", criterion="absolute_error", not_na=10000)
     chosen = next(size for size in model._trained.report.pruning if size.chosen)
     assert chosen.loss == pytest.approx(model.summary()["scores"]["cv"]["mae"], rel=0.05)
 

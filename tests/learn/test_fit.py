@@ -74,7 +74,7 @@ def test_a_leaking_column_gets_a_warning(noise, warned, caplog):
     ids=lambda value: value[:12],
 )
 def test_a_faulty_test_file_fails_before_the_model_is_grown(test, message, options, monkeypatch):
-    monkeypatch.setattr("treecli.learn.fit.note_leak", lambda *_: pytest.fail("the model was grown"))
+    monkeypatch.setattr("treecli.learn.fit.find_leaks", lambda *_: pytest.fail("the model was grown"))
     train = write(lines("x,z,y", [f"{i % 7},0,{'ab'[i % 7 > 3]}" for i in range(140)]))
     with pytest.raises(treecli.TreecliError, match=message):
         treecli.fit(train, "y", test=write(test, "test.csv"), **options)

@@ -27,7 +27,7 @@ def held_out(frame, kind, **options):
 def test_a_random_effect_of_the_group_scores_at_chance(flag, options, kind):
     scores = [held_out(visits(seed), kind, **flag, **options)["accuracy"] for seed in range(6)]
     assert np.mean(scores) == pytest.approx(0.5, abs=0.04)
-    assert held_out(visits(0), kind, ignore="who", **options)["accuracy"] > 0.9
+    assert held_out(visits(0), kind, ignore="who", shuffle=True, **options)["accuracy"] > 0.9
 
 
 def test_a_numeric_random_effect_has_no_skill_and_settings_do_not_chase_it():
@@ -98,7 +98,7 @@ def test_a_test_file_that_shares_groups_with_training_gets_a_note(spelled, optio
         treecli.fit("train.csv", "y", group="who", test="test.csv", max_depth=1, **options)
         return caplog.text
 
-    assert "test.csv: in 50 of 550 rows, 'who' is one that training has too" in notes(90)
+    assert "In 50 of 550 rows given to test on, 'who' is one that training has too" in notes(90)
     assert "flatter" not in notes(100)
 
 
@@ -170,9 +170,10 @@ def test_groups_and_duplicates_together_are_their_connected_components(seed):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        ("", "rows at random, in 5 folds"),
-        ("--n-trees 5", "rows at random, left out of each tree's sample"),
-        ("--test-size 0.2", "200 rows at random"),
+        ("", "whole groups of who, in 5 folds, since shuffled rows flatter the score"),
+        ("--shuffle", "rows at random, in 5 folds"),
+        ("--n-trees 5 --shuffle", "rows at random, left out of each tree's sample"),
+        ("--test-size 0.2 --shuffle", "200 rows at random"),
         ("--test rows.csv", "1,000 rows given to test on"),
         ("--group who --cv 3", "whole groups of who, in 3 folds"),
         ("--group who --test-size 0.2", "200 rows, in whole groups of who"),

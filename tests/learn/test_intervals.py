@@ -39,10 +39,11 @@ def test_with_groups_they_hold_for_new_groups():
         frame = pd.DataFrame(random.normal(size=(400, 3)), columns=["a", "b", "y"]).assign(who=range(400))
         return frame.loc[frame.index.repeat(6)].assign(y=lambda rows: rows.y + random.normal(0, 0.05, 2400))
 
-    plain = treecli.fit(people(0), "y", n_trees=30, ignore=["who"])
-    grouped = treecli.fit(people(0), "y", n_trees=30, group="who")
-    assert covered(plain, people(1)).mean() < 0.5
-    assert covered(grouped, people(1)).mean() == pytest.approx(0.9, abs=0.06)
+    def coverage(**options):
+        return covered(treecli.fit(people(0), "y", n_trees=30, **options), people(1)).mean()
+
+    assert coverage(ignore="who", shuffle=True) < 0.5
+    assert [coverage(group="who"), coverage(ignore="who")] == pytest.approx([0.9, 0.9], abs=0.06)
 
 
 def test_with_a_time_they_hold_for_later_rows():

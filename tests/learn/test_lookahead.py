@@ -130,7 +130,7 @@ def test_the_tree_depends_on_neither_threads_nor_scoring_and_is_saved_with_its_g
     frame = mixed_table(0, 2200)
     one, two = (treecli.fit(frame, "y", max_depth=3, lookahead=True, jobs=jobs) for jobs in (1, 2))
     assert saved_bytes(one) == saved_bytes(two)
-    assert nodes_of(one) == nodes_of(plain_tree(frame, max_depth=3, lookahead=True))
+    assert nodes_of(one) == nodes_of(plain_tree(frame, max_depth=3, lookahead=True, date_parts=True))
     summary, greedy = treecli.load("saved.joblib").summary(), treecli.fit(frame, "y", max_depth=3).summary()
     assert summary == one.summary() and "optimal" not in greedy
     assert summary["lookahead"]["greedy_score"] == greedy["scores"]["cv"]["accuracy"]
@@ -142,7 +142,8 @@ def test_pruning_cuts_back_the_tree_that_was_found(little_work):
     model = treecli.fit(frame, "y", max_depth=4, lookahead=True, prune=True)
     chosen = next(size for size in model._trained.report.pruning if size.chosen)
     assert chosen.leaves < model._trained.report.pruning[-1].leaves and not model.summary()["optimal"]
-    assert nodes_of(plain_tree(frame, max_depth=4, lookahead=True, ccp_alpha=chosen.alpha)) == nodes_of(model)
+    again = plain_tree(frame, max_depth=4, lookahead=True, ccp_alpha=chosen.alpha, date_parts=True)
+    assert nodes_of(again) == nodes_of(model)
 
 
 def test_test_rows_need_not_have_the_greedy_trees_columns():

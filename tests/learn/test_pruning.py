@@ -7,6 +7,7 @@ from tables import mixed_table, nodes_of, plain_tree
 import treecli
 from treecli.data.encode import as_dataset
 from treecli.learn.pruning import Prunable, held_out_losses
+from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble
 from treecli.model.outcomes import Outcomes
 
@@ -37,7 +38,7 @@ def test_losses_for_every_size_at_once_equal_pruning_to_each_size(classes, crite
     losses = held_out_losses(prunable, alphas, data, rows, 1.0)
     trees = [prunable.at(alpha) for alpha in alphas]
     alone = [Ensemble.mean_of("tree", [tree], model.ensemble.criterion, data.output_count) for tree in trees]
-    direct = np.array([Outcomes.predicted(data, ensemble).squared_losses[rows] for ensemble in alone])
+    direct = np.array([Outcomes.predicted(data, ensemble, Decision()).squared_losses[rows] for ensemble in alone])
     shares = weights[rows] / weights[rows].sum()
     gaps = direct - direct[(direct @ shares).argmin()]
     assert [tree.leaf_count for tree in trees] == leaves.tolist()
@@ -65,7 +66,7 @@ def test_each_printed_alpha_reproduces_its_tree(classes, flags, cli):
     frame.to_csv("data.csv", index=False)
     cli(f"fit data.csv -t y {flags}")
     model, rows = treecli.load("model.joblib"), [line.split() for line in cli("show --pruning").out.splitlines()]
-    limits = {name: model.summary()["options"][name] for name in ("criterion", "max_depth")}
+    limits = {name: model.summary()["options"][name] for name in ("criterion", "max_depth", "date_parts")}
     sizes = [row for row in rows if row and row[0].isdigit()]
     assert frame.town.nunique() > 32 and len(sizes) > 10
     for leaves, alpha, *rest in sizes:

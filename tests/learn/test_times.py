@@ -22,10 +22,10 @@ def wandering(seed):
 def test_what_only_neighbouring_days_know_scores_at_chance(options):
     def accuracy(frame, **more):
         scores = treecli.fit(frame, "y", **options, **more).summary()["scores"]
-        return scores["oob" if options.get("n_trees") and not more else "cv"]["accuracy"]
+        return scores["oob" if options.get("n_trees") and "time" not in more else "cv"]["accuracy"]
 
     assert np.mean([accuracy(wandering(seed), time="d") for seed in range(6)]) == pytest.approx(0.5, abs=0.06)
-    assert accuracy(wandering(0)) > 0.8
+    assert accuracy(wandering(0), shuffle=True, date_parts=False) > 0.8
 
 
 @pytest.mark.parametrize("options", [{}, {"prune": False}, {"n_trees": 10}], ids=str)
@@ -96,8 +96,7 @@ def test_a_test_file_that_is_not_later_gets_a_note(options, caplog):
         assert "flatter" not in caplog.text
         frame[frame.n >= first].to_csv("test.csv", index=False)
         treecli.fit("train.csv", "y", test="test.csv", max_depth=2, **options)
-    last = "2021-05-14" if options["time"] == "d" else 499
-    assert f"in 10 of 110 rows, '{options['time']}' is no later than training's last ({last})" in caplog.text
+    assert f"In 10 of 110 rows given to test on, '{options['time']}' is no later than training's last" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Each note that leads to an honest score comes when it should, and not on an ordinary table."""
+"""Each warning comes when it should, and not on an ordinary table."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,6 @@ from tables import CONCRETE, IRIS, PENGUINS, mixed_table
 import treecli
 
 DAYS = pd.DataFrame({"d": pd.date_range("2024-01-01", periods=100), "y": np.arange(100) + 0.5})
-CUSTOMERS = np.arange(300) // 5 + 1000
 
 
 @pytest.fixture
@@ -32,73 +31,29 @@ def test_the_sample_files_get_no_note(cli, path, target):
     assert cli(f"fit -t {target}", path).err + cli("predict model.joblib", path).err == ""
 
 
-@pytest.mark.parametrize("name", ["id", "customer_id", "PatientID", "userid", "patient_nbr", "Account No"])
-@pytest.mark.parametrize("values", [CUSTOMERS, [f"C-{number}" for number in CUSTOMERS]], ids=["numbers", "text"])
-def test_a_repeating_id_names_the_group(notes, name, values):
-    assert f"has 60 values in 300 rows. The score may not hold for new ones: `group='{name}'`" in notes(
-        plain_rows().assign(**{name: values})
-    )
-
-
-@pytest.mark.parametrize(
-    ("name", "values"),
-    [
-        ("region_id", CUSTOMERS % 4),
-        ("id", np.minimum(np.arange(300), 297)),
-        ("id", np.where(np.arange(300) < 100, np.arange(300), np.nan)),
-        ("paid", CUSTOMERS),
-        ("key", CUSTOMERS % 12),
-        ("row", CUSTOMERS),
-        ("pipe_id", CUSTOMERS / 8),
-    ],
-    ids=["a category", "hardly repeats", "gaps", "a word", "music", "a place", "inner diameter"],
-)
-def test_what_is_no_repeating_id_gets_no_note(notes, name, values):
-    assert "group" not in notes(plain_rows().assign(**{name: values}))
-
-
-@pytest.mark.parametrize("options", [{"ignore": "id"}, {"features": "size"}], ids=str)
-def test_an_id_that_is_left_out_still_shows_that_rows_belong_together(notes, options):
-    plain_rows().assign(id=CUSTOMERS).to_csv("rows.csv", index=False)
-    assert "`group='id'`" in notes("rows.csv", **options)
-    assert not notes(plain_rows().assign(id=[[1, 2]] * 300), **options)
-
-
-def test_ids_that_repeat_only_in_rows_with_no_target_get_no_note(notes):
-    frame = plain_rows().assign(id=CUSTOMERS)
-    assert "group" not in notes(frame.assign(y=frame.y.mask(frame.id.duplicated())))
-
-
-@pytest.mark.parametrize("options", [{"group_duplicates": True}, {"time": "count"}, {"cv": 0}, {"test": True}], ids=str)
-def test_there_is_no_advice_where_it_is_taken_or_could_change_nothing(notes, options):
-    frame = pd.concat([plain_rows().assign(id=CUSTOMERS)] * 2)
-    assert ("`group=" in notes(frame), "`group_duplicates`" in notes(frame)) == (True, True)
-    assert "group" not in notes(frame, **options | ({"test": frame} if "test" in options else {}))
-
-
-@pytest.mark.parametrize("classes", [0, 2, 5])
-@pytest.mark.parametrize(("copied", "noted"), [(5, False), (60, True), (300, True)])
-def test_many_copied_rows_name_the_flag(notes, classes, copied, noted):
-    frame = plain_rows(classes=classes)
-    assert ("`group_duplicates`" in notes(pd.concat([frame, frame[:copied]]))) == noted
-
-
-def test_copies_are_noted_beside_a_group_only_if_they_cross_groups(notes):
+def test_copies_are_warned_of_beside_a_group_only_if_they_cross_groups(notes):
     frame = pd.concat([plain_rows()] * 2)
     assert not notes(frame.assign(g=frame.index), group="g")
-    assert "(50%) repeat another row" in notes(frame.assign(g=np.arange(600) // 2), group="g")
+    assert "`group_duplicates`" in notes(frame.assign(g=np.arange(600) // 2), group="g")
 
 
-@pytest.mark.parametrize("classes", [0, 2])
-def test_rows_that_are_alike_because_their_columns_have_few_values_get_no_note(notes, classes):
-    random = np.random.default_rng(0)
-    answers = pd.DataFrame(random.integers(0, 3, (2000, 5))).add_prefix("q")
-    town = random.integers(0, 25, 2000)
-    restated = pd.DataFrame({name: random.permutation(25)[town] for name in ("town", "size", "age", "rent")})
-    for frame in (answers, restated, pd.get_dummies(answers.astype(str))):
-        target = frame.iloc[:, 0] / frame.iloc[:, 0].std() + random.normal(size=2000)
-        assert not notes(frame.assign(y=target > 1 if classes else target))
-    assert "group" not in notes(answers.assign(y=answers.q0 + answers.q1))
+def test_a_test_file_is_warned_of_only_if_it_has_training_rows(notes):
+    frame = plain_rows(600)
+    frame = frame.drop(columns="town").dropna(subset="size").reset_index(drop=True)[:500]
+    assert "In 100 of 300 rows given to test on, the features equal" in notes(frame[:300], test=frame[200:])
+    assert not notes(frame[:300], test=frame[300:])
+
+
+@pytest.mark.parametrize(("rows", "kinds"), [(99, []), (100, ["leak"]), (3000, ["leak"])])
+def test_a_leak_is_kept_in_the_model_and_shown_everywhere(cli, rows, kinds):
+    frame = plain_rows(rows)
+    frame.assign(later=9 * (frame.y == "c0") + np.sin(np.arange(rows))).to_csv("rows.csv", index=False)
+    told = cli("fit rows.csv -t y --json")
+    assert [(one["kind"], one["column"]) for one in told.json["warnings"]] == [(kind, "later") for kind in kinds]
+    assert treecli.load("model.joblib").summary()["warnings"] == told.json["warnings"]
+    texts = told.err, cli("fit rows.csv -t y -q").out, cli("export model.joblib --format html").out
+    assert ["means a leak" in text for text in texts] == [bool(kinds)] * 3
+    assert not cli("fit rows.csv -t y --json -q").err
 
 
 def lifeboats(rows, slips=0.03, rate=0.4):
@@ -135,16 +90,19 @@ def test_a_trend_or_a_groups_own_effect_is_no_leak_once_rows_are_held_out_by_it(
     assert ("leak" in notes(frame), "leak" in notes(frame, group="t", include="t")) == (True, False)
 
 
-def test_an_id_that_gives_the_target_away_is_to_be_grouped_and_not_ignored(notes):
-    said = notes(pd.DataFrame({"id": np.arange(2000) // 10, "y": np.sin(np.arange(2000) // 10 * 7.0)}))
-    assert ("`group='id'`" in said, "ignore" in said) == (True, False)
+def test_an_id_that_gives_the_target_away_is_held_out_by_and_is_no_leak(notes):
+    frame = pd.DataFrame({"id": np.arange(2000) // 10, "y": np.sin(np.arange(2000) // 10 * 7.0)})
+    assert ("leak" in notes(frame, max_depth=None), "leak" in notes(frame, max_depth=None, shuffle=True)) == (
+        False,
+        True,
+    )
 
 
-def test_shuffled_dates_name_the_time_flag_until_it_is_given(cli):
+def test_dates_are_warned_of_only_beside_groups_that_were_asked_for(cli):
     DAYS.assign(g=np.arange(100) // 2).to_csv("days.csv", index=False)
-    assert "Give --time d for" in cli("fit days.csv -t y").out
     assert "Give later rows as --test" in cli("fit days.csv -t y --group g").out
-    assert "flatter" not in cli("fit days.csv -t y --time d").out
+    for flags in ("", "--time d", "--shuffle"):
+        assert "forecast" not in cli(f"fit days.csv -t y {flags}").out
 
 
 def test_predict_notes_dates_later_than_any_trained_on(cli, caplog):

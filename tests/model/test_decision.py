@@ -107,7 +107,7 @@ def test_a_stored_positive_class_is_the_one_that_a_later_threshold_means():
     ("flags", "message"),
     [
         ("--threshold 0.1 --cost-ratio 9", "not both"),
-        ("--cost-ratio 9 --class-weight balanced", "cannot go with --class-weight"),
+        ("--cost-ratio 9 --class-weight balanced --voting hard", "tilted by --class-weight"),
         ("--cost-ratio 0", "above 0"),
         ("--cost-ratio inf", "above 0"),
         ("--threshold nan", "from 0 to 1"),
@@ -125,7 +125,7 @@ def test_only_two_classes_have_a_decision(cli):
 
 
 def test_a_ratio_only_prices_the_thresholds_of_a_reweighted_model(cli):
-    cli("fit -t y --max-depth 1 --class-weight balanced", write(RARE))
+    cli("fit -t y --max-depth 1 --class-weight balanced --voting hard", write(RARE))
     assert "--class-weight" in cli("predict model.joblib data.csv --cost-ratio 9", code=2).err
     found = cli("evaluate model.joblib data.csv --thresholds --cost-ratio 9 --json").json
     assert (found["threshold"], found["thresholds"][0]["cost"]) == (None, pytest.approx(0.08))

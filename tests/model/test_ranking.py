@@ -87,6 +87,6 @@ def test_mape_and_bias():
 
 def test_only_the_training_rows_are_taken_for_them(cli):
     cli("fit -t y --max-depth 1", write(RARE))
-    assert "training rows" in cli("evaluate model.joblib data.csv --thresholds").err
+    assert "trained on these rows" in cli("evaluate model.joblib data.csv --thresholds").out
     write(RARE.replace("1,bad", "0,bad"), "alike.csv")
-    assert not cli("evaluate model.joblib alike.csv --thresholds").err
+    assert "trained on" not in cli("evaluate model.joblib alike.csv --thresholds").out

@@ -36,19 +36,18 @@ def test_the_summary_says_what_was_trained_and_how_good_it_is(cli, iris):
     ):
         assert text in iris.out
     forest = cli("fit -t year --n-trees 9 --class-weight balanced -o f.joblib", PENGUINS).out
-    for text in ("forest of 9 trees", "--max-features", "out-of-bag", "reweighted", "treecli importance f.joblib"):
+    for text in ("forest of 9 trees", "--max-features", "out-of-bag", "treecli importance f.joblib"):
         assert text in forest
     assert "--task regression" in cli("fit -t year", PENGUINS).out
     assert "This is tree 4" in cli("show f.joblib --tree 4").out
 
 
-def test_the_summary_warns_of_a_useless_model_and_of_dates(cli):
+def test_the_summary_warns_of_a_useless_model(cli):
     frame = mixed_table(0).assign(y=["ok"] * 9 * 30 + ["bad"] * 30).sample(frac=1, random_state=0)
     frame.to_csv("data.csv", index=False)
     summary = cli("fit data.csv -t y").out
-    for text in ("no better than the baseline", "never predicts 'bad'", "AUC", "--threshold", "flatter a forecast"):
+    for text in ("no better than the baseline", "never predicts 'bad'", "AUC", "--threshold", "--model boost"):
         assert text in summary
-    assert "flatter" not in cli("fit data.csv -t y --test data.csv").out
 
 
 def test_many_classes_list_their_mistakes(cli):
@@ -95,16 +94,18 @@ def test_a_rare_class_is_judged_by_its_ranking(cli):
 
 def test_a_share_is_the_true_one_or_is_called_weighted(cli):
     assert "bad  (20% bad, 10 rows)" in cli("fit -t y --max-depth 1 --class-weight balanced", write(RARE)).out
-    assert cli("show --json").json["nodes"][2]["proba"][0] == pytest.approx(49 / 53)
-    for command in (
-        "show --details",
+    assert cli("show --json").json["nodes"][2]["proba"][0] == pytest.approx(0.2)
+    assert "weighted" in cli("show --details").out
+    commands = (
         "explain model.joblib data.csv --row 100",
         "effect model.joblib data.csv --column x",
         "evaluate model.joblib data.csv",
         "evaluate model.joblib data.csv --thresholds",
-    ):
-        assert "weighted" in cli(command).out
-    assert "weighted" in cli("predict model.joblib data.csv --proba").err
+        "predict model.joblib data.csv --proba",
+    )
+    for is_weighted in (False, True):
+        assert ["weighted" in found.out + found.err for found in map(cli, commands)] == [is_weighted] * len(commands)
+        cli("fit data.csv -t y --max-depth 1 --class-weight balanced --voting hard")
     cli("fit -t y --weight w --cv 0", write("x,w,y / 1,1,a / 1,2,b / 2,1,a"))
     assert "Shares are weighted by w" in cli("show").out
 

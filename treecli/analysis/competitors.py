@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from treecli.analysis.listing import Listing
 from treecli.data.dataset import Dataset
+from treecli.data.schema import Schema
 from treecli.errors import TreecliError
 from treecli.model.conditions import question_at
 from treecli.model.model import Trained
@@ -26,21 +27,23 @@ class Competitor(Struct, frozen=True, omit_defaults=True):
     categories: list[str] | None = None
 
 
-def competitors(listing: Listing, data: Dataset, features: Sequence[int], stumps: Stumps) -> list[Competitor]:
-    """Best first, on the rows that reach the listing's top."""
+def competitors(
+    listing: Listing, data: Dataset, schema: Schema, features: Sequence[int], stumps: Stumps
+) -> list[Competitor]:
+    """Best first, on the rows that reach the listing's top. `schema` has those rows' categories."""
     model, stats, top = listing.model, listing.stats, listing.top
     leaves = listing.tree.find_leaves(data.values)
     reaches = (stats.first_leaves[top] <= leaves) & (leaves < stats.last_leaves[top])
     if not reaches.any():
         raise TreecliError(f"None of those rows reaches node {top}.")
-    rows = (data.balanced() if model.is_reweighted else data).take(np.flatnonzero(reaches))
+    rows = (data.balanced() if model.balances_classes else data).take(np.flatnonzero(reaches))
     found = [stump for stump in stumps(model, rows, features) if stump.gains[0] > 0]
     found.sort(key=lambda stump: -float(f"{stump.gains[0]:.11e}"))  # a tie goes to the earlier column, as in a tree
-    return [_competitor(stump, model) for stump in found[:_SHOWN]]
+    return [_competitor(stump, schema) for stump in found[:_SHOWN]]
 
 
-def _competitor(stump: NodeStats, model: Trained) -> Competitor:
-    question = question_at(stump.tree, 0, model.schema)
+def _competitor(stump: NodeStats, schema: Schema) -> Competitor:
+    question = question_at(stump.tree, 0, schema)
     return Competitor(
         feature=question.column.name,
         question=question.text(),

@@ -1,6 +1,6 @@
 """Partial dependence: the mean prediction with one column set to each of some values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +12,7 @@ from treecli.data.schema import Column, Part
 from treecli.errors import TreecliError, UsageError
 from treecli.io.names import Header
 from treecli.io.options import ReadOptions
-from treecli.model.decision import Decision, DecisionOptions
+from treecli.model.decision import DecisionOptions
 from treecli.model.model import Trained
 from treecli.words import Note, quoted
 
@@ -66,7 +66,7 @@ class Dependence:
         column, classes = self.column, self.model.schema.classes
         values, (output, *others) = map(column.shown, self.grid.tolist()), self.outputs
         if others:
-            answers = (classes[answer] for answer in Decision().classes(self.means))
+            answers = (classes[answer] for answer in self.model.decision.classes(self.means))
             return Effect(column.name, list(map(Point, values, answers, self.means.tolist())), classes=classes)
         points = list(map(Point, values, self.means[:, output].tolist()))
         return Effect(column.name, points, positive=classes[output] if classes else None)
@@ -81,6 +81,7 @@ def read_dependence(
     feature, schema = _feature_named(model, name), model.schema
     with open_rows(data, schema, sorted({*model.used_features, feature}), options, note) as reader:
         values, weights = reader.all_weighted()
+    model = replace(model, schema=reader.schema)
     if feature not in {*model.used_features, *schema.sources(model.used_features)}:
         note(f"The model asks nothing about {quoted(schema.features[feature].name)}, so it has no effect.")
     if not len(grid := grid_for(model, feature, values)):
@@ -115,6 +116,7 @@ def moving_parts(model: Trained, feature: int) -> dict[int, Part]:
 def dependence(model: Trained, feature: int, grid: Floats, values: Floats, weights: Floats) -> Dependence:
     schema, changed, shares = model.schema, values.copy(), weights / weights.sum()
     column, parts = schema.features[feature], moving_parts(model, feature)
+    offset = column.written.offset if column.written else None
 
     def mean_output() -> Floats:
         slices = model.ensemble.predict_in_slices(changed)
@@ -123,7 +125,7 @@ def dependence(model: Trained, feature: int, grid: Floats, values: Floats, weigh
     def mean_at(value: float) -> Floats:
         changed[feature] = value
         for at, part in parts.items():  # a date's weekday moves with it
-            changed[at] = part_values(part.unit, np.array([value]))
+            changed[at] = part_values(part.unit, np.array([value]), offset if part.local else None)
         return mean_output()
 
     average = mean_output()

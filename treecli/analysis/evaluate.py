@@ -33,11 +33,16 @@ class Threshold(Struct, frozen=True, omit_defaults=True):
 class Evaluation:
     model: Trained  # with the decision that was scored
     scores: Scores
+    seen: float | None  # the share of the rows that it trained on
     thresholds: list[Threshold] | None = None
     cost_ratio: float | None = None
 
     def as_json(self) -> dict[str, Any]:
-        return {**plain(self.scores), **({"thresholds": plain(self.thresholds)} if self.thresholds else {})}
+        return {
+            **plain(self.scores),
+            "seen": self.seen,
+            **({"thresholds": plain(self.thresholds)} if self.thresholds else {}),
+        }
 
 
 def evaluate(
@@ -51,13 +56,14 @@ def evaluate(
     rows = read_labelled(data, model.schema, model.used_features, options, note)
     outcomes = model.outcomes(rows)
     scores, positive = model.score(rows, outcomes), model.decision.positive
+    seen = model.seen(rows)
     if not thresholds or positive is None or not (ranking := outcomes.ranking(rows, model.decision)):
-        return Evaluation(model, scores)
-    if model.trained_on(rows, scores):
+        return Evaluation(model, scores, seen)
+    if seen is None and model.trained_on(rows):
         note("These seem to be the training rows, which flatter every threshold. Choose one on other rows.")
     cost_ratio = given.cost_ratio or model.decision.cost_ratio
     cutoffs = (Cutoff(positive, threshold) for threshold in _worth_trying(model, positive))
-    return Evaluation(model, scores, [_tried(cutoff, ranking, cost_ratio) for cutoff in cutoffs], cost_ratio)
+    return Evaluation(model, scores, seen, [_tried(cutoff, ranking, cost_ratio) for cutoff in cutoffs], cost_ratio)
 
 
 def _worth_trying(model: Trained, positive: int) -> list[float]:

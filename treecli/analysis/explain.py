@@ -33,12 +33,12 @@ class Explanation(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def for_explaining(model: Trained, given: DecisionOptions) -> tuple[Trained, int | None]:
-    """The model, and the class to explain if a user has chosen one. To name it alone changes no answer."""
+    """The model, and the class to explain: the one named, or of two the positive. To name it changes no answer."""
     if given.positive is not None and given == DecisionOptions(positive=given.positive):
         model.require_classes(spell("positive"))
         return model, class_named(given.positive, model.schema)
     model = model.deciding(given)
-    return model, model.decision.positive if model.decision.stated else None
+    return model, model.decision.positive
 
 
 def explain_rows(

@@ -1,10 +1,10 @@
-"""Which columns matter: by the impurity that they remove, or by what shuffling them costs."""
+"""Which columns matter: by the held-out loss or the impurity that they remove, or by what shuffling them costs."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from treecli.arrays import Floats
 from treecli.errors import UsageError
@@ -27,9 +27,10 @@ class FeatureImportance(Struct, frozen=True, omit_defaults=True):
 
 
 class Importance(Struct, frozen=True):
-    method: Literal["impurity", "permutation"]
+    method: Literal["held_out", "impurity", "permutation"]
     features: list[FeatureImportance]  # largest first
     loss: str | None = None
+    seen: float | UnsetType | None = UNSET  # the share of any given rows that the model trained on
 
 
 def impurity_shares(model: Trained) -> Floats:
@@ -48,8 +49,16 @@ def _as_shares(amounts: Floats) -> Floats:
     return amounts / (amounts.sum() or 1)
 
 
-def impurity_importance(model: Trained) -> Importance:
-    return Importance("impurity", _ranked(model, impurity_shares(model)))
+def own_importance(model: Trained, by_impurity: bool = False) -> Importance:
+    """With no rows given: from held-out rows, if the model keeps that."""
+    if by_impurity or model.report.importances is None:
+        return Importance("impurity", _ranked(model, impurity_shares(model)))
+    return Importance("held_out", _ranked(model, np.array(model.report.importances)))
+
+
+def check_one_method(by_impurity: bool, data: object) -> None:
+    if by_impurity and data is not None:
+        raise UsageError(f"{spell('impurity')} needs no rows, so it cannot go with {spell('data')}.")
 
 
 def permutation_importance(
@@ -76,7 +85,7 @@ def permutation_importance(
             rises[feature, repeat] = loss() - unshuffled
         values[feature] = rows.values[feature]
     features = _ranked(model, rises.mean(axis=1), rises.std(axis=1))
-    return Importance("permutation", features, "Brier loss" if classifying else "RMSE")
+    return Importance("permutation", features, "Brier loss" if classifying else "RMSE", model.seen(rows))
 
 
 def _ranked(model: Trained, importances: Floats, spreads: Floats | None = None) -> list[FeatureImportance]:

@@ -75,7 +75,7 @@ class Listing:
     @cached_property
     def true_weights(self) -> Floats:
         """With class weights undone, up to a constant factor."""
-        return self.stats.weights_times(self.model.class_factors) if self.model.is_reweighted else self.stats.weights
+        return self.stats.weights_times(self.model.class_factors) if self.model.balances_classes else self.stats.weights
 
     def true_shares(self, label: int) -> Floats:
         shares: Floats = self.stats.weights_of(label) * self.model.class_factors[label] / self.true_weights

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from treecli.analysis.competitors import Competitor
 from treecli.analysis.listing import Listing, Visit
@@ -46,6 +46,7 @@ class Shown(Struct, frozen=True, omit_defaults=True):
     pruning: Sequence[PruningStep] | None = None
     segments: list[Segment] | None = None
     competitors: list[Competitor] | None = None
+    seen: float | UnsetType | None = UNSET
 
 
 def shown(listing: Listing, rules: bool = False, pruning: bool = False) -> Shown:
@@ -65,7 +66,7 @@ def shown(listing: Listing, rules: bool = False, pruning: bool = False) -> Shown
 
 def _rules(listing: Listing) -> list[Rule]:
     return [
-        Rule(node, [condition.text() for condition in conditions], listing.prediction(node))
+        Rule(node, [condition.text(exact=True) for condition in conditions], listing.prediction(node))
         for node, conditions in listing.rules()
     ]
 
@@ -83,6 +84,7 @@ def _node(listing: Listing, visit: Visit) -> Node:
     )
     if classes := listing.classes:
         weights = stats.class_weights(at, len(classes))
+        weights *= 1 if listing.model.is_reweighted else listing.model.class_factors
         node.proba = (weights / weights.sum()).tolist()
     if question := visit.question:
         node.feature, node.yes, node.no = question.column.name, at + 1, listing.no_child(at)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treecli.analysis.effect import Dependence, dependence, grid_for
-from treecli.analysis.importance import FeatureImportance, impurity_importance
+from treecli.analysis.importance import FeatureImportance, own_importance
 from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment, segments
 from treecli.arrays import Floats
@@ -32,9 +32,10 @@ class Overview:
     listing: Listing  # cut to its strongest questions
     held_out: Evidence | None
     given: Evidence | None
-    given_training_rows: bool
+    seen: float  # the share of the given rows that it trained on
     segments: list[Segment]
     columns: list[FeatureImportance]
+    method: str  # of their importance
     effects: list[Dependence]
 
     @property
@@ -44,12 +45,13 @@ class Overview:
     @property
     def evidence(self) -> Evidence | None:
         """The rows to judge it by, which are never those that it trained on."""
-        return self.given if self.given and not self.given_training_rows else self.held_out
+        return self.given if self.given and not self.seen else self.held_out
 
 
 def overview(whole: Listing, data: Dataset | None, source: str | None) -> Overview:
     model, listing, given = whole.model, whole.strongest(MOST_LEAVES), None
-    columns = [one for one in impurity_importance(model).features if one.importance >= _LEAST_IMPORTANCE]
+    importance = own_importance(model)
+    columns = [one for one in importance.features if one.importance >= _LEAST_IMPORTANCE]
     if data is not None:
         outcomes = model.outcomes(data)
         given = Evidence(model.score(data, outcomes), curves_of(data, outcomes, model.decision), source)
@@ -59,9 +61,10 @@ def overview(whole: Listing, data: Dataset | None, source: str | None) -> Overvi
         listing=listing,
         held_out=Evidence(held_out[1], model.report.curves) if (held_out := model.report.held_out) else None,
         given=given,
-        given_training_rows=data is not None and given is not None and model.trained_on(data, given.scores),
+        seen=0.0 if data is None else model.seen(data) or float(model.trained_on(data)),
         segments=segments(listing, data) if has_segments else [],
         columns=columns[:_MOST_COLUMNS],
+        method=importance.method,
         effects=[] if data is None else _effects(model, data, columns[:_MOST_EFFECTS]),
     )
 

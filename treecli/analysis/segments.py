@@ -88,7 +88,7 @@ def _segments(listing: Listing, totals: _Trained | _Counted) -> Iterator[Segment
         lift = own / overall if own is not None and overall else None
         yield Segment(
             node=node,
-            rule=" and ".join(condition.text() for condition in conditions) or "all rows",
+            rule=" and ".join(condition.text(exact=True) for condition in conditions) or "all rows",
             rows=int(totals.rows[node]),
             share=float(totals.weights[node] / totals.weights[0]),
             rate=UNSET if label is None else own,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from treecli.analysis.competitors import Competitor, Stumps, competitors
@@ -43,10 +44,11 @@ class Showing:
     listing: Listing
     segments: list[Segment] | None
     competitors: list[Competitor] | None = None
+    seen: float | UnsetType | None = UNSET  # the share of any given rows that the model trained on
 
     def shown(self) -> Shown:
         nodes = shown(self.listing, self.options.rules, self.options.pruning)
-        return replace(nodes, segments=self.segments, competitors=self.competitors)
+        return replace(nodes, segments=self.segments, competitors=self.competitors, seen=self.seen)
 
 
 def show(
@@ -78,7 +80,7 @@ def show(
             names = [schema.features[at].name for at in whole.faults]
             note(f"Columns that are absent or unreadable do not compete: {some(names)}.")
         features = [at for at in range(len(schema.features)) if schema.sources([at])[0] not in whole.faults]
-        found = competitors(listing, rows, features, stumps)
+        found = competitors(listing, rows, whole.schema, features, stumps)
     else:
         rows = read_labelled(data, schema, model.used_features, reading, note)
-    return Showing(options, listing, segments(listing, rows) if options.segments else None, found)
+    return Showing(options, listing, segments(listing, rows) if options.segments else None, found, model.seen(rows))

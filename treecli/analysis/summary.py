@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from treecli.data.schema import Kind
 from treecli.model.model import Trained
-from treecli.model.report import Candidate, Lookahead, ScoredRows
+from treecli.model.report import Candidate, Doubt, Lookahead, Scheme, ScoredRows
 from treecli.model.scores import ClassificationScores, Scores
 from treecli.model.settings import Settings
 
@@ -41,6 +41,8 @@ class Summary(Struct, frozen=True, omit_defaults=True):
     depth: int
     decision: Deciding | None  # with two classes
     scores: Mapping[ScoredRows, Scores]
+    held_out: Scheme | None
+    warnings: Sequence[Doubt]
     candidates: Sequence[Candidate] | None = None
     optimal: bool | None = None
     lookahead: Lookahead | None = None
@@ -52,7 +54,7 @@ class Mistake(NamedTuple):
     rows: float
 
 
-def summarise(model: Trained) -> Summary:
+def summarise(model: Trained, warnings: Sequence[Doubt] = ()) -> Summary:
     schema, report, trees = model.schema, model.report, model.ensemble.trees
     positive, threshold, cost_ratio = model.decision.positive, model.decision.threshold, model.decision.cost_ratio
     return Summary(
@@ -68,6 +70,8 @@ def summarise(model: Trained) -> Summary:
         depth=max(tree.height for tree in trees),
         decision=None if positive is None else Deciding(schema.classes[positive], threshold, cost_ratio),
         scores=report.scores,
+        held_out=report.scheme,
+        warnings=list(warnings),
         candidates=report.candidates or None,
         optimal=report.lookahead.optimal if report.lookahead else None,
         lookahead=report.lookahead,
@@ -105,8 +109,8 @@ def never_predicted(model: Trained, scores: ClassificationScores, by_leaves: boo
 
 
 def shuffled_date(model: Trained) -> str | None:
-    """A date column, if the held-out rows were drawn at random rather than given."""
-    options = model.report.options
-    if options.time is not None or ("test" in model.report.scores and not options.test_size):
+    """A date column, if groups were asked for, and so no time was looked for."""
+    scheme = model.report.scheme
+    if not scheme or scheme.found or scheme.by not in ("group", "duplicates"):
         return None
     return next((column.name for column in model.schema.features if column.kind == "date"), None)

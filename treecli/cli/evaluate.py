@@ -30,14 +30,16 @@ def evaluate(
     """
     from treecli.analysis.evaluate import evaluate as score
     from treecli.model.decision import DecisionOptions
-    from treecli.views.scores import score_lines
+    from treecli.views.scores import score_lines, seen_lines
     from treecli.views.thresholds import threshold_lines
 
     deciding = DecisionOptions(positive=positive, threshold=threshold, cost_ratio=cost_ratio)
     found = score(open_model(model_file), data, deciding, thresholds, reading, terminal.note)
     if json:
         terminal.print_json(found.as_json())
-    elif found.thresholds:
+        return
+    terminal.print(seen_lines(found.model, found.seen))
+    if found.thresholds:
         terminal.print(threshold_lines(found, found.thresholds))
     else:
         terminal.print(score_lines(found.model, found.scores))

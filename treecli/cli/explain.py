@@ -34,8 +34,6 @@ def explain(
 
     deciding = DecisionOptions(positive=positive, threshold=threshold, cost_ratio=cost_ratio)
     model, explained = for_explaining(open_model(model_file), deciding)
-    if explained is None and not json:  # so that rows can be compared; the JSON's released meaning is each row's answer
-        explained = model.decision.positive
     explanations = explain_rows(model, data, row, explained, reading, terminal.note)
     if json:
         terminal.print_json({"rows": explanations})

@@ -58,6 +58,9 @@ def fit(
     time: Annotated[
         str | None, option(value="COLUMN", group=_SCORES, help="Score only on rows later than those trained on.")
     ] = None,
+    shuffle: Annotated[
+        bool, option("--shuffle", group=_SCORES, help="Hold out rows at random, and look for no groups or dates.")
+    ] = False,
     positive: Positive = None,
     threshold: Threshold = None,
     cost_ratio: CostRatio = None,
@@ -83,7 +86,7 @@ def fit(
         option(
             "--date-parts/--no-date-parts",
             group=_COLUMNS,
-            help="Also use each date's month, weekday, day and hour; on with --time.",
+            help="Use each date's month, weekday, day and hour too; on by default.",
         ),
     ] = None,
     task: Annotated[
@@ -170,8 +173,8 @@ def fit(
     treecli fit data.csv -t y                     a tree that sizes itself
     treecli fit data.csv -t y --max-depth 3       a small tree, to read
     treecli fit data.csv -t y --model best        the most accurate model
-    treecli fit data.csv -t y --group customer    if customers have many rows
-    treecli fit data.csv -t y --time date         for a forecast
+    treecli fit data.csv -t y --group customer    tuned for new customers
+    treecli fit data.csv -t y --time date         tuned for later rows
     treecli fit data.csv -t y --cost-ratio 9      a miss costs 9 false alarms
     """
     from treecli.data.options import ColumnOptions
@@ -197,12 +200,16 @@ def fit(
         fitted = learn(data, reading, columns, options, deciding, test, terminal.note, progress)
         save_model(fitted.model, file, jobs, previous)
     if json:
-        terminal.print_json(summarise(fitted.model))
+        from treecli.views.warnings import warnings
+
+        for warning in (doubts := warnings(fitted.model)):
+            terminal.note(warning.text)
+        terminal.print_json(summarise(fitted.model, doubts))
         return
     from treecli.views.summary import summary_lines
     from treecli.views.text import line
 
-    terminal.print(summary_lines(fitted.model, fitted.chose_settings, fitted.guessed_task))
+    terminal.print(summary_lines(fitted.model, fitted.chosen, fitted.guessed_task))
     command = "show" if fitted.model.ensemble.is_single_tree else "importance"
     command += "" if file.path == Path(DEFAULT_MODEL) else " " + shlex.quote(name)
     kept = f", and kept the last one as {previous}" if previous else ""

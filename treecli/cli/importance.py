@@ -23,6 +23,9 @@ def importance(
     data: Annotated[
         str | None, option(value="FILE", help="Shuffle each column of these labelled rows, and measure the loss.")
     ] = None,
+    impurity: Annotated[
+        bool, option("--impurity", help="The impurity removed on training rows, and not the held-out loss.")
+    ] = False,
     repeats: Annotated[int | None, option(value="N", help="Shuffles of each column; 5 by default.")] = None,
     seed: Annotated[int, option(value="N", help="For the shuffles; 0 by default.")] = 0,
     top: Annotated[int | None, option(value="N", help="Only the first N columns.")] = None,
@@ -41,18 +44,21 @@ def importance(
     """
     from msgspec.structs import replace
 
-    from treecli.analysis.importance import DEFAULT_REPEATS, impurity_importance, permutation_importance
+    from treecli.analysis.importance import DEFAULT_REPEATS, check_one_method, own_importance, permutation_importance
     from treecli.cli.csv_out import print_records
     from treecli.plain import plain
     from treecli.views.importance import importance_lines
+    from treecli.views.scores import seen_lines
+    from treecli.views.warnings import seen_remarks
 
     at_least(1, "--top", top)
     one_format(csv=csv, json=json)
     if data is None and repeats is not None:
         raise UsageError("--repeats needs rows to shuffle: give --data FILE.")
+    check_one_method(impurity, data)
     model = open_model(model_file)
     if data is None:
-        found = impurity_importance(model)
+        found = own_importance(model, impurity)
     else:
         found = permutation_importance(
             model, data, reading, DEFAULT_REPEATS if repeats is None else repeats, seed, terminal.note
@@ -63,6 +69,9 @@ def importance(
     if json:
         terminal.print_json(shown)
     elif csv:
+        for remark in seen_remarks(model, found.seen):
+            terminal.note(remark)
         print_records(terminal, plain(shown.features), raw)
     else:
+        terminal.print(seen_lines(model, found.seen))
         terminal.print(importance_lines(shown, len(found.features) - len(shown.features)))

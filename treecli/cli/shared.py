@@ -150,7 +150,7 @@ def _takes_one_value(parameter: inspect.Parameter) -> bool:
 
 def _repeatable(parameter: inspect.Parameter) -> inspect.Parameter:
     """Typer keeps only the last of a repeated option's values, unless it is declared as a list."""
-    values: Any = list[_value_type(parameter)]  # type: ignore[misc, valid-type]
+    values: Any = list[_value_type(parameter)]  # type: ignore[misc]
     default = parameter.empty if parameter.default is parameter.empty else None
     return parameter.replace(annotation=Annotated[values | None, get_args(parameter.annotation)[1]], default=default)
 

@@ -72,9 +72,16 @@ def show(
     elif csv:
         from treecli.cli.csv_out import print_records
         from treecli.plain import plain
+        from treecli.views.warnings import seen_remarks
 
+        for remark in seen_remarks(found.listing.model, found.seen):
+            terminal.note(remark)
         print_records(terminal, plain(found.segments), raw)
     else:
+        if found.seen:
+            from treecli.views.scores import seen_lines
+
+            terminal.print(seen_lines(found.listing.model, found.seen))
         has_tables = pruning or rules or segments or competitors
         for at, lines in enumerate(
             _tables(found, data, terminal) if has_tables else [_listing(found, details, terminal)]

@@ -79,11 +79,21 @@ class Dataset:
         """Without the rows of weight 0, for whatever deals rows out."""
         return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
 
-    def balanced(self) -> Self:
-        """Reweighted so that every class present has the same total."""
-        totals = np.bincount(self.labels, self.weights)
+    def class_weights(self) -> Floats:
+        """The factors that give every class present the same total."""
+        totals = np.bincount(self.labels, self.weights, len(self.classes))
         each = totals.sum() / np.count_nonzero(totals)
-        return self.reweighted(np.divide(each, totals, out=np.zeros(len(totals)), where=totals > 0)[self.labels])
+        weights: Floats = np.divide(each, totals, out=np.zeros(len(totals)), where=totals > 0)
+        return weights
+
+    def balanced(self) -> Self:
+        return self.reweighted(self.class_weights()[self.labels])
+
+    def impurity(self) -> float:
+        """The squared loss of always guessing the mean output: the Gini impurity, or the variance."""
+        if self.classes:
+            return 1 - float(np.square(self.mean_output()).sum())
+        return float(np.average((self.targets - self.mean_output()[0]) ** 2, weights=self.scaled_weights))
 
     def mean_output(self) -> list[float]:
         """The classes' shares, or the mean target."""

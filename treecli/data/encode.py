@@ -34,7 +34,7 @@ class Encoder:
         values = table.columns[name]
         if isinstance(values, Cells):
             if column.kind == "categorical":
-                return np.minimum(self.categories(values, column), column.vocabulary.frequent_count)[values.codes]
+                return self.category_indices(values, column)
             return self._parse(table, name, values, column)[values.codes]
         if column.kind == ("date" if isinstance(values, Moments) else "numeric"):
             return values.microseconds if isinstance(values, Moments) else self.unmarked(values, column)
@@ -46,6 +46,17 @@ class Encoder:
         raise TreecliError(
             f"{table.place(name, row)}: {shown} does not fit a column that was {column.kind} in training."
         )
+
+    def category_indices(self, cells: Cells, column: Column) -> Floats:
+        return np.minimum(self.categories(cells, column), column.vocabulary.frequent_count)[cells.codes]
+
+    def offsets(self, table: Table, name: str, column: Column) -> Floats | None:
+        """How far each date's own clock is ahead of UTC, in seconds. None if no date has a time zone."""
+        cells = table.columns[name]
+        if isinstance(cells, Cells):
+            offsets = cells.forms.offsets(self.overrides.date_format or column.date_style)
+            return None if offsets is None else offsets[cells.codes]
+        return cells.offsets if isinstance(cells, Moments) else None
 
     def unmarked(self, values: Floats, column: Column) -> Floats:
         if not self.markers.added or column.kind == "date":

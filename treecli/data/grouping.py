@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints
+from treecli.data.digests import digests
 from treecli.data.encode import Encoder
 from treecli.data.kinds import KindFinder
 from treecli.data.schema import Column, Kind
@@ -16,7 +16,6 @@ from treecli.io.table import Cells, Moments, Table
 from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
-SCORED_AS_GIVEN = "They are scored as given, which can flatter the score."
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|timestamp))|Date")
 
 
@@ -44,8 +43,7 @@ class Times:
         return np.where(np.isnan(self.values), np.nanmin(self.values), self.values)
 
     def overlap(self, others: Floats) -> tuple[int, str]:
-        latest = float(np.nanmax(self.values))
-        return int((others <= latest).sum()), f"is no later than training's last ({self.column.text(latest)})"
+        return int((others <= np.nanmax(self.values)).sum()), "is no later than training's last"
 
 
 def read_groups(
@@ -105,17 +103,6 @@ def _note_gaps(table: Table, name: str, values: Floats, outcome: str, note: Note
             f"{table.source}: {quoted(name)} is missing in {counted(int(gaps.sum()), 'row')}, "
             f"from {table.line(int(gaps.argmax()))}. {outcome}"
         )
-
-
-def digests(values: Floats, start: NDArray[np.uint64] | None = None) -> NDArray[np.uint64]:
-    """Of each row of features by rows. Equal rows have equal digests, and others do with a chance of 2**-64."""
-    digest = np.zeros(values.shape[1], np.uint64) if start is None else start.copy()
-    for column in values:
-        digest += np.where(np.isnan(column), np.nan, column + 0.0).view(np.uint64)  # one NaN, and one zero
-        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # as SplitMix64 mixes
-            digest ^= digest >> np.uint64(30)
-            digest *= np.uint64(multiplier)
-    return digest
 
 
 def with_duplicates(groups: Ints | None, values: Floats, source: str) -> Ints:

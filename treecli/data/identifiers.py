@@ -1,13 +1,12 @@
 """Columns that name the rows rather than describe them. A tree would learn them by heart."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.io.markers import Markers
 from treecli.io.names import unnamed
-from treecli.io.table import Cells, Moments, Values
 from treecli.kernel.layout import MASK_BITS
 
 _ID_NAME = re.compile(
@@ -23,9 +22,12 @@ _PERSON_NAME = re.compile(
     r"[\W_]?(?:no|nr|nbr|num|number|key|code)",
     re.IGNORECASE,
 )
+_STARTS_WITH_ID_BY_CHANCE = re.compile(r"(?i:id(?:le|ea|en(?!t)|iom|ol)).*(?<![iI][dD])")
+_SUBJECT_NAME = re.compile(r"subject|patient|participant|respondent|person|individual|firm", re.IGNORECASE)
+_EMAIL = re.compile(r"(?:[^@<]*<)?[^@\s]+@[^@\s]+\.\w{2,}>?")  # with or without a name before it
 _LEAST_ROWS = 20
-_LEAST_IDS = 11  # fewer are categories, such as regions, which new rows will share
-_LEAST_REPEATS = 0.05  # of the rows. Fewer hardly move a score
+LEAST_IDS = 11  # fewer are categories, such as regions, which new rows will share
+_MOST_OF_ONE_SUBJECT = 0.15  # as a share of the rows. A count of persons has far more of one value
 
 
 def counts_the_rows(values: Floats) -> bool:
@@ -59,23 +61,29 @@ def why_text_is_no_feature(distinct: int, filled: int) -> str | None:
 
 def may_name_groups(name: str) -> bool:
     """Like `customer_id`, and unlike `row`."""
-    return bool(_PERSON_NAME.fullmatch(name)) or (_is_id_name(name) and not _ROW_NAME.fullmatch(name))
+    is_other_word = _ROW_NAME.fullmatch(name) or _STARTS_WITH_ID_BY_CHANCE.fullmatch(name)
+    return bool(_PERSON_NAME.fullmatch(name)) or (_is_id_name(name) and not is_other_word)
 
 
-def repeated_id_count(cells: Values, markers: Markers) -> int:
-    """How many IDs the column has, if it holds IDs and they repeat; otherwise 0."""
-    if isinstance(cells, Moments):
-        return 0
-    if isinstance(cells, Cells):
-        if len(cells.codes) - len(cells.raw) < _LEAST_REPEATS * len(cells.codes):
-            return 0
-        counts, numbers = cells.counts[~cells.missing_among_numbers(markers)], cells.numbers(".")
-    else:
-        numbers, counts = np.unique(cells[~np.isnan(cells) & ~np.isin(cells, markers.values("."))], return_counts=True)
-    rows = len(cells.codes if isinstance(cells, Cells) else cells)
-    are_amounts = (numbers > np.floor(numbers)).any() and not np.isnan(numbers).mean() > 0.5
-    do_repeat = len(counts) >= _LEAST_IDS and counts.sum() - len(counts) >= _LEAST_REPEATS * rows
-    return len(counts) if do_repeat and not are_amounts else 0
+def are_repeated_ids(name: str, values: Floats) -> bool:
+    """Whether these numbers are labels, whose order means nothing and may only give away how the file was sorted."""
+    if not (may_name_groups(name) or _SUBJECT_NAME.fullmatch(name)):
+        return False
+    ids, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if counts.max(initial=0) < 2 or not are_whole(ids) or np.isin(ids, (0, 1)).all():
+        return False
+    return may_name_groups(name) or (len(ids) >= LEAST_IDS and counts.max() <= _MOST_OF_ONE_SUBJECT * counts.sum())
+
+
+def are_whole(values: Floats) -> bool:
+    """Apart from missing ones."""
+    return not ((values > np.floor(values)) | np.isinf(values)).any()
+
+
+def are_emails(texts: Sequence[str]) -> bool:
+    """Judged by some of a column's distinct texts."""
+    glance = [text for text in texts[:: len(texts) // 200 + 1] if text]
+    return 2 * sum(_EMAIL.fullmatch(text) is not None for text in glance if len(text) < 200) > len(glance)
 
 
 def _is_id_name(name: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.data.encode import Encoder, as_dataset
-from treecli.data.grouping import SCORED_AS_GIVEN, Groups, Times
+from treecli.data.grouping import Groups, Times
 from treecli.data.new_rows import RowReader, open_rows
 from treecli.data.schema import Column, Schema
 from treecli.data.target import check_numeric_target, note_rows_without_target
@@ -22,7 +22,7 @@ from treecli.words import Note, counted, quoted, some
 
 def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Dataset:
     with open_rows(data, schema, used, options, note) as reader:
-        return _labelled(reader, schema, note)
+        return _labelled(reader, schema, note)[0]
 
 
 class LabelledInAdvance:
@@ -33,8 +33,10 @@ class LabelledInAdvance:
     ) -> None:
         with open_source(data, options, [schema.target.name], note) as source:
             self._reader = RowReader(source, schema, None, options)
-            self._rows = _labelled(self._reader, schema, note, parted_by)
+            self._rows, keys = _labelled(self._reader, schema, note, parted_by)
+        self.schema = self._reader.schema
         self.faults = self._reader.faults  # by feature
+        self.overlap = parted_by and _overlap(parted_by, keys)
 
     def require(self, used: Sequence[int]) -> None:
         self._reader.require(used)
@@ -45,8 +47,10 @@ class LabelledInAdvance:
         return self._rows
 
 
-def _labelled(reader: RowReader, schema: Schema, note: Note, parted_by: Groups | Times | None = None) -> Dataset:
-    """The rows that have a target. They are weighted if the file has the model's weight column."""
+def _labelled(
+    reader: RowReader, schema: Schema, note: Note, parted_by: Groups | Times | None = None
+) -> tuple[Dataset, Floats]:
+    """The rows that have a target, and their groups or times. They are weighted if the file has the weight column."""
     new_labels: dict[object, str] = {}
     parts = []
     name = reader.name_of(schema.target, "the model's target")
@@ -57,6 +61,7 @@ def _labelled(reader: RowReader, schema: Schema, note: Note, parted_by: Groups |
         weights = reader.weights(table, ~np.isnan(targets))
         parts.append((values, targets, weights, _keys(table, key, reader.encoder), table.lines))
     values, targets, weights, keys, lines = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+    reader.recall_categories(values)
     whole = Table(table.source, {name: targets}, lines, table.separator)
     note_rows_without_target(whole, name, schema.target, np.isnan(targets), note)
     kept = ~np.isnan(targets) & (weights != 0)
@@ -72,26 +77,25 @@ def _labelled(reader: RowReader, schema: Schema, note: Note, parted_by: Groups |
             f"Labels that the model never saw count as wrong: {some(list(new_labels.values()))}. "
             f"It has {some(schema.classes)}."
         )
-    if parted_by:
-        _note_overlap(parted_by, keys[kept], table.source, note)
-    return as_dataset(schema, values.compress(kept, axis=1), targets[kept], weights[kept], list(new_labels.values()))
+    rows = as_dataset(
+        reader.schema, values.compress(kept, axis=1), targets[kept], weights[kept], list(new_labels.values())
+    )
+    return rows, keys[kept]
 
 
 def _keys(table: Table, key: dict[str, Column], encoder: Encoder) -> Floats:
-    """NaN if the column is absent or unreadable, since only a note needs it."""
+    """NaN if the column is absent or unreadable, since only a warning needs it."""
     for name, column in key.items():
         with suppress(TreecliError):
             return replace(encoder, unseen={}).encode(table, name, column)  # a new group is no unseen category
     return np.full(table.rows, np.nan)
 
 
-def _note_overlap(parted_by: Groups | Times, keys: Floats, source: str, note: Note) -> None:
+def _overlap(parted_by: Groups | Times, keys: Floats) -> str | None:
+    """In words, how many of the rows are of a group or a time that training has."""
     rows, how = parted_by.overlap(keys)
-    if rows:
-        note(
-            f"{source}: in {rows:,} of {counted(len(keys), 'row')}, {quoted(parted_by.column.name)} {how}. "
-            + SCORED_AS_GIVEN
-        )
+    name = quoted(parted_by.column.name)
+    return f"In {rows:,} of {counted(len(keys), 'row')} given to test on, {name} {how}." if rows else None
 
 
 def _targets(table: Table, name: str, schema: Schema, encoder: Encoder, new_labels: dict[object, str]) -> Floats:

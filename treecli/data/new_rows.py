@@ -1,8 +1,9 @@
 """Reading rows for a model that is already trained."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from treecli.arrays import Floats, Mask
 from treecli.data.date_parts import part_values
 from treecli.data.encode import Encoder, stacked
 from treecli.data.schema import Column, Schema
-from treecli.data.target import check_weights
+from treecli.data.target import categorical_column, check_weights
 from treecli.errors import TreecliError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, open_source
@@ -26,10 +27,11 @@ class RowReader:
 
     def __init__(self, source: Source, schema: Schema, used: Sequence[int] | None, options: ReadOptions) -> None:
         self.header, self.encoder = source.header, Encoder(schema.markers, options)
-        self._source, self._schema, self._options, self._used = source, schema, options, used
+        self._source, self.schema, self._options, self._used = source, schema, options, used
         self.names: dict[int, str] = {}
         self._in_other_units: set[int] = set()
         self._later: Counter[int] = Counter()  # by feature, how many rows are past training's latest
+        self._forgotten: dict[int, list[Cells]] = defaultdict(list)  # by feature, its cells in each block
         self.faults: dict[int, TreecliError] = {}
         wanted = range(len(schema.features)) if used is None else used
         self._parts = schema.parts(wanted)
@@ -46,7 +48,7 @@ class RowReader:
 
     def name_of(self, column: Column, purpose: str) -> str:
         name = self.header.require(column.name, purpose)
-        if name != column.name and any(other.name == name for other in [*self._schema.features, self._schema.target]):
+        if name != column.name and any(other.name == name for other in [*self.schema.features, self.schema.target]):
             raise self.header.absent(column.name, purpose)  # the near match is another of the model's columns
         return name
 
@@ -57,8 +59,8 @@ class RowReader:
 
         An unused feature is 0, or any number if the rows are `only_walked` down the trees, which can spare a copy.
         """
-        unread = set(range(len(self._schema.features))).difference(self.names, self._parts) if only_walked else ()
-        features, more = {name: self._schema.features[index] for index, name in self.names.items()}, more or {}
+        unread = set(range(len(self.schema.features))).difference(self.names, self._parts) if only_walked else ()
+        features, more = {name: self.schema.features[index] for index, name in self.names.items()}, more or {}
         columns = features | {name: column for name, column in more.items() if name not in features}
         as_text = {name for name, column in [*features.items(), *more.items()] if column.kind == "categorical"}
         as_text |= set(texts)
@@ -67,26 +69,47 @@ class RowReader:
             for name, column in columns.items()
             if column.kind == "numeric" and name not in as_text
         }
-        request = Request(list(dict.fromkeys([*columns, *texts])), numbers, as_text, self._schema.markers)
+        request = Request(list(dict.fromkeys([*columns, *texts])), numbers, as_text, self.schema.markers)
         for table in self._source.blocks(request):
-            values = [np.zeros(table.rows)] * len(self._schema.features)
+            values = [np.zeros(table.rows)] * len(self.schema.features)
             for index, name in self.names.items():
                 try:
-                    values[index] = self.encoder.encode(table, name, self._schema.features[index])
+                    values[index] = self.encoder.encode(table, name, self.schema.features[index])
                 except TreecliError as fault:
                     self._put_off(index, fault)
-                if (latest := self._schema.features[index].latest) is not None:
+                if self.schema.features[index].has_forgotten_categories and isinstance(
+                    cells := table.columns[name], Cells
+                ):
+                    self._forgotten[index].append(cells)
+                if (latest := self.schema.features[index].latest) is not None:
                     self._later[index] += int((values[index] > latest).sum())
-                if _may_be_in_other_units(table, name, self._schema.features[index]):
+                if _may_be_in_other_units(table, name, self.schema.features[index]):
                     self._in_other_units.add(index)
+            offsets = {
+                at: self.encoder.offsets(table, self.names[at], self.schema.features[at])
+                for at in {part.source for part in self._parts.values() if part.local} - self.faults.keys()
+            }
             for index, part in self._parts.items():
-                values[index] = part_values(part.unit, values[part.source])
+                values[index] = part_values(part.unit, values[part.source], offsets.get(part.source))
             yield table, stacked(values, unread)
+
+    def recall_categories(self, values: Floats) -> None:
+        """A model keeps no categories of a column that it never asks about. Take them from all the rows just read.
+
+        This fills in their `values`, and gives the reader a `schema` that has them.
+        """
+        features = list(self.schema.features)
+        for index, parts in self._forgotten.items():
+            name, cells = features[index].name, Cells.joined(parts)
+            features[index] = categorical_column(name, cells, ".", self.encoder, case_sensitive=False, group_rare=True)
+            values[index] = self.encoder.category_indices(cells, features[index])
+            self.encoder.unseen.pop(name, None)
+        self.schema = replace(self.schema, features=features)
 
     @property
     def weight_column(self) -> dict[str, Column]:
         """The model's, under the file's name for it, if both have one."""
-        column = self._schema.weight
+        column = self.schema.weight
         return {name: column} if column and (name := self.header.find(column.name)) else {}
 
     def weights(self, table: Table, among: Mask) -> Floats:
@@ -104,16 +127,17 @@ class RowReader:
         values, weights = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
         if not weights.any():
             raise TreecliError(f"{self.header.source}{': every weight is 0' if len(weights) else ' has no rows'}.")
+        self.recall_categories(values)
         return values.compress(weights > 0, axis=1), weights[weights > 0]
 
     def require(self, used: Sequence[int]) -> None:
-        for index in self._schema.sources(used):
+        for index in self.schema.sources(used):
             if index in self.faults:
                 raise self.faults[index]
 
     def note_later_rows(self, note: Note) -> None:
         for index, rows in (+self._later).items():
-            column = self._schema.features[index]
+            column = self.schema.features[index]
             note(
                 f"{quoted(column.name)} is later than any in training ({column.text(column.latest or 0)}) in "
                 f"{counted(rows, 'row')}. A tree cannot continue a trend, so it answers as if things had levelled off."
@@ -121,14 +145,15 @@ class RowReader:
 
     def note_doubts(self, used: Sequence[int], note: Note) -> None:
         for index in used:
-            name = self._schema.features[index].name
+            name = self.schema.features[index].name
             if index in self._in_other_units:
                 note(
                     f"{quoted(name)} has % signs in only one of training and these rows. 12% is read as 12, but a "
                     "workbook holds it as 0.12: check that the scales agree."
                 )
             if texts := self.encoder.unseen.get(name):
-                note(f"{quoted(name)} has categories that training never saw, which answer No: {some(list(texts))}.")
+                seen = "seldom or never" if self.schema.features[index].vocabulary.has_unlisted else "never"
+                note(f"{quoted(name)} has categories that training {seen} saw, which answer No: {some(list(texts))}.")
 
 
 def _may_be_in_other_units(table: Table, name: str, column: Column) -> bool:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from treecli.data.identifiers import may_name_groups
 from treecli.data.options import ColumnOptions
+from treecli.data.suspects import names_people
 from treecli.errors import TreecliError, UsageError
 from treecli.io.names import Header
 from treecli.options import spell
@@ -11,7 +11,7 @@ from treecli.words import quoted, some
 
 # These are values in the JSON, so they read the same from every front end.
 _NOT_IN_FEATURES, _IGNORED = "it is not in --features", "it is in --ignore"
-_MOST_IDS = 10
+_MOST_WATCHED = 12
 DIRECTION_NAMES = {1: "increasing", -1: "decreasing"}
 
 
@@ -29,7 +29,7 @@ class Roles:
     insisted: set[str]  # used even if they look like IDs
     declined: dict[str, str]  # by the user
     unfit: dict[str, str]  # by the file's format, such as row names
-    ids: list[str]  # named like one. A feature or not, it may show that rows belong together
+    watched: list[str]  # declined, but read all the same, since they may show that rows belong together
     directions: dict[str, int]  # 1 for an increasing column, and -1 for a decreasing one
 
     @property
@@ -37,7 +37,7 @@ class Roles:
         return [*dict.fromkeys([*self.candidates, self.target, *filter(None, [self.weight, self.group, self.time])])]
 
 
-def assign_roles(header: Header, options: ColumnOptions, finds_ids: bool) -> Roles:
+def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -> Roles:
     target = header.require_one(options.target, "target")
     weight, group, time = (
         None if (name := getattr(options, role)) is None else header.require_one(name, role)
@@ -70,8 +70,8 @@ def assign_roles(header: Header, options: ColumnOptions, finds_ids: bool) -> Rol
     if not candidates:
         besides = quoted(target) + (f" and the group, {quoted(group)}" if group else "")
         raise TreecliError(f"{header.source} has no column to learn from besides {besides}.{header.advice}")
-    finds_ids = finds_ids and not (group or time or options.group_duplicates)
-    ids = [name for name in others if may_name_groups(name) and name not in header.left_out] if finds_ids else []
+    watched = [name for name in declined if finds_suspects and name not in header.left_out]
+    watched.sort(key=lambda name: not names_people(name))
     return Roles(
         target,
         weight,
@@ -83,7 +83,7 @@ def assign_roles(header: Header, options: ColumnOptions, finds_ids: bool) -> Rol
         insisted,
         declined,
         unfit,
-        ids[:_MOST_IDS],
+        watched[:_MOST_WATCHED],
         directions,
     )
 

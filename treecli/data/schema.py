@@ -1,7 +1,7 @@
 """All that `fit` decides about reading a table. It travels in the model, so later files are never inferred again."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -35,6 +35,7 @@ class Vocabulary:
     decimal: DecimalMark | None = None  # set when all the names are numbers, which then match by value
     case_sensitive: bool = False
     boolean: bool = False  # the two names are a yes and a no, which then match in any of their spellings
+    has_unlisted: bool = False  # training had rare categories too, whose names were not kept
 
     def __post_init__(self) -> None:
         count = len(self.names)
@@ -42,6 +43,14 @@ class Vocabulary:
             raise ValueError("an index is past the names")
         if self.boolean and not is_boolean(self.names):
             raise ValueError("the names are no yes and no")
+
+    def without_rare(self) -> "Vocabulary":
+        """They answer as an unseen category does, so a model needs none of them."""
+        count = self.frequent_count
+        if count == len(self.names):
+            return self
+        spellings = {text: at for text, at in self.other_spellings.items() if at < count}
+        return replace(self, names=self.names[:count], other_spellings=spellings, has_unlisted=True)
 
     def key(self, text: str) -> str | int | float:
         return category_key(text, self.decimal, self.case_sensitive)
@@ -89,10 +98,11 @@ NO_VOCABULARY = Vocabulary([], 0)
 class Written:
     """How training's cells were written. It tells later files' readers, and exports, what to expect."""
 
-    odd_forms: tuple[str, ...] = ()  # a few that are no plain number or ISO date, with 9 for every digit
+    odd_forms: tuple[str, ...] = ()  # one of each sort that is no plain number or ISO date, with 9 for every digit
     padded: tuple[str, ...] = ()  # categories with a blank other than a space round them, such as a tab
     zero_one: bool = False  # the only numbers were 0 and 1, so true and false, or yes and no, mean those too
     offsets: bool = False  # some dates were in a time zone other than UTC
+    offset: Annotated[int, Meta(gt=-86400, lt=86400)] | None = 0  # from UTC in seconds; None if the dates had several
     partly_zoned: bool = False  # some dates had a time zone, and some had none
     marker_as_date: bool = False  # a missing marker's moment, spelled another way, was a real date
 
@@ -106,6 +116,7 @@ class Part:
 
     unit: Unit
     source: int  # the date's index among the features
+    local: bool = False  # by the clock that the cell was written in, and not in UTC
 
 
 @dataclass(slots=True)
@@ -118,6 +129,24 @@ class Column:
     written: Written | None = PLAINLY  # None if the model's file does not say
     part: Part | None = None
     latest: float | None = None  # in training, if it is a date or the time column
+
+    @property
+    def has_forgotten_categories(self) -> bool:
+        return self.kind == "categorical" and self.vocabulary == NO_VOCABULARY
+
+    def keeping_only_needed(self, is_used: bool) -> "Column":
+        """Without the cells of training that no answer depends on."""
+        vocabulary, written = self.vocabulary, self.written
+        if not self.part:
+            vocabulary = vocabulary.without_rare() if is_used else NO_VOCABULARY
+
+        def is_kept(text: str) -> bool:
+            """A marker of missing cells is no category."""
+            return self.vocabulary.index(text) < 0 or vocabulary.index(text) >= 0
+
+        if written and written.padded:
+            written = replace(written, padded=tuple(raw for raw in written.padded if is_kept(raw.strip())))
+        return replace(self, vocabulary=vocabulary, written=written, latest=self.latest if is_used else None)
 
     def shown(self, value: float) -> float | str:
         """A number as it is, a category by its name, and a date or a time in ISO form."""
@@ -150,6 +179,11 @@ class Schema:
     def parts(self, features: Iterable[int]) -> dict[int, Part]:
         """Those of these features that are date parts."""
         return {at: part for at in features if (part := self.features[at].part)}
+
+    def keeping_only_needed(self, used: Iterable[int]) -> "Schema":
+        """For a model that asks about these features."""
+        needed = set(self.sources(used))
+        return replace(self, features=[one.keeping_only_needed(at in needed) for at, one in enumerate(self.features)])
 
     @property
     def classes(self) -> list[str]:

@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
-from treecli.data.schema import Schema
+from treecli.data.schema import Column, Schema
+from treecli.io.markers import Markers
+from treecli.io.numerals import parse_number
 from treecli.options import spell
 from treecli.words import Note, exact_number, some
 
@@ -19,14 +21,21 @@ _MOST_AT_AN_END = 3  # such as -999, -998 and -997
 _GLANCED_AT = 64
 
 
+def sentinels_in(values: Floats, columns: Sequence[Column], markers: Markers) -> Iterator[tuple[Column, str]]:
+    """Each as its column would write it, unless the user has said that it is a real number."""
+    for at in _worth_a_look(values):
+        column = columns[at]
+        real = [parse_number(text, column.decimal) for text in markers.removed]
+        for sentinel in _sentinels(values[at]) if column.kind == "numeric" else ():
+            if sentinel not in real:
+                yield column, exact_number(sentinel).replace(".", column.decimal)
+
+
 def note_sentinels(schema: Schema, data: Dataset, note: Note) -> None:
-    suspects = [(schema.features[at], data.values[at]) for at in _worth_a_look(data.values)]
-    if not schema.classes:
-        suspects += [(schema.target, data.targets) for _ in _worth_a_look(data.targets[None])]
+    """In a feature one does little harm, since a tree can cut it off."""
     columns = defaultdict(list)
-    for column, values in suspects:
-        for sentinel in _sentinels(values) if column.kind == "numeric" else ():
-            columns[exact_number(sentinel).replace(".", column.decimal)].append(column.name)
+    for column, text in sentinels_in(data.values, schema.features, schema.markers):
+        columns[text].append(column.name)
     for text, names in list(columns.items())[:5]:
         note(
             f"In {some(names)}, {text} comes up again and again, far outside all the other values. It is kept as a "

@@ -15,6 +15,8 @@ from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
 _LARGEST_TARGET = 1e140  # its square, summed, must stay finite
+_LEAST_COUNTS, _WIDEST_COUNTS = 4, 30  # consecutive values, and the range of them all
+_THIN_TOP = 0.02  # the share of the rows that the highest value must stay under
 
 
 def read_numbers(table: Table, name: str, kinds: KindFinder, encoder: Encoder, role: str) -> tuple[Column, Floats]:
@@ -106,7 +108,21 @@ def _are_classes(values: Floats, cells: Cells, decimal: str) -> bool:
     if len(distinct) == 1 and look_alikes(set(cells.texts), decimal):
         return True
     whole = bool((np.isfinite(distinct) & (distinct == np.floor(distinct))).all())
-    return len(distinct) == 2 or (whole and len(distinct) <= min(10, len(values) / 2))
+    return len(distinct) == 2 or (whole and len(distinct) <= min(10, len(values) / 2) and not _are_counts(values))
+
+
+def _are_counts(whole: Floats) -> bool:
+    """Or grades: consecutive values that fall away from one peak to a thin top end, as numbered classes seldom do."""
+    if not len(whole) or np.ptp(whole) > _WIDEST_COUNTS:
+        return False
+    rows = np.bincount((whole - whole.min()).astype(np.intp))
+    if np.convolve(rows > 0, np.ones(_LEAST_COUNTS)).max() < _LEAST_COUNTS or rows[-1] >= _THIN_TOP * len(whole):
+        return False
+    for side in (rows[rows.argmax() :], rows[rows.argmax() :: -1]):
+        lowest = np.minimum.accumulate(side)
+        if (side - lowest > 2 * np.sqrt(side + lowest)).any():  # a rise of over two standard errors
+            return False
+    return True
 
 
 def _too_many_classes(name: str, count: int) -> TreecliError:

@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints
+from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.data.date_parts import date_parts
 from treecli.data.encode import Encoder, as_dataset, stacked
 from treecli.data.grouping import Groups, Times, read_groups, read_times, with_duplicates
 from treecli.data.identifiers import (
+    are_emails,
+    are_repeated_ids,
     counts_the_rows,
-    repeated_id_count,
     why_numbers_are_no_feature,
     why_text_is_no_feature,
 )
@@ -22,6 +23,7 @@ from treecli.data.roles import Roles, assign_roles
 from treecli.data.schema import Column, Schema
 from treecli.data.sentinels import note_sentinels
 from treecli.data.spellings import note_spellings
+from treecli.data.suspects import Suspect, find_suspects
 from treecli.data.target import (
     categorical_column,
     check_weights,
@@ -35,7 +37,7 @@ from treecli.errors import TreecliError
 from treecli.io.markers import Markers
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, open_source
-from treecli.io.table import Cells, Moments, Request, Table
+from treecli.io.table import Cells, Moments, Request, Table, Values
 from treecli.options import spell
 from treecli.words import Note, quoted, some
 
@@ -46,8 +48,9 @@ class TrainingData:
     dataset: Dataset
     left_out: dict[str, str]  # column: reason, in file order
     roles: Roles
-    repeated_ids: dict[str, int]  # column: how many values it has
     parted_by: Groups | Times | None
+    suspects: list[Suspect]
+    places: Table  # with no columns, to say where a row was
 
     @property
     def has_whole_number_target(self) -> bool:
@@ -64,21 +67,24 @@ def read_training_data(
     task: str | None,
     jobs: int | None,
     note: Note,
-    finds_ids: bool = False,
+    finds_suspects: bool = False,
+    numbers_stay: bool = False,
 ) -> TrainingData:
-    """To find repeated IDs it also reads columns that the user left out, which takes time."""
+    """To find suspects it also reads columns that the user left out, which takes time.
+
+    If `numbers_stay`, none is taken for a category because of its column's name.
+    """
     markers = Markers([text.strip() for text in options.na], [text.strip() for text in options.not_na])
     encoder = Encoder(markers, reading)
     with open_source(data, reading, [options.target], note, training=True) as source:
         header = source.header
-        roles = assign_roles(header, options, finds_ids)
+        roles = assign_roles(header, options, finds_suspects)
         if roles.target in roles.categorical:
             task = task or "classification"
         texts = roles.categorical | ({roles.target} if task == "classification" else set())
-        extra = [name for name in roles.ids if name in roles.declined]
-        request = Request([*roles.needed, *extra], texts=texts, markers=markers, optional=extra)
+        request = Request([*roles.needed, *roles.watched], texts=texts, markers=markers, optional=roles.watched)
         table = source.read_for_training(request, roles.target, jobs)
-    ids, table = table.only(roles.ids), table.only(roles.needed)
+    watched, table = table.only(roles.watched), table.only(roles.needed)
     if not table.rows:
         raise TreecliError(f"{table.source} has a header but no data rows.")
     note_odd_rows(table, note)
@@ -106,24 +112,29 @@ def read_training_data(
     groups = read_groups(table, roles.group, kinds, encoder, options.case_sensitive, note) if roles.group else None
     times = read_times(table, roles.time, kinds, encoder, note) if roles.time else None
 
-    features, columns, reasons = [], [], dict(roles.unfit)
+    features, columns, reasons, offsets = [], [], dict(roles.unfit), {}
     for name in roles.candidates:
         automatic = name not in roles.insisted and len(roles.candidates) > 1
         found = _read_feature(table, name, roles, automatic, kinds, encoder, options)
+        if not (numbers_stay or isinstance(found, str)) and _are_labels(*found, roles):
+            cells = _as_cells(table.columns[name], found[1])
+            found = _read_categories(replace(table, columns={name: cells}), name, automatic, ".", encoder, options)
         if automatic and table is not whole_table and _counted_all_rows(whole_table, name):
             found = "it counts the rows"
         if isinstance(found, str):
             reasons[name] = found
         else:
             column, values = found
-            column.written = how_written(column, table, values, markers)
+            if column.kind == "date":
+                offsets[name] = encoder.offsets(table, name, column)
+            column.written = how_written(column, table, values, markers, offsets.get(name))
             features.append(column)
             columns.append(values)
             note_spellings(column, table, markers, note)
     _note_left_out(reasons, note)
     if not features:
         raise TreecliError(f"{table.source} has no column left to learn from. Name one with {spell('include')}.")
-    for part, values in list(date_parts(features, columns, roles.directions, note)) if options.date_parts else ():
+    for part, values in list(date_parts(features, columns, offsets, roles.directions)) if options.date_parts else ():
         features.append(part)
         columns.append(values)
     reasons |= roles.declined
@@ -134,13 +145,12 @@ def read_training_data(
     if options.group_duplicates:
         dataset = replace(dataset, groups=with_duplicates(dataset.groups, dataset.values, table.source))
     note_sentinels(schema, dataset, note)
-    return TrainingData(schema, dataset, left_out, roles, _repeated_ids(ids, table.lines, markers), groups or times)
-
-
-def _repeated_ids(ids: Table, lines: Ints, markers: Markers) -> dict[str, int]:
-    """Among the rows on these lines."""
-    ids = ids.take(np.isin(ids.lines, lines)) if ids.columns and ids.rows > len(lines) else ids
-    return {name: count for name, cells in ids.columns.items() if (count := repeated_id_count(cells, markers))}
+    suspects = []
+    if finds_suspects:
+        watched = watched.take(np.isin(watched.lines, table.lines)) if watched.rows > table.rows else watched
+        looked_at = replace(table, columns=table.only(roles.candidates).columns | watched.columns)
+        suspects = find_suspects(looked_at, schema, dataset, encoder, options.case_sensitive)
+    return TrainingData(schema, dataset, left_out, roles, groups or times, suspects, table.only([]))
 
 
 def _read_feature(
@@ -166,15 +176,37 @@ def _read_feature(
         parsed := kinds.parse(name, spell("categorical"))
     ):
         column, values = parsed
+    elif name not in roles.insisted and are_emails(cells.texts):
+        return "it holds e-mail addresses"
     else:
-        filled = np.array([text not in encoder.markers.anywhere for text in cells.texts])
-        reason = why_text_is_no_feature(int(filled.sum()), int(cells.counts[filled].sum()))
-        if may_leave_out and reason:
-            return reason
-        column = categorical_column(name, cells, kinds.decimal_of(name), encoder, options.case_sensitive, True)
-        return column, encoder.encode(table, name, column)
+        return _read_categories(table, name, may_leave_out, kinds.decimal_of(name), encoder, options)
     values = encoder.unmarked(values, column)
     return (may_leave_out and why_numbers_are_no_feature(name, values)) or (column, values)
+
+
+def _read_categories(
+    table: Table, name: str, may_leave_out: bool, decimal: str, encoder: Encoder, options: ColumnOptions
+) -> tuple[Column, Floats] | str:
+    cells = table.columns[name]
+    assert isinstance(cells, Cells)
+    filled = np.array([text not in encoder.markers.anywhere for text in cells.texts])
+    if may_leave_out and (reason := why_text_is_no_feature(int(filled.sum()), int(cells.counts[filled].sum()))):
+        return reason
+    column = categorical_column(name, cells, decimal, encoder, options.case_sensitive, group_rare=True)
+    return column, encoder.encode(table, name, column)
+
+
+def _are_labels(column: Column, values: Floats, roles: Roles) -> bool:
+    is_ordered = column.name in roles.numeric or column.name in roles.directions or column.name == roles.time
+    return column.kind == "numeric" and not is_ordered and are_repeated_ids(column.name, values)
+
+
+def _as_cells(cells: Values, numbers: Floats) -> Cells:
+    """Whole numbers as text. Cells that are text already stay so, since a float cannot hold a long ID."""
+    if isinstance(cells, Cells) and np.nanmax(np.abs(numbers)) >= 2**53:
+        return cells
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    return Cells(["" if np.isnan(number) else str(int(number)) for number in distinct], codes)
 
 
 def _counted_all_rows(table: Table, name: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from itertools import compress
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,20 +14,28 @@ from treecli.io.names import with_line_feeds
 from treecli.io.numerals import PLAIN
 from treecli.io.table import Cells, Moments, Table
 
-_FORMS_KEPT = 5
+_DATE_FORMS_KEPT = 5
 _ISO_FORM = re.compile(r"9999-99(?:-99(?:[T ]99:99(?::99(?:\.9+)?)?(?:Z|[-+]99(?::?99)?)?)?)?")
 _ZONED_FORM = re.compile(r":99.*(?:Z|[-+]99)")
-_OFFSET_FROM_UTC = re.compile(r":[^-+:\0]*[-+][0:]*[1-9]")
+_NINES = str.maketrans("０１２３４５６７８", "９" * 9)
 
 
-def how_written(column: Column, table: Table, values: Floats, markers: Markers) -> Written:
+def how_written(column: Column, table: Table, values: Floats, markers: Markers, offsets: Floats | None) -> Written:
+    """`offsets` are those of dates from UTC."""
+    written = _spelling(column, table, values, markers)
+    if offsets is None or not (own := offsets[~np.isnan(values)]).any():
+        return written
+    return replace(written, offsets=True, offset=None if np.ptp(own) else int(own[0]))
+
+
+def _spelling(column: Column, table: Table, values: Floats, markers: Markers) -> Written:
     cells = table.columns[column.name]
     zero_one = column.kind == "numeric" and _is_zero_one(values)
     marker_as_date = column.kind == "date" and bool(np.isin(values, markers.moments(column.date_style)).any())
     if isinstance(cells, Moments):
-        return Written(offsets=cells.offsets, marker_as_date=marker_as_date)
+        return Written(marker_as_date=marker_as_date)
     if not isinstance(cells, Cells):
-        if not (zero_one or column.name in table.forms):
+        if column.kind == "categorical" or not (zero_one or column.name in table.forms):
             return PLAINLY
         return Written(_odd(table.forms.get(column.name, ()), column), zero_one=zero_one)
     if column.kind == "categorical":
@@ -39,7 +47,6 @@ def how_written(column: Column, table: Table, values: Floats, markers: Markers) 
     return Written(
         odd_forms=_odd(forms, column),
         zero_one=zero_one,
-        offsets=True in zoned and _OFFSET_FROM_UTC.search("\0".join(compress(cells.texts, is_filled))) is not None,
         partly_zoned=len(zoned) > 1,
         marker_as_date=marker_as_date,
     )
@@ -48,10 +55,16 @@ def how_written(column: Column, table: Table, values: Floats, markers: Markers) 
 def _odd(forms: Iterable[str], column: Column) -> tuple[str, ...]:
     if column.kind == "time":
         return ()
-    plain = _ISO_FORM if column.kind == "date" else PLAIN[column.decimal]
-    return tuple(
-        sorted(form for form in forms if not plain.fullmatch(form) and "inf" not in form.lower())[:_FORMS_KEPT]
-    )
+    if column.kind == "date":
+        return tuple(sorted(form for form in forms if not _ISO_FORM.fullmatch(form))[:_DATE_FORMS_KEPT])
+    odd = (form.translate(_NINES) for form in forms if not PLAIN[column.decimal].fullmatch(form))
+    sorts = {_without_length(form): form for form in sorted(odd, reverse=True) if "inf" not in form.lower()}
+    return tuple(sorted(sorts.values()))
+
+
+def _without_length(form: str) -> tuple[str, bool]:
+    """What $9,999 and $99,999,999 have in common, and whether the groups are of two digits, as in lakhs."""
+    return re.sub(r"(\d\D)\1+", r"\1", re.sub(r"\d+", "9", form)), ",99," in form
 
 
 def _is_zero_one(values: Floats) -> bool:

@@ -75,7 +75,7 @@ class Adapter(BaseEstimator):
         options |= self._directions(features, targets[weights > 0])
         table = frame.copy(deep=False)
         table[target], table[weight] = targets, weights
-        fitted = api._fitted(table, None, options, self._sampling(weights), own_cv=True)
+        fitted = api._fitted(table, None, options, self._sampling(weights), as_given=True)
         self.model_ = api.Model(self._labelled(fitted.model))
         self._after_fit(fitted, frame, targets, weights)
         return self
@@ -139,6 +139,7 @@ class Adapter(BaseEstimator):
             "seed": seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31 - 1),
             "jobs": self._jobs,
             "cv": 0,
+            "date_parts": False,
         }
 
     @property

@@ -158,7 +158,6 @@ class Boosted(Adapter):
             "subsample": self.subsample,
             "max_features": self.max_features,
             "max_leaf_nodes": rows + 1 if self.max_leaf_nodes is None else self.max_leaf_nodes,
-            "date_parts": False,
         }
 
     def _class_weights(self, truth: NDArray[Any], indices: Ints, weights: Floats) -> float:

@@ -78,7 +78,10 @@ class TimeInput(Input):
         yield from ()
 
 
+@dataclass(frozen=True, eq=False)
 class DateInput(Input):
+    has_local_parts: bool = False  # the model asks about a part by the clock that a cell was written in
+
     @property
     def gaps(self) -> Gaps:
         """A marker may itself be loaded as a date, or as a number."""
@@ -110,6 +113,11 @@ class DateInput(Input):
             yield (
                 f"The dates in {quoted(self.column.name)} have {written}, but a loader that guesses may take the day, "
                 "month and year in another order. Load it as text, or as dates in that order."
+            )
+        if self.has_local_parts and self.written.offset is None:
+            yield (
+                f"The dates in {quoted(self.column.name)} have several time zones, and the model asks about their "
+                "local parts. A loader that makes timestamps of them loses the zones. Load it as text."
             )
         if self.written.partly_zoned:
             yield (

@@ -15,13 +15,10 @@ from treecli.options import spell
 from treecli.views.wording import title
 from treecli.words import either, exact_number, quoted
 
-_INPUTS: dict[str, type[Input]] = {"numeric": NumberInput, "date": DateInput, "time": TimeInput}
-
 
 class Program:
     def __init__(self, model: Trained) -> None:
         self.schema, self.ensemble, self.decision, self._model = model.schema, model.ensemble, model.decision, model
-        self.printer_warnings: list[str] = []
 
     @cached_property
     def inputs(self) -> dict[int, Input]:
@@ -37,17 +34,15 @@ class Program:
         column, markers = self.schema.features[feature], self.schema.markers
         if column.kind == "categorical":
             return CategoryInput(column, markers, self._signatures[feature])
-        return _INPUTS[column.kind](column, markers)
+        if column.kind == "date":
+            return DateInput(column, markers, any(part.local for part in self.parts.values() if part.source == feature))
+        return (NumberInput if column.kind == "numeric" else TimeInput)(column, markers)
 
     def knows_column(self, name: str) -> bool:
         """Whether the training table had it."""
         report = self._model.report
         others = self.schema.target.name, report.options.weight, report.options.group, *report.left_out
         return name in others or any(column.name == name for column in self.schema.columns)
-
-    @property
-    def warnings(self) -> list[str]:
-        return [*self._input_warnings, *self.printer_warnings]
 
     @property
     def only_answer(self) -> str | None:
@@ -58,7 +53,7 @@ class Program:
         return self.schema.classes[answers.pop()] if len(answers) == 1 else None
 
     @cached_property
-    def _input_warnings(self) -> list[str]:
+    def warnings(self) -> list[str]:
         return [warning for one in self.inputs.values() for warning in one.warnings]
 
     @property
@@ -68,6 +63,8 @@ class Program:
         if cutoff := self.decision.cutoff:
             positive, least = quoted(self.schema.classes[cutoff.positive]), exact_number(cutoff.threshold)
             yield f"It answers {positive} from a probability of {least} up."
+        elif self.decision.class_weights:
+            yield "Its answers are tilted towards rare classes, but its probabilities are the true ones."
         if self._model.is_reweighted:
             yield "Its probabilities are weighted as if all classes were equally common."
 

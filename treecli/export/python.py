@@ -1,6 +1,6 @@
 """A Python module that needs nothing but the standard library."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from treecli.arrays import Label
@@ -86,10 +86,14 @@ def to_python(program: Program, options: ExportOptions) -> str:
         f"TARGET = {program.schema.target.name!r}",
         "COLUMNS = {",
     ]
-    for one, (reader, arguments) in readers.items():
-        given = [gaps[one.gaps], *(f"{key}={value!r}" for key, value in arguments.items() if value or key == "names")]
-        lines.append(f"    {one.column.name!r}: {reader}({', '.join(given)}),")
-    lines += ["}", *_parts(program), *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
+
+    def call(one: Input, **more: object) -> str:
+        reader, arguments = readers[one]
+        given = (f"{key}={value!r}" for key, value in (arguments | more).items() if value or key == "names")
+        return f"{reader}({', '.join([gaps[one.gaps], *given])})"
+
+    lines += [f"    {one.column.name!r}: {call(one)}," for one in inputs]
+    lines += ["}", *_parts(program, call), *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
     lines += ["", _predict(program, labels) + (_PROBA if options.proba else "")]
     for number, term in enumerate(ensemble.terms(), 1):
         lines += ["", f"def _tree_{number}(x):", *_body(program, term, _labels_of_sums(program, labels)), ""]
@@ -110,11 +114,15 @@ def _reader(one: Input) -> tuple[str, dict[str, object]]:
     return "numbers", {"decimal": column.decimal, "booleans": one.written.zero_one}
 
 
-def _parts(program: Program) -> list[str]:
+def _parts(program: Program, call: Callable[..., str]) -> list[str]:
     features, lines = program.schema.features, []
     for feature, part in program.parts.items():
-        given = filter(None, [features[part.source].name, part.unit, features[feature].vocabulary.names])
-        lines.append(f"    {features[feature].name!r}: date_part({', '.join(map(repr, given))}),")
+        date = program.inputs[part.source]
+        given = [
+            call(date, local=part.local),
+            *map(repr, filter(None, [part.unit, features[feature].vocabulary.names])),
+        ]
+        lines.append(f"    {features[feature].name!r}: ({date.column.name!r}, date_part({', '.join(given)})),")
     return ["PARTS = {", *lines, "}"] if lines else []
 
 
@@ -133,6 +141,8 @@ def _predict(program: Program, labels: Sequence[str]) -> str:
     if not labels:
         return _REGRESSION.format(tables=tables, sums=sums, output=output)
     decide = _LIKELIEST
+    if tilt := program.decision.tilt:
+        decide = f"shares = {{label: shares[label] * factor for label, factor in zip(CLASSES, {tilt})}}\n    {decide}"
     if cutoff := program.decision.cutoff:
         positive = labels[cutoff.positive]
         decide = f"return {positive} if shares[{positive}] >= {cutoff.least} else {labels[cutoff.negative]}"

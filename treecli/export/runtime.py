@@ -72,20 +72,23 @@ def numbers(gaps: Gaps, decimal: str = ".", booleans: bool = False) -> Reader:
     return read
 
 
-def dates(gaps: Gaps, style: str = "", digits: int = 0) -> Reader:
-    """`digits` is the length of a date that is all digits, whose leading zero a loader may have dropped."""
+def dates(gaps: Gaps, style: str = "", digits: int = 0, local: bool = False) -> Reader:
+    """`digits` is the length of a date that is all digits, whose leading zero a loader may have dropped.
+
+    A date is read in UTC, or if `local` by the clock that it was written in.
+    """
 
     def read(cell: Any) -> Any:
         text = cell.strip() if isinstance(cell, str) else _as_text(cell)
         if isinstance(cell, (str, Number)) and gaps.spell(text):
             return MISSING
-        if isinstance(cell, str):
-            moment = parse_date(text, style)
-        elif (moment := parse_date(text.zfill(digits), style if text.isdigit() else "")) in gaps.values:
+        written = (text, style) if isinstance(cell, str) else (text.zfill(digits), style if text.isdigit() else "")
+        moment = parse_date(*written)
+        if not isinstance(cell, str) and moment in gaps.values:
             return MISSING
         if math.isnan(moment):
             raise ValueError("is not a date as training had them")
-        return to_datetime(moment)
+        return to_datetime(parse_date(*written, local) if local else moment)
 
     return read
 
@@ -129,11 +132,9 @@ def categories(
     return read
 
 
-def date_part(column: str, unit: str, names: Sequence[str] = ()) -> Reader:
-    """Of a row that has been read. Its dates are in UTC."""
-
-    def read(values: Mapping[str, Any]) -> Any:
-        if (moment := values[column]) is MISSING:
+def date_part(read_date: Reader, unit: str, names: Sequence[str] = ()) -> Reader:
+    def read(cell: Any) -> Any:
+        if (moment := read_date(cell)) is MISSING:
             return MISSING
         if unit == "weekday":
             return names[moment.weekday()]
@@ -155,15 +156,16 @@ def _cell(row: Any, name: str, columns: Mapping[str, Reader]) -> Any:
     return row[titles[name if name in titles else alike[0]]]
 
 
-def read_row(row: Any, columns: Mapping[str, Reader], parts: Mapping[str, Reader] = {}) -> dict[str, Any]:
+def read_row(row: Any, columns: Mapping[str, Reader], parts: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """Each of the `parts` has the column that it is made from, and its reader."""
     values = {}
-    for name, read in columns.items():
+    for feature, (name, read) in [*((name, (name, read)) for name, read in columns.items()), *parts.items()]:
         cell = _cell(row, name, columns)
         try:
-            values[name] = MISSING if _is_null(cell) else read(cell)
+            values[feature] = MISSING if _is_null(cell) else read(cell)
         except (ValueError, TypeError) as error:
             raise ValueError(f"column {name!r}: {cell!r} {error}") from None
-    return values | {name: read(values) for name, read in parts.items()}
+    return values
 
 
 def softmax(totals: Mapping[Any, float]) -> dict[Any, float]:

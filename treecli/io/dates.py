@@ -39,21 +39,21 @@ def date_patterns() -> list[re.Pattern[str]]:
     return [re.compile(form, re.ASCII | re.IGNORECASE) for form in _FORMS]
 
 
-def parse_date(text: str, style: str) -> float:
-    """The moment that a stripped cell names, or NaN.
+def parse_date(text: str, style: str, local: bool = False) -> float:
+    """The moment that a stripped cell names, or NaN. If `local`, any time zone is passed over.
 
     `style` is DAY_FIRST, MONTH_FIRST or a strptime pattern; if it is empty, dates like 31/01/2024 are refused.
     """
     if "%" in style:
         with suppress(ValueError, OverflowError):
-            return to_microseconds(datetime.strptime(text, style))
+            return to_microseconds(datetime.strptime(text, style), local)
     if _ISO.fullmatch(text):
         with suppress(ValueError, OverflowError):
-            return to_microseconds(datetime.fromisoformat(text))
+            return to_microseconds(datetime.fromisoformat(text), local)
     for form in date_patterns():
         if found := form.fullmatch(text):
             with suppress(ValueError, KeyError, OverflowError):
-                return to_microseconds(_assemble(found.groupdict(), order_of(style)))
+                return to_microseconds(_assemble(found.groupdict(), order_of(style)), local)
     return math.nan
 
 
@@ -85,10 +85,10 @@ def _assemble(parts: dict[str, str], order: str) -> datetime:
     return datetime.fromisoformat(f"{moment.isoformat()}{offset[:3]}:{offset[3:][-2:] or '00'}") if offset else moment
 
 
-def to_microseconds(moment: datetime) -> float:
-    if moment.tzinfo:
-        moment = moment.astimezone(timezone.utc).replace(tzinfo=None)  # noqa: UP017 (exports run on Python 3.9)
-    return float((moment - _EPOCH) // _MICROSECOND)
+def to_microseconds(moment: datetime, local: bool = False) -> float:
+    if moment.tzinfo and not local:
+        moment = moment.astimezone(timezone.utc)  # noqa: UP017 (exports run on Python 3.9)
+    return float((moment.replace(tzinfo=None) - _EPOCH) // _MICROSECOND)
 
 
 def to_datetime(microseconds: float) -> datetime:

@@ -22,6 +22,7 @@ _TO_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 _USUAL_PATTERN = re.compile(
     r"(?:(?:%d[-/.]%m|%m[-/.]%d)[-/.]%[Yy]|%Y[-/.]%m[-/.]%d)(?: %H:%M(?::%S)?| %I:%M(?::%S)? %p)?"
 )
+_WITH_OFFSET = re.compile(r":99.*[-+]99")
 
 Digits = NDArray[np.uint8]  # a row for each digit of a form, and a column for each text
 
@@ -81,15 +82,21 @@ class Forms:
         values[left] = parse_numbers([self._texts[index] for index in np.flatnonzero(left).tolist()], decimal)
         return values
 
-    def dates(self, style: str) -> Floats:
+    def dates(self, style: str, local: bool = False) -> Floats:
         values, left = np.full(len(self._texts), np.nan), np.ones(len(self._texts), bool)
         if "%" not in style or _USUAL_PATTERN.fullmatch(style):
             for form, at, digits in self._common():
                 matches = [found for pattern in date_patterns() if (found := pattern.fullmatch(form))]
                 if len(matches) == 1:
-                    values[at], left[at] = _dates(matches[0], digits, style)
-        values[left] = [parse_date(self._texts[index], style) for index in np.flatnonzero(left).tolist()]
+                    values[at], left[at] = _dates(matches[0], digits, style, local)
+        values[left] = [parse_date(self._texts[index], style, local) for index in np.flatnonzero(left).tolist()]
         return values
+
+    def offsets(self, style: str) -> Floats | None:
+        """Of each date from UTC, in seconds. None if no text can have one."""
+        if "%z" not in style and not any(map(_WITH_OFFSET.search, self.names)):
+            return None
+        return np.round((self.dates(style, local=True) - self.dates(style)) / 1e6)
 
 
 def _whole(digits: Digits) -> Ints:
@@ -113,7 +120,7 @@ def _numbers(form: str, digits: Digits, decimal: str) -> Floats | float | None:
     return values
 
 
-def _dates(found: re.Match[str], digits: Digits, style: str) -> tuple[Floats | float, Mask | bool]:
+def _dates(found: re.Match[str], digits: Digits, style: str, local: bool) -> tuple[Floats | float, Mask | bool]:
     """The moments, and which of them are in doubt."""
     spans = {name: found.span(name) for name, text in found.groupdict().items() if text}
     if "one" in spans and not order_of(style):
@@ -138,7 +145,7 @@ def _dates(found: re.Match[str], digits: Digits, style: str) -> tuple[Floats | f
     offset = (60 * offset_hours + offset_minutes) * (-1 if text("offset").startswith("-") else 1)
     months = 12 * (year - 1970) + month - 1
     first, following = ((months + ahead).view("M8[M]").astype("M8[D]").view(np.int64) for ahead in (0, 1))
-    seconds = (((first + day - 1) * 24 + hour) * 60 + minute - offset) * 60 + second
+    seconds = (((first + day - 1) * 24 + hour) * 60 + minute - (0 if local else offset)) * 60 + second
     moments = (seconds * 10**6 + field("fraction") * 10 ** max(6 - len(text("fraction")), 0)).astype(np.float64)
     is_sure = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first) & (year >= 1)
     is_sure &= (hour < 24) & (minute < 60) & (second < 60) & (offset_hours < 24) & (offset_minutes < 60)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
-from datetime import date, timedelta
+from datetime import date, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints, Label
 from treecli.errors import TreecliError
@@ -78,8 +79,7 @@ class Frame:
             microseconds = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
             if ((microseconds < EARLIEST) | (microseconds > LATEST)).any():
                 raise TreecliError(f"{place} has dates outside the years 1 to 9999.")
-            zone = column.dt.tz
-            return Moments(microseconds, offsets=zone is not None and zone.utcoffset(None) != timedelta(0))
+            return Moments(microseconds, None if column.dt.tz is None else _offsets(moments, column.dt.tz))
         if column.dtype.kind == "m" and not as_text:
             return np.asarray(pd.TimedeltaIndex(column.to_numpy()).total_seconds(), np.float64)
         try:
@@ -123,6 +123,12 @@ class FileFrame(Frame):
 def _as_floats(part: "pd.DataFrame | pd.Series[Any]") -> Floats:
     """The kernel needs aligned numbers, which a frame that came over a network may not hold."""
     return np.require(part.to_numpy(np.float64, na_value=np.nan), requirements="A")
+
+
+def _offsets(moments: NDArray[np.datetime64], zone: tzinfo) -> Floats:
+    """From UTC, in seconds. Outside the years that pandas can convert, a zone keeps its nearest offset."""
+    utc = pd.DatetimeIndex(moments.clip(np.datetime64("1700"), np.datetime64("2260")))
+    return np.asarray((utc.tz_localize("UTC").tz_convert(zone).tz_localize(None) - utc).total_seconds(), np.float64)
 
 
 def _as_slice(positions: list[int]) -> slice | list[int]:

@@ -96,10 +96,10 @@ class Moments:
     """A column of typed dates."""
 
     microseconds: Floats
-    offsets: bool = False  # they were in a time zone other than UTC
+    offsets: Floats | None = None  # from UTC in seconds, if they have a time zone
 
     def __getitem__(self, rows: Mask | Ints) -> "Moments":
-        return replace(self, microseconds=self.microseconds[rows])
+        return Moments(self.microseconds[rows], None if self.offsets is None else self.offsets[rows])
 
 
 Values = Floats | Cells | Moments

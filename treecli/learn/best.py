@@ -1,12 +1,12 @@
 """Trying a tree, a forest, boosters and their blend on the same held-out rows, and keeping the one that does best."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from treecli.arrays import Floats
+from treecli.arrays import Floats, Mask
 from treecli.data.dataset import Dataset
 from treecli.learn.boosting import Boosters, BoostLearner
 from treecli.learn.cart import CartLearner
@@ -38,17 +38,17 @@ class BestLearner(Learner):
     boost: BoostLearner
     tree: CartLearner
     forest: ForestLearner
+    decision: Decision = field(default_factory=Decision)  # by which accuracy is counted
 
     def learn(self, data: Dataset, validate: bool) -> Learned:
         data = rank(data, self.jobs)
         plan = Plan.for_choosing(self.cv, data)
         if not plan.parts:
             return self.tree.learn(data, validate)
-        entries, weighted = list(self._entries(data, plan)), self.weighted(data)
-        losses = [plan.losses(weighted, self.boost.loss.for_choosing, entry.outputs) for entry in entries]
-        own, kept = plan.least(losses)
+        entries = list(self._entries(data, plan))
+        own, kept = plan.least([plan.losses(data, self.boost.loss.for_choosing, entry.outputs) for entry in entries])
         outputs = [entries[choice].outputs[at] for at, choice in enumerate(own)]
-        candidates = [self._candidate(entry, weighted, plan, at == kept) for at, entry in enumerate(entries)]
+        candidates = [self._candidate(entry, data, plan, at == kept) for at, entry in enumerate(entries)]
         held_out = plan.held_out(data, outputs) if validate else None
         return replace(entries[kept].learn(), held_out=held_out, candidates=candidates)
 
@@ -57,7 +57,7 @@ class BestLearner(Learner):
         if not data.classes:
             return Candidate(entry.kind, self.boost.loss.shown(loss), kept)
         accuracy = plan.mean(
-            data, lambda targets, outputs: 1.0 * (Decision().classes(outputs) == targets), entry.outputs
+            data, lambda targets, outputs: 1.0 * (self.decision.classes(outputs) == targets), entry.outputs
         )
         return Candidate(entry.kind, loss, kept, accuracy)
 
@@ -116,9 +116,15 @@ def _blend_entry(boosters: Boosters, forest: Entry | None) -> Entry | None:
         return None
 
     def learn() -> Learned:
-        ensembles = boosters.fitted([trial for trial, share in zip(trials, shares, strict=False) if share])
-        ensembles += [forest.learn().ensemble] if forest and shares[-1] else []
-        return Learned(Ensemble.blend_of(ensembles, shares[shares > 0].tolist()))
+        kept = [trial for trial, share in zip(trials, shares, strict=False) if share]
+        forests = [forest.learn()] if forest and shares[-1] else []
+
+        def refit(train: Mask) -> Ensemble:
+            members = [*boosters.refitted(kept, train), *(one.refit(train) for one in forests if one.refit)]
+            return Ensemble.blend_of(members, shares[shares > 0].tolist())
+
+        members = [*boosters.fitted(kept), *(one.ensemble for one in forests)]
+        return Learned(Ensemble.blend_of(members, shares[shares > 0].tolist()), refit=refit)
 
     blended = [
         np.sum([share * one[at] for share, one in zip(mix, members, strict=True)], axis=0) for at, mix in enumerate(own)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from treecli.arrays import Floats
+from treecli.arrays import Floats, Mask
 from treecli.data.dataset import Dataset
 from treecli.kernel.criteria import criterion_named
 from treecli.learn.bins import binned
@@ -40,10 +40,11 @@ class Boosters:
     runner: Runner
     may_refine: bool  # neither the rate nor the rounds were given
     link: Link
+    shift: Floats  # of the raw scores, which undoes any class weights
 
     def outputs(self, scores: Sequence[Floats]) -> list[Floats]:
         """Each part's predictions or probabilities, from its raw scores."""
-        return list(map(LINKS[self.link].inverse, scores))
+        return [LINKS[self.link].inverse(own + self.shift) for own in scores]
 
     def _final(self, trial: Trial) -> Stretch:
         """On all rows. If few rounds did, it takes more and shorter steps to the same place, which is steadier."""
@@ -59,10 +60,23 @@ class Boosters:
         names = "learning_rate", "subsample", "l2", "max_leaf_nodes", "min_samples_leaf", "max_features"
         final = self._final(trial)
         settings = {name: getattr(final.params, name) for name in names} | {"n_trees": len(final.rounds)}
-        return Learned(self.fitted([trial])[0], settings=settings, chose_settings=True)
+        return Learned(
+            self.fitted([trial])[0],
+            settings=settings,
+            chose_settings=True,
+            refit=lambda train: self.refitted([trial], train)[0],
+        )
 
     def fitted(self, trials: Sequence[Trial]) -> list[Ensemble]:
-        stretches, runner = list(map(self._final, trials)), self.runner
+        return self._ensembles(list(map(self._final, trials)), self.runner)
+
+    def refitted(self, trials: Sequence[Trial], train: Mask) -> list[Ensemble]:
+        """On some of the rows, for as many rounds as did best on a fold."""
+        start, bins = _start(self.loss, self.data.reweighted(train)), self.runner.data
+        stretches = [Stretch(self.loss, trial.params, range(trial.rounds), start) for trial in trials]
+        return self._ensembles(stretches, replace(self.runner, data=replace(bins, weights=bins.weights * train)))
+
+    def _ensembles(self, stretches: Sequence[Stretch], runner: Runner) -> list[Ensemble]:
         name = f"Boosting for {counted(sum(len(one.rounds) for one in stretches), 'round')}"
         with runner.monitor.stage(name, sum(one.steps(runner.data) for one in stretches)):
             return [
@@ -70,7 +84,7 @@ class Boosters:
                     kind="boost",
                     trees=Trees(trees),
                     criterion=criterion_named("squared_error"),  # its trees hold numbers, whatever the task
-                    base=stretch.scores[:, 0].tolist(),
+                    base=(stretch.scores[:, 0] + self.shift).tolist(),
                     scales=[stretch.params.learning_rate] * len(trees),
                     link=self.link,
                 )
@@ -102,7 +116,8 @@ class BoostLearner(Learner):
         return replace(boosters.learned(trial), held_out=held_out, chose_settings=not self.asked.is_exact)
 
     def tried(self, data: Dataset, plan: Plan) -> Boosters:
-        data = self.weighted(data)
+        true_start, data = self.loss.start(data), self.weighted(data)
+        shift = np.subtract(true_start, self.loss.start(data))
         runner = Runner(binned(data, self.jobs, self.asked.most_bins(data)), self.monitor, self.jobs, self.cluster)
         starts = [_start(self.loss, data.reweighted(train)) for train in plan.fits]
         settings = settings_to_try(self.asked, data, runner.data, self.loss, len(plan.fits) + 1)
@@ -114,4 +129,4 @@ class BoostLearner(Learner):
         # A sum of corrections can undershoot where the target is 0, as no mean of targets could.
         has_floor = self.loss.link == "identity" and not self.asked.is_exact and data.targets.min() >= 0
         link = "non_negative" if has_floor else self.loss.link
-        return Boosters(data, self.loss, plan, trials, runner, self.asked.chooses_pace, link)
+        return Boosters(data, self.loss, plan, trials, runner, self.asked.chooses_pace, link, shift)

@@ -20,6 +20,7 @@ from treecli.learn.options import Options
 from treecli.learn.presets import Asked
 from treecli.learn.tree_params import TreeParams
 from treecli.learn.tuning import Grid
+from treecli.model.decision import Decision
 
 _BOOST_PARAMS = {field.name for field in fields(BoostParams)} - {"seed"}
 
@@ -30,7 +31,8 @@ def learner_for(
     monitor: Monitor,
     cluster: Cluster | None,
     sampling: Sampling,
-    monotonic_cst: tuple[int, ...] = (),
+    monotonic_cst: tuple[int, ...],
+    decision: Decision,
 ) -> Learner:
     loss = loss_for(str(options.criterion), len(data.classes))
     loss.check(data)
@@ -56,6 +58,7 @@ def learner_for(
         tree=_tree(tree, monotonic_cst, own),
         forest=_forest(forest, monotonic_cst, data, cluster, own),
         boost=boost,
+        decision=decision,
         **common,
     )
 

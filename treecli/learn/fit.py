@@ -3,37 +3,44 @@
 `given` are the options as the user gave them, and `options` the same with their defaults filled in.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from treecli.data.copies import has_unexplained_copies
 from treecli.data.dataset import Dataset
 from treecli.data.date_parts import note_if_no_dates
+from treecli.data.digests import digests
 from treecli.data.labelled import LabelledInAdvance
+from treecli.data.odd_targets import check_odd_targets
 from treecli.data.options import ColumnOptions
 from treecli.data.roles import DIRECTION_NAMES
 from treecli.data.schema import Schema
+from treecli.data.suspects import Suspect
 from treecli.data.training import TrainingData, read_training_data
 from treecli.errors import UsageError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, check_readable
-from treecli.learn.assess import assessed, beside_greedy
+from treecli.learn.assess import assessed, beside_greedy, beside_shuffled
 from treecli.learn.cluster import connect
 from treecli.learn.cross_validator import CrossValidator, Sampling
 from treecli.learn.factory import learner_for
-from treecli.learn.leak import note_leak
-from treecli.learn.learner import HeldOut, Learned, Learner
+from treecli.learn.leak import find_leaks
+from treecli.learn.learner import HeldOut, Learner
 from treecli.learn.lookahead.learner import LookaheadLearner
 from treecli.learn.monitor import Monitor, Progress
 from treecli.learn.monotonic import monotonic_cst
 from treecli.learn.options import Options
+from treecli.learn.probe import worst_suspect
 from treecli.learn.ranked import rank
-from treecli.learn.repeats import note_copies_of_training, note_repeats
+from treecli.learn.validation import Validated, validated
 from treecli.model.decision import Decision, DecisionOptions
+from treecli.model.fingerprints import MOST_FEATURES, Fingerprints
 from treecli.model.model import Trained
-from treecli.model.report import Report
-from treecli.model.scores import Scores
+from treecli.model.report import Doubt, Found, Report
+from treecli.model.scores import Baseline, Scores
 from treecli.options import spell
 from treecli.words import Note, counted
 
@@ -43,7 +50,7 @@ class Fitted:
     """The model, and what a summary should say was decided for the user."""
 
     model: Trained
-    chose_settings: bool  # they came from the data
+    chosen: list[str]  # the settings that came from held-out loss
     guessed_task: bool  # it was inferred from whole numbers, and so might be the other
     held_out: HeldOut | None
 
@@ -58,53 +65,92 @@ def fit(
     note: Note,
     progress: Progress | None = None,
     sampling: Sampling | None = None,
-    own_cv: bool = False,
+    as_given: bool = False,
 ) -> Fitted:
-    """A caller with its `own_cv` gets no advice on holding rows out, and no intervals."""
+    """A scikit-learn estimator takes its table `as_given`: nothing in it is doubted, and it gets no intervals."""
     _check_test(test, given, reading)
     monitor, sampling = Monitor(progress), sampling or Sampling()
     asked_for_parts, columns = columns.date_parts, replace(columns, date_parts=given.date_parts)
-    may_advise = bool(given.cv or given.test_size) and not own_cv
+    probes = given.leaves_scheme_open and test is None and not as_given
     with connect(given.scheduler) as cluster:  # first, so that a wrong address costs no wait for the table
         with monitor.stage("Reading the table"):
-            table = read_training_data(source, reading, columns, given.task, given.jobs, note, may_advise)
-            ranked, test_rows = _set_test_rows_aside(_ranked_if_needed(table.dataset, given), given)
+            table = read_training_data(source, reading, columns, given.task, given.jobs, note, probes, as_given)
+            if not as_given:
+                check_odd_targets(table, criterion_given=given.criterion is not None)
+            suspect = worst_suspect(table.dataset, table.suspects, given.seed)
+            parted, test_rows = _set_test_rows_aside(_ranked_if_needed(table.dataset, given), suspect, given)
+            ranked = replace(parted, groups=None, times=None) if suspect else parted  # it changes only the scores
             test_file = None if test is None else LabelledInAdvance(test, table.schema, table.parted_by, reading, note)
-            table = replace(table, parted_by=None)  # every group's name would stay in memory through training
-        usual = Decision.usual(ranked.mean_output())
-        decision = usual.overridden(deciding, table.schema, reweighted=given.class_weight is not None)
+            table = replace(table, parted_by=None, suspects=[])  # they would stay in memory through training
+        decision = _decision(ranked, table.schema, given, deciding)
         directions = monotonic_cst(table.roles.directions, table.schema, deciding)
         if asked_for_parts:
             note_if_no_dates(table.schema.features, note)
         has_test = test is not None or test_rows is not None
         options = _resolved(given, table.schema.task, ranked, has_test, note)
-        advises = may_advise and options.holds_rows_out(has_test)
-        ids = note_repeats(table.repeated_ids, ranked, note) if advises else ()
-        learner = learner_for(options, ranked, monitor, cluster, sampling, directions)
+        learner = learner_for(options, ranked, monitor, cluster, sampling, directions, decision)
         if test_file and test_file.faults:
             _try_faulty_columns(test_file, learner, ranked, note)
-        validate = options.cv > 0 and not has_test
-        learned = learner.learn(ranked, validate)
-        greedy = learner.greedy.learn(ranked, validate) if isinstance(learner, LookaheadLearner) else None
+        validate, greedy = options.cv > 0 and not has_test, None
+        checks = options.with_folds(0) if as_given else options
+        result = validated(learner.learn(ranked, validate), parted, checks, bool(suspect), monitor)
+        if isinstance(learner, LookaheadLearner):
+            greedy = validated(learner.greedy.learn(ranked, validate), parted, checks, bool(suspect), monitor).learned
 
     with monitor.stage("Scoring"):
-        note_leak(ranked, learned.ensemble, table.schema, ids, note)
-        train_rows = ranked.unranked()
-        del ranked  # the ranks make room for scoring and saving
-        report = _report(table, train_rows, options, learned, decision)
+        learned = result.learned
+        doubts = [] if as_given else list(find_leaks(parted, learned.ensemble, table.schema))
+        if options.group and options.cv and not options.group_duplicates and has_unexplained_copies(parted):
+            doubts.append(Doubt("copies", None, "Far more rows repeat one of another group than chance would give."))
+        train_rows = parted.unranked()
+        del ranked, parted  # the ranks make room for scoring and saving
+        report = _report(table, train_rows, options, result, decision, suspect)
         model = Trained(_with_latest(table, train_rows), learned.ensemble, report, decision)
         if test_file:
             test_rows = test_file.dataset(model.used_features, note)
-            if options.group_duplicates:
-                note_copies_of_training(train_rows, test_rows, note)
+            doubts += _overlaps(test_file, train_rows, test_rows, options, table)
         if given.cv > 0 or has_test:
-            model = assessed(model, train_rows, learned.held_out, test_rows, given.jobs, with_intervals=not own_cv)
+            model = assessed(model, train_rows, learned.held_out, test_rows, given.jobs, with_intervals=not as_given)
+        if result.shuffled:
+            model = beside_shuffled(model, train_rows, result.shuffled)
         if greedy:
             asked = greedy.ensemble.trees.used_features(train_rows.feature_count)
             can_score = bool(model.report.held_out) and not (test_file and test_file.faults.keys() & asked)
             model = beside_greedy(model, learned.optimal, greedy, train_rows, test_rows, can_score)
-    guessed_task = given.task is None and table.has_whole_number_target
-    return Fitted(model, chose_settings=learned.chose_settings, guessed_task=guessed_task, held_out=learned.held_out)
+        model = model if as_given else _finished(model, train_rows, doubts)
+    chosen = [name for name in learned.settings if learned.chose_settings and getattr(given, name) is None]
+    return Fitted(model, chosen, given.task is None and table.has_whole_number_target, learned.held_out)
+
+
+def _decision(data: Dataset, schema: Schema, options: Options, given: DecisionOptions) -> Decision:
+    usual, balances = Decision.usual(data.mean_output()), options.class_weight is not None
+    if balances and options.voting != "hard":  # votes are cast with the weights already
+        usual = replace(usual, class_weights=tuple(data.class_weights().tolist()))
+    return usual.overridden(given, schema, reweighted=balances and not usual.class_weights)
+
+
+def _overlaps(
+    test: LabelledInAdvance, train: Dataset, rows: Dataset, options: Options, table: TrainingData
+) -> Iterator[Doubt]:
+    """Ways in which the rows given to test on are not new."""
+    as_given = "They are scored as given, which can flatter the score."
+    if test.overlap:
+        yield Doubt("overlap", table.roles.group or table.roles.time, f"{test.overlap} {as_given}")
+    trained = np.unique(digests(train.values))
+    copies = np.isin(digests(rows.values), trained)
+    # Unasked, equal rows count only if they are far commoner than among the training rows themselves.
+    by_chance = 0.0 if options.group_duplicates else 3 * (1 - len(trained) / train.rows) + 0.05
+    if copies.mean() > by_chance and (options.group_duplicates or not test.overlap):
+        count = f"{int(copies.sum()):,} of {counted(rows.rows, 'row')}"
+        yield Doubt("overlap", None, f"In {count} given to test on, the features equal a training row's. {as_given}")
+
+
+def _finished(model: Trained, train: Dataset, doubts: list[Doubt]) -> Trained:
+    """With its warnings and fingerprints, and without the cells that it has no use for."""
+    splits = np.bincount(model.ensemble.trees[0].split_features, minlength=train.feature_count)
+    telling = sorted(model.used_features, key=lambda at: -splits[at])[:MOST_FEATURES]
+    report = replace(model.report, warnings=doubts, fingerprints=Fingerprints.of(train, sorted(telling)))
+    return replace(model, report=report, schema=model.schema.keeping_only_needed(model.used_features))
 
 
 def _check_test(test: Data | None, options: Options, reading: ReadOptions) -> None:
@@ -125,7 +171,8 @@ def _ranked_if_needed(data: Dataset, options: Options) -> Dataset:
     return data if options.model == "boost" and not (options.cv or options.test_size) else rank(data, options.jobs)
 
 
-def _set_test_rows_aside(data: Dataset, options: Options) -> tuple[Dataset, Dataset | None]:
+def _set_test_rows_aside(data: Dataset, suspect: Suspect | None, options: Options) -> tuple[Dataset, Dataset | None]:
+    data = suspect.applied(data) if suspect else data
     if not options.test_size:
         return data, None
     train, test = CrossValidator(seed=options.seed).hold_out(data, options.test_size)
@@ -159,16 +206,25 @@ def _with_latest(table: TrainingData, data: Dataset) -> Schema:
 
 
 def _report(
-    table: TrainingData, data: Dataset, options: Options, learned: Learned, decision: Decision
+    table: TrainingData, data: Dataset, options: Options, result: Validated, decision: Decision, suspect: Suspect | None
 ) -> Report[Scores]:
-    roles = table.roles
+    roles, learned = table.roles, result.learned
     settings = replace(options.settings(), weight=roles.weight, group=roles.group, time=roles.time)
     for sign, option in DIRECTION_NAMES.items():
         columns: Any = [name for name, own in roles.directions.items() if own == sign] or None
         settings = replace(settings, **{option: columns})
     if roles.directions and decision.positive is not None:
         settings = replace(settings, monotonic_class=table.schema.classes[decision.positive])
-    settings = replace(settings, **learned.settings, cv=(learned.held_out and learned.held_out.folds) or settings.cv)
+    folds = len(learned.held_out.folds) if learned.held_out else 0
+    own_folds = len(result.shuffled.folds) if result.shuffled and learned.held_out else folds
     return Report(
-        data.rows, settings, table.left_out, data.mean_output(), pruning=learned.pruning, candidates=learned.candidates
+        data.rows,
+        replace(settings, **learned.settings, cv=own_folds or settings.cv),
+        table.left_out,
+        data.mean_output(),
+        pruning=learned.pruning,
+        candidates=learned.candidates,
+        median=Baseline.guess_from(data, by_median=True) if options.criterion == "absolute_error" else None,
+        found=Found(suspect.by, suspect.column, folds) if suspect else None,
+        importances=result.importances,
     )

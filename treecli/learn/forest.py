@@ -12,10 +12,10 @@ from treecli.kernel.builder import TreeBuilder
 from treecli.learn.cluster import Cluster
 from treecli.learn.cross_validator import CrossValidator
 from treecli.learn.grow import grow_tree
-from treecli.learn.learner import HeldOut, Learned, Learner
+from treecli.learn.learner import HeldOut, Learned, Learner, predict_in_turn
 from treecli.learn.losses import loss_for
 from treecli.learn.monitor import Monitor
-from treecli.learn.ranked import RankedDataset
+from treecli.learn.ranked import RankedDataset, rank
 from treecli.learn.tree_params import TreeParams
 from treecli.learn.tuning import Grid, cross_loss
 from treecli.memory import hand_back_free_memory
@@ -32,6 +32,7 @@ _PILOT_TREES_A_FOLD = 15  # as many as leave a row out of bag
 _CHECKING_TREES = 4
 _MOST_UNPACKED_LEAVES = 50_000  # a larger tree waits packed, while the ranks need the room
 _SURE_TREES = 4
+_LEAST_TREES_TO_REFIT = 30  # a third of a forest is about as many as leave a row out of bag
 _PILOT_ROWS = 10_000
 _TREES_AT_A_TIME = 20  # bounds the memory for the lists of left-out rows
 
@@ -72,20 +73,28 @@ class ForestLearner(Learner):
     cluster: Cluster | None = None
 
     def learn(self, data: Dataset, validate: bool) -> Learned:
-        data = self.prepared(data)
+        given = rank(data, self.jobs)
+        data = self.prepared(given)
         params = self._tuned(self.grid, data) if self.grid else self.params
         members = self._members(params)
         hand_back_free_memory(data.values.nbytes)
         with self.monitor.stage(f"Growing {counted(self.n_trees, 'tree')}", self.n_trees):
             trees = self._grow_on(self.cluster, members, data) if self.cluster else self._grow_here(members, data)
         ensemble = Ensemble.mean_of("forest", trees, params.criterion, data.output_count, self.hard_voting)
-        held_out = None
-        if validate and self.cv.trusts_out_of_bag(data):
-            held_out = self._out_of_bag(ensemble, members, data)
-        elif validate:
-            held_out = replace(self, params=params, grid=None)._by_folds(data)
+        ensemble, settled = self.unweighted(ensemble, given), replace(self, params=params, grid=None)
+        held_out, has_bags = None, self.cv.trusts_out_of_bag(data)
+        if validate:
+            held_out = self._out_of_bag(ensemble, members, data) if has_bags else settled._by_folds(given)
+        smaller = replace(settled, n_trees=min(self.n_trees, max(self.n_trees // 3, _LEAST_TREES_TO_REFIT)))
         settings = {name: getattr(params, name) for name in ("max_features", "min_samples_leaf", "splitter")}
-        return Learned(ensemble, held_out, settings=settings, chose_settings=self.grid is not None)
+        return Learned(
+            ensemble,
+            held_out,
+            settings=settings,
+            chose_settings=self.grid is not None,
+            refit=lambda train: smaller.fit(given.reweighted(train)),
+            out_of_bag=(lambda tree: members[tree].draws(data) == 0) if has_bags else None,
+        )
 
     def sure_features(self, data: Dataset) -> list[int]:
         """A tree does not depend on how many follow it."""
@@ -127,13 +136,9 @@ class ForestLearner(Learner):
             return grid.resized(chosen, data.rows / sample.rows, loss_on_all_rows)
 
     def _by_folds(self, data: RankedDataset) -> HeldOut:
-        """One fold's forest at a time, since a forest takes more room than its outputs."""
-        folds, outputs = self.cv.folds(data), np.full((data.rows, data.output_count), np.nan)
+        folds = self.cv.folds(data)
         with self.monitor.stage(f"Scoring on {counted(len(folds), 'fold')}", len(folds) * self.n_trees):
-            for train, held_out in folds:
-                values = data.values.compress(held_out, axis=1)
-                outputs[held_out] = self.fit(data.reweighted(train)).predict(values, self.jobs)
-        return HeldOut("cv", outputs.__getitem__)
+            return predict_in_turn(data, folds, (self.fit(data.reweighted(fold.train)) for fold in folds), self.jobs)
 
     def _out_of_bag(self, ensemble: Ensemble, members: list[_Member], data: RankedDataset) -> HeldOut:
         """For each row, the mean output of the trees that did not train on it."""
@@ -169,6 +174,8 @@ class ForestLearner(Learner):
         return trees
 
     def _grow_here(self, members: list[_Member], data: RankedDataset) -> list[Tree | Packed]:
+        if self.jobs == 1:  # joblib takes longer to import than a small forest does to grow
+            return [member(data, self.monitor) for member in members]
         from joblib import Parallel, delayed
 
         threads = Parallel(

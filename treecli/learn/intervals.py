@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints
+from treecli.arrays import Floats, Ints, Mask
 from treecli.data.dataset import Dataset
 from treecli.kernel.criteria import criterion_named
 from treecli.kernel.layout import COLUMN_KINDS
@@ -20,6 +20,7 @@ _MOST_ROWS = 10_000
 _MOST_FEATURES, _TREES_ASKED = 16, 8
 _LEAST_TREES, _MOST_TREES, _ROWS_TIMES_TREES = 30, 100, 400_000
 _MOST_QUANTILES = 401
+_WILD = 2  # times the 99th percentile of the errors
 
 
 def learn_intervals(
@@ -32,6 +33,9 @@ def learn_intervals(
     cv, features = CrossValidator(seed=options.seed), _leading_features(model)
     sample = cv.subsample(data.take(rows, columns=slice(0)), _MOST_ROWS)
     errors = _errors(data.take(rows[sample], columns=features).learnable(), predictions[sample])
+    if model.baseline.by_median:  # which no outlier has swayed, so none should sway its intervals
+        most = _WILD * np.quantile(np.abs(errors.targets), 0.99, method="lower") or np.inf
+        errors = replace(errors, targets=np.clip(errors.targets, -most, most))
     if not cv.most_folds(errors):
         errors = replace(errors, groups=None, times=None)
     unit = float(np.abs(errors.targets).mean())
@@ -47,19 +51,24 @@ def learn_intervals(
     learner = ForestLearner(params=params, n_trees=trees, seed=[options.seed, 2], cv=cv, jobs=jobs)
     centre, centres = _learned(learner, ranked)
     offsets = ranked.targets - np.nan_to_num(centres)
-    scale, scales = _learned(learner, replace(ranked, targets=np.abs(offsets)))
+    by_time = model.report.time is not None
+    # Errors that were small in one span may be large in the next, so by time every scale is drawn towards the mean.
+    sizes = np.abs(offsets) + by_time * np.abs(offsets).mean()
+    scale, scales = _learned(learner, replace(ranked, targets=sizes))
     known = ~np.isnan(scales)
     if known.sum() < 2:
         return None
     z, weights = offsets[known] / (scales[known] + LEAST_SCALE), ranked.weights[known]
-    if options.time is not None:  # a few spans of time do not show which way the next will drift
-        z, weights = np.append(z, -z), np.tile(weights, 2)
+    quantiles = _quantiles(z, weights, min(len(z), _MOST_QUANTILES))
+    if by_time:
+        spans = [fold.held_out[known] for fold in cv.folds(ranked)] if ranked.times is not None else []
+        quantiles = _widest(z, weights, [np.ones(len(z), bool), *spans])
     return Intervals(
         features=features.tolist(),
         centre=centre,
         scale=scale,
         unit=unit,
-        quantiles=_quantiles(z, weights),
+        quantiles=quantiles.tolist(),
         rows=int(known.sum()),
         never_negative=never_negative,
     )
@@ -69,7 +78,7 @@ def _leading_features(model: Trained) -> Ints:
     """Of those that it uses, since new rows need have no others; and not the time, since they lie beyond it."""
     features = model.schema.features
     gains = model.ensemble.gains_by_feature(len(features), _TREES_ASKED)
-    gains *= [column.name != model.report.options.time for column in features]
+    gains *= [column.name != model.report.time for column in features]
     return np.sort((-gains).argsort(kind="stable")[: min(np.count_nonzero(gains), _MOST_FEATURES)])
 
 
@@ -91,8 +100,15 @@ def _learned(learner: ForestLearner, data: RankedDataset) -> tuple[Ensemble, Flo
     return learned.ensemble, learned.held_out.outputs_of(slice(0, data.rows))[:, 0]
 
 
-def _quantiles(values: Floats, weights: Floats) -> list[float]:
+def _widest(z: Floats, weights: Floats, spans: list[Mask]) -> Floats:
+    """Quantiles that cover each span of time. They are symmetric, since the next may drift either way."""
+    count = min(2 * len(z), _MOST_QUANTILES)
+    each = [_quantiles(np.append(z[own], -z[own]), np.tile(weights[own], 2), count) for own in spans if own.any()]
+    widest: Floats = np.copysign(np.abs(each).max(axis=0), np.linspace(-1, 1, count))
+    return widest
+
+
+def _quantiles(values: Floats, weights: Floats, count: int) -> Floats:
     order = values.argsort(kind="stable")
     places = weights[order].cumsum() - weights[order] / 2
-    evenly = np.linspace(places[0], places[-1], min(len(values), _MOST_QUANTILES))
-    return list(map(float, np.interp(evenly, places, values[order])))
+    return np.interp(np.linspace(places[0], places[-1], count), places, values[order])

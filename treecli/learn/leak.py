@@ -1,6 +1,6 @@
 """Spotting a column that gives the target away."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,35 +11,33 @@ from treecli.data.schema import Schema
 from treecli.kernel.criteria import criterion_named, default_criterion
 from treecli.learn.cart import CartLearner
 from treecli.learn.cross_validator import CrossValidator
+from treecli.learn.ranked import rank
 from treecli.learn.tree_params import TreeParams
+from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble
 from treecli.model.outcomes import Outcomes
-from treecli.options import spell
-from treecli.words import Note, quoted, some
+from treecli.model.report import Doubt
+from treecli.words import quoted
 
-_LEAST_ROWS = 1000
-_MOST_ROWS = 8000
+_LEAST_ROWS, _MOST_ROWS, _ENOUGH_HELD_OUT = 100, 8000, 200
+_MOST_NAMED = 5
 _TREES_ASKED = 2
-_LEAST_ROWS_FOR_GAPS, _LEAST_ON_A_SIDE = 100, 5
+_LEAST_ON_A_SIDE = 5
 _TELLING = 0.7  # the share of the target's variance, or of one class's, that a column's gaps must explain
 _MAJOR = 0.1  # the share of all the impurity that makes a class count
 
 
-def note_leak(data: Dataset, ensemble: Ensemble, schema: Schema, ids: Collection[str], note: Note) -> None:
-    """`ids` have had a note of their own. To ignore one would not mend the score."""
-    advice = f"which usually means a leak. If it is not known before the outcome, leave it out with {spell('ignore')}."
+def find_leaks(data: Dataset, ensemble: Ensemble, schema: Schema) -> Iterator[Doubt]:
     telling = [at for at in _with_telling_gaps(data) if not schema.features[at].part]
-    if telling:
-        name, *others = (schema.features[at].name for at in telling)
-        also = f" The same goes for {some(others)}." if others else ""
-        note(f"Whether {quoted(name)} is filled in nearly gives the target away, {advice}{also}")
-    leak = _leaking_feature(data, ensemble, schema, telling)
-    if leak is not None and schema.features[leak].name not in ids:
-        note(f"{quoted(schema.features[leak].name)} alone predicts the target almost perfectly, {advice}")
+    for name in (schema.features[at].name for at in telling[:_MOST_NAMED]):
+        yield Doubt("leak", name, f"Whether {quoted(name)} is filled in nearly gives the target away.")
+    if (leak := _leaking_feature(data, ensemble, schema, telling)) is not None:
+        name = schema.features[leak].name
+        yield Doubt("leak", name, f"{quoted(name)} alone predicts the target almost perfectly.")
 
 
 def _with_telling_gaps(data: Dataset) -> Iterator[int]:
-    if data.rows < _LEAST_ROWS_FOR_GAPS:
+    if data.rows < _LEAST_ROWS:
         return
     for feature in np.flatnonzero(np.isnan(data.values.min(axis=1))):
         gaps = np.isnan(data.values[feature])
@@ -74,10 +72,18 @@ def _leaking_feature(data: Dataset, ensemble: Ensemble, schema: Schema, noted: l
         if feature in noted or schema.features[feature].part:  # the calendar is known in advance
             continue
         alone = replace(data.take(rows, slice(feature, feature + 1)), weights=np.ones(len(rows)))
-        train, held_out = cv.folds(alone)[-1]
-        losses = Outcomes.predicted(alone, learner.fit(alone.reweighted(train)), jobs=1).squared_losses
-        tested = alone.take(np.flatnonzero(held_out))
-        guessing = 1 - np.square(tested.mean_output()).sum() if data.classes else tested.targets.var()
-        if losses[held_out].mean() < (0.05 if data.classes else 0.01) * guessing:
+        if gains[feature] and _predicts_almost_perfectly(rank(alone, jobs=1), learner, cv):
             return int(feature)
     return None
+
+
+def _predicts_almost_perfectly(data: Dataset, learner: CartLearner, cv: CrossValidator) -> bool:
+    losses, scored = np.zeros(data.rows), np.zeros(data.rows, bool)
+    for train, held_out in cv.folds(data)[::-1]:
+        ensemble = learner.fit(data.reweighted(train))
+        losses[held_out] = Outcomes.predicted(data, ensemble, Decision(), jobs=1).squared_losses[held_out]
+        scored |= held_out
+        if scored.sum() >= _ENOUGH_HELD_OUT:
+            break
+    guessing = data.take(np.flatnonzero(scored)).impurity()
+    return bool(losses[scored].mean() < (0.05 if data.classes else 0.01) * guessing)

@@ -7,17 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints
+from treecli.arrays import Floats, Ints, Mask
 from treecli.data.dataset import Dataset
 from treecli.learn.cross_validator import CrossValidator
 from treecli.learn.dealers import Fold
 from treecli.learn.losses import Loss
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset, rank
+from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble, row_slices
 from treecli.model.outcomes import Outcomes
 from treecli.model.report import Candidate, PruningStep, ScoredRows
 from treecli.threads import map_in_order, thread_count
+
+Refit = Callable[[Mask], Ensemble]  # on some of the same rows, with every setting as it was chosen
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,11 @@ class HeldOut:
 
     method: ScoredRows
     outputs_of: Callable[[slice], Floats]  # worked out when asked; NaN for a row that was never held out
-    folds: int | None = None  # if they may be fewer than were asked for
+    folds: Sequence[Fold] = ()  # none for out-of-bag rows
 
-    def outcomes(self, data: Dataset) -> tuple[Ints, Outcomes]:
+    def outcomes(self, data: Dataset, decision: Decision) -> tuple[Ints, Outcomes]:
         """The rows that have an output, and how they fared."""
-        outcomes = Outcomes.of(data, self.outputs_of)
+        outcomes = Outcomes.of(data, self.outputs_of, decision)
         rows = np.flatnonzero(~np.isnan(outcomes.squared_losses))
         return rows, outcomes.take(rows)
 
@@ -49,6 +52,8 @@ class Learned:
     chose_settings: bool = False  # by held-out loss
     candidates: Sequence[Candidate] = ()
     optimal: bool = False  # it was proved that no tree within the limits has less training impurity
+    refit: Refit | None = None
+    out_of_bag: Callable[[int], Mask] | None = None  # the rows that a tree did not train on, if they suit a score
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +79,12 @@ class Learner(ABC):
 
     def weighted(self, data: Dataset) -> Dataset:
         return data.balanced() if self.balance_classes else data
+
+    def unweighted(self, ensemble: Ensemble, data: Dataset) -> Ensemble:
+        """A mean of trees that were grown on these rows `weighted`, set to give true probabilities."""
+        if not self.balance_classes or ensemble.hard_voting:
+            return ensemble
+        return replace(ensemble, class_weights=tuple(data.class_weights().tolist()))
 
     def prepared(self, data: Dataset) -> RankedDataset:
         """The rows as its trees are to see them."""
@@ -109,4 +120,12 @@ def predict_held_out(data: Dataset, folds: Sequence[Fold], ensembles: Iterable[E
                 outputs[own] = ensemble.predict(values[:, rows].compress(own, axis=1), jobs=1)
         return outputs
 
-    return HeldOut("cv", outputs_of)
+    return HeldOut("cv", outputs_of, folds)
+
+
+def predict_in_turn(data: Dataset, folds: Sequence[Fold], ensembles: Iterable[Ensemble], jobs: int | None) -> HeldOut:
+    """One fold's ensemble at a time, since a forest takes more room than its outputs."""
+    outputs = np.full((data.rows, data.output_count), np.nan)
+    for fold, ensemble in zip(folds, ensembles, strict=True):
+        outputs[fold.held_out] = ensemble.predict(data.values.compress(fold.held_out, axis=1), jobs)
+    return HeldOut("cv", outputs.__getitem__, folds)

@@ -11,7 +11,7 @@ from treecli.errors import TreecliError
 from treecli.kernel.boosting import losses as kernel
 from treecli.kernel.median import median
 from treecli.model.links import LINKS, Link
-from treecli.model.outcomes import brier_losses
+from treecli.model.outcomes import brier_losses, poisson_deviances
 from treecli.options import spell
 from treecli.words import exact_number
 
@@ -100,10 +100,7 @@ class Poisson(Loss):
         return [float(np.log(self._mean(data)))]
 
     def of_outputs(self, targets: Floats, outputs: Floats) -> Floats:
-        """The deviance."""
-        means = np.maximum(outputs[:, 0], 1e-150)
-        deviances: Floats = 2 * (targets * np.log(np.maximum(targets, 1e-150) / means) - targets + means)
-        return deviances
+        return poisson_deviances(targets, outputs[:, 0])
 
     def usual_hessian(self, data: Dataset) -> float:
         return super().usual_hessian(data) * self._mean(data)

@@ -27,6 +27,16 @@ class Monitor:
         finally:
             self._stage = ""
 
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """One unit of a stage's work, whatever is counted inside it."""
+        progress, self._progress = self._progress, None
+        try:
+            yield
+        finally:
+            self._progress = progress
+        self.advance(1)
+
     def advance(self, work: float) -> None:
         """Growing threads call this every few milliseconds, which is when they learn that the fit was given up."""
         if self.stop.is_set():

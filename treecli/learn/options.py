@@ -14,6 +14,7 @@ from treecli.words import either
 MAX_TREES = 100_000
 MAX_LOOKAHEAD_DEPTH = 5
 LEAST_ROWS_TO_CHOOSE = 100  # with fewer, held-out loss is too noisy to choose a setting by
+_LEAST_ROWS_IN_A_MEAN = 5  # a leaf of fewer would publish one person's figure
 
 _CHOICES = {
     "model": ("tree", "forest", "boost", "best"),
@@ -43,6 +44,7 @@ _SIZE_LIMITS = (
     "min_impurity_decrease",
     "ccp_alpha",
 )
+_SCHEMES = ("group", "group_duplicates", "time")
 # The models that an option is for. With none named it implies the first, and the earlier options have the first say.
 _MODELS_FOR = {
     "learning_rate": ("boost",),
@@ -80,10 +82,14 @@ class Options(Settings):
                 f"{group} and {spell('time')} cannot go together. Choose {spell('time')} if the model will predict "
                 f"later rows, and {group} if it will predict people or things that it has not seen."
             )
+        if self.shuffle and (
+            other := next((name for name in _SCHEMES if getattr(self, name) not in (None, False)), None)
+        ):
+            raise UsageError(f"{spell('shuffle')} holds rows out at random, so it cannot go with {spell(other)}.")
+        self._set("shuffle", bool(self.shuffle))
         self._set("group_duplicates", bool(self.group_duplicates))
         self._set("lookahead", bool(self.lookahead))
-        if self.date_parts is not None or self.time is not None or self._boosts:
-            self._set("date_parts", self.date_parts is None or bool(self.date_parts))
+        self._set("date_parts", self.date_parts is None or bool(self.date_parts))
 
     @property
     def _boosts(self) -> bool:
@@ -158,7 +164,10 @@ class Options(Settings):
         if self.model != "forest":
             limited = any(getattr(self, name) is not None for name in _SIZE_LIMITS)
             prune = not limited and self.cv > 0 and rows >= LEAST_ROWS_TO_CHOOSE if self.prune is None else self.prune
-            return replace(known, model="tree", prune=bool(prune), min_samples_leaf=self.min_samples_leaf or 1)
+            # A given alpha takes another size of the tree that pruning chose from, so it must grow the same one.
+            is_pruned = prune or (self.ccp_alpha and rows >= LEAST_ROWS_TO_CHOOSE)
+            least = _LEAST_ROWS_IN_A_MEAN if is_pruned and task == "regression" else 1
+            return replace(known, model="tree", prune=bool(prune), min_samples_leaf=self.min_samples_leaf or least)
         chooses = rows >= LEAST_ROWS_TO_CHOOSE and self.feature_sampling != "tree"
         max_features = self.max_features or (None if chooses else "sqrt")
         return replace(
@@ -192,11 +201,10 @@ class Options(Settings):
         fewer._set("prune", bool(self.prune and folds))
         return fewer
 
-    def holds_rows_out(self, has_test: bool) -> bool:
-        """Whether these resolved options part the training table: to score on, or to choose a setting by."""
-        tunes = self.model == "forest" and None in (self.max_features, self.min_samples_leaf)
-        tunes |= self._boosts and None in (self.learning_rate, self.n_trees)
-        return bool(self.test_size or self.prune or (self.cv and (tunes or not has_test)))
+    @property
+    def leaves_scheme_open(self) -> bool:
+        """Whether rows are to be scored, and no option says how to hold them out."""
+        return bool(self.cv) and not self.shuffle and all(getattr(self, name) in (None, False) for name in _SCHEMES)
 
     def settings(self) -> Settings:
         """What the model records: nothing of where it ran."""

@@ -10,6 +10,7 @@ from treecli.arrays import Floats, Ints, Mask
 from treecli.data.dataset import Dataset
 from treecli.learn.bins import BinnedRows
 from treecli.learn.cross_validator import CrossValidator
+from treecli.learn.dealers import Fold
 from treecli.learn.learner import HeldOut
 from treecli.model.ensemble import Ensemble
 from treecli.model.settings import DEFAULT_FOLDS
@@ -106,6 +107,9 @@ class Plan:
     def held_out(self, data: Dataset, outputs: Sequence[Floats]) -> HeldOut:
         """From each part's outputs."""
         whole = np.full((data.rows, data.output_count), np.nan)
+        folds = []
         for at in self.scored:
-            whole[self.parts[at].rows] = outputs[at]
-        return HeldOut("cv", whole.__getitem__, len(self.scored))
+            part, held_out = self.parts[at], np.zeros(data.rows, bool)
+            whole[part.rows], held_out[part.rows] = outputs[at], True
+            folds.append(Fold(self.fits[part.fit], held_out))
+        return HeldOut("cv", whole.__getitem__, folds)

@@ -1,6 +1,6 @@
 """Choosing a tree's size: cost-complexity pruning, with its alpha chosen by held-out loss."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
@@ -17,6 +17,9 @@ from treecli.model.node_stats import NodeStats
 from treecli.model.report import PruningStep
 from treecli.model.tree import Tree
 
+MOST_RANKING_LEAVES = 16
+_MOST_RANKED_CLASSES = 20
+_CLEARLY = 3.75  # standard errors. Folds train on each other, and many sizes are tried, so noise often reaches 3
 _MOST_SIZES = 60
 _ROWS_AT_A_TIME = 4096
 _STANDARD_ERRORS = 1.0  # how much worse than the best a smaller tree may be
@@ -70,6 +73,7 @@ class Losses:
 
     weight: float
     squared_weight: float
+    first: float  # the first size's total. The rest are of each loss less the first's, which no outlier then swamps
     totals: Floats  # of weight * loss
     weighted_totals: Floats  # of weight**2 * loss
     products: Floats  # of weight**2 * one size's loss * another's
@@ -77,9 +81,8 @@ class Losses:
     @staticmethod
     def of(weights: Floats, weighted: Floats) -> "Losses":
         """`weighted` is weight * loss, with a column for each size."""
-        return Losses(
-            weights.sum(), (weights**2).sum(), weighted.sum(axis=0), weights @ weighted, weighted.T @ weighted
-        )
+        first, excess = weighted[:, 0].sum(), weighted - weighted[:, :1]
+        return Losses(weights.sum(), (weights**2).sum(), first, excess.sum(axis=0), weights @ excess, excess.T @ excess)
 
     @staticmethod
     def pooled(parts: Sequence["Losses"]) -> "Losses":
@@ -87,12 +90,12 @@ class Losses:
 
     @property
     def means(self) -> Floats:
-        return self.totals / self.weight
+        return (self.first + self.totals) / self.weight
 
     def standard_errors(self) -> Floats:
         """Of each size's mean difference from the best size, row by row or group by group."""
-        best = self.means.argmin()
-        excess = self.means - self.means[best]
+        best = self.totals.argmin()
+        excess = (self.totals - self.totals[best]) / self.weight
         squares = self.products.diagonal() - 2 * self.products[best] + self.products[best, best]
         spread = (
             squares - 2 * excess * (self.weighted_totals - self.weighted_totals[best]) + excess**2 * self.squared_weight
@@ -100,10 +103,16 @@ class Losses:
         errors: Floats = np.sqrt(np.maximum(spread, 0)) / self.weight
         return errors
 
+    @property
+    def last_is_clearly_worse(self) -> bool:
+        """Than the best."""
+        return bool(self.means[-1] - self.means.min() > _CLEARLY * self.standard_errors()[-1] + 1e-9)
+
     def choice(self) -> int:
         """The smallest tree that is not measurably worse than the best."""
-        least = self.means.min()
-        return int(np.flatnonzero(self.means <= least * (1 + 1e-9) + _STANDARD_ERRORS * self.standard_errors())[-1])
+        excess = (self.totals - self.totals.min()) / self.weight
+        rounding = 1e-13 * abs(self.means.min())
+        return int(np.flatnonzero(excess <= rounding + _STANDARD_ERRORS * self.standard_errors())[-1])
 
 
 def for_folds(alphas: Floats) -> Floats:
@@ -114,15 +123,37 @@ def for_folds(alphas: Floats) -> Floats:
 def held_out_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Mask, unit: float) -> Losses:
     """The loss of `rows` at each alpha, in multiples of `unit` so that its square stays finite."""
     held = np.flatnonzero(rows).astype(np.int32)
-    parts = (
-        (part, losses * (data.weights[part] / unit)[:, None])
-        for part, losses in _row_losses(fold, for_folds(alphas), data, held)
-    )
+    return _summed(_row_losses(fold, for_folds(alphas), data, held), data, held, len(alphas), unit)
+
+
+def ranking_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Mask) -> Losses:
+    """At each alpha, minus the product of a row's centred ranks by prediction and by truth. By chance its mean is 0."""
+    held = np.flatnonzero(rows)
+    values, targets, losses = data.values.take(held, axis=1), data.targets[held], np.zeros((len(held), len(alphas)))
+    commonest = np.argsort(data.mean_output(), kind="stable")[-_MOST_RANKED_CLASSES:].tolist()
+    for size, alpha in enumerate(for_folds(alphas)):
+        tree = fold.at(alpha)
+        leaves = tree.find_leaves(values)
+        for output in commonest:
+            truth = _centred_ranks(1.0 * (targets == output) if data.classes else targets)
+            losses[:, size] -= truth * _centred_ranks(tree.leaves.output(output)[leaves])
+    return _summed([(held, losses)], data, held, len(alphas), 1.0)
+
+
+def _centred_ranks(values: Floats) -> Floats:
+    """From -0.5 to 0.5. Equal values share one."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = ((counts.cumsum() - counts / 2) / len(values) - 0.5)[places]
+    return ranks
+
+
+def _summed(row_losses: Iterable[tuple[Ints, Floats]], data: Dataset, held: Ints, sizes: int, unit: float) -> Losses:
+    parts = ((part, losses * (data.weights[part] / unit)[:, None]) for part, losses in row_losses)
     if data.groups is None:
         return Losses.pooled([Losses.of(data.weights[part], weighted) for part, weighted in parts])
     # A group's rows err together, so taken one by one they would seem to prove more than they do.
     present, own_groups = np.unique(data.groups[held], return_inverse=True)
-    totals = np.zeros((len(present), len(alphas)))
+    totals = np.zeros((len(present), sizes))
     for part, weighted in parts:
         np.add.at(totals, np.searchsorted(present, data.groups[part]), weighted)
     return Losses.of(np.bincount(own_groups, data.weights[held]).astype(np.float64), totals)
@@ -157,9 +188,9 @@ def _row_losses(fold: Prunable, alphas: Floats, data: Dataset, rows: Ints) -> It
             yield part, node_losses[nodes]
 
 
-def pruning_steps(alphas: Sequence[float], leaves: Ints, losses: Losses, unit: float) -> list[PruningStep]:
+def pruning_steps(alphas: Sequence[float], leaves: Ints, losses: Losses, unit: float, chosen: int) -> list[PruningStep]:
     """Smallest tree first."""
-    chosen, means, errors = losses.choice(), losses.means * unit, losses.standard_errors() * unit
+    means, errors = losses.means * unit, losses.standard_errors() * unit
     return [
         PruningStep(int(leaves[at]), float(alphas[at]), max(float(means[at]), 0.0), float(errors[at]), at == chosen)
         for at in reversed(range(len(alphas)))

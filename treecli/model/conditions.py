@@ -35,6 +35,10 @@ def _membership(column: Column, indices: frozenset[int], most: int | None = None
     return "not " * negated + "in {" + ", ".join(shown) + "}"
 
 
+def _parts_zero_from_one(column: Column, threshold: float | None) -> bool:
+    return column.written is not None and column.written.zero_one and threshold is not None and 0 <= threshold < 1
+
+
 @dataclass(frozen=True)
 class Question:
     """`column <= threshold?`, `column in categories?` or, with neither, `column is missing?`."""
@@ -59,8 +63,11 @@ class Question:
         names = _first_names(self.column, self.categories, most_categories)
         return f"{self.column.name} is {either(names + ['missing'] * (self.missing_yes and self.missing_seen))}?"
 
-    def text(self, most_categories: int | None = None) -> str:
-        if self.threshold is not None:
+    def text(self, most_categories: int | None = None, exact: bool = False) -> str:
+        """For a program, the `exact` threshold is given even where words would read better."""
+        if not exact and _parts_zero_from_one(self.column, self.threshold):
+            test = "is 0"
+        elif self.threshold is not None:
             test = f"<= {self.column.text(self.threshold)}"
         elif self.categories is not None:
             test = _membership(self.column, self.categories, most_categories)
@@ -117,17 +124,19 @@ class Condition:
         vocabulary, listed, negated = self.column.vocabulary, self.among or self.not_among, self.among is None
         if not listed or not self.present or self.among == frozenset():
             return self.text()
-        if negated and len(listed) < len(vocabulary.names) <= 2 * len(listed):
+        if negated and not vocabulary.has_unlisted and len(listed) < len(vocabulary.names) <= 2 * len(listed):
             listed, negated = frozenset(range(len(vocabulary.names))) - listed, False
         test = f"{self.column.name} is {'not ' * negated}{either(_first_names(self.column, listed, most_categories))}"
         return f"({test}, or is missing)" if self.missing and self.missing_seen else test
 
-    def text(self) -> str:
+    def text(self, exact: bool = False) -> str:
         name = self.column.name
         if not self.present or self.among == frozenset():
             return f"{name} is missing"
         if listed := self.among or self.not_among:
             test = f"{name} {_membership(self.column, listed, negated=self.among is None)}"
+        elif not exact and _parts_zero_from_one(self.column, self.at_most if self.above is None else self.above):
+            test = f"{name} is {int(self.above is not None)}"
         elif self.at_most is not None:
             low = "" if self.above is None else f"{self.column.text(self.above)} < "
             test = f"{low}{name} <= {self.column.text(self.at_most)}"

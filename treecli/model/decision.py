@@ -55,6 +55,7 @@ class Decision:
     threshold: float | None = None
     cost_ratio: float | None = None  # if the threshold came from one
     stated: bool = False  # by a user
+    class_weights: tuple[float, ...] = ()  # with no threshold, each probability is weighted by its class's
 
     @staticmethod
     def usual(class_shares: Sequence[float]) -> "Decision":
@@ -68,8 +69,15 @@ class Decision:
             return None
         return Cutoff(self.positive, self.threshold)
 
+    @property
+    def tilt(self) -> list[float]:
+        """The class weights as factors of at most 1, which keep rounding errors below the tie."""
+        most = max(self.class_weights, default=1.0)
+        return [weight / most for weight in self.class_weights]
+
     def classes(self, proba: Floats) -> Ints:
         if not (cutoff := self.cutoff):
+            proba = proba * self.tilt if self.class_weights else proba
             likeliest: Ints = (proba >= proba.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
             return likeliest
         return np.where(proba[:, cutoff.positive] >= cutoff.least, cutoff.positive, cutoff.negative)
@@ -83,16 +91,17 @@ class Decision:
             flags = either([spell(name) for name in dict.fromkeys([named[0], "threshold", "positive"])], "and")
             raise UsageError(f"{flags} need two classes, but this model has {len(schema.classes) or 'none'}.")
         positive = self.positive if given.positive is None else class_named(given.positive, schema)
+        stated = Decision(positive, stated=True, class_weights=self.class_weights)
         if given.cost_ratio is not None:
             if reweighted:
                 raise UsageError(
-                    f"{spell('cost_ratio')} needs true probabilities, so it cannot go with {spell('class_weight')}. "
-                    f"Fit without that, or give {spell('threshold')}."
+                    f"{spell('cost_ratio')} needs true probabilities, but this model's are tilted by "
+                    f"{spell('class_weight')}. Fit it again, without hard voting, or give {spell('threshold')}."
                 )
-            return Decision(positive, 1 / (1 + float(given.cost_ratio)), float(given.cost_ratio), stated=True)
+            return replace(stated, threshold=1 / (1 + float(given.cost_ratio)), cost_ratio=float(given.cost_ratio))
         if given.threshold is not None:
-            return Decision(positive, float(given.threshold), stated=True)
-        return replace(self if positive == self.positive else Decision(positive), stated=True)
+            return replace(stated, threshold=float(given.threshold))
+        return replace(self, stated=True) if positive == self.positive else stated
 
 
 def class_named(positive: Label, schema: Schema) -> int:

@@ -13,7 +13,7 @@ from treecli.errors import UsageError
 from treecli.kernel.criteria import CRITERIA
 from treecli.kernel.criteria.base import Criterion
 from treecli.kernel.plain_walk import MOST_COLUMNS, PlainRows
-from treecli.model.leaves import Addends
+from treecli.model.leaves import Addends, ClassLeaves
 from treecli.model.links import LINKS, Link
 from treecli.model.node_stats import NodeStats
 from treecli.model.small_trees import MOST_LEAVES, SmallTrees
@@ -60,6 +60,7 @@ class Ensemble:
     divisor: float = 1.0
     link: Link = "identity"
     hard_voting: bool = False  # each tree adds 1 to its likeliest class, rather than its probabilities
+    class_weights: Sequence[float] = ()  # that its leaves were grown with, and that its outputs undo
 
     @staticmethod
     def mean_of(
@@ -133,6 +134,8 @@ class Ensemble:
         return list(map(self._term, batch, self.trees.take(batch, jobs)))
 
     def _term(self, index: int, tree: Tree) -> Term:
+        if self.class_weights and isinstance(tree.leaves, ClassLeaves):
+            tree = replace(tree, leaves=tree.leaves.divided_by(np.array(self.class_weights)))
         return Term(self.scales[index], tree.hardened if self.hard_voting else tree)
 
     @cached_property

@@ -115,6 +115,11 @@ class ClassLeaves:
         winners = shape.pool_classes(criterion_named("gini"), *runs, self.classes, self.class_weights)[0]
         return ClassLeaves(self.rows, self.weights, np.arange(len(winners) + 1, dtype=np.int32), winners, self.weights)
 
+    def divided_by(self, factors: Floats) -> "ClassLeaves":
+        """With each class's weight divided by its factor."""
+        class_weights = self.class_weights / factors[self.classes]
+        return replace(self, class_weights=class_weights, weights=np.add.reduceat(class_weights, self.starts[:-1]))
+
     def with_values(self, shares: Floats) -> "ClassLeaves":
         """With these shares of the second of two classes."""
         both = np.stack([self.weights_of(0), self.weights_of(1)], axis=1)

@@ -1,5 +1,6 @@
 """A trained model: its ensemble, the schema that reads rows for it, its decision, and what training found."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +18,7 @@ from treecli.model.intervals import Intervals
 from treecli.model.links import LINKS, Scale
 from treecli.model.outcomes import Outcomes
 from treecli.model.report import Report
-from treecli.model.scores import Scores, score
+from treecli.model.scores import Baseline, Scores, score
 from treecli.options import spell
 from treecli.words import quoted, some
 
@@ -37,9 +38,14 @@ class Trained:
         return self.ensemble.trees.used_features(len(self.schema.features))
 
     @property
-    def is_reweighted(self) -> bool:
-        """Whether its probabilities are those of a world in which all classes are equally common."""
+    def balances_classes(self) -> bool:
+        """Whether its trees were grown as if all classes were equally common."""
         return self.report.options.class_weight is not None
+
+    @property
+    def is_reweighted(self) -> bool:
+        """Whether its outputs are left that way too, as hard votes are, and those of a file of version 1 or 2."""
+        return self.balances_classes and not self.decision.class_weights
 
     @property
     def scale(self) -> Scale:
@@ -56,13 +62,13 @@ class Trained:
     def seeks_positives(self) -> bool:
         """Whether its use is to find one class, rather than to be right most often."""
         return self.decision.positive is not None and (
-            self.decision.stated or self.has_rare_class or self.is_reweighted
+            self.decision.stated or self.has_rare_class or self.balances_classes
         )
 
     @property
     def class_factors(self) -> Floats:
         """Times these, a node's class weights are in their true proportions."""
-        return np.array(self.report.baseline) if self.is_reweighted else np.ones(len(self.schema.classes))
+        return np.array(self.report.baseline) if self.balances_classes else np.ones(len(self.schema.classes))
 
     def require_classes(self, purpose: str) -> None:
         if not self.schema.classes:
@@ -96,13 +102,33 @@ class Trained:
         return stats.answers(self.decision)[~stats.tree.is_split]
 
     def outcomes(self, data: Dataset, jobs: int | None = None) -> Outcomes:
-        return Outcomes.predicted(data, self.ensemble, jobs)
+        return Outcomes.predicted(data, self.ensemble, self.decision, jobs)
 
-    def score(self, data: Dataset, outcomes: Outcomes) -> Scores:
-        return score(data, outcomes, self.report.baseline, self.decision)
+    @property
+    def baseline(self) -> Baseline:
+        if self.schema.classes:
+            return Baseline(float(np.argmax(self.report.baseline)))
+        median = self.report.median
+        return Baseline(self.report.baseline[0]) if median is None else Baseline(median, by_median=True)
 
-    def trained_on(self, data: Dataset, scores: Scores) -> bool:
+    def score(self, data: Dataset, outcomes: Outcomes, baseline: Baseline | None = None) -> Scores:
+        return score(
+            data, outcomes, baseline or self.baseline, self.decision, self.report.options.criterion == "poisson"
+        )
+
+    def seen(self, data: Dataset) -> float | None:
+        """About what share of these rows it trained on. None for a model that keeps no fingerprints."""
+        if not self.report.fingerprints:
+            return None
+        return self.report.fingerprints.share_seen(data) or float(self.trained_on(data))
+
+    def trained_on(self, data: Dataset) -> bool:
         """Whether these seem to be its training rows: as many, with the very same mean and, if that is kept, loss."""
-        own = [*self.report.baseline, self.report.scores.get("train", scores).loss]
-        found = [*data.mean_output(), scores.loss]
-        return (data.rows, len(found)) == (self.report.rows, len(own)) and np.allclose(found, own, rtol=1e-9, atol=0)
+
+        def same(found: Sequence[float], own: Sequence[float]) -> bool:
+            return len(found) == len(own) and np.allclose(found, own, rtol=1e-9, atol=0)
+
+        if data.rows != self.report.rows or not same(data.mean_output(), self.report.baseline):
+            return False
+        train = self.report.scores.get("train")
+        return not train or same([self.score(data, self.outcomes(data)).loss], [train.loss])

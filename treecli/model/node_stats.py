@@ -28,7 +28,9 @@ class NodeStats:
         """Each node's number, or its class's index."""
         if not decision.cutoff:  # spares a matrix of nodes by up to 1,000 classes
             return self.predictions
-        return decision.classes(np.stack([self.weights_of(label) / self.weights for label in (0, 1)], axis=1))
+        weights = np.stack([self.weights_of(label) for label in (0, 1)], axis=1)
+        weights /= [weight or 1 for weight in decision.class_weights or (1, 1)]  # a threshold is on true shares
+        return decision.classes(weights / weights.sum(axis=1, keepdims=True))
 
     def weights_of(self, label: int) -> Floats:
         """Each node's weight of one class."""

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from treecli.model.curves import Curves
 from treecli.model.ensemble import Kind
+from treecli.model.fingerprints import Fingerprints
 from treecli.model.scores import Scores
 from treecli.model.settings import Settings
 
-ScoredRows = Literal["train", "cv", "oob", "test"]
+ScoredRows = Literal["train", "cv", "oob", "test", "shuffled"]
 ScoresOfTask = TypeVar("ScoresOfTask", bound=Scores, covariant=True)
 
 
@@ -44,6 +45,30 @@ class Lookahead(Struct, frozen=True):
     greedy_auc: float | None = None
 
 
+class Found(Struct, frozen=True):
+    """What flattered a score on shuffled rows, and so was held out by, though no option asked for it."""
+
+    by: Literal["group", "duplicates", "time"]
+    column: str | None
+    folds: int
+
+
+class Scheme(Struct, frozen=True):
+    """How the scored rows were held out."""
+
+    by: Literal["random", "group", "duplicates", "time", "file"]
+    column: str | None = None
+    found: bool = False
+
+
+class Doubt(Struct, frozen=True):
+    """A warning about the result. A stored one names no option, since each front end spells those its own way."""
+
+    kind: str
+    column: str | None
+    text: str
+
+
 @dataclass(frozen=True)
 class Report(Generic[ScoresOfTask]):
     rows: int
@@ -55,7 +80,33 @@ class Report(Generic[ScoresOfTask]):
     curves: Curves = field(default_factory=Curves)  # of the held-out rows
     candidates: Sequence[Candidate] = ()
     lookahead: Lookahead | None = None
+    median: float | None = None  # of the training rows, if the model is judged by absolute error
+    found: Found | None = None
+    warnings: Sequence[Doubt] = ()  # those that the scores do not show
+    importances: Sequence[Annotated[float, Meta(ge=0, le=1)]] | None = None  # by feature, from held-out rows
+    fingerprints: Fingerprints | None = None
 
     @property
     def held_out(self) -> tuple[ScoredRows, ScoresOfTask] | None:
-        return next(((method, scores) for method, scores in self.scores.items() if method != "train"), None)
+        return next(((name, one) for name, one in self.scores.items() if name not in ("train", "shuffled")), None)
+
+    @property
+    def scheme(self) -> Scheme | None:
+        """None if no rows were scored but training's own."""
+        options = self.options
+        if not self.held_out:
+            return None
+        if self.found:
+            return Scheme(self.found.by, self.found.column, found=True)
+        if "test" in self.scores and not options.test_size:
+            return Scheme("file")
+        if options.time is not None:
+            return Scheme("time", options.time)
+        if options.group is not None:
+            return Scheme("group", options.group)
+        return Scheme("duplicates" if options.group_duplicates else "random")
+
+    @property
+    def time(self) -> str | None:
+        """The column by which rows were put in order, whether given or found."""
+        return self.found.column if self.found and self.found.by == "time" else self.options.time

@@ -1,16 +1,32 @@
 """How well outputs fit labelled rows. A score that is undefined is None, as is one that a model's file lacks."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
 
-from treecli.arrays import Floats
+from treecli.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
+from treecli.kernel.median import median
 from treecli.model.decision import Decision
-from treecli.model.outcomes import Outcomes
+from treecli.model.outcomes import Outcomes, poisson_deviances
 from treecli.model.ranking import BANDS, Band
+
+
+class Baseline(NamedTuple):
+    """What could be said of the scored rows with no model."""
+
+    guesses: float | Floats  # a number or a class's index: one for all rows, or one for each
+    by_median: bool = False  # and then errors are absolute, not squared
+    spans: Ints | None = None  # of time. R² is worked out within each, or a trend between them would count as skill
+
+    @staticmethod
+    def guess_from(data: Dataset, by_median: bool) -> float:
+        """The commonest class, the median or the mean."""
+        if data.classes:
+            return float(np.argmax(data.mean_output()))
+        return float(median(data.targets, data.weights)) if by_median else data.mean_output()[0]
 
 
 class RegressionScores(Struct, frozen=True):
@@ -18,9 +34,11 @@ class RegressionScores(Struct, frozen=True):
     rmse: float
     mae: float
     r2: float | None
-    baseline: float  # the RMSE of always guessing training's mean
+    baseline: float  # the `metric` of always guessing training's mean, or for the MAE its median
     mape: float | None = None
     bias: float | None = None
+    deviance: float | None = None  # Poisson's, for a model of counts
+    metric: Literal["rmse", "mae"] = "rmse"
 
     @property
     def loss(self) -> float:
@@ -28,11 +46,15 @@ class RegressionScores(Struct, frozen=True):
 
     @property
     def headline(self) -> float:
-        return self.rmse
+        return self.mae if self.metric == "mae" else self.rmse
+
+    @property
+    def headline_name(self) -> str:
+        return self.metric.upper()
 
     @property
     def beats_baseline(self) -> bool:
-        return self.rmse < self.baseline * (1 - 1e-12)
+        return self.headline < self.baseline * (1 - 1e-12)
 
 
 class ClassificationScores(Struct, frozen=True):
@@ -69,6 +91,10 @@ class ClassificationScores(Struct, frozen=True):
         return self.accuracy
 
     @property
+    def headline_name(self) -> str:
+        return "accuracy"
+
+    @property
     def beats_baseline(self) -> bool:
         """A model may rank the rows well, and yet never find a rare class the likelier."""
         return self.accuracy > self.baseline + 1e-12 or self._ranks_better_than_chance
@@ -86,39 +112,47 @@ class ClassificationScores(Struct, frozen=True):
 Scores = RegressionScores | ClassificationScores
 
 
-def score(data: Dataset, outcomes: Outcomes, mean_output: Sequence[float], decision: Decision) -> Scores:
-    """`mean_output` is the training rows', from which the baseline guesses."""
+def score(data: Dataset, outcomes: Outcomes, baseline: Baseline, decision: Decision, counts: bool = False) -> Scores:
+    """A model of `counts` is given its deviance too."""
     weights = data.scaled_weights
     if data.classes:
-        return _classification_scores(data, outcomes, weights, int(np.argmax(mean_output)), decision)
-    return _regression_scores(data.targets, outcomes.outputs[:, 0], weights / weights.sum(), mean_output[0])
+        return _classification_scores(data, outcomes, weights, baseline.guesses, decision)
+    return _regression_scores(data.targets, outcomes.outputs[:, 0], weights / weights.sum(), baseline, counts)
 
 
-def _regression_scores(truth: Floats, guesses: Floats, shares: Floats, mean: float) -> RegressionScores:
-    def mean_square(errors: Floats) -> float:
-        return float((shares * errors**2).sum())
+def _regression_scores(
+    truth: Floats, guesses: Floats, shares: Floats, baseline: Baseline, counts: bool
+) -> RegressionScores:
+    def mean(values: Floats) -> float:
+        return float((shares * values).sum())
 
-    errors, centred = guesses - truth, truth - truth[0]
-    squared, spread = mean_square(errors), mean_square(centred - (shares * centred).sum())
+    errors, centred, missed = guesses - truth, truth - truth[0], baseline.guesses - truth
+    if (spans := baseline.spans) is None:
+        centred -= mean(centred)
+    else:
+        centred -= np.bincount(spans, shares * centred)[spans] / np.bincount(spans, shares)[spans]
+    squared, spread = mean(errors**2), mean(centred**2)
     with np.errstate(all="ignore"):
-        mape = _finite((shares * np.abs(errors / truth)).sum())
+        mape = _finite(mean(np.abs(errors / truth)))
     return RegressionScores(
         rows=len(truth),
         rmse=squared**0.5,
-        mae=float((shares * np.abs(errors)).sum()),
-        r2=_finite(1 - squared / spread) if spread else None,
-        baseline=mean_square(mean - truth) ** 0.5,
+        mae=mean(np.abs(errors)),
+        r2=_finite(1 - squared / spread) if spread > 1e-24 * mean((truth - truth[0]) ** 2) else None,
+        baseline=mean(np.abs(missed)) if baseline.by_median else mean(missed**2) ** 0.5,
         mape=mape,
-        bias=float((shares * errors).sum()),
+        bias=mean(errors),
+        deviance=_finite(mean(poisson_deviances(truth, guesses))) if counts and truth.min() >= 0 else None,
+        metric="mae" if baseline.by_median else "rmse",
     )
 
 
 def _classification_scores(
-    data: Dataset, outcomes: Outcomes, weights: Floats, commonest: int, decision: Decision
+    data: Dataset, outcomes: Outcomes, weights: Floats, commonest: float | Floats, decision: Decision
 ) -> ClassificationScores:
     truth, count, ranking = data.labels, len(data.classes), outcomes.ranking(data, decision)
     positive = decision.positive if ranking else None
-    confusion = np.bincount(truth * count + outcomes.answers(decision), weights, count * count).reshape(count, count)
+    confusion = np.bincount(truth * count + outcomes.answers, weights, count * count).reshape(count, count)
     right, actual, answered = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     with np.errstate(invalid="ignore"):
         precision, recall, f1 = right / answered, right / actual, 2 * right / (actual + answered)

@@ -40,5 +40,6 @@ class Settings:
     weight: str | None = None  # the column, as are `group` and `time`
     group: str | None = None
     group_duplicates: bool = False
+    shuffle: bool = False
     time: str | None = None
     date_parts: bool | None = None

@@ -1,5 +1,7 @@
 """What is said of the models that were tried, as plain strings that the terminal and the page both use."""
 
+import math
+
 from treecli.model.model import Trained
 from treecli.options import spell
 from treecli.words import percent, short_number
@@ -24,7 +26,29 @@ def candidate_table(model: Trained) -> list[list[str]]:
     ]
 
 
-def readable_text(model: Trained) -> str | None:
+def candidate_remarks(model: Trained) -> list[str]:
+    return [remark for remark in (_why_two_figures(model), _readable_text(model)) if remark]
+
+
+def _why_two_figures(model: Trained) -> str | None:
+    """If the kept one's figure is not the model's own score."""
+    report, kept = model.report, next(one for one in model.report.candidates if one.kept)
+    if not report.held_out:
+        return None
+    if report.found or "test" in report.scores:
+        rows = "rows held out at random" if report.found else "held-out training rows"
+        return f"The choice was made on {rows}, so these figures differ from the model's score."
+    scores = report.held_out[1]
+    own = getattr(scores, "deviance", None) or scores.headline
+    if math.isclose(kept.loss if kept.accuracy is None else kept.accuracy, own, rel_tol=1e-9):
+        return None
+    return (
+        "The model's score differs from the winner's figure, which holds some luck: "
+        "for the score, each fold's model was chosen on the other folds."
+    )
+
+
+def _readable_text(model: Trained) -> str | None:
     """What a single tree gives up against the model that was kept."""
     kept = next(one for one in model.report.candidates if one.kept)
     tree = next((one for one in model.report.candidates if one.model == "tree"), None)

@@ -9,7 +9,7 @@ from treecli.analysis.summary import commonest_mistakes, flagging
 from treecli.model.model import Trained
 from treecli.model.scores import ClassificationScores, RegressionScores
 from treecli.views.nodes import figure_text, rate_text
-from treecli.views.verdict import baseline_text
+from treecli.views.verdict import baseline_text, headline, question_answered
 from treecli.views.wording import positive_text
 from treecli.words import counted, either, percent, short_number
 
@@ -23,9 +23,21 @@ def findings(found: Overview) -> Iterator[str]:
         yield from _quality(found.model, evidence)
     else:
         yield "It was not scored on rows that it had not seen, so how well it predicts is unknown."
+    if found.model.report.found and evidence is found.held_out:
+        yield from _both_questions(found.model)
     yield from _extremes(found)
     if names := [column.name for column in found.columns[:3]]:
         yield f"The model relies most on {either(names, 'and')}."
+
+
+def _both_questions(model: Trained) -> Iterator[str]:
+    held_out, shuffled = model.report.held_out, model.report.scores.get("shuffled")
+    if held_out and shuffled:
+        cautious, hopeful = question_answered(model)
+        yield (
+            f"That is {cautious}, where its {shuffled.headline_name} is {headline(held_out[1])}. "
+            f"It is {headline(shuffled)} {hopeful}."
+        )
 
 
 def _outset(found: Overview) -> Iterator[str]:
@@ -57,7 +69,8 @@ def _quality(model: Trained, evidence: Evidence) -> Iterator[str]:
         )
         yield from _flags(model, scores)
     else:
-        yield f"{where}, it is right {percent(scores.accuracy, 1)} of the time, against {baseline_text(model, scores)}."
+        baseline = baseline_text(model, scores, is_own=not evidence.source)
+        yield f"{where}, it is right {percent(scores.accuracy, 1)} of the time, against {baseline}."
         for actual, answer, _ in commonest_mistakes(scores)[:1]:
             yield f"Its commonest mistake is to take {actual} for {answer}."
 

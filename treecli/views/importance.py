@@ -9,6 +9,8 @@ from treecli.words import percent, short_number
 
 def bar_lines(importance: Importance) -> Lines:
     largest = max(feature.importance for feature in importance.features)
+    if importance.method == "held_out" and not largest:
+        return iter([line("No column lowers the loss on held-out rows.")])
     rows: list[list[Part]] = []
     for feature in importance.features:
         amount = feature.importance
@@ -27,5 +29,9 @@ def importance_lines(importance: Importance, hidden: int) -> Lines:
     yield line()
     if importance.loss:
         yield dim(f"Rise in {importance.loss} when the column is shuffled, ± its standard deviation over the repeats.")
+    elif importance.method == "held_out":
+        yield dim(
+            f"Each column's share of the loss removed on held-out rows. {spell('impurity')} counts training rows."
+        )
     else:
         yield dim(f"Impurity favours columns with many distinct values; {spell('data', 'FILE')} is fairer.")

@@ -103,7 +103,7 @@ def reading_notes(model: Trained) -> list[str]:
         positive = class_text(schema, schema.classes[cutoff.positive])
         probability = probability_text(model)
         found.append(f"It answers {positive} from a {probability} of {short_number(100 * cutoff.threshold, 3)}% up.")
-    if model.is_reweighted:
+    if model.is_reweighted or (model.balances_classes and not cutoff):
         found.append(
             f"Shares are the true ones, but {spell('class_weight', 'balanced')} tilts answers to rare classes."
         )

@@ -26,7 +26,12 @@ def pruning_lines(model: Trained) -> Lines:
     yield from aligned(rows, ">>><<<")
     yield line()
     yield dim("Loss is cross-validated, and ± is the standard error of its difference from the best.")
-    flags = [spell("ccp_alpha")]
-    if model.report.candidates and any(column.part for column in model.schema.features):  # `best` added them unasked
-        flags.insert(0, spell("date_parts"))
-    yield dim(f"The smallest tree within one of those is chosen. `fit {' '.join(flags)}` takes another.")
+    yield dim(_choice_text(model))
+
+
+def _choice_text(model: Trained) -> str:
+    another = f"`fit {spell('ccp_alpha')}` takes another."
+    table = model.report.pruning
+    if table[0].loss - min(size.loss for size in table) <= table[0].standard_error and not table[0].chosen:
+        return f"One leaf loses no more, but the chosen tree ranks rows clearly better than chance. {another}"
+    return f"The smallest tree within one of those is chosen. {another}"

@@ -6,9 +6,16 @@ from treecli.model.scores import ClassificationScores, Scores
 from treecli.options import spell
 from treecli.views.layout import aligned, labelled
 from treecli.views.text import Lines, Part, bar_length, class_style, headings, line
-from treecli.views.verdict import score_figures, score_warnings
+from treecli.views.verdict import score_figures
+from treecli.views.warnings import score_warnings, seen_remarks
 from treecli.views.wording import LARGEST_MATRIX
 from treecli.words import counted, percent, short_number
+
+
+def seen_lines(model: Trained, seen: object) -> Lines:
+    """To go ahead of anything that is worked out from given rows."""
+    for remark in seen_remarks(model, seen):
+        yield from [line((remark, "yellow")), line()]
 
 
 def score_lines(model: Trained, scores: Scores) -> Lines:
@@ -22,7 +29,7 @@ def score_lines(model: Trained, scores: Scores) -> Lines:
         yield from _lift_lines(model, scores)
     if warnings := score_warnings(model, scores):
         yield line()
-        yield from (line((warning, "yellow")) for warning in warnings)
+        yield from (line((warning.text, "yellow")) for warning in warnings)
 
 
 def _lift_lines(model: Trained, scores: ClassificationScores) -> Lines:

@@ -66,7 +66,7 @@ def competitor_lines(listing: Listing, competitors: list[Competitor]) -> Lines:
     yield line((f"The best questions at node {node}", "bold"))
     yield from aligned(rows, ">~")
     yield line()
-    impurity = "weighted " * model.is_reweighted + model.ensemble.criterion.name.replace("_", " ")
+    impurity = "weighted " * model.balances_classes + model.ensemble.criterion.name.replace("_", " ")
     yield dim(f"Gain is the fall in {impurity} on the given rows that reach the node.")
     if own and own.text() not in (one.question for one in competitors):
         yield dim(f"The tree asks: {own.text(8)}")

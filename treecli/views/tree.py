@@ -52,7 +52,7 @@ def _details(listing: Listing, visit: Visit) -> str:
         parts.append(f"gain {short_number(stats.gains[node] * stats.weights[0] / stats.weights[node], 3)}")
     if classes:
         weights = zip(classes, stats.class_weights(node, len(classes)), strict=True)
-        label = "weighted " * listing.model.is_reweighted
+        label = "weighted " * listing.model.balances_classes
         parts += [f"{label}{name}: {short_number(weight)}" for name, weight in weights if weight]
     else:
         parts.append(mean_label(listing, node))

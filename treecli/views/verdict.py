@@ -1,13 +1,17 @@
 """What is said of scores, as plain strings that the terminal and the page both use."""
 
-from treecli.analysis.summary import flagging, never_predicted, shuffled_date
+import re
+
+import numpy as np
+
+from treecli.analysis.summary import flagging
 from treecli.model.model import Trained
 from treecli.model.scores import ClassificationScores, RegressionScores, Scores
-from treecli.options import spell
 from treecli.views.nodes import rate_text
-from treecli.words import exact_number, percent, quoted, short_number, some
+from treecli.words import exact_number, percent, short_number
 
 HELD_OUT = {"test": "test", "cv": "cross-validated", "oob": "out-of-bag"}
+_ID_ENDING = re.compile(r"(?<=\w)(?:[_ .-](?i:id|no|nr|num|number|key|code)|(?<=[a-z])I[dD])$")
 
 
 def headline(scores: Scores) -> str:
@@ -29,17 +33,37 @@ def lookahead_gain(model: Trained) -> dict[str, str]:
         gain = f"the same {criterion} as the greedy tree"
     lines = {"Look-ahead": f"{gain} on training rows; {'proved' if found.optimal else 'not proved'} the least"}
     if found.greedy_score is not None and (held_out := model.report.held_out):
-        name = "accuracy" if model.schema.classes else "RMSE"
-        lines["Greedy tree"] = f"{name} {_headline_text(held_out[1], found.greedy_score)} {HELD_OUT[held_out[0]]}"
+        lines["Greedy tree"] = (
+            f"{held_out[1].headline_name} {_headline_text(held_out[1], found.greedy_score)} {HELD_OUT[held_out[0]]}"
+        )
         lines["Greedy tree"] += "" if found.greedy_auc is None else f", AUC {found.greedy_auc:.3f}"
     return lines
 
 
-def baseline_text(model: Trained, scores: Scores) -> str:
+def baseline_text(model: Trained, scores: Scores, is_own: bool = False) -> str:
+    """`is_own` if these are the held-out scores that the model keeps."""
+    # A model with no fingerprints is from a release whose baseline knew all the rows.
+    by_folds_of_time = is_own and model.report.time and "cv" in model.report.scores and model.report.fingerprints
     if isinstance(scores, RegressionScores):
-        return f"{short_number(scores.baseline)} by always guessing the mean"
-    shares = model.report.baseline
-    return f"{percent(scores.baseline, 1)} by always guessing {model.schema.classes[shares.index(max(shares))]}"
+        figure, guess = short_number(scores.baseline), "the median" if scores.metric == "mae" else "the mean"
+    else:
+        label = model.schema.classes[int(np.argmax(model.report.baseline))]
+        figure, guess = percent(scores.baseline, 1), "the commonest class" if by_folds_of_time else label
+    if by_folds_of_time:
+        return f"{figure} by guessing {guess} of earlier rows"
+    return f"{figure} by always guessing {guess}"
+
+
+def question_answered(model: Trained) -> tuple[str, str]:
+    """By the cautious score, and by the shuffled one."""
+    found = model.report.found
+    assert found
+    if found.by == "time":
+        return "for later rows", "for rows between those seen"
+    if found.column is None:
+        return "for a new row", "where copies of a row have been seen"
+    noun = _ID_ENDING.sub("", found.column)
+    return f"for a new {noun}", f"for {'an' if noun[0].lower() in 'aeio' else 'a'} {noun} already seen"
 
 
 def ranks_first(model: Trained, scores: Scores) -> bool:
@@ -64,30 +88,44 @@ def summary_scores(model: Trained) -> dict[str, str]:
     """The leading figure first."""
     if "train" not in model.report.scores:
         return {}
-    train, name = model.report.scores["train"], "Accuracy" if model.schema.classes else "RMSE"
+    train = model.report.scores["train"]
+    name = train.headline_name[0].upper() + train.headline_name[1:]
     if not (held_out := model.report.held_out):
         return {name: "no held-out score", "": f"{headline(train)} on training rows"}
-    kind, scores = HELD_OUT[held_out[0]], held_out[1]
+    kind, scores, shuffled = HELD_OUT[held_out[0]], held_out[1], model.report.scores.get("shuffled")
+    kind, baseline = question_answered(model)[0] if shuffled else kind, baseline_text(model, scores, is_own=True)
     if isinstance(scores, ClassificationScores) and ranks_first(model, scores):
+        auc = getattr(shuffled, "auc", None)
         return {
             "AUC": f"{scores.auc:.3f} {kind}, where 0.5 is chance",
+            **({"": f"{auc:.3f} {question_answered(model)[1]}"} if auc is not None else {}),
             **_ranking_figures(model, scores),
-            name: f"{headline(scores)}, against {baseline_text(model, scores)}",
+            name: f"{headline(scores)}, against {baseline}",
         }
-    second, figure = ("R2", scores.r2) if isinstance(scores, RegressionScores) else ("AUC", scores.auc)
-    also = "" if figure is None else f", {second} {figure:.3f}"
-    if isinstance(scores, RegressionScores) and model.report.options.criterion == "absolute_error":
-        also += f", MAE {short_number(scores.mae)}"
     return {
-        name: f"{headline(scores)} {kind}{also}",
-        "": f"{headline(train)} on training rows, {baseline_text(model, scores)}",
+        name: f"{headline(scores)} {kind}{_also(scores)}",
+        **({" ": f"{headline(shuffled)} {question_answered(model)[1]}{_also(shuffled)}"} if shuffled else {}),
+        "": f"{headline(train)} on training rows, {baseline}",
     }
 
 
-def score_figures(model: Trained, scores: Scores) -> dict[str, str]:
-    main = f"{headline(scores)}, against {baseline_text(model, scores)}"
+def _also(scores: Scores) -> str:
+    second, figure = ("R2", scores.r2) if isinstance(scores, RegressionScores) else ("AUC", scores.auc)
+    also = "" if figure is None else f", {second} {figure:.3f}"
     if isinstance(scores, RegressionScores):
-        figures = {"RMSE": main, "MAE": short_number(scores.mae), "R2": short_number(scores.r2, 3)}
+        also += f", RMSE {short_number(scores.rmse)}" * (scores.metric == "mae")
+        also += f", deviance {short_number(scores.deviance)}" * (scores.deviance is not None)
+    return also
+
+
+def score_figures(model: Trained, scores: Scores, is_own: bool = False) -> dict[str, str]:
+    main = f"{headline(scores)}, against {baseline_text(model, scores, is_own)}"
+    if isinstance(scores, RegressionScores):
+        figures = {scores.headline_name: main}
+        figures |= {"RMSE": short_number(scores.rmse)} if scores.metric == "mae" else {"MAE": short_number(scores.mae)}
+        figures["R2"] = short_number(scores.r2, 3)
+        if scores.deviance is not None:
+            figures["Deviance"] = short_number(scores.deviance)
         if scores.mape is not None:
             figures["MAPE"] = percent(scores.mape, 1)
         if scores.bias is not None:
@@ -109,58 +147,3 @@ def score_figures(model: Trained, scores: Scores) -> dict[str, str]:
         **_ranking_figures(model, scores),
     }
     return order | answers if ranks_first(model, scores) else answers | order
-
-
-def score_warnings(model: Trained, scores: Scores, by_leaves: bool = False) -> list[str]:
-    found = []
-    if not scores.beats_baseline:
-        ranking = " Nor does it rank the rows clearly better than chance." * ranks_first(model, scores)
-        found.append(f"This model is no better than the baseline: {baseline_text(model, scores)}.{ranking}")
-    if not isinstance(scores, ClassificationScores) or not (never := never_predicted(model, scores, by_leaves)):
-        return found
-    if len(model.schema.classes) > 2:
-        cure = f"{spell('class_weight', 'balanced')} gives rare classes more say."
-    elif model.decision.cutoff:
-        cure = f"`evaluate {spell('thresholds')}` shows what other thresholds would do."
-    else:
-        cure = f"To flag the likeliest rows, give {spell('threshold', 'P')} or {_cost_ratio_text(never[0])}"
-    return [*found, f"It never predicts {some(never)}. {cure}"]
-
-
-def _cost_ratio_text(label: str) -> str:
-    return f"{spell('cost_ratio', 'R')}, where one missed {quoted(label)} costs as much as R false alarms."
-
-
-def cost_ratio_suggestion(model: Trained) -> str | None:
-    """Unless a warning makes it already."""
-    if not model.has_rare_class or model.decision.cutoff or model.is_reweighted:
-        return None
-    held_out, rare = model.report.held_out, min(model.report.baseline)
-    scores = held_out and held_out[1]
-    if isinstance(scores, ClassificationScores) and never_predicted(model, scores, model.ensemble.is_single_tree):
-        return None
-    label = model.schema.classes[model.report.baseline.index(rare)]
-    return f"Only {rate_text(rare)} of rows are {quoted(label)}. To catch more of them, give {_cost_ratio_text(label)}"
-
-
-def warnings(model: Trained) -> list[str]:
-    found = []
-    if held_out := model.report.held_out:
-        # A fold's tree may answer a class that the final tree has no leaf for.
-        found += score_warnings(model, held_out[1], by_leaves=model.ensemble.is_single_tree)
-        if (date := shuffled_date(model)) is not None:
-            options = model.report.options
-            cure = (
-                f"later rows as {spell('test')}" if options.group or options.group_duplicates else spell("time", date)
-            )
-            found.append(
-                f"{quoted(date)} is a date, and scores on shuffled rows flatter a forecast. "
-                f"Give {cure} for an honest one."
-            )
-    if model.is_reweighted:
-        instead = f" {spell('cost_ratio')} in its place keeps them true." * (len(model.schema.classes) == 2)
-        found.append(
-            f"Probabilities are reweighted by {spell('class_weight', 'balanced')}, so they overstate rare classes."
-            + instead
-        )
-    return found

@@ -1,7 +1,10 @@
 """What is said of a model, as plain strings that the terminal and the page both use."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import PurePath
+from typing import Any
 
 from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment
@@ -9,6 +12,9 @@ from treecli.analysis.summary import summarise
 from treecli.kernel.criteria import CRITERIA
 from treecli.model.ensemble import KIND_NAMES
 from treecli.model.model import Trained
+from treecli.model.report import ScoredRows
+from treecli.model.scores import Scores
+from treecli.model.settings import Settings
 from treecli.options import spell
 from treecli.words import counted, either, short_number, some
 
@@ -44,11 +50,10 @@ def facts(model: Trained) -> dict[str, str]:
     if options.learning_rate:
         found["Settings"] = (
             f"{counted(options.n_trees or 0, 'round')} at a learning rate of {short_number(options.learning_rate, 3)}, "
-            f"up to {options.max_leaf_nodes:,} leaves a tree"
+            f"up to {min(options.max_leaf_nodes or 1, 2 ** min(options.max_depth or 31, 31)):,} leaves a tree"
         )
     elif options.max_features:
-        names = "max_features", "min_samples_leaf", *["splitter"] * (options.splitter not in (None, "best"))
-        found["Settings"] = " ".join(spell(name, getattr(options, name)) for name in names)
+        found["Settings"] = " ".join(spell(name, getattr(options, name)) for name in sorted(settings_shown(model)))
     if directions := _directions(model):
         found["Directions"] = directions
     if held_out := _held_out_rows(model):
@@ -59,6 +64,16 @@ def facts(model: Trained) -> dict[str, str]:
             f"{some([name for name in left_out if left_out[name] == why])} ({why})" for why in reasons
         )
     return found
+
+
+def settings_shown(model: Trained) -> set[str]:
+    """Those that `facts` gives."""
+    options = model.report.options
+    if options.learning_rate:
+        return {"n_trees", "learning_rate", "max_leaf_nodes", *["max_depth"] * bool(options.max_depth)}
+    if options.max_features:
+        return {"max_features", "min_samples_leaf", *["splitter"] * (options.splitter not in (None, "best"))}
+    return set()
 
 
 def _directions(model: Trained) -> str | None:
@@ -78,6 +93,18 @@ def _directions(model: Trained) -> str | None:
 
 def _held_out_rows(model: Trained) -> str | None:
     options, scores = model.report.options, model.report.scores
+    if found := model.report.found:
+        asked: Any = {
+            "group": {"group": found.column},
+            "duplicates": {"group_duplicates": True},
+            "time": {"time": found.column},
+        }
+        rows = _dealt(replace(options, cv=found.folds, **asked[found.by]), scores)
+        return f"{rows}, since shuffled rows flatter the score"
+    return _dealt(options, scores)
+
+
+def _dealt(options: Settings, scores: Mapping[ScoredRows, Scores]) -> str | None:
     groups = " and of ".join(filter(None, [options.group, "equal rows" if options.group_duplicates else None]))
     dealt = f"whole groups of {groups}" if groups else "rows at random"
     if "test" in scores:

@@ -151,7 +151,11 @@ def test_an_impossible_tree_of_a_forest_is_refused_by_all_that_would_walk_it(cli
         arrays[meta["ensemble"]["trees"][2]["arrays"]["nodes"][1]] = 0
 
     rewrite(make_the_last_root_a_leaf)
-    for command in ("show forged.joblib --tree 3", f"predict forged.joblib {IRIS}", "importance forged.joblib"):
+    for command in (
+        "show forged.joblib --tree 3",
+        f"predict forged.joblib {IRIS}",
+        "importance forged.joblib --impurity",
+    ):
         result = cli(command, code=1)
         assert (result.out, "damaged model file (impossible tree shape)" in result.err) == ("", True)
 

@@ -70,7 +70,8 @@ def test_pickles_of_release_0_1_answer_as_they_did_and_pickle_again(name):
         assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
         assert without_shares(str(model)) == without_shares(expected["listing"])
         assert model.importance() == pytest.approx(expected["importance"])
-        assert model.explain(rows(), 2)["contributions"] == pytest.approx(expected["explain"]["contributions"])
+        explained = model.explain(rows(), 2, positive=expected["explain"]["prediction"] if model.classes else None)
+        assert explained["contributions"] == pytest.approx(expected["explain"]["contributions"])
         use_in_every_way(model, rows())
 
 

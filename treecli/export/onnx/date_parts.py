@@ -5,18 +5,29 @@ from datetime import date
 
 from onnx import TensorProto
 
-from treecli.data.schema import Unit
+from treecli.data.schema import Part
+from treecli.errors import TreecliError
+from treecli.export.inputs import Input
 from treecli.export.onnx.graph import Graph
 from treecli.export.onnx.trees import FIRST_CODE
 from treecli.io.dates import LAST_MICROSECOND
+from treecli.options import spell
+from treecli.words import quoted
 
 _HOUR = 3_600_000_000
 # Days count from 1 March of the year 0, a Wednesday. So none is negative, and a leap day ends its year.
 _DAYS_TO_1970 = date(1970, 1, 1).toordinal() + 305
 
 
-def date_part(graph: Graph, unit: Unit, dates: str) -> str:
+def date_part(graph: Graph, of: Part, date_input: Input, dates: str) -> str:
     """Doubles, as the trees take them: a number or a category's code, and NaN where the date is missing."""
+    unit, offset = of.unit, date_input.written.offset if of.local else 0
+    if offset is None:
+        raise TreecliError(
+            f"This model asks about the local {unit} of {quoted(date_input.column.name)}, whose dates had several time "
+            f"zones, but ONNX takes dates in UTC. Fit with {spell('date_parts', False)}, or export Python, or SQL "
+            f"with {spell('dialect')}."
+        )
 
     def apply(value: str, *steps: tuple[str, int]) -> str:
         for operator, operand in steps:
@@ -25,7 +36,9 @@ def date_part(graph: Graph, unit: Unit, dates: str) -> str:
 
     is_missing = graph.add("IsNaN", dates)
     moments = graph.add("Cast", graph.add("Where", is_missing, graph.constant(0.0), dates), to=TensorProto.INT64)
-    hours = apply(moments, ("Min", LAST_MICROSECOND), ("Add", _DAYS_TO_1970 * 24 * _HOUR), ("Div", _HOUR))
+    hours = apply(
+        moments, ("Min", LAST_MICROSECOND), ("Add", _DAYS_TO_1970 * 24 * _HOUR + offset * 10**6), ("Div", _HOUR)
+    )
     if unit == "hour":
         part = apply(hours, ("Mod", 24))
     elif unit == "weekday":

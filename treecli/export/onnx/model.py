@@ -51,7 +51,9 @@ def to_onnx(program: Program) -> bytes:
     graph, ensemble = Graph(names), program.ensemble
     read = [_read(graph, name, one) for name, one in zip(names, inputs.values(), strict=True)]
     declared, columns = [one for one, _ in read], {at: values for at, (_, values) in zip(inputs, read, strict=True)}
-    columns |= {at: date_part(graph, part.unit, columns[part.source]) for at, part in program.parts.items()}
+    columns |= {
+        at: date_part(graph, part, inputs[part.source], columns[part.source]) for at, part in program.parts.items()
+    }
     sums = add_trees(graph, program, graph.add("Concat", *columns.values(), axis=1), list(columns))
     raw = graph.add("Add", sums, graph.constant(np.array(ensemble.base, np.float64)))
     outputs = _INVERSE_LINKS[ensemble.link](graph, graph.add("Div", raw, graph.constant(float(ensemble.divisor))))
@@ -116,8 +118,9 @@ def _answers(graph: Graph, program: Program, outputs: str) -> list[ValueInfoProt
         is_positive = graph.add("GreaterOrEqual", share, graph.constant(cutoff.least))
         classes = graph.add("Where", is_positive, graph.constant(cutoff.positive), graph.constant(cutoff.negative))
     else:
-        least = graph.add("Sub", graph.add("ReduceMax", outputs, graph.constant([1])), graph.constant(TIE))
-        tied = graph.add("Cast", graph.add("GreaterOrEqual", outputs, least), to=TensorProto.FLOAT)
+        tilted = graph.add("Mul", outputs, graph.constant(tilt)) if (tilt := program.decision.tilt) else outputs
+        least = graph.add("Sub", graph.add("ReduceMax", tilted, graph.constant([1])), graph.constant(TIE))
+        tied = graph.add("Cast", graph.add("GreaterOrEqual", tilted, least), to=TensorProto.FLOAT)
         classes = graph.add("ArgMax", tied, axis=1, keepdims=0)
     if labels.dtype == object:
         labels = np.array(list(map(str, labels)), object)

@@ -11,12 +11,13 @@ from treecli.export.page.markup import definitions, filled, section, table, text
 from treecli.export.page.scores import chart_sections, score_sections
 from treecli.export.page.tree import tree_section
 from treecli.model.model import Trained
-from treecli.views import verdict, wording
-from treecli.views.candidates import candidate_table, readable_text
+from treecli.views import wording
+from treecli.views.candidates import candidate_remarks, candidate_table
 from treecli.views.effect import shown_outputs
 from treecli.views.findings import findings
 from treecli.views.nodes import figure_text, rate_text, reading_notes
 from treecli.views.svg.charts import effect_chart, pruning_chart
+from treecli.views.warnings import warnings
 from treecli.words import percent
 
 _MOST_CATEGORIES = 15
@@ -35,7 +36,7 @@ def to_html(listing: Listing, data: Dataset | None, source: str | None) -> str:
         '<ul class="findings">',
         *(f"<li>{text(finding)}</li>" for finding in findings(found)),
         "</ul>",
-        *(f'<p class="warning">{text(warning)}</p>' for warning in verdict.warnings(model)),
+        *(f'<p class="warning">{text(warning.text)}</p>' for warning in warnings(model)),
         *_panels(*_segments_section(found)),
         *_panels(*(chart_sections(model, found.evidence) if found.evidence else ()), *_importance_section(found)),
         *_panels(*_effects_section(found), tree_section(listing, found.listing)),
@@ -77,7 +78,7 @@ def _segments_section(found: Overview) -> Iterator[str]:
         "share",
         *["answer"] * answers,
     ]
-    caption = [wording.counted_on(model, None if found.given_training_rows or not found.given else found.given.source)]
+    caption = [wording.counted_on(model, None if found.seen > 0.95 or not found.given else found.given.source)]
     if listing.is_cut or not model.ensemble.is_single_tree:
         whose = "the tree" if model.ensemble.is_single_tree else f"tree {listing.number} alone"
         caption.append(f"They come from the strongest questions of {whose}.")
@@ -96,6 +97,8 @@ def _importance_section(found: Overview) -> Iterator[str]:
         for column in found.columns
     )
     caption = "Each column's share of what the questions gained. This favours columns with many distinct values."
+    if found.method == "held_out":
+        caption = "Each column's share of the error that the model removes on held-out rows."
     yield section("Columns that matter", f'<div class="bars">{bars}</div>', caption=caption)
 
 
@@ -103,7 +106,7 @@ def _candidates_section(model: Trained) -> Iterator[str]:
     if model.report.candidates:
         header, *rows = candidate_table(model)
         cells = ["".join(f"<td>{text(cell)}</td>" for cell in row) for row in rows]
-        yield section("Models tried", table("candidates", header, cells), caption=readable_text(model) or "")
+        yield section("Models tried", table("candidates", header, cells), caption=" ".join(candidate_remarks(model)))
 
 
 def _effects_section(found: Overview) -> Iterator[str]:

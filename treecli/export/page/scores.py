@@ -10,6 +10,7 @@ from treecli.model.scores import ClassificationScores
 from treecli.views import verdict
 from treecli.views.svg import charts
 from treecli.views.svg.marks import ramp
+from treecli.views.warnings import seen_remarks
 from treecli.views.wording import LARGEST_MATRIX
 from treecli.words import counted, percent, short_number
 
@@ -62,15 +63,13 @@ def _confusion_section(scores: ClassificationScores, caption: str) -> str:
 def score_sections(found: Overview) -> Iterator[str]:
     model, train = found.model, found.model.report.scores.get("train")
     if given := found.given:
-        caption = counted(given.scores.rows, "row") + "."
-        caption += " These seem to be the training rows, which flatter it." * found.given_training_rows
+        caption = " ".join([counted(given.scores.rows, "row") + ".", *seen_remarks(model, found.seen)])
         yield section(
             f"Scores on {given.source}", definitions(verdict.score_figures(model, given.scores)), caption=caption
         )
     if held_out := model.report.held_out:
-        name = "accuracy" if model.schema.classes else "RMSE"
-        caption = f"On its own training rows its {name} is {verdict.headline(train)}." if train else ""
-        figures = definitions(verdict.score_figures(model, held_out[1]))
+        caption = f"On its own training rows its {train.headline_name} is {verdict.headline(train)}." if train else ""
+        figures = definitions(verdict.score_figures(model, held_out[1], is_own=True))
         yield section(f"{verdict.HELD_OUT[held_out[0]].capitalize()} scores", figures, caption=caption)
     elif train:
         yield section("Training scores", definitions(verdict.score_figures(model, train)), caption="These flatter it.")

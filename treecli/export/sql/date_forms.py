@@ -5,40 +5,39 @@ What cannot be rewritten comes out as no ISO date, and so is unreadable.
 
 import re
 
+from treecli.errors import TreecliError
 from treecli.export.inputs import DateInput
 from treecli.export.sql import literals
+from treecli.export.sql.dialects import DIALECTS
 from treecli.export.sql.literals import DIGITS, LETTERS, case
 from treecli.export.sql.stages import Stages, cell
 from treecli.io.dates import DAY_FIRST, MONTH_FIRST, MONTHS, order_of
 from treecli.options import spell
-from treecli.words import quoted
+from treecli.words import either, quoted
 
 # A pattern's directives, in an order in which the fields can be told apart as they are without one.
 _USUAL_ORDER = re.compile(r"[aA]?([Yy][mbB]d|d[mbB][Yy]|[mbB]d[Yy]|[bB]Y|Ym)((HM(Sf?)?|IM(Sf?)?p)Z?z?)?")
 
 
-def as_iso(one: DateInput, text: str, stages: Stages) -> tuple[str, list[str]]:
-    """The text as lower-case ISO, and warnings of what will not be read."""
-    name, style, warnings = quoted(one.column.name), one.column.date_style, []
+def as_iso(one: DateInput, text: str, stages: Stages) -> str:
+    """The text as lower-case ISO. It refuses a column whose training cells the query could not read."""
+    name, style = quoted(one.column.name), one.column.date_style
     directives = "".join(re.findall("%(.)", style))
     if one.written.offsets and not stages.dialect.to_utc:
-        warnings.append(
-            f"The dates in {name} have offsets. Where they are text and not in UTC, as in SQLite, their rows would get "
-            f"a NULL prediction. Give {spell('dialect')}, or load it as timestamps with a time zone."
+        raise TreecliError(
+            f"The dates in {name} have offsets from UTC, and no one query can read those in every database. "
+            f"Give {spell('dialect')}: {either(list(DIALECTS))}."
         )
     if one.digit_fields:
-        return _by_position(one, text, stages), warnings
+        return _by_position(one, text, stages)
     if directives and not _USUAL_ORDER.fullmatch(directives):
-        warnings.append(
-            f"SQL cannot read dates like {style} in {name}, so their rows would get a NULL prediction. "
-            "Load it as dates."
+        raise TreecliError(
+            f"SQL cannot read dates like {style} in {name}. Fit on ISO dates, such as 2024-01-31, "
+            f"or give {spell('format', 'python')}."
         )
-        if style.startswith("%Y-"):  # such text would pass for ISO
-            is_typed = stages.dialect.is_typed_date.format(cell(one.column.name))
-            return f"CASE WHEN {is_typed} THEN LOWER({text}) ELSE '' END", warnings
-    elif style or not one.is_plain:
-        return _by_fields(one, f"LOWER({text})", directives.startswith("y"), stages), warnings
-    return f"LOWER({text})", warnings
+    if style or not one.is_plain:
+        return _by_fields(one, f"LOWER({text})", directives.startswith("y"), stages)
+    return f"LOWER({text})"
 
 
 def _by_position(one: DateInput, text: str, stages: Stages) -> str:

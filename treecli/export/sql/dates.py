@@ -16,16 +16,22 @@ _START_OF_YEAR = "'0000-01-01 00:00:00.000000'"
 def clean_dates(one: DateInput, stages: Stages, names: Names) -> Cleaned:
     column, gaps, name = one.column.name, one.gaps, names.new(one.column.name)
     text = stages.text_of(column, stages.dialect.date_as_text)
-    iso, warnings = as_iso(one, text, stages)
-    is_missing, whens = f"WHEN {is_gap(text, gaps)} THEN NULL", _in_utc(iso, stages)
+    local, offset = _taken_apart(as_iso(one, text, stages), stages)
+    is_missing, whens = f"WHEN {is_gap(text, gaps)} THEN NULL", _in_utc(local, offset, stages)
     if stages.dialect.to_utc or one.digit_fields:
+        as_written = {}
+        if one.has_local_parts and not one.digit_fields:
+            lost_zone = f"{stages.dialect.is_typed_date.format(cell(column))} AND {offset} <> ''"
+            as_written[names.new(f"{column} as written")] = case(f"WHEN {lost_zone} THEN NULL", f"ELSE {local}")
+            if one.written.offset is None:
+                whens.insert(0, f"WHEN {lost_zone} THEN {UNREADABLE}")
 
         def condition(test: Test) -> str:
             moment = test.question.threshold
             return with_missing(test, f"t.{name}", None if moment is None else _comparison(test, _literal(moment)))
 
         cleaned = _unmarked(case(is_missing, *whens), gaps.values)
-        return Cleaned({name: cleaned}, condition, f"t.{name} = {UNREADABLE}", warnings)
+        return Cleaned({name: cleaned} | as_written, condition, f"t.{name} = {UNREADABLE}")
 
     # No portable function prints a typed date the same in every session. But an ISO literal compares with one exactly.
     raw, typed = cell(column), names.new(f"{column} if typed")
@@ -43,11 +49,11 @@ def clean_dates(one: DateInput, stages: Stages, names: Names) -> Cleaned:
         as_text, as_typed = (_comparison(test, _literal(moment, zone)) for zone in ("", "+00"))
         return f"COALESCE(t.{name} {as_text},\n  t.{typed} {as_typed}, {str(test.passes_missing).upper()})"
 
-    return Cleaned(columns, either_condition, f"t.{name} = {UNREADABLE}", warnings)
+    return Cleaned(columns, either_condition, f"t.{name} = {UNREADABLE}")
 
 
-def _in_utc(iso: str, stages: Stages) -> list[str]:
-    """The branches of a CASE that reads lower-case ISO text."""
+def _taken_apart(iso: str, stages: Stages) -> tuple[str, str]:
+    """From lower-case ISO text, the time on its own clock and its offset from UTC."""
     bare = stages.let(
         "bare",
         f"REPLACE(REPLACE(REPLACE(REPLACE(REPLACE({iso},\n  'utc', ''), 'gmt', ''), 'z', ''), 't', ' '), ',', '.')",
@@ -65,6 +71,11 @@ def _in_utc(iso: str, stages: Stages) -> list[str]:
         ),
         "filled out to the microsecond",
     )
+    return local, offset
+
+
+def _in_utc(local: str, offset: str, stages: Stages) -> list[str]:
+    """The branches of a CASE that checks those two and puts them together."""
     ranges = [
         (1, "0001", "9999"),
         (6, "01", "12"),

@@ -1,16 +1,17 @@
 """Cleaning a column of numbers, which a loader may have left as text."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from treecli.export.forks import Test
 from treecli.export.inputs import NumberInput
 from treecli.export.runtime import Gaps
 from treecli.export.sql import literals
 from treecli.export.sql.dialects import Dialect
+from treecli.export.sql.number_forms import undressed
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell, with_missing
 from treecli.io.names import BOOLEANS
-from treecli.words import exact_number, quoted
+from treecli.words import exact_number
 
 UNREADABLE = "1.7e308"
 _LARGEST = 1e308  # of thresholds, so that a finite number can stand for infinity, which has no portable literal
@@ -19,12 +20,9 @@ _TEXT_LOSES_DIGITS = "CAST(CAST(1 AS DOUBLE PRECISION) / 3 AS TEXT) <> '0.333333
 
 def clean_numbers(one: NumberInput, stages: Stages, names: Names) -> Cleaned:
     name = names.new(one.column.name)
-    warnings = [
-        f"{quoted(one.column.name)} had cells like {quoted(form)} in training. SQL cannot read those, so their rows "
-        "would get a NULL prediction. Load it as numbers."
-        for form in one.written.odd_forms[:1]
-    ]
-    return Cleaned({name: number(one, stages)}, number_condition(name), f"t.{name} = {UNREADABLE}", warnings)
+    return Cleaned(
+        {name: number(one, stages, one.written.odd_forms)}, number_condition(name), f"t.{name} = {UNREADABLE}"
+    )
 
 
 def number_condition(name: str) -> Callable[[Test], str]:
@@ -41,13 +39,14 @@ def is_gap(text: str, gaps: Gaps) -> str:
     )
 
 
-def number(one: NumberInput, stages: Stages) -> str:
-    """A double; NULL if the cell is missing, and UNREADABLE if it is no plain number."""
+def number(one: NumberInput, stages: Stages, forms: Sequence[str] = ()) -> str:
+    """A double; NULL if the cell is missing, and UNREADABLE if it is neither a plain number nor like these forms."""
     dialect, raw, whens, booleans = stages.dialect, cell(one.column.name), [], []
     may_be_boolean = one.written.zero_one  # which PostgreSQL will not cast to a double
     is_double = dialect.is_double.format(raw) if dialect.is_double and not may_be_boolean else None
     text = stages.text_of(one.column.name, unless=is_double)
-    digits = text if one.column.decimal == "." else _with_point(raw, text, stages)
+    digits = undressed(text, forms, one.column, stages)
+    digits = digits if one.column.decimal == "." else _with_point(raw, text, digits, stages)
     value = f"CAST({digits} AS DOUBLE PRECISION)"
     if may_be_boolean:
         words = [[word for word in BOOLEANS if word.isalpha() and BOOLEANS[word] == truth] for truth in (0, 1)]
@@ -73,9 +72,9 @@ def number(one: NumberInput, stages: Stages) -> str:
     return literals.null_if(cleaned, (literal(marker, dialect) for marker in gaps.values))
 
 
-def _with_point(raw: str, text: str, stages: Stages) -> str:
+def _with_point(raw: str, text: str, bare: str, stages: Stages) -> str:
     """In text a point parts the thousands, which makes it no plain number."""
-    swapped = f"REPLACE(REPLACE({text}, '.', ' thousand '), ',', '.')"
+    swapped = f"REPLACE(REPLACE({bare}, '.', ' thousand '), ',', '.')"
     is_typed = stages.dialect.is_typed_number.format(raw)
     pointed = literals.case(f"WHEN {is_typed} THEN {text}", f"ELSE {swapped}")
     return stages.let("pointed", pointed, "a decimal comma becomes a point")

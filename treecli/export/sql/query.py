@@ -67,9 +67,13 @@ def _decided(program: Program, labels: list[str]) -> str:
     if cutoff := program.decision.cutoff:
         whens = [f"WHEN treecli_{cutoff.positive} >= {literals.double(cutoff.least)} THEN {labels[cutoff.positive]}"]
     else:
+        tilt = [f" * {literals.double(factor)}" for factor in program.decision.tilt] or [""] * len(labels)
         whens = [
             "WHEN "
-            + " AND ".join(f"treecli_{at} >= treecli_{later} - {TIE}" for later in range(at + 1, len(labels)))
+            + " AND ".join(
+                f"treecli_{at}{tilt[at]} >= treecli_{later}{tilt[later]} - {TIE}"
+                for later in range(at + 1, len(labels))
+            )
             + f" THEN {label}"
             for at, label in enumerate(labels[:-1])
         ]
@@ -129,13 +133,12 @@ class _Query:
     def _feature(self, feature: int) -> Cleaned:
         if part := self._program.parts.get(feature):
             if feature not in self._parts:
-                column = self._program.schema.features[feature]
-                self._parts[feature] = date_part(column, self._feature(part.source), self._dialect, self._names)
+                column, date = self._program.schema.features[feature], self._program.inputs[part.source]
+                self._parts[feature] = date_part(column, date, self._feature(part.source), self._dialect, self._names)
             return self._parts[feature]
         if feature not in self._cleaned:
             one = self._program.inputs[feature]
             self._cleaned[feature] = _CLEANERS[type(one)](one, self._stages, self._names)
-            self._program.printer_warnings += self._cleaned[feature].warnings
         return self._cleaned[feature]
 
     def select(self, columns: list[str], sums: Mapping[str, list[str]] = {}) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, count
 
 from treecli.export.forks import Test
@@ -41,7 +41,6 @@ class Cleaned:
     columns: dict[str, str]  # name: expression
     condition: Callable[[Test], str]
     is_unreadable: str | None = None
-    warnings: list[str] = field(default_factory=list)
 
 
 class Stages:

@@ -7,6 +7,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Generic, Literal
 
 import msgspec
@@ -64,12 +65,13 @@ class _Meta(Struct, Generic[ScoresOfTask], omit_defaults=True):
     ensemble: _Ensemble
     decision: _Decision | None = None  # if a user stated one
     intervals: _Intervals | None = None
+    class_weights: Sequence[Annotated[float, Meta(ge=0, lt=1e150)]] = ()  # that tilt answers, and not probabilities
 
 
 def write(model: Trained, jobs: int | None = None) -> tuple[str, bytes]:
     """The file's meta and arrays."""
     block, decision = io.BytesIO(), model.decision
-    meta = _Meta(model.schema, model.report, _stored(model.ensemble, block, jobs))
+    meta = _Meta(model.schema, model.report, _stored(model.ensemble, block, jobs), class_weights=decision.class_weights)
     if decision.stated:
         meta.decision = msgspec.convert(decision, _Decision, from_attributes=True)
     if intervals := model.intervals:
@@ -102,7 +104,7 @@ def _stored(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> _Ensembl
 
 def read(document: Any, arrays: memoryview, name: str) -> Trained:
     meta = _checked(document)
-    schema = meta.schema
+    schema, class_weights = meta.schema, tuple(meta.class_weights)
     require(sum(tree.size for one in _ensembles(meta) for tree in one.trees) == len(arrays), "array sizes")
 
     def opened(stored: _Ensemble, features: list[Column]) -> Ensemble:
@@ -115,11 +117,13 @@ def read(document: Any, arrays: memoryview, name: str) -> Trained:
             divisor=stored.divisor,
             link=stored.link,
             hard_voting=stored.hard_voting,
+            class_weights=() if stored.kind in BOOSTED else class_weights,
         )
 
     decision, intervals = Decision.usual(meta.report.baseline), None
     if meta.decision:
         decision = Decision(**asdict(meta.decision), stated=True)
+    decision = replace(decision, class_weights=class_weights)
     if meta.intervals:
         inputs = [*(schema.features[at] for at in meta.intervals.features), Column("prediction", "numeric")]
         forests: dict[str, Any] = {name: opened(getattr(meta.intervals, name), inputs) for name in _INTERVAL_FORESTS}
@@ -148,11 +152,20 @@ def _checked(document: Any) -> _Meta[Scores]:
         and all(len(getattr(scores, "classes", ())) >= classes for scores in report.scores.values())
         and all(_is_sound(ensemble, schema) for ensemble in _ensembles(meta))
         and (not report.candidates or sum(one.kept for one in report.candidates) == 1)
+        and (not meta.class_weights or (len(meta.class_weights) == classes and _weighs_all_seen(meta)))
+        and (report.importances is None or len(report.importances) == len(schema.features))
+        and (not report.fingerprints or max(report.fingerprints.features, default=0) < len(schema.features))
         and (meta.decision is None or classes == 2)
         and (intervals is None or (not classes and max(intervals.features, default=0) < len(schema.features))),
         "description",
     )
     return meta
+
+
+def _weighs_all_seen(meta: _Meta[Scores]) -> bool:
+    """Leaves are divided by these weights."""
+    pairs = zip(meta.class_weights, meta.report.baseline, strict=True)
+    return any(meta.class_weights) and all(weight > 1e-150 or not share for weight, share in pairs)
 
 
 def _leaf_classes(ensemble: _Ensemble, schema: Schema) -> int:
