@@ -93,13 +93,14 @@ def test_its_trees_send_every_row_where_its_bins_did(params):
     scores, rate = np.zeros((1, 9000)), booster.BoostParams(learning_rate=1, min_samples_leaf=2, **params)
     trees = booster.boost(binned(data, 1), loss_for("squared_error", 0), rate, scores, range(20), Monitor(), 1, True)
     assert data.frequent_counts.max() > 255
-    assert sum(tree.leaves.values[tree.find_leaves(data.values)] for tree in trees).tolist() == scores[0].tolist()
+    walked = sum(tree.leaves.values[tree.find_leaves(data.values)] for tree in trees)
+    assert walked == pytest.approx(scores[0], abs=1e-12)  # a round that is shortened rounds another way
 
 
 def test_a_common_value_leaves_the_bins_to_the_others():
     values = np.r_[np.zeros(9000), np.arange(1, 1001)]
     counts = np.bincount(binned(dataset_of(pd.DataFrame({"x": values, "y": values + 0.5})), 1).by_column[0])
-    assert (len(counts), counts[1], counts[2:].max()) == (256, 9000, 6)  # the last 48 values have one each
+    assert (len(counts), counts[1], counts[2:].max()) == (256, 9000, 5)  # the last 48 values have one each
 
 
 def test_a_threshold_is_short_and_a_date_is_a_day():

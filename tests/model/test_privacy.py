@@ -77,3 +77,11 @@ def test_the_text_leads_with_seen_rows_and_gives_the_held_out_score(cli):
 def test_an_older_model_does_not_know():
     model, rows = treecli.load(FIXTURES / "v2_balanced_tree.joblib"), pd.read_csv(FIXTURES / "v2_defaults.csv")
     assert model.evaluate(rows.assign(y=model.predict(rows)))["seen"] is None
+
+
+def test_an_estimators_model_keeps_no_unused_cell_and_takes_an_id_as_a_number():
+    pytest.importorskip("sklearn")
+    from treecli.estimators import DecisionTreeClassifier
+
+    model = DecisionTreeClassifier(max_depth=1).fit(CLIENTS.drop(columns="y").assign(user_id=WHO), CLIENTS.y).model_
+    assert (b"example.com" in saved_bytes(model), model.summary()["features"][-1]["kind"]) == (False, "numeric")

@@ -31,6 +31,7 @@ class Roles:
     unfit: dict[str, str]  # by the file's format, such as row names
     watched: list[str]  # declined, but read all the same, since they may show that rows belong together
     directions: dict[str, int]  # 1 for an increasing column, and -1 for a decreasing one
+    ordered: set[str]  # numbers in these stay numbers, even under an ID's name
 
     @property
     def needed(self) -> list[str]:
@@ -85,6 +86,7 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
         unfit,
         watched[:_MOST_WATCHED],
         directions,
+        {*numeric, *directions, *filter(None, [time])},
     )
 
 

@@ -118,7 +118,7 @@ def _people(table: Table, schema: Schema, data: Dataset, dates: dict[str, Floats
         for name, cells in table.columns.items()
         if name not in dates and (name not in features or schema.features[features[name]].kind != "time")
     }
-    for name in filter(named.get, named):
+    for name in sorted(filter(named.get, named), key=lambda name: not may_name_groups(name)):
         if (keys := keys_of(name)) is not None:
             least, most_of_one = (LEAST_IDS, 1.0) if may_name_groups(name) else (_LEAST_PERSONS, _MOST_OF_ONE)
             if _repeat(keys, least, _LEAST_REPEATS, most_of_one):

@@ -4,28 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from treecli.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.data.date_parts import date_parts
 from treecli.data.encode import Encoder, as_dataset, stacked
+from treecli.data.features import read_feature
 from treecli.data.grouping import Groups, Times, read_groups, read_times, with_duplicates
 from treecli.data.identifiers import (
-    are_emails,
-    are_repeated_ids,
     counts_the_rows,
-    why_numbers_are_no_feature,
-    why_text_is_no_feature,
 )
 from treecli.data.kinds import KindFinder
 from treecli.data.odd_rows import note_odd_rows
 from treecli.data.options import ColumnOptions
 from treecli.data.roles import Roles, assign_roles
-from treecli.data.schema import Column, Schema
+from treecli.data.schema import Schema
 from treecli.data.sentinels import note_sentinels
 from treecli.data.spellings import note_spellings
 from treecli.data.suspects import Suspect, find_suspects
 from treecli.data.target import (
-    categorical_column,
     check_weights,
     note_rows_without_target,
     read_numbers,
@@ -37,7 +32,7 @@ from treecli.errors import TreecliError
 from treecli.io.markers import Markers
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, open_source
-from treecli.io.table import Cells, Moments, Request, Table, Values
+from treecli.io.table import Request, Table
 from treecli.options import spell
 from treecli.words import Note, quoted, some
 
@@ -79,6 +74,7 @@ def read_training_data(
     with open_source(data, reading, [options.target], note, training=True) as source:
         header = source.header
         roles = assign_roles(header, options, finds_suspects)
+        roles = replace(roles, ordered=set(roles.candidates)) if numbers_stay else roles
         if roles.target in roles.categorical:
             task = task or "classification"
         texts = roles.categorical | ({roles.target} if task == "classification" else set())
@@ -115,10 +111,7 @@ def read_training_data(
     features, columns, reasons, offsets = [], [], dict(roles.unfit), {}
     for name in roles.candidates:
         automatic = name not in roles.insisted and len(roles.candidates) > 1
-        found = _read_feature(table, name, roles, automatic, kinds, encoder, options)
-        if not (numbers_stay or isinstance(found, str)) and _are_labels(*found, roles):
-            cells = _as_cells(table.columns[name], found[1])
-            found = _read_categories(replace(table, columns={name: cells}), name, automatic, ".", encoder, options)
+        found = read_feature(table, name, roles, automatic, kinds, encoder, options)
         if automatic and table is not whole_table and _counted_all_rows(whole_table, name):
             found = "it counts the rows"
         if isinstance(found, str):
@@ -151,62 +144,6 @@ def read_training_data(
         looked_at = replace(table, columns=table.only(roles.candidates).columns | watched.columns)
         suspects = find_suspects(looked_at, schema, dataset, encoder, options.case_sensitive)
     return TrainingData(schema, dataset, left_out, roles, groups or times, suspects, table.only([]))
-
-
-def _read_feature(
-    table: Table,
-    name: str,
-    roles: Roles,
-    may_leave_out: bool,
-    kinds: KindFinder,
-    encoder: Encoder,
-    options: ColumnOptions,
-) -> tuple[Column, Floats] | str:
-    """The column and its values, or the reason to leave it out."""
-    cells = table.columns[name]
-    if isinstance(cells, Moments):
-        if name in roles.numeric:
-            raise TreecliError(f"{table.source}: {quoted(name)} holds dates, so it cannot be {spell('numeric')}.")
-        column, values = Column(name, "date"), cells.microseconds
-    elif not isinstance(cells, Cells):
-        column, values = Column(name, "numeric", table.decimal or kinds.file_decimal or "."), cells
-    elif name in roles.numeric:
-        column, values = kinds.numbers(name, spell("categorical"))
-    elif not (name in roles.categorical or cells.declared_categorical) and (
-        parsed := kinds.parse(name, spell("categorical"))
-    ):
-        column, values = parsed
-    elif name not in roles.insisted and are_emails(cells.texts):
-        return "it holds e-mail addresses"
-    else:
-        return _read_categories(table, name, may_leave_out, kinds.decimal_of(name), encoder, options)
-    values = encoder.unmarked(values, column)
-    return (may_leave_out and why_numbers_are_no_feature(name, values)) or (column, values)
-
-
-def _read_categories(
-    table: Table, name: str, may_leave_out: bool, decimal: str, encoder: Encoder, options: ColumnOptions
-) -> tuple[Column, Floats] | str:
-    cells = table.columns[name]
-    assert isinstance(cells, Cells)
-    filled = np.array([text not in encoder.markers.anywhere for text in cells.texts])
-    if may_leave_out and (reason := why_text_is_no_feature(int(filled.sum()), int(cells.counts[filled].sum()))):
-        return reason
-    column = categorical_column(name, cells, decimal, encoder, options.case_sensitive, group_rare=True)
-    return column, encoder.encode(table, name, column)
-
-
-def _are_labels(column: Column, values: Floats, roles: Roles) -> bool:
-    is_ordered = column.name in roles.numeric or column.name in roles.directions or column.name == roles.time
-    return column.kind == "numeric" and not is_ordered and are_repeated_ids(column.name, values)
-
-
-def _as_cells(cells: Values, numbers: Floats) -> Cells:
-    """Whole numbers as text. Cells that are text already stay so, since a float cannot hold a long ID."""
-    if isinstance(cells, Cells) and np.nanmax(np.abs(numbers)) >= 2**53:
-        return cells
-    distinct, codes = np.unique(numbers, return_inverse=True)
-    return Cells(["" if np.isnan(number) else str(int(number)) for number in distinct], codes)
 
 
 def _counted_all_rows(table: Table, name: str) -> bool:

@@ -19,7 +19,7 @@ from treecli.threads import run_in_slices
 
 _CELLS_AT_A_TIME = 200_000
 _CATEGORIES_A_COLUMN = MAX_BINS - 2  # the other two bins are for missing values and for all other categories
-_TAIL_SHARE = 0.19  # of a column's bins, for single values at each end: 48 of 255
+_TAIL_SHARE = 0.19  # of a column's bins. So many rows at each end can be cut off at any value: 48 for 255 bins
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -85,7 +85,7 @@ def binned(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) -> Bi
 def _thresholds(values: Floats, is_date: bool, most_bins: int) -> list[float]:
     """One between every two values if those are few.
 
-    Otherwise the outermost values still get a bin each, since what is rare often lies at a far end, and those between
+    Otherwise the values of the outermost rows still get a bin each, since what is rare often lies at a far end, and those between
     are cut into runs of about as many rows.
     """
     ordered = np.sort(values)
@@ -93,12 +93,13 @@ def _thresholds(values: Floats, is_date: bool, most_bins: int) -> list[float]:
     starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
     if len(starts) >= most_bins:
         tail = int(most_bins * _TAIL_SHARE)
-        middle, bins = starts[tail - 1 : len(starts) - tail + 1], most_bins - 2 * tail
+        low, high = (max(int(within.sum()), 1) for within in (starts <= tail, starts >= len(ordered) - tail))
+        middle, bins = starts[low - 1 : len(starts) - high + 1], most_bins - low - high
         if len(middle) > 0.99 * (rows := middle[-1] - middle[0]):
             cuts = middle[middle.searchsorted(middle[0] + np.arange(1, bins) * rows // bins)]
         else:
             cuts = middle[1 + _even_cuts(np.diff(middle), bins)]
-        starts = np.unique(np.concatenate([starts[:tail], cuts, starts[-tail:]]))
+        starts = np.unique(np.concatenate([starts[:low], cuts, starts[-high:]]))
     return list(map(date_threshold if is_date else number_threshold, ordered[starts - 1], ordered[starts]))
 
 

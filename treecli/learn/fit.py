@@ -3,16 +3,13 @@
 `given` are the options as the user gave them, and `options` the same with their defaults filled in.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from treecli.data.copies import has_unexplained_copies
 from treecli.data.dataset import Dataset
 from treecli.data.date_parts import note_if_no_dates
-from treecli.data.digests import digests
 from treecli.data.labelled import LabelledInAdvance
 from treecli.data.odd_targets import check_odd_targets
 from treecli.data.options import ColumnOptions
@@ -33,6 +30,7 @@ from treecli.learn.lookahead.learner import LookaheadLearner
 from treecli.learn.monitor import Monitor, Progress
 from treecli.learn.monotonic import monotonic_cst
 from treecli.learn.options import Options
+from treecli.learn.overlaps import copies_across_groups, overlaps
 from treecli.learn.probe import worst_suspect
 from treecli.learn.ranked import rank
 from treecli.learn.validation import Validated, validated
@@ -100,15 +98,14 @@ def fit(
     with monitor.stage("Scoring"):
         learned = result.learned
         doubts = [] if as_given else list(find_leaks(parted, learned.ensemble, table.schema))
-        if options.group and options.cv and not options.group_duplicates and has_unexplained_copies(parted):
-            doubts.append(Doubt("copies", None, "Far more rows repeat one of another group than chance would give."))
+        doubts += copies_across_groups(parted, options)
         train_rows = parted.unranked()
         del ranked, parted  # the ranks make room for scoring and saving
         report = _report(table, train_rows, options, result, decision, suspect)
         model = Trained(_with_latest(table, train_rows), learned.ensemble, report, decision)
         if test_file:
             test_rows = test_file.dataset(model.used_features, note)
-            doubts += _overlaps(test_file, train_rows, test_rows, options, table)
+            doubts += overlaps(test_file, train_rows, test_rows, report.options)
         if given.cv > 0 or has_test:
             model = assessed(model, train_rows, learned.held_out, test_rows, given.jobs, with_intervals=not as_given)
         if result.shuffled:
@@ -117,7 +114,7 @@ def fit(
             asked = greedy.ensemble.trees.used_features(train_rows.feature_count)
             can_score = bool(model.report.held_out) and not (test_file and test_file.faults.keys() & asked)
             model = beside_greedy(model, learned.optimal, greedy, train_rows, test_rows, can_score)
-        model = model if as_given else _finished(model, train_rows, doubts)
+        model = _finished(model, train_rows, doubts)
     chosen = [name for name in learned.settings if learned.chose_settings and getattr(given, name) is None]
     return Fitted(model, chosen, given.task is None and table.has_whole_number_target, learned.held_out)
 
@@ -127,22 +124,6 @@ def _decision(data: Dataset, schema: Schema, options: Options, given: DecisionOp
     if balances and options.voting != "hard":  # votes are cast with the weights already
         usual = replace(usual, class_weights=tuple(data.class_weights().tolist()))
     return usual.overridden(given, schema, reweighted=balances and not usual.class_weights)
-
-
-def _overlaps(
-    test: LabelledInAdvance, train: Dataset, rows: Dataset, options: Options, table: TrainingData
-) -> Iterator[Doubt]:
-    """Ways in which the rows given to test on are not new."""
-    as_given = "They are scored as given, which can flatter the score."
-    if test.overlap:
-        yield Doubt("overlap", table.roles.group or table.roles.time, f"{test.overlap} {as_given}")
-    trained = np.unique(digests(train.values))
-    copies = np.isin(digests(rows.values), trained)
-    # Unasked, equal rows count only if they are far commoner than among the training rows themselves.
-    by_chance = 0.0 if options.group_duplicates else 3 * (1 - len(trained) / train.rows) + 0.05
-    if copies.mean() > by_chance and (options.group_duplicates or not test.overlap):
-        count = f"{int(copies.sum()):,} of {counted(rows.rows, 'row')}"
-        yield Doubt("overlap", None, f"In {count} given to test on, the features equal a training row's. {as_given}")
 
 
 def _finished(model: Trained, train: Dataset, doubts: list[Doubt]) -> Trained:
