@@ -43,7 +43,7 @@ _LEAST_PERSONS, _LEAST_UNNAMED = 5, 20  # distinct values
 _LEAST_REPEATS = 0.05  # as a share of the rows. Fewer hardly move a score
 _LEAST_UNNAMED_REPEATS = 0.45  # about two rows each, which the passengers who share a ticket do not reach
 _MOST_OF_ONE = 0.3  # as a share of the rows
-_MOST_COLUMNS, _MOST_ROWS, _MOST_PAIRS = 60, 20_000, 500  # that are searched for people with no telling name
+_MOST_COLUMNS, _MOST_PAIRS = 60, 200  # that are searched for people with no telling name
 _MOST_OF_A_KIND = 2
 
 
@@ -124,9 +124,12 @@ def _people(table: Table, schema: Schema, data: Dataset, dates: dict[str, Floats
             if _repeat(keys, least, _LEAST_REPEATS, most_of_one):
                 yield name, True
     unnamed = (name for name in named if not named[name] and not _ORDINARY.fullmatch(_words(name)))
-    sample = np.random.default_rng(0).permutation(data.rows)[:_MOST_ROWS]
+    # So many rows hold enough pairs, even if each person has only two.
+    sample = np.random.default_rng(0).choice(
+        data.rows, min(data.rows, int((2 * _MOST_PAIRS * data.rows) ** 0.5)), False
+    )
     for name in islice(unnamed, _MOST_COLUMNS):
-        if (keys := keys_of(name)) is None or len(np.unique(keys[sample[:2000]])) < _LEAST_UNNAMED:
+        if (keys := keys_of(name)) is None or len(np.unique(keys[sample])) < _LEAST_UNNAMED:
             continue
         others = np.array([at for other, at in islice(features.items(), 4 * _MOST_COLUMNS) if other != name], np.intp)
         is_ordered = not isinstance(table.columns[name], Cells)
@@ -151,8 +154,8 @@ def _fixed_within(keys: Floats, values: Floats, columns: Ints, sample: Ints, is_
     order = sample[keys[sample].argsort(kind="stable")]
     pairs = np.flatnonzero(keys[order[1:]] == keys[order[:-1]])
     pairs = pairs[:: len(pairs) // _MOST_PAIRS + 1]
-    first, second = (np.nan_to_num(values[np.ix_(columns, order[at])], nan=np.inf) for at in (pairs, pairs + 1))
-    by_chance = (first != np.random.default_rng(0).permutation(second, axis=1)).sum(axis=1)
+    first, second = (np.fmin(values[np.ix_(columns, order[at])], np.inf) for at in (pairs, pairs + 1))
+    by_chance = (first != second[:, np.random.default_rng(0).permutation(len(pairs))]).sum(axis=1)
     fixed: Mask = (by_chance >= 10) & ((first != second).sum(axis=1) <= 0.02 * by_chance)
     for at in np.flatnonzero(fixed & is_ordered):
         fixed[at] = not _restates(first[at], len(np.unique(keys[order[pairs]])))

@@ -17,6 +17,7 @@ from treecli.data.digests import digests
 
 MOST_FEATURES = 8
 _MOST_ROWS, _BITS_A_ROW = 16_384, 4
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 _MOST_CHANCE = 0.9
 _STANDARD_ERRORS, _LEAST_SHARE = 3, 0.05
 
@@ -54,11 +55,15 @@ class Fingerprints(Struct, frozen=True):
 
 
 def _sample(data: Dataset, features: Sequence[int], share: float) -> tuple[Ints, NDArray[np.uint64]]:
-    """Rows are chosen by their hash, so the same ones are chosen from any file."""
+    """Rows are chosen by their hash, so the same ones are chosen from any file. Stored models depend on this hash."""
     hashes = np.zeros(data.rows, np.uint64)
     for column in (data.targets, *(data.values[at] for at in features)):
         with np.errstate(over="ignore"):  # rounded, since a number's last digits change with the file's format
-            hashes = digests(column.astype(np.float32).astype(np.float64)[None], hashes)
+            rounded = column.astype(np.float32)
+        hashes += (np.fmin(rounded, np.inf) + np.float32(0)).view(np.uint32)  # one NaN, and one zero
+        hashes *= _ODD
+        hashes ^= hashes >> np.uint64(32)
+    hashes *= _ODD
     rows = np.flatnonzero(hashes >> np.uint64(32) < share * 2**32)
     return rows, hashes[rows]
 
