@@ -85,8 +85,8 @@ def binned(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) -> Bi
 def _thresholds(values: Floats, is_date: bool, most_bins: int) -> list[float]:
     """One between every two values if those are few.
 
-    Otherwise the values of the outermost rows still get a bin each, since what is rare often lies at a far end, and those between
-    are cut into runs of about as many rows.
+    Otherwise the values of the outermost rows still get a bin each, since what is rare often lies at a far end,
+    and those between are cut into runs of about as many rows.
     """
     ordered = np.sort(values)
     ordered = ordered[: ordered.searchsorted(np.nan)]
