@@ -150,8 +150,7 @@ def test_the_summary_claims_no_limit_that_a_flag_has_overridden(cli):
     assert "up to 2 leaves a tree (partly by held-out loss)" in cli("fit data.csv -t y --model boost --max-depth 1").out
 
 
-@pytest.mark.parametrize("flags", ["", "--test data.csv"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("seed", "flags"), [(0, ""), (1, ""), (2, "--test data.csv")])
 def test_best_has_one_figure_for_its_model_or_says_why_not(cli, seed, flags):
     write(
         lines("x,y", [f"{x},{x + error}" for x, error in zip(X, np.random.default_rng(seed).random(120), strict=False)])

@@ -83,5 +83,5 @@ def test_an_estimators_model_keeps_no_unused_cell_and_takes_an_id_as_a_number():
     pytest.importorskip("sklearn")
     from treecli.estimators import DecisionTreeClassifier
 
-    model = DecisionTreeClassifier(max_depth=1).fit(CLIENTS.drop(columns="y").assign(user_id=WHO), CLIENTS.y).model_
-    assert (b"example.com" in saved_bytes(model), model.summary()["features"][-1]["kind"]) == (False, "numeric")
+    model = DecisionTreeClassifier(max_depth=1).fit(CLIENTS[["desk", "age"]].assign(user_id=WHO), CLIENTS.y).model_
+    assert (b"desk 1" in saved_bytes(model), model.summary()["features"][-1]["kind"]) == (False, "numeric")
