@@ -43,9 +43,12 @@ class Oracle:
         shares = shares[shares > 0]
         return 1 - shares @ shares if self.criterion == "gini" else -shares @ np.log2(shares)
 
-    def gain(self, rows, yes):
-        whole, *sides = (self.weights[part].sum() * self.impurity(part) for part in (rows, rows[yes], rows[~yes]))
-        return whole - sum(sides)
+    def total_impurity(self, rows):
+        return self.weights[rows].sum() * self.impurity(rows)
+
+    def gain(self, rows, yes, whole=None):
+        sides = self.total_impurity(rows[yes]) + self.total_impurity(rows[~yes])
+        return (self.total_impurity(rows) if whole is None else whole) - sides
 
     def candidates(self, rows):
         """Each question, and which rows answer Yes, in the order that settles ties."""
@@ -77,7 +80,9 @@ class Oracle:
         ):
             return []
         allowed = [
-            pair for pair in self.candidates(rows) if min(sum(pair[1]), sum(~pair[1])) >= limit("min_samples_leaf", 1)
+            pair
+            for pair in self.candidates(rows)
+            if min(pair[1].sum(), (~pair[1]).sum()) >= limit("min_samples_leaf", 1)
         ]
         light = limit("min_weight_fraction_leaf", 0) * self.weights.sum()
         allowed = [
@@ -85,7 +90,8 @@ class Oracle:
         ]
         if self.criterion == "poisson":
             allowed = [pair for pair in allowed if min(self.targets[rows] @ pair[1], self.targets[rows] @ ~pair[1]) > 0]
-        found = [(self.gain(rows, yes), question, yes) for question, yes in allowed]
+        whole = self.total_impurity(rows)
+        found = [(self.gain(rows, yes, whole), question, yes) for question, yes in allowed]
         return [split for split in found if split[0] / self.weights.sum() >= limit("min_impurity_decrease", -1)]
 
     def best_split(self, rows, depth):

@@ -4,6 +4,7 @@ import io
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,9 @@ def zipped(**files):
 
 
 def plain_tree(data, target="y", **options):
-    return treecli.fit(data, target, **{"cv": 0, "date_parts": False} | options)
+    """With no scores. A forest's settings are chosen in haste, since its pilots would take most of a test's time."""
+    with mock.patch("treecli.learn.forest._PILOT_TREES", 4):
+        return treecli.fit(data, target, **{"cv": 0, "date_parts": False} | options)
 
 
 def booster(frame, **options):

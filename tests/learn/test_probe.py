@@ -36,7 +36,9 @@ def suspects(frame, **options):
     return [one.column or one.by for one in table.suspects]
 
 
-@pytest.mark.parametrize("options", [{}, {"n_trees": 30}, {"n_trees": 60, "learning_rate": 0.3}, {"model": "best"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"n_trees": 30}, {"n_trees": 60, "learning_rate": 0.3}, {"model": "best"}], ids=str
+)
 def test_new_people_are_scored_at_chance_and_the_model_is_the_shuffled_one(options):
     found, shuffled = (treecli.fit(panel(), "y", **options, **more) for more in ({}, {"shuffle": True}))
     scores = found.summary()["scores"]
