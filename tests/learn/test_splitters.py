@@ -72,7 +72,7 @@ def test_a_random_tree_goes_on_until_its_leaves_are_pure(classes):
 )
 def test_the_splitter_is_chosen_only_where_the_other_settings_are_too(rows, options, splitter):
     frame = pd.DataFrame(np.random.default_rng(0).random((rows, 3)), columns=list("abc")).eval("y = a + b + c")
-    assert plain_tree(frame, n_trees=2, **options).summary()["options"]["splitter"] == splitter
+    assert treecli.fit(frame, "y", n_trees=2, cv=0, **options).summary()["options"]["splitter"] == splitter
 
 
 def test_the_best_thresholds_are_chosen_where_random_ones_would_blur_a_step():
