@@ -90,10 +90,11 @@ def _thresholds(values: Floats, is_date: bool, most_bins: int) -> list[float]:
     """
     ordered = np.sort(values)
     ordered = ordered[: ordered.searchsorted(np.nan)]
-    starts = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
+    starts = np.flatnonzero(ordered[1:] != ordered[:-1])
+    starts += 1
     if len(starts) >= most_bins:
         tail = int(most_bins * _TAIL_SHARE)
-        low, high = (max(int(within.sum()), 1) for within in (starts <= tail, starts >= len(ordered) - tail))
+        low, high = (max(int(one.sum()), 1) for one in (starts[:tail] <= tail, starts[-tail:] >= len(ordered) - tail))
         middle, bins = starts[low - 1 : len(starts) - high + 1], most_bins - low - high
         if len(middle) > 0.99 * (rows := middle[-1] - middle[0]):
             cuts = middle[middle.searchsorted(middle[0] + np.arange(1, bins) * rows // bins)]
