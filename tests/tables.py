@@ -17,6 +17,7 @@ from treecli.data.training import read_training_data
 from treecli.io import blocks, csv_file
 from treecli.io.options import ReadOptions
 from treecli.model.ensemble import Ensemble
+from treecli.options import sort_options
 from treecli.plain import plain
 
 ROOT = Path(__file__).parent.parent
@@ -127,3 +128,12 @@ RARE = lines("x,y", ["0,ok"] * 90 + ["1,ok"] * 8 + ["1,bad"] * 2)
 
 def kinds(model):
     return {feature["name"]: feature["kind"] for feature in model.summary()["features"]}
+
+
+def read_for_training(data, target="y", **options):
+    """Each feature's values as a person would see them, by name, and the notes."""
+    notes, (reading, columns) = [], sort_options(options | {"target": target}, ReadOptions, ColumnOptions)
+    table = read_training_data(data, reading, replace(columns, date_parts=False), None, 1, notes.append)
+    pairs = zip(table.schema.features, table.dataset.values.tolist(), strict=True)
+    shown = {column.name: [column.shown(one) if one == one else None for one in values] for column, values in pairs}
+    return shown, " ".join(notes)

@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, f1_score, mean_absolute_error, r2_sc
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from tables import PENGUINS, nodes_of, write
+from tables import PENGUINS, kinds, mixed_table, nodes_of, plain_tree, write
 
 import treecli
 from treecli import estimators
@@ -225,3 +225,29 @@ def test_a_random_splitter_follows_random_state(name):
         for seed in (0, 0, 1)
     )
     assert (first == again).all() and (first != other).any()
+
+
+def test_a_polars_frame_is_taken_as_pandas_is():
+    polars = pytest.importorskip("polars")
+    frame = mixed_table(0).assign(
+        flag=lambda rows: rows["count"] > 2, wait=lambda rows: rows["day"] - rows["day"].min()
+    )
+    frame = frame.assign(day=frame["day"].dt.tz_localize("Asia/Tokyo"), town=frame["town"].astype("category"))
+    X, y, theirs = frame.drop(columns="y"), frame["y"], polars.from_pandas(frame)
+    other_unit = theirs.drop("y").with_columns(polars.col("day").dt.cast_time_unit("ms"))
+    expected = estimators.DecisionTreeClassifier(random_state=0).fit(X, y)
+    fitted = estimators.DecisionTreeClassifier(random_state=0).fit(theirs.drop("y"), theirs["y"])
+    assert nodes_of(fitted.model_) == nodes_of(expected.model_) and list(fitted.feature_names_in_) == list(X)
+    assert fitted.predict(other_unit).tolist() == expected.predict(X).tolist()
+    model = plain_tree(theirs.lazy(), date_parts=True)
+    assert nodes_of(model) == nodes_of(plain_tree(frame, date_parts=True))
+    assert model.predict_frame(other_unit, keep="count").equals(model.predict_frame(frame, keep="count"))
+
+
+def test_numbers_stay_numbers_and_one_weight_serves_for_all_rows():
+    X = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=50).strftime("%Y%m%d").astype(int)})
+    fitted = estimators.DecisionTreeRegressor().fit(X, np.arange(50), sample_weight=2)
+    assert nodes_of(fitted.model_) == nodes_of(
+        estimators.DecisionTreeRegressor().fit(X, np.arange(50), [2] * 50).model_
+    )
+    assert kinds(fitted.model_) == {"date": "numeric"}

@@ -102,13 +102,14 @@ class Model:
         from treecli.analysis.predictions import PredictOptions, Predictor
         from treecli.data.new_rows import open_rows
         from treecli.io.frame_out import as_frame
+        from treecli.io.other_frames import as_pandas
 
         model, (asked, reading) = self._trained, _options(options, PredictOptions, ReadOptions)
         predictor = Predictor(model, asked, _log_note)
         with open_rows(data, model.schema, model.used_features, reading, _log_note) as rows:
             titles = predictor.titles(rows)
             kept = {at: rows.header.positions[name] for at, name in enumerate(predictor.kept(rows), bool(asked.top))}
-            return as_frame(titles, list(predictor.blocks(rows)), data, kept, keeps_index=not asked.top)
+            return as_frame(titles, list(predictor.blocks(rows)), as_pandas(data), kept, keeps_index=not asked.top)
 
     def _blocks(self, data: "Data", reading: ReadOptions, own_cv: bool = False) -> Iterator[Floats]:
         from treecli.data.new_rows import open_rows
@@ -238,7 +239,7 @@ class Model:
 
 
 def fit(data: "Data", target: str, *, test: "Data | None" = None, **options: Any) -> Model:
-    """Train on a DataFrame or a file. The options are the flags of `treecli fit`, with underscores."""
+    """Train on a DataFrame, a file or folder, or a list of files. The options are the flags of `treecli fit`."""
     model = _fitted(data, test, options | {"target": target}).model
     for warning in stored_warnings(model):
         _log_note(warning.text)

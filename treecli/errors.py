@@ -9,5 +9,9 @@ class UsageError(TreecliError):
     """Options that make no sense."""
 
 
+class NoRows(TreecliError):
+    """An empty table, which is no fault in one file of several."""
+
+
 def missing_extra(extra: str, purpose: str) -> str:
     return f'{purpose} needs the {extra} extra. In the treecli checkout, run: pip install ".[{extra}]"'

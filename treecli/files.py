@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 from treecli.clean_ups import on_signal
 from treecli.errors import TreecliError, UsageError
+from treecli.folders import files_of
 from treecli.options import spell
 from treecli.readers import ANYONE, Readers
 
@@ -35,8 +36,8 @@ def check_output(path: Path, inputs: Iterable[str | Path | None]) -> None:
         raise TreecliError(f"{path} is a folder. Give {spell('path')} a file name.")
     if _is_stream(path):
         return
-    for source in inputs:
-        if source is not None and os.path.exists(path) and _is_same_file(path, source):
+    for source in files_of(list(inputs)):
+        if os.path.exists(path) and _is_same_file(path, source):
             raise UsageError(f"{path} is an input, and would be overwritten. Give {spell('path')} another name.")
     with _explained(path):
         if _descriptor_named(path) is None:

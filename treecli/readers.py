@@ -5,6 +5,8 @@ import stat
 from contextlib import suppress
 from dataclasses import dataclass
 
+from treecli.folders import files_of
+
 
 @dataclass(frozen=True)
 class Readers:
@@ -16,7 +18,7 @@ class Readers:
     def of(self, *inputs: object) -> "Readers":
         """Narrowed by these inputs, where `-` is stdin. What is no regular file, such as a DataFrame, sets no limit."""
         mode, groups = self.mode, self.groups
-        for source in (one for one in inputs if isinstance(one, str | os.PathLike)):
+        for source in files_of(inputs):
             with suppress(OSError, ValueError):  # the reader reports a missing input
                 found = os.fstat(0) if source == "-" else os.stat(source)
                 if stat.S_ISREG(found.st_mode) and not found.st_mode & stat.S_IROTH:

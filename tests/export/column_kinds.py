@@ -49,6 +49,8 @@ class Kind:
 
 
 CODES = {"categorical": ["x"]}
+BY_TIME = {"time": "x"}
+DAYS = pd.date_range("2023-12-20", periods=40)
 PANDAS = "pandas_to_sql pandas_records"
 SQL = "sqlite_import pandas_to_sql duckdb postgresql postgresql_as_text"
 PORTABLE = " ".join(f"*{loader}" for loader in SQL.split())
@@ -84,6 +86,13 @@ KINDS = {
     ),
     "decimal comma": numbers("12,5|-0,25|3|1,125|", "text", None, decimal=",", sep=";"),
     "thousands point": numbers("1.250|2.500|900|3", "text", None, f"{PANDAS} duckdb", decimal=",", sep=";"),
+    "units": numbers("2 kg|9kg|-1,250.5 Kg|7|10\xa0kgs|1e3 kg|", "text", None, numeric="x"),
+    "units with a decimal comma": numbers("2,5 m²|9 m²|0,25 m²", "text", None, numeric="x", decimal=",", sep=";"),
+    "currency codes": numbers("EUR 2|EUR 1,000.50|EUR -3|9 EUR", "text", None, numeric="x"),
+    "multiples": numbers("$950|$1.1K|$1,100.5|$2.5M|$-3 million|$0.007B|$7000001", "text", None, numeric="x"),
+    "durations": numbers("25:30:00|-1:00:00|0:00:30", "text", None, unread=SQL, numeric="x"),
+    "one word": numbers("|".join([*map(str, range(40)), "inconnu", "Inconnu", ""]), "text"),
+    "past the range of doubles": numbers(f"1e400|-1E+400|0.5|2|{'9' * 400}|1e-400|-2|0e999|1e300|1e-300", "text"),
     "text": Kind("|O'Neil|red|teal|NA|two words|a,b|100%|back\\slash|?|-"),
     "letter case": Kind("Red|red|RED|École|ÉCOLE|straße|STRASSE|İzmir|Izmir|a|A|ısı|ISI"),
     "case sensitive": Kind("red|RED|Red|blue", options={"case_sensitive": True}),
@@ -112,7 +121,7 @@ KINDS = {
     "versions": Kind("3.1|3.10|007", "numeric", lost=f"{PANDAS} postgresql"),
     "versions as numbers": Kind("3.1|3.10|3.9|4|4.0", "text", CODES, lost=f"{PANDAS} duckdb"),
     "None": Kind("None|Some|All|", lost=PANDAS),
-    "NA as a code": Kind("NA|DE|FR|", options={"not_na": ["NA"]}, lost=PANDAS),
+    "NA as a code": Kind("NA|DE|FR|", lost=PANDAS),
     "times of day": Kind("8:05|09:30|10:15:30|17:45:00.50|17:45:00.500001|0:00|23:59:59|", "time", double=clock),
     "times with halves": Kind("8:05 AM|12:10 AM|12:30 PM|5:45 PM|11:59:59pm|NA", "time", double=clock),
     "time marker": Kind("8:05|00:00|17:45|\\N", "text", {"na": ["00:00"]}, clock),
@@ -148,6 +157,15 @@ KINDS = {
     "mail headers": dates("Fri, 05 Jan 2024 08:00:00 GMT|Sat, 06 Jan 2024 07:00:00 GMT", "timestamptz"),
     "Chinese": dates("2024年1月5日|2024年12月1日|2023年3月31日", "text", "%Y年%m月%d日"),
     "digits": dates("20240105|20240203|20231231||0", "integer", "%Y%m%d", date_format="%Y%m%d", na=["0"]),
+    "digits that are found": dates("|".join([*DAYS.strftime("%Y%m%d"), ""]), "integer", "%Y%m%d"),
+    "quarters": Kind("2023-Q4|2024Q1|Q2 2024|3Q2024|q4-2024|", options=BY_TIME),
+    "weeks": Kind("2020-W53|2021-W01|2021W2|2021 w10|2021-W10-3|2024-W01|", options=BY_TIME, unread=PORTABLE),
+    "year and month": dates("2024 Jan|2024 Feb|2023 Dec|", "text", "%Y %b", **BY_TIME),
+    "month, then year": dates("01/2024|2/2024|12/2023|", "text", "%m/%Y", "duckdb", **BY_TIME),
+    "a letter in the pattern": dates("2024M01|2024M02", "text", "%YM%m", "", SQL, **BY_TIME),
+    "seconds": Kind("1700000000|1700000001|999999999|1700000000.5|", "numeric", BY_TIME, unread=PORTABLE),
+    "milliseconds": Kind("1700000000000|1700000000001|999999999999|", "bigint", BY_TIME, unread=PORTABLE),
+    "nanoseconds": Kind("1700000000000000000|1700000001000000000", "bigint", BY_TIME, unread=SQL),
     "digits, day first": dates("01022024|10022024|31012024|", "integer", "%d%m%Y", date_format="%d%m%Y"),
     "short year first": dates("24-01-31|24-02-01|99-12-31", "text", "%y-%m-%d", date_format="%y-%m-%d"),
     "hours that ignore the half": dates(

@@ -88,3 +88,22 @@ def test_the_command_writes_the_same_bytes_to_a_file_or_a_pipe_but_none_to_a_ter
     refused = program("export", "model.joblib", "--format", "onnx", stdout=theirs)
     assert (b"Give -o FILE" in refused.communicate()[1], refused.returncode) == (True, 2)
     os.close(ours), os.close(theirs)
+
+
+def test_a_tiny_base_value_is_added():
+    frame = pd.DataFrame({"x": np.arange(20.0), "y": np.arange(1, 21) * 1e-60})
+    model = plain_tree(frame, learning_rate=0.5, n_trees=3, min_samples_leaf=2)
+    (answers,) = run_onnx(model.export("onnx"), {"x": frame["x"].to_numpy()})
+    assert answers == pytest.approx(model.predict(frame), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("pattern", ["%Y%m%d", "%Y%m%d%H", "%Y%m%d%H%M%S", "s", "ms"])
+def test_dates_that_were_numbers_are_taken_as_those_or_as_microseconds(pattern):
+    moments = pd.date_range("1999-12-30", periods=200, freq="4400h").as_unit("s")
+    moments += pd.to_timedelta(np.arange(200) * 61, unit="s")
+    numbers = moments.strftime(pattern).astype(int) if "%" in pattern else moments.as_unit(pattern).astype(int)
+    frame = pd.DataFrame({"date": [*numbers, None], "y": np.arange(201.0)})
+    exported = plain_tree(frame, date_parts=True).export("onnx")
+    exact = pd.to_datetime(numbers.astype(str), format=pattern) if "%" in pattern else moments
+    for given in (numbers, exact.as_unit("us").astype(int)):
+        assert run_onnx(exported, {"date": np.r_[given, np.nan]})[0].tolist() == frame["y"].tolist()

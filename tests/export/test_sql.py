@@ -2,6 +2,7 @@
 
 import itertools
 import sqlite3
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from tables import mixed_table, plain_tree, write
 
 import treecli
 from treecli.export.sql import literals, query
+from treecli.export.sql.dialects import DIALECTS
 from treecli.io.dates import DAY_FIRST, parse_date
 from treecli.io.numerals import PLAIN
 from treecli.io.times import parse_time
@@ -163,3 +165,28 @@ def test_a_model_too_large_for_sql_is_pointed_to_onnx_and_to_the_flags_that_shri
     monkeypatch.setattr(query, "MOST_TESTS", 50)
     with pytest.raises(treecli.TreecliError, match=r"too large for SQL.*`format='onnx'`.*`max_depth`"):
         plain_tree(mixed_table(0)).export("sql")
+
+
+@pytest.mark.parametrize("run", itertools.product(["sqlite", "postgresql"], [False, True]), indirect=True, ids=str)
+@pytest.mark.parametrize("pattern", ["%Y-%m-%d", "%d %b %Y"])
+def test_many_date_columns_stay_within_the_limit_on_columns(run, pattern):
+    days = np.where(np.eye(130, dtype=bool), f"{pd.Timestamp('2024-05-06'):{pattern}}", "2024-01-02")
+    frame = pd.DataFrame(days).add_prefix("d").assign(y=np.arange(130.0) ** 2)
+    model = plain_tree(frame)
+    assert len(model._trained.used_features) > 120
+    assert run(model, frame[:4]) == [(0,), (1,), (4,), (9,)]
+
+
+def test_a_step_that_is_still_too_wide_is_refused(monkeypatch):
+    monkeypatch.setitem(DIALECTS, "sqlite", replace(DIALECTS["sqlite"], most_columns=6))
+    with pytest.raises(treecli.TreecliError, match="too many columns for SQLite"):
+        plain_tree(mixed_table(0)).export("sql", dialect="sqlite")
+
+
+def test_long_class_names_give_columns_that_can_be_told_apart(postgresql):
+    frame = pd.DataFrame({"x": [1, 2, 3], "y": ["é" * 40 + "a", "é" * 40 + "b", "short"]})
+    model, names = plain_tree(frame), f'proba_short, "proba_2_{"é" * 40}a", "proba_3_{"é" * 40}b"'
+    for dialect in (None, "postgresql"):
+        exported = f"SELECT {names} FROM ({model.export('sql', proba=True, dialect=dialect)}) AS scored"
+        assert run_sql("postgresql", exported, frame, postgresql) == [(0, 1, 0), (0, 0, 1), (1, 0, 0)]
+    assert f'"proba_{"é" * 40}a"' in model.export("sql", proba=True, dialect="sqlite")

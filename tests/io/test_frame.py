@@ -64,11 +64,10 @@ def test_a_timedelta_target_is_a_regression_in_seconds():
 
 
 @pytest.mark.parametrize("dtype", ["int64", "uint64", "Int64", object])
-def test_whole_numbers_that_a_float_cannot_hold_get_a_note(dtype, caplog):
+def test_whole_numbers_that_a_float_cannot_hold_are_categories(dtype):
     frame = pd.DataFrame({"x": pd.Series([2**53, 2**53 + 1], dtype=dtype), "y": ["a", "b"]})
-    plain_tree(frame)
-    assert "last digits are lost" in caplog.text
-    assert plain_tree(frame, categorical="x").predict(frame).tolist() == ["a", "b"]
+    assert plain_tree(frame).predict(frame).tolist() == ["a", "b"]
+    assert plain_tree(frame, numeric="x").predict(frame).tolist() == ["a", "a"]
 
 
 def test_a_typed_number_among_text_has_no_decimal_mark():

@@ -5,7 +5,7 @@ from uuid import UUID
 
 import pandas as pd
 import pytest
-from tables import PENGUINS, nodes_of, plain_tree, saved_bytes
+from tables import PENGUINS, nodes_of, plain_tree, read_for_training, saved_bytes
 
 import treecli
 
@@ -90,3 +90,52 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(treecli.TreecliError, match=r'Parquet.*pip install "\.\[parquet\]"'):
         plain_tree(path)
+
+
+def from_duckdb(values):
+    rows = ", ".join(f"({value}, '{label}')" for value, label in zip(values, "abc", strict=False))
+    pytest.importorskip("duckdb").execute(f"COPY (FROM (VALUES {rows}) AS t(x, y)) TO 'data.parquet'")
+    return "data.parquet"
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (["INTERVAL '1.5 seconds'", "INTERVAL '1 month 2 days'", "NULL"], [1.5, 32 * 86400, None]),
+        (["DATE '-infinity'", "DATE 'infinity'", "NULL"], ["0001-01-01", "9999-12-31", None]),
+        (["TIMESTAMP '-infinity'", "TIMESTAMPTZ 'infinity'"], ["0001-01-01", "9999-12-31T23:59:59.999999"]),
+    ],
+    ids=str,
+)
+def test_a_databases_intervals_and_infinite_dates_are_read(values, expected):
+    assert read_for_training(path := from_duckdb(values))[0] == {"x": expected}
+    assert plain_tree(path, date_parts=True).predict(path).tolist() == list("abc"[: len(values)])
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/New_York", "Mars/Olympus"])
+def test_the_last_date_is_read_in_any_zone_and_an_unknown_zone_is_utc(zone, cli):
+    counts = pa.array([0, 253402300799 * 10**6, (253402300799 + 5 * 3600) * 10**6])
+    parquet(x=counts.cast(pa.timestamp("us", zone)), y=["a", "b", "b"])
+    assert ("is unknown" in cli("fit data.parquet -t y").err) == zone.startswith("Mars")
+    rows = cli("predict model.joblib data.parquet --keep x").rows
+    assert [(row[:3], row[-1]) for row in rows] == [
+        ("197", "a"),
+        ("999", "b"),
+        ("999", "b"),
+    ]
+
+
+def test_pandas_periods_are_dates_and_its_bins_are_categories(program):
+    periods, bins = (
+        pd.PeriodIndex(["2024Q1", None, "2024Q3"], freq="Q"),
+        pd.IntervalIndex.from_tuples([(0, 1), (1, 5), None]),
+    )
+    frame = pd.DataFrame({"x": periods, "bin": bins, "y": list("abc")})
+    frame.to_parquet("data.parquet")
+    expected = {"x": ["2024-01-01", None, "2024-07-01"], "bin": ["(0.0, 1.0]", "(1.0, 5.0]", None]}
+    assert read_for_training("data.parquet")[0] == read_for_training(frame)[0] == expected
+    plain_tree(frame, features="x").save("model.joblib")
+    out, _ = program(
+        "predict", "model.joblib", "data.parquet", "--keep", "bin"
+    ).communicate()  # with no types registered
+    assert out.decode().splitlines()[1:] == ['"(0.0, 1.0]",a', '"(1.0, 5.0]",b', ",c"]

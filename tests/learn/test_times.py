@@ -102,7 +102,7 @@ def test_a_test_file_that_is_not_later_gets_a_note(options, caplog):
 @pytest.mark.parametrize(
     ("name", "values", "noted"),
     [
-        ("t", DAYS.strftime("%Y%m%d").astype(int), True),
+        ("t", DAYS.strftime("%Y%m%d").astype(int), False),
         ("t", DAYS.strftime("%d%m%Y").astype(int), True),
         ("order_date", np.arange(600) + 43831, True),
         ("OrderDate", np.arange(600) + 43831, True),

@@ -8,9 +8,9 @@ from treecli.cli.shared import (
     DEFAULT_MODEL,
     READING,
     CostRatio,
-    DataFile,
     Positive,
     Threshold,
+    argument,
     option,
     output_file,
 )
@@ -30,7 +30,7 @@ _FOREST, _BOOSTING = "Forests and boosting", "Boosting (chosen by default)"
 
 
 def fit(
-    data: DataFile,
+    data: Annotated[list[str], argument("DATA...", "CSV, Excel or Parquet files, a folder of them, or - for stdin.")],
     target: Annotated[str, option("-t", "--target", value="COLUMN", help="The column to predict.")],
     output: Annotated[
         str | None, option("-o", "--output", value="FILE", help=f"The model file; {DEFAULT_MODEL} by default.")
@@ -183,8 +183,8 @@ def fit(
 
     columns, options, deciding = sort_options(locals(), ColumnOptions, Options, DecisionOptions)
     name = DEFAULT_MODEL if output is None else output
-    file = _model_file(name, data, test)
-    previous = _model_file(_PREVIOUS_MODEL, data, test).path if output is None and file.replaces_content else None
+    file = _model_file(name, *data, test)
+    previous = _model_file(_PREVIOUS_MODEL, *data, test).path if output is None and file.replaces_content else None
 
     import logging
 

@@ -5,7 +5,6 @@ from typing import Annotated
 from treecli.cli.shared import (
     CostRatio,
     ModelFile,
-    OutputFile,
     Positive,
     Raw,
     Threshold,
@@ -21,8 +20,10 @@ from treecli.options import sort_options
 
 def predict(
     model_file: ModelFile,
-    data: Annotated[str, argument("DATA", "A CSV, Excel or Parquet file; stdin by default.")] = "-",
-    output: OutputFile = None,
+    data: Annotated[str, argument("DATA", "A CSV, Excel or Parquet file, or a folder; stdin by default.")] = "-",
+    output: Annotated[
+        str | None, option("-o", "--output", value="FILE", help="Write a .csv, .xlsx or .parquet file.")
+    ] = None,
     proba: Annotated[bool, option("--proba", help="Add each class's probability.")] = False,
     top: Annotated[int | None, option(value="N", help="Only the N likeliest or highest rows, highest first.")] = None,
     reasons: Annotated[
@@ -43,7 +44,7 @@ def predict(
     reading: ReadOptions,
     terminal: Terminal,
 ) -> None:
-    """Predict each row of a table, as CSV.
+    """Predict each row of a table, as CSV or in a workbook.
 
     \b
     treecli predict model.joblib new.csv > predictions.csv
@@ -54,15 +55,21 @@ def predict(
     from treecli.analysis.predictions import PredictOptions, Predictor
     from treecli.cli.csv_out import CellWriter, csv_lines
     from treecli.data.new_rows import open_rows
+    from treecli.files import written_whole
+    from treecli.io.typed_out import writer_for
 
     (options,) = sort_options(locals(), PredictOptions)
-    file, model = output_file(output, model_file, data), open_model(model_file)
+    file = output_file(output, model_file, data)
+    write_typed, model = writer_for(output or ""), open_model(model_file)
     predictor, writer = Predictor(model, options, terminal.note), CellWriter(raw, terminal.note)
-    with (
-        open_rows(data, model.schema, model.used_features, reading, terminal.note) as rows,
-        terminal.writing(file) as write,
-    ):
-        header = csv_lines([writer.cell(title)] for title in predictor.titles(rows))
-        for block in predictor.blocks(rows):
-            write(header + csv_lines(map(writer.column, block.columns)))
-            header = ""
+    with open_rows(data, model.schema, model.used_features, reading, terminal.note) as rows:
+        titles, blocks = predictor.titles(rows), (block.columns for block in predictor.blocks(rows))
+        if file and write_typed:
+            with written_whole(file) as stream:
+                write_typed(stream, titles, blocks)
+            return
+        with terminal.writing(file) as write:
+            header = csv_lines([writer.cell(title)] for title in titles)
+            for columns in blocks:
+                write(header + csv_lines(map(writer.column, columns)))
+                header = ""

@@ -40,7 +40,7 @@ def argument(name: str, help: str) -> Any:
 
 ModelFile = Annotated[str, argument("MODEL", "The model file.")]
 OptionalModelFile = Annotated[str, argument("MODEL", f"The model file; {DEFAULT_MODEL} by default.")]
-DataFile = Annotated[str, argument("DATA", "A CSV, Excel or Parquet file, or - for stdin.")]
+DataFile = Annotated[str, argument("DATA", "A CSV, Excel or Parquet file, a folder of them, or - for stdin.")]
 Json = Annotated[bool, option("--json", help="Print one JSON document.")]
 OutputFile = Annotated[str | None, option("-o", "--output", value="FILE", help="Write to a file instead of stdout.")]
 Csv = Annotated[bool, option("--csv", help="Print CSV.")]
@@ -69,6 +69,9 @@ _READING_FLAGS = {
     "escape": Annotated[str | None, option(value="CHAR", group=READING, help="What escapes a quote, such as \\.")],
     "sheet": Annotated[
         str | None, option(value="NAME", group=READING, help="A workbook's sheet; the first by default.")
+    ],
+    "range": Annotated[
+        str | None, option(value="CELLS", group=READING, help="A sheet's cells, such as A1:F200, or a table's name.")
     ],
     "decimal": Annotated[str | None, option(value="MARK", group=READING, help="The decimal mark: . or ,")],
     "encoding": Annotated[

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from treecli.arrays import Floats
+from treecli.data.calendars import FOUND_STYLES, check_not_swapped
 from treecli.data.dataset import Dataset
 from treecli.data.schema import Column, Schema
 from treecli.errors import TreecliError
@@ -47,6 +48,9 @@ class Encoder:
             f"{table.place(name, row)}: {shown} does not fit a column that was {column.kind} in training."
         )
 
+    def markers_of(self, column: Column) -> Markers:
+        return column.markers or self.markers
+
     def category_indices(self, cells: Cells, column: Column) -> Floats:
         return np.minimum(self.categories(cells, column), column.vocabulary.frequent_count)[cells.codes]
 
@@ -65,11 +69,11 @@ class Encoder:
         return np.where(np.isin(values, marked), np.nan, values) if marked else values
 
     def is_missing_category(self, text: str, column: Column) -> bool:
-        vocabulary = column.vocabulary
+        vocabulary, markers = column.vocabulary, self.markers_of(column)
         if not vocabulary.decimal:
-            return text in self.markers.anywhere
-        return self.markers.missing_among_numbers(text) or (
-            bool(self.markers.added) and vocabulary.key(text) in self.markers.values(vocabulary.decimal)
+            return text in markers.anywhere
+        return markers.missing_among_numbers(text) or (
+            bool(markers.added) and vocabulary.key(text) in markers.values(vocabulary.decimal)
         )
 
     def categories(self, cells: Cells, column: Column) -> Floats:
@@ -85,9 +89,12 @@ class Encoder:
         return indices
 
     def _parse(self, table: Table, name: str, cells: Cells, column: Column) -> Floats:
-        missing = cells.missing_among_numbers(self.markers)
+        missing = cells.missing_among_numbers(self.markers_of(column))
         if column.kind == "date":
             values = cells.dates(self.overrides.date_format or column.date_style)
+            if self.overrides.date_format and column.date_style in FOUND_STYLES:  # the format may be another column's
+                values = np.where(np.isnan(values), cells.dates(column.date_style), values)
+            check_not_swapped(table, name, values)
             fault = (
                 f"is not a date as training had them. Correct the cell, or give its form with {spell('date_format')}"
             )
@@ -95,13 +102,14 @@ class Encoder:
             values, fault = cells.times(), "is not a time of day, such as 09:30 or 9:30 PM. Correct or empty the cell"
         else:
             decimal = self.overrides.decimal or column.decimal
-            values = cells.numbers(decimal)
+            values = cells.numbers(decimal, column.units)
             if column.written and column.written.zero_one:
                 values = np.array(
                     [BOOLEANS.get(text.lower(), value) for text, value in zip(cells.texts, values, strict=True)], float
                 )
+            unit = f" and the unit {quoted(min(column.units, key=len))}" if column.units else ""
             fault = (
-                f"is not a number with the decimal mark {decimal!r}. "
+                f"is not a number with the decimal mark {decimal!r}{unit}. "
                 f"Correct or empty the cell, give {spell('decimal')}, or train with {spell('na')} for it"
             )
         if (misfits := np.isnan(values) & ~missing).any():

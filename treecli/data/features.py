@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from treecli.arrays import Floats
+from treecli.data.calendars import dated
 from treecli.data.encode import Encoder
 from treecli.data.identifiers import (
     are_emails,
+    are_long_codes,
     are_repeated_ids,
     why_numbers_are_no_feature,
     why_text_is_no_feature,
@@ -36,10 +38,11 @@ def read_feature(
 ) -> tuple[Column, Floats] | str:
     """The column and its values, or the reason to leave it out."""
     found = _read_as_written(table, name, roles, may_leave_out, kinds, encoder, options)
-    if isinstance(found, str) or not _are_labels(*found, roles):
+    if isinstance(found, str) or not _are_labels(table.columns[name], *found, roles):
         return found
     as_text = replace(table, columns={name: _as_cells(table.columns[name], found[1])})
-    return _read_categories(as_text, name, may_leave_out, ".", encoder, options)
+    labels = _read_categories(as_text, name, may_leave_out, ".", encoder, options)
+    return labels if isinstance(labels, str) else (replace(labels[0], markers=found[0].markers), labels[1])
 
 
 def _read_as_written(
@@ -58,10 +61,8 @@ def _read_as_written(
         column, values = Column(name, "date"), cells.microseconds
     elif not isinstance(cells, Cells):
         column, values = Column(name, "numeric", table.decimal or kinds.file_decimal or "."), cells
-    elif name in roles.numeric:
-        column, values = kinds.numbers(name, spell("categorical"))
-    elif not (name in roles.categorical or cells.declared_categorical) and (
-        parsed := kinds.parse(name, spell("categorical"))
+    elif (name in roles.numeric or not (name in roles.categorical or cells.declared_categorical)) and (
+        parsed := kinds.parse(name, spell("categorical"), name in roles.numeric)
     ):
         column, values = parsed
     elif name not in roles.insisted and are_emails(cells.texts):
@@ -69,7 +70,9 @@ def _read_as_written(
     else:
         return _read_categories(table, name, may_leave_out, kinds.decimal_of(name), encoder, options)
     values = encoder.unmarked(values, column)
-    return (may_leave_out and why_numbers_are_no_feature(name, values)) or (column, values)
+    if name not in roles.never_dates:
+        column, values = dated(table, column, values, name == roles.time)
+    return (may_leave_out and not column.units and why_numbers_are_no_feature(name, values)) or (column, values)
 
 
 def _read_categories(
@@ -84,8 +87,10 @@ def _read_categories(
     return column, encoder.encode(table, name, column)
 
 
-def _are_labels(column: Column, values: Floats, roles: Roles) -> bool:
-    return column.kind == "numeric" and column.name not in roles.ordered and are_repeated_ids(column.name, values)
+def _are_labels(cells: Values, column: Column, values: Floats, roles: Roles) -> bool:
+    if column.kind != "numeric" or column.units or column.name in roles.ordered:
+        return False
+    return are_repeated_ids(column.name, values) or (isinstance(cells, Cells) and are_long_codes(cells, values))
 
 
 def _as_cells(cells: Values, numbers: Floats) -> Cells:

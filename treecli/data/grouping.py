@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treecli.arrays import Floats, Ints
+from treecli.data.calendars import dated
 from treecli.data.digests import digests
 from treecli.data.encode import Encoder
 from treecli.data.kinds import KindFinder
@@ -61,13 +62,15 @@ def read_groups(
     return Groups(column, values)
 
 
-def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, note: Note) -> Times:
+def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, is_numeric: bool, note: Note) -> Times:
     """Dates, times of day or numbers."""
     if isinstance(table.columns[name], Cells):
         column, values = kinds.ordered(name, f"another column as {spell('time')}")
         values = encoder.unmarked(values, column)
     else:
         column, values = _typed(table, name, encoder)
+    if not is_numeric:
+        column, values = dated(table, column, values, is_time=True)
     _require_two(table, name, values, "time")
     _note_gaps(table, name, values, "They count as the earliest, so they are trained on and never scored.", note)
     if column.kind == "numeric" and (_DATE_NAME.search(name) or _have_eight_digits(values)):

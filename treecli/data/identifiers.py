@@ -7,6 +7,7 @@ import numpy as np
 
 from treecli.arrays import Floats
 from treecli.io.names import unnamed
+from treecli.io.table import Cells
 from treecli.kernel.layout import MASK_BITS
 
 _ID_NAME = re.compile(
@@ -24,6 +25,7 @@ _PERSON_NAME = re.compile(
 )
 _STARTS_WITH_ID_BY_CHANCE = re.compile(r"(?i:id(?:le|ea|en(?!t)|iom|ol)).*(?<![iI][dD])")
 _SUBJECT_NAME = re.compile(r"subject|patient|participant|respondent|person|individual|firm", re.IGNORECASE)
+_CODE_NAME = re.compile(r"(?:\b|post|zip|bar)code$|\b(?:zip|sku|isbn|phone|ticket|no|nr)$")
 _EMAIL = re.compile(r"(?:[^@<]*<)?[^@\s]+@[^@\s]+\.\w{2,}>?")  # with or without a name before it
 _LEAST_ROWS = 20
 LEAST_IDS = 11  # fewer are categories, such as regions, which new rows will share
@@ -73,6 +75,24 @@ def are_repeated_ids(name: str, values: Floats) -> bool:
     if counts.max(initial=0) < 2 or not are_whole(ids) or np.isin(ids, (0, 1)).all():
         return False
     return may_name_groups(name) or (len(ids) >= LEAST_IDS and counts.max() <= _MOST_OF_ONE_SUBJECT * counts.sum())
+
+
+def names_codes(name: str) -> bool:
+    return may_name_groups(name) or bool(_SUBJECT_NAME.fullmatch(name) or _CODE_NAME.search(words_of(name)))
+
+
+def words_of(name: str) -> str:
+    """In lower case with spaces: `sub grade` for sub_grade or subGrade."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
+
+
+def are_long_codes(cells: Cells, values: Floats) -> bool:
+    """Whole numbers that a float cannot tell apart. A few such among many small ones are only its far end."""
+    if not np.fmax.reduce(np.abs(values)) >= 2**53:
+        return False
+    texts = [cells.texts[at] for at in np.unique(cells.codes[~np.isnan(values)]).tolist()]
+    long = sum(len(text) > 15 for text in texts)
+    return all(text.lstrip("+-").isdigit() for text in texts) and (2 * long > len(texts) or len(texts) <= MASK_BITS)
 
 
 def are_whole(values: Floats) -> bool:

@@ -16,12 +16,12 @@ from treecli.data.target import check_numeric_target, note_rows_without_target
 from treecli.errors import TreecliError
 from treecli.io.options import MAX_CLASSES, ReadOptions
 from treecli.io.source import Data, open_source
-from treecli.io.table import Cells, Table
+from treecli.io.table import Cells, Needs, Table
 from treecli.words import Note, counted, quoted, some
 
 
 def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Dataset:
-    with open_rows(data, schema, used, options, note) as reader:
+    with open_rows(data, schema, used, options, note, every_row=False) as reader:
         return _labelled(reader, schema, note)[0]
 
 
@@ -31,7 +31,7 @@ class LabelledInAdvance:
     def __init__(
         self, data: Data, schema: Schema, parted_by: Groups | Times | None, options: ReadOptions, note: Note
     ) -> None:
-        with open_source(data, options, [schema.target.name], note) as source:
+        with open_source(data, options, Needs([schema.target.name]), note) as source:
             self._reader = RowReader(source, schema, None, options)
             self._rows, keys = _labelled(self._reader, schema, note, parted_by)
         self.schema = self._reader.schema
@@ -62,7 +62,7 @@ def _labelled(
         parts.append((values, targets, weights, _keys(table, key, reader.encoder), table.lines))
     values, targets, weights, keys, lines = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     reader.recall_categories(values)
-    whole = Table(table.source, {name: targets}, lines, table.separator)
+    whole = replace(table, columns={name: targets}, lines=lines)
     note_rows_without_target(whole, name, schema.target, np.isnan(targets), note)
     kept = ~np.isnan(targets) & (weights != 0)
     if not kept.any():

@@ -15,7 +15,7 @@ from treecli.data.target import categorical_column, check_weights
 from treecli.errors import TreecliError
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, open_source
-from treecli.io.table import Cells, Request, Source, Table
+from treecli.io.table import Cells, Needs, Request, Source, Table
 from treecli.words import Note, counted, quoted, some
 
 
@@ -148,8 +148,8 @@ class RowReader:
             name = self.schema.features[index].name
             if index in self._in_other_units:
                 note(
-                    f"{quoted(name)} has % signs in only one of training and these rows. 12% is read as 12, but a "
-                    "workbook holds it as 0.12: check that the scales agree."
+                    f"{quoted(name)} has % signs in only one of training and these rows. 12% is read as 12, where "
+                    "a file with no sign may hold 0.12: check that the scales agree."
                 )
             if texts := self.encoder.unseen.get(name):
                 seen = "seldom or never" if self.schema.features[index].vocabulary.has_unlisted else "never"
@@ -166,8 +166,11 @@ def _may_be_in_other_units(table: Table, name: str, column: Column) -> bool:
 
 
 @contextmanager
-def open_rows(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Iterator[RowReader]:
-    with open_source(data, options, [schema.features[index].name for index in schema.sources(used)], note) as source:
+def open_rows(
+    data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note, every_row: bool = True
+) -> Iterator[RowReader]:
+    names = [schema.features[index].name for index in schema.sources(used)]
+    with open_source(data, options, Needs(names, every_row=every_row, as_shown=schema.reads_as_shown), note) as source:
         reader = RowReader(source, schema, used, options)
         yield reader
         reader.note_doubts(used, note)

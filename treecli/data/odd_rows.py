@@ -1,42 +1,54 @@
-"""Notes on rows that are probably not data: totals, or a repeated header."""
+"""Rows of a training table that are no data, though no label says so: a repeated header, or a last row of sums."""
 
-import re
 from itertools import islice
 
 import numpy as np
 
-from treecli.arrays import Floats
+from treecli.arrays import Floats, Mask
 from treecli.io.names import fold
 from treecli.io.numerals import parse_numbers
 from treecli.io.table import Cells, Moments, Table
-from treecli.words import Note
+from treecli.words import Note, counted
 
-_TOTAL = re.compile(
-    r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合計|合计|总计|計):?", re.IGNORECASE
-)
 _COLUMNS_LOOKED_AT = 50
+_LEAST_TERMS = 4  # in a sum. Fewer can add up by chance
 
 
-def note_odd_rows(table: Table, note: Note) -> None:
-    texts = dict(islice(((name, c) for name, c in table.columns.items() if isinstance(c, Cells)), _COLUMNS_LOOKED_AT))
+def without_odd_rows(table: Table, note: Note) -> Table:
     if table.rows < 3:
-        return
-    for row in {*_labelled_totals(texts), *([table.rows - 1] if _last_row_is_a_sum(table) else [])}:
-        note(f"{table.source}, {table.line(row)} looks like a row of totals. If it is, remove it.")
-    if (header := _second_header(table, texts)) is not None:
-        note(f"{table.source}, {table.line(header)} looks like a second header or a row of units. If it is, remove it.")
+        return table
+    texts = dict(islice(((name, c) for name, c in table.columns.items() if isinstance(c, Cells)), _COLUMNS_LOOKED_AT))
+    kept = np.ones(table.rows, bool)
+    if len(texts) >= max(2, min(len(table.columns), _COLUMNS_LOOKED_AT)):  # a header makes text of every column
+        kept = ~_repeat_the_header(texts)
+        if not kept.all():
+            rows, first = counted(int((~kept).sum()), "row"), table.line(int(kept.argmin()))
+            note(f"{table.source}: left out {rows} with the header's text again, from {first}.")
+        elif _starts_oddly(texts, table.rows):
+            note(f"{table.source}, {table.line(0)} looks like a second header. If it is, remove it.")
+    if _last_row_is_a_sum(table):
+        kept[-1] = False
+        note(f"{table.source}, {table.line(table.rows - 1)} is left out: it holds the totals of the rows above.")
+    return table.take(kept) if kept.any() else table
 
 
-def _labelled_totals(texts: dict[str, Cells]) -> list[int]:
-    rows = []
-    for cells in texts.values():
-        for row in range(max(len(cells.codes) - 3, 0), len(cells.codes)):
-            if _TOTAL.fullmatch(cells.text_at(row)) and cells.counts[cells.codes[row]] == 1:
-                rows.append(row)
-    return rows
+def _repeat_the_header(texts: dict[str, Cells]) -> Mask:
+    repeats = np.ones(len(next(iter(texts.values())).codes), bool)
+    for name, cells in sorted(texts.items(), key=lambda item: len(item[1].raw)):
+        folded = fold(name)
+        repeats &= np.array([len(text) == len(name) and fold(text) == folded for text in cells.texts])[cells.codes]
+        if not repeats.any():
+            break
+    return repeats
+
+
+def _starts_oddly(texts: dict[str, Cells], rows: int) -> bool:
+    few_valued = [cells for cells in texts.values() if len(cells.raw) * 5 <= rows]
+    return len(few_valued) >= 2 and all(cells.counts[cells.codes[0]] == 1 for cells in few_valued)
 
 
 def _last_row_is_a_sum(table: Table) -> bool:
+    """In two columns, or in half of those that have a number there."""
     sums = filled = 0
     for column in islice(table.columns.values(), _COLUMNS_LOOKED_AT):
         if isinstance(column, Moments):
@@ -47,7 +59,8 @@ def _last_row_is_a_sum(table: Table) -> bool:
             with np.errstate(all="ignore"):
                 total = values[:-1].sum()
                 total = np.nansum(values[:-1]) if np.isnan(total) else total  # nansum copies
-                sums += bool(np.isclose(total, values[-1], 1e-4, 0)) and int(np.count_nonzero(values)) > 4
+                if np.isclose(total, values[-1], 1e-4, 0) and np.count_nonzero(values) > _LEAST_TERMS:
+                    sums += bool(abs(total) > 3 * np.nanmax(np.abs(values[:-1])))  # and not a series that doubles
     return sums >= 2 or sums >= max(filled / 2, 1)
 
 
@@ -57,18 +70,3 @@ def _as_numbers(cells: Cells) -> Floats | None:
         if cells.counts[cells.codes[-1]] == 1 and not np.isnan(parse_numbers([cells.text_at(-1)], decimal)[0]):
             return cells.numbers(decimal)[cells.codes]
     return None
-
-
-def _second_header(table: Table, texts: dict[str, Cells]) -> int | None:
-    if len(texts) < max(2, min(len(table.columns), _COLUMNS_LOOKED_AT)):
-        return None  # a word among numbers is reported with its column
-    repeats = np.ones(table.rows, bool)
-    for name, cells in sorted(texts.items(), key=lambda item: len(item[1].raw)):
-        folded = fold(name)
-        repeats &= np.array([len(text) == len(name) and fold(text) == folded for text in cells.texts])[cells.codes]
-        if not repeats.any():
-            break
-    else:
-        return int(repeats.argmax())
-    few_valued = [cells for cells in texts.values() if len(cells.raw) * 5 <= table.rows]
-    return 0 if len(few_valued) >= 2 and all(cells.counts[cells.codes[0]] == 1 for cells in few_valued) else None

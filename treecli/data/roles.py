@@ -32,6 +32,7 @@ class Roles:
     watched: list[str]  # declined, but read all the same, since they may show that rows belong together
     directions: dict[str, int]  # 1 for an increasing column, and -1 for a decreasing one
     ordered: set[str]  # numbers in these stay numbers, even under an ID's name
+    never_dates: set[str]  # numbers in these are not taken for dates either
 
     @property
     def needed(self) -> list[str]:
@@ -87,6 +88,7 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
         watched[:_MOST_WATCHED],
         directions,
         {*numeric, *directions, *filter(None, [time])},
+        numeric,
     )
 
 

@@ -129,6 +129,8 @@ class Column:
     written: Written | None = PLAINLY  # None if the model's file does not say
     part: Part | None = None
     latest: float | None = None  # in training, if it is a date or the time column
+    units: dict[str, Annotated[int, Meta(ge=0, le=12)]] = field(default_factory=dict)  # as `parse_quantity` takes them
+    markers: Markers | None = None  # in place of the schema's, if it has a word for missing, or NA for a category
 
     @property
     def has_forgotten_categories(self) -> bool:
@@ -166,6 +168,9 @@ class Schema:
     markers: Markers
     labels: list[Label]  # the classes, in the types that training gave; empty for regression
     weight: Column | None = None
+    # A cell shown as 12% is 12, merged cells all hold their value, Parquet's periods and intervals are dates and
+    # seconds, and totals are no row. Models from before these rules take what the file stores.
+    reads_as_shown: bool = False
 
     @property
     def columns(self) -> list[Column]:

@@ -1,6 +1,7 @@
 """Notes on how a column's spellings were taken: as one, as two, or as missing."""
 
 import re
+from collections.abc import Sequence
 
 from treecli.data.schema import Column, Vocabulary, is_boolean
 from treecli.io.markers import Markers
@@ -11,7 +12,16 @@ from treecli.options import spell
 from treecli.words import Note, quoted, some
 
 _SHORT_CODE = re.compile("[A-Z]{2,5}")
+_YES_OR_NO = {"NO", "SI", "JA", "DA", "NE", "NU", "EI", "OK", "KO", "NG"}
 _END_PUNCTUATION = ".,;:!?…。'\" "  # not + - or #, which grades and names need
+
+
+def is_na_a_code(texts: Sequence[str], markers: Markers) -> bool:
+    """Namibia or North America, among other codes of two letters. The user's word on NA stands."""
+    if "NA" in (*markers.added, *markers.removed) or "NA" not in texts:
+        return False
+    codes = {text for text in texts if len(text) == 2 and _SHORT_CODE.fullmatch(text)} - {"NA", *markers.anywhere}
+    return len(codes) >= max(2, len(texts) / 5) and not codes <= _YES_OR_NO
 
 
 def note_spellings(column: Column, table: Table, markers: Markers, note: Note, is_target: bool = False) -> None:
@@ -35,7 +45,9 @@ def note_spellings(column: Column, table: Table, markers: Markers, note: Note, i
         )
     if pair := _equal_numbers(vocabulary) or _equal_but_for_punctuation(vocabulary):
         note(f"In {name}, {quoted(pair[0])} and {quoted(pair[1])} are kept apart. If they are one, spell them alike.")
-    is_by_default = "NA" in markers.anywhere and "NA" not in markers.added
+    if column.markers and "NA" in vocabulary.names:
+        note(f"In {name}, NA is read as a code like the others. If it means missing, give {spell('na', 'NA')}.")
+    is_by_default = "NA" in (column.markers or markers).anywhere and "NA" not in markers.added
     if not is_target and is_by_default and _are_short_codes(vocabulary.names) and "NA" in cells.texts:
         note(
             f"In {name}, NA is read as missing, beside codes like {some(vocabulary.names[:2])}. "

@@ -1,19 +1,26 @@
 """What one column's cells could be: how many of them read as numbers, dates or times, in each style."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from treecli.arrays import Floats, Mask
+from treecli.data.measurements import units_of
 from treecli.io.dates import DAY_FIRST, MONTH_FIRST
 from treecli.io.markers import Markers
+from treecli.io.names import fold
 from treecli.io.numerals import is_zero_padded
 from treecli.io.options import ReadOptions
 from treecli.io.table import Cells
+from treecli.kernel.layout import MASK_BITS
 
 _GLANCED_AT = 200
+_MOST_SPELLINGS = 4
+_DIGIT = re.compile(r"^(?!#DIV/).*\d", re.DOTALL)
+_ERROR = re.compile(r"#[A-Z/0]+[!?]")  # such as #DIV/0!, in a sheet that was saved as text
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,49 @@ class Survey:
     cells: Cells
     markers: Markers
     options: ReadOptions
+    units: dict[str, int] = field(default_factory=dict)
+    date_style: str | None = None  # in place of that of the options
+
+    @cached_property
+    def has_many_values(self) -> bool:
+        """Too many to serve as categories, if they are really numbers or dates."""
+        return int(self.filled.sum()) > MASK_BITS and len(set(self.glance)) > MASK_BITS
+
+    @cached_property
+    def glance(self) -> list[str]:
+        """Some distinct texts, from all over the column."""
+        return self.some(self.filled)
+
+    @cached_property
+    def has_digit(self) -> Mask:
+        return self.cells.forms.where(_DIGIT.search)
+
+    def with_units(self) -> "Survey":
+        """Itself, unless some units make numbers of all the cells. A rare spelling is found on a later round."""
+        found, seen = self, list[str]()
+        bare_share = (self.filled & ~np.isnan(self.numbers.best)).sum() / max(self.filled.sum(), 1)
+        for _ in range(_MOST_SPELLINGS):
+            if not (others := found.some(found.filled & np.isnan(found.numbers.best))):
+                return found
+            if not (units := units_of(seen := [*seen, *others], bare_share)):
+                break
+            found = replace(self, units=units)
+        return self
+
+    def some(self, among: Mask) -> list[str]:
+        at = np.flatnonzero(among)
+        return [self.cells.texts[one] for one in at[:: len(at) // _GLANCED_AT + 1].tolist()]
+
+    @cached_property
+    def only_word(self) -> list[str]:
+        """Its spellings, if one text with no digit comes up again and again among many with digits."""
+        if not self.has_many_values or sum(not _DIGIT.search(text) for text in self.glance) > _MOST_SPELLINGS:
+            return []
+        is_word = self.filled & ~self.has_digit & np.isnan(self.numbers.best)
+        words = self.some(is_word)
+        is_one = len(set(map(fold, words))) == 1 and self.cells.counts[is_word].sum() > 1
+        is_one = is_one or all(map(_ERROR.fullmatch, words))
+        return sorted(set(words)) if is_one and (self.filled & ~is_word).sum() > MASK_BITS else []
 
     @cached_property
     def filled(self) -> Mask:
@@ -59,12 +109,12 @@ class Survey:
     def numbers(self) -> Reading:
         joined = "".join(self.cells.texts)
         marks = self.options.decimal or (".," if "," in joined or "." in joined else ".")
-        return self._read(list(marks), Cells.numbers)
+        return self._read(list(marks), partial(Cells.numbers, units=self.units))
 
     @cached_property
     def dates(self) -> Reading:
-        if self.options.date_format:
-            return self._read([self.options.date_format], Cells.dates)
+        if style := self.date_style or self.options.date_format:
+            return self._read([style], Cells.dates)
         plain = self._read([""], Cells.dates)
         return plain if plain.share == 1 else self._read([DAY_FIRST, MONTH_FIRST], Cells.dates)
 
@@ -92,13 +142,13 @@ class Survey:
         counts = self.cells.counts * self.filled
         values = {style: np.full(len(counts), np.nan) for style in styles}
         for style in styles:
-            if self._glance is None or np.isnan(parse(self._glance, style)[self._glance.codes]).mean() < 0.9:
+            if self._sample is None or np.isnan(parse(self._sample, style)[self._sample.codes]).mean() < 0.9:
                 values[style][self.filled] = parse(self.cells, style)[self.filled]
         total = max(counts.sum(), 1)
         return Reading(values, {style: counts[~np.isnan(read)].sum() / total for style, read in values.items()})
 
     @cached_property
-    def _glance(self) -> Cells | None:
+    def _sample(self) -> Cells | None:
         """Some rows and some distinct texts, which spare a million names from being parsed in every style."""
         if len(self.cells.raw) <= 10 * _GLANCED_AT:
             return None

@@ -18,7 +18,7 @@ from treecli.data.dataset import Dataset
 from treecli.data.digests import digests
 from treecli.data.encode import Encoder
 from treecli.data.grouping import Times, read_groups
-from treecli.data.identifiers import LEAST_IDS, are_emails, are_whole, may_name_groups
+from treecli.data.identifiers import LEAST_IDS, are_emails, are_whole, may_name_groups, words_of
 from treecli.data.kinds import KindFinder
 from treecli.data.schema import Column, Schema
 from treecli.errors import TreecliError
@@ -76,18 +76,13 @@ def find_suspects(table: Table, schema: Schema, data: Dataset, encoder: Encoder,
     times = [
         Suspect("time", name, Times(Column(name, "date"), values).filled())
         for name, values in dates.items()
-        if not _BIRTH.search(_words(name)) and np.isnan(values).mean() < 0.2
+        if not _BIRTH.search(words_of(name)) and np.isnan(values).mean() < 0.2
     ]
     return sorted([*copies, *people, *times[:_MOST_OF_A_KIND]], key=lambda one: not one.is_named)
 
 
 def names_people(name: str) -> bool:
-    return may_name_groups(name) or _PERSON.fullmatch(_words(name)) is not None
-
-
-def _words(name: str) -> str:
-    """In lower case with spaces: `sub grade` for sub_grade or subGrade."""
-    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
+    return may_name_groups(name) or _PERSON.fullmatch(words_of(name)) is not None
 
 
 def _dates(table: Table, parsed: dict[str, tuple[Column, Floats]], kinds: KindFinder) -> Iterator[tuple[str, Floats]]:
@@ -123,7 +118,7 @@ def _people(table: Table, schema: Schema, data: Dataset, dates: dict[str, Floats
             least, most_of_one = (LEAST_IDS, 1.0) if may_name_groups(name) else (_LEAST_PERSONS, _MOST_OF_ONE)
             if _repeat(keys, least, _LEAST_REPEATS, most_of_one):
                 yield name, True
-    unnamed = (name for name in named if not named[name] and not _ORDINARY.fullmatch(_words(name)))
+    unnamed = (name for name in named if not named[name] and not _ORDINARY.fullmatch(words_of(name)))
     # So many rows hold enough pairs, even if each person has only two.
     sample = np.random.default_rng(0).choice(
         data.rows, min(data.rows, int((2 * _MOST_PAIRS * data.rows) ** 0.5)), False

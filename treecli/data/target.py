@@ -1,18 +1,21 @@
 """The target and the weights: which task they set, and which rows they leave to train on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from treecli.arrays import Floats, Label, Mask
 from treecli.data.encode import Encoder
 from treecli.data.kinds import KindFinder
 from treecli.data.schema import Column
+from treecli.data.spellings import is_na_a_code
 from treecli.data.vocabulary import build_vocabulary
 from treecli.errors import TreecliError
 from treecli.io.numerals import look_alikes
 from treecli.io.options import MAX_CLASSES
 from treecli.io.table import Cells, Table
 from treecli.options import spell
-from treecli.words import Note, counted, quoted
+from treecli.words import Note, counted, quoted, some
 
 _LARGEST_TARGET = 1e140  # its square, summed, must stay finite
 _LEAST_COUNTS, _WIDEST_COUNTS = 4, 30  # consecutive values, and the range of them all
@@ -68,7 +71,7 @@ def read_target(
     if is_numeric:
         parsed = kinds.numbers(name, override)
     elif not task and not cells.declared_categorical:
-        parsed = kinds.parse(name, override, only_numbers=True)
+        parsed = kinds.parse_target(name, override)
     if parsed and not task:
         values = encoder.unmarked(parsed[1], parsed[0])
         if not _are_classes(values[~np.isnan(values)], cells, parsed[0].decimal):
@@ -76,6 +79,12 @@ def read_target(
             return parsed[0], values
     decimal = kinds.decimal_of(name)
     column = categorical_column(name, cells, decimal, encoder, case_sensitive, group_rare=False, unpadded=bool(parsed))
+    if column.markers:
+        raise TreecliError(
+            f"{table.place(name, cells.first_row(np.array(cells.texts, object) == 'NA'))}: NA may be a class, beside "
+            f"{some([one for one in column.vocabulary.names if one != 'NA'], 3)}, or mean missing. "
+            f"Say which: {spell('not_na', 'NA')} or {spell('na', 'NA')}."
+        )
     if len(column.vocabulary.names) > MAX_CLASSES:
         raise _too_many_classes(name, len(column.vocabulary.names))
     return column, encoder.encode(table, name, column)
@@ -94,6 +103,9 @@ def categorical_column(
         vocabulary = build_vocabulary(cells, ~np.array(missing, bool), decimal, case_sensitive, group_rare, unpadded)
         return Column(name, "categorical", vocabulary=vocabulary)
 
+    if is_na_a_code(cells.texts, encoder.markers):
+        markers = replace(encoder.markers, removed=[*encoder.markers.removed, "NA"])
+        return replace(build([text in markers.anywhere for text in cells.texts]), markers=markers)
     # Among numbers more cells count as missing, so see first whether the rest are numbers.
     missing = [encoder.markers.missing_among_numbers(text) for text in cells.texts]
     column = build(missing)

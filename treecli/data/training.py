@@ -13,7 +13,7 @@ from treecli.data.identifiers import (
     counts_the_rows,
 )
 from treecli.data.kinds import KindFinder
-from treecli.data.odd_rows import note_odd_rows
+from treecli.data.odd_rows import without_odd_rows
 from treecli.data.options import ColumnOptions
 from treecli.data.roles import Roles, assign_roles
 from treecli.data.schema import Schema
@@ -32,7 +32,7 @@ from treecli.errors import TreecliError
 from treecli.io.markers import Markers
 from treecli.io.options import ReadOptions
 from treecli.io.source import Data, open_source
-from treecli.io.table import Request, Table
+from treecli.io.table import Needs, Request, Table
 from treecli.options import spell
 from treecli.words import Note, quoted, some
 
@@ -67,14 +67,16 @@ def read_training_data(
 ) -> TrainingData:
     """To find suspects it also reads columns that the user left out, which takes time.
 
-    If `numbers_stay`, none is taken for a category because of its column's name.
+    If `numbers_stay`, none is taken for a category or a date, and no row for one of totals.
     """
     markers = Markers([text.strip() for text in options.na], [text.strip() for text in options.not_na])
     encoder = Encoder(markers, reading)
-    with open_source(data, reading, [options.target], note, training=True) as source:
+    with open_source(data, reading, Needs([options.target], training=True, every_row=numbers_stay), note) as source:
         header = source.header
         roles = assign_roles(header, options, finds_suspects)
-        roles = replace(roles, ordered=set(roles.candidates)) if numbers_stay else roles
+        roles = (
+            replace(roles, ordered=set(roles.candidates), never_dates=set(roles.candidates)) if numbers_stay else roles
+        )
         if roles.target in roles.categorical:
             task = task or "classification"
         texts = roles.categorical | ({roles.target} if task == "classification" else set())
@@ -83,8 +85,8 @@ def read_training_data(
     watched, table = table.only(roles.watched), table.only(roles.needed)
     if not table.rows:
         raise TreecliError(f"{table.source} has a header but no data rows.")
-    note_odd_rows(table, note)
-    whole_table, kinds = table, KindFinder(table, markers, reading, note)
+    table = table if numbers_stay else without_odd_rows(table, note)
+    whole_table, kinds = table, KindFinder(table, markers, reading, note, roles.time)
 
     weight, weights = None, np.ones(table.rows)
     if roles.weight:
@@ -92,7 +94,7 @@ def read_training_data(
         if not weights.any():
             raise TreecliError(f"{table.source}: every weight in {quoted(roles.weight)} is 0.")
         table, weights = table.take(weights != 0), weights[weights != 0]
-        kinds = KindFinder(table, markers, reading, note)
+        kinds = KindFinder(table, markers, reading, note, roles.time)
     target, targets = read_target(
         table, roles.target, task, roles.target in roles.numeric, kinds, encoder, options.case_sensitive
     )
@@ -103,10 +105,10 @@ def read_training_data(
         check_weights(table, roles.weight, weights, kept)
     if not kept.all():
         table, targets, weights = table.take(kept), targets[kept], weights[kept]
-        kinds = KindFinder(table, markers, reading, note)
+        kinds = KindFinder(table, markers, reading, note, roles.time)
 
     groups = read_groups(table, roles.group, kinds, encoder, options.case_sensitive, note) if roles.group else None
-    times = read_times(table, roles.time, kinds, encoder, note) if roles.time else None
+    times = read_times(table, roles.time, kinds, encoder, roles.time in roles.numeric, note) if roles.time else None
 
     features, columns, reasons, offsets = [], [], dict(roles.unfit), {}
     for name in roles.candidates:
@@ -132,7 +134,7 @@ def read_training_data(
         columns.append(values)
     reasons |= roles.declined
     left_out = {name: reasons[name] for name in header.names if name in reasons}
-    schema = Schema(features, target, markers, labels, weight)
+    schema = Schema(features, target, markers, labels, weight, reads_as_shown=True)
     dataset = as_dataset(schema, stacked(columns), targets, weights).learnable()
     dataset = replace(dataset, groups=groups.numbered() if groups else None, times=times.filled() if times else None)
     if options.group_duplicates:

@@ -42,7 +42,7 @@ def _spelling(column: Column, table: Table, values: Floats, markers: Markers) ->
         raws = map(with_line_feeds, cells.raw) if cells.from_file else cells.raw
         return Written(padded=tuple(sorted({raw.strip(" ") for raw in raws} - set(cells.texts))))
     is_filled = np.bincount(cells.codes[~np.isnan(values)], minlength=len(cells.texts)) > 0
-    forms = cells.forms.among(is_filled)
+    forms = cells.without(column.units).forms.among(is_filled)
     zoned = {_ZONED_FORM.search(form) is not None for form in forms}
     return Written(
         odd_forms=_odd(forms, column),

@@ -23,6 +23,7 @@ from treecli.data.schema import Vocabulary, is_boolean
 from treecli.errors import UsageError
 from treecli.io.frame import as_label, cell_text
 from treecli.io.options import ReadOptions
+from treecli.io.other_frames import as_pandas
 from treecli.learn.cross_validator import Sampling
 from treecli.learn.fit import Fitted
 from treecli.model.model import Trained
@@ -45,20 +46,27 @@ class Adapter(BaseEstimator):
         return tags
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame):
-            validate_data(self, X, reset=reset, skip_check_array=True)
+        if (typed := as_pandas(X)) is not None and (reset or typed is X or not self._was_fitted_on_floats):
+            X = validate_data(self, typed, reset=reset, skip_check_array=True)
         else:
             X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False))
         names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
         frame: pd.DataFrame = X.set_axis(list(names), axis=1)
         return frame
 
+    @property
+    def _was_fitted_on_floats(self) -> bool:
+        """Older releases cast a polars frame, dates and all, so their models must go on getting it that way."""
+        schema = self._trained.schema
+        return not schema.reads_as_shown and all(column.kind == "numeric" for column in schema.columns)
+
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         frame = self._frame(X, reset=True)
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         truth = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        weights = np.ones(len(truth)) if sample_weight is None else column_or_1d(sample_weight, dtype=np.float64)
+        given = 1 if sample_weight is None else sample_weight
+        weights = column_or_1d(np.full(len(truth), given) if isinstance(given, Real) else given, dtype=np.float64)
         check_consistent_length(frame, truth, weights)
         if not weights.any():
             raise ValueError("Sample weights must contain at least one non-zero number.")
@@ -166,7 +174,7 @@ class Adapter(BaseEstimator):
 
 
 def _name_of(y: Any) -> str:
-    name = y.columns[0] if isinstance(y, pd.DataFrame) else getattr(y, "name", None)
+    name = y.columns[0] if hasattr(y, "columns") else getattr(y, "name", None)
     return name.strip() if isinstance(name, str) and name.strip() else "target"
 
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from treecli.data.schema import PLAINLY, Column, Written
 from treecli.export.loaders import typed_forms
 from treecli.export.runtime import Gaps
-from treecli.io.dates import DAY_FIRST, order_of
+from treecli.io.dates import DAY_FIRST, EPOCH_UNITS, order_of
 from treecli.io.markers import Markers
+from treecli.io.quantities import CLOCK
 from treecli.words import quoted
 
 
@@ -53,7 +54,10 @@ class NumberInput(Input):
 
     @property
     def holds(self) -> str:
-        return f"numbers, typed or as text like -12{self.column.decimal}5"
+        units, example = self.column.units, f"-12{self.column.decimal}5"
+        example = "36:15:00, in seconds" if CLOCK in units else f"{example} {min(units, key=len, default='')}".rstrip()
+        percent = "; 12% is 12, and not 0.12" * ("%" in "".join(self.written.odd_forms))
+        return f"numbers, typed or as text like {example}{percent}"
 
     @property
     def warnings(self) -> Iterator[str]:
@@ -92,7 +96,8 @@ class DateInput(Input):
 
     @property
     def holds(self) -> str:
-        return "dates, typed or as text; one with no time zone is in UTC"
+        counted = f", or in {self.column.date_style} since 1970" * (self.column.date_style in EPOCH_UNITS)
+        return f"dates, typed or as text{counted}; one with no time zone is in UTC"
 
     @property
     def digit_fields(self) -> list[tuple[str, int]]:

@@ -31,7 +31,8 @@ class Program:
         return self.schema.parts(self._model.used_features)
 
     def input_of(self, feature: int) -> Input:
-        column, markers = self.schema.features[feature], self.schema.markers
+        column = self.schema.features[feature]
+        markers = column.markers or self.schema.markers
         if column.kind == "categorical":
             return CategoryInput(column, markers, self._signatures[feature])
         if column.kind == "date":

@@ -111,7 +111,7 @@ def _reader(one: Input) -> tuple[str, dict[str, object]]:
         return "dates", {"style": column.date_style, "digits": one.digit_count}
     if isinstance(one, TimeInput):
         return "times", {}
-    return "numbers", {"decimal": column.decimal, "booleans": one.written.zero_one}
+    return "numbers", {"decimal": column.decimal, "booleans": one.written.zero_one, "units": column.units}
 
 
 def _parts(program: Program, call: Callable[..., str]) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from treecli.io.dates import parse_date, to_datetime
 from treecli.io.names import BOOLEANS, category_key, fold
-from treecli.io.numerals import parse_number
+from treecli.io.quantities import parse_quantity
 from treecli.io.times import parse_time, time_text
 
 Reader = Callable[[Any], Any]
@@ -57,7 +57,7 @@ def _as_text(cell: Any) -> str:
     return str(int(cell)) if is_whole else text
 
 
-def numbers(gaps: Gaps, decimal: str = ".", booleans: bool = False) -> Reader:
+def numbers(gaps: Gaps, decimal: str = ".", booleans: bool = False, units: Mapping[str, int] = {}) -> Reader:
     def read(cell: Any) -> Any:
         if not isinstance(cell, str):
             value = cell.total_seconds() if hasattr(cell, "total_seconds") else float(cell)
@@ -65,7 +65,7 @@ def numbers(gaps: Gaps, decimal: str = ".", booleans: bool = False) -> Reader:
             return MISSING
         elif booleans and cell.strip().lower() in BOOLEANS:
             value = BOOLEANS[cell.strip().lower()]
-        elif math.isnan(value := parse_number(cell.strip(), decimal)):
+        elif math.isnan(value := parse_quantity(cell.strip(), decimal, units)):
             raise ValueError(f"is not a number with the decimal mark {decimal!r}")
         return MISSING if value in gaps.values else value
 
@@ -82,7 +82,8 @@ def dates(gaps: Gaps, style: str = "", digits: int = 0, local: bool = False) -> 
         text = cell.strip() if isinstance(cell, str) else _as_text(cell)
         if isinstance(cell, (str, Number)) and gaps.spell(text):
             return MISSING
-        written = (text, style) if isinstance(cell, str) else (text.zfill(digits), style if text.isdigit() else "")
+        is_iso = not isinstance(cell, (str, Number)) and "%" in style
+        written = (text if isinstance(cell, str) else text.zfill(digits), "" if is_iso else style)
         moment = parse_date(*written)
         if not isinstance(cell, str) and moment in gaps.values:
             return MISSING

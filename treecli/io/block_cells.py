@@ -87,7 +87,8 @@ class BlockParser:
         values[:] = 0
         for chunk in self._chunks(block.data, self._width, numbers, list(texts.values()), decimal or ".", missing):
             for name, position in texts.items():
-                found.texts[name].append(chunk.pop(position).to_numpy())  # type: ignore[arg-type]
+                found.texts[name].append(chunk[position].to_numpy())
+            chunk = chunk.drop(columns=list(texts.values())) if texts else chunk
             kinds = {position: dtype.kind for position, dtype in chunk.dtypes.items()}
             fits = np.array(
                 [kinds[self._positions[name]] in ("if" if request.numbers[name] else "i") for name in names], bool

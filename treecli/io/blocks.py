@@ -9,14 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from treecli.arrays import Ints, Mask
-from treecli.errors import TreecliError
+from treecli.errors import NoRows, TreecliError
+from treecli.io.footer import FooterFinder
 from treecli.io.head import Head, read_head
-from treecli.io.layout import HEAD_LINES, Needs
+from treecli.io.layout import HEAD_LINES
 from treecli.io.options import MAX_RECORD_BYTES
 from treecli.io.record_checks import RecordChecker, unclosed_quote
 from treecli.io.records import Records
 from treecli.io.stream import TextStream
+from treecli.io.table import Needs
 from treecli.io.table_file import Opened, TableFile
+from treecli.io.totals import MOST_AT_THE_END
 from treecli.words import Note, counted
 
 SCANNED_AT_A_TIME = 1 << 18  # bytes; few enough to stay in cache
@@ -30,6 +33,7 @@ class Block:
     is_row: Mask  # not a blank line
     is_filled: Mask
     padded: Mask  # for each column, whether a cell starts like 007
+    ends: dict[int, list[str]]  # by line, the first cells of its first row and its last few
 
 
 class Joined(io.IOBase):
@@ -84,6 +88,11 @@ class _Cursor:
             if self.line < line:
                 self.read_more()
 
+    def shorten_blank_start(self) -> None:
+        """To one blank line. A small compressed file can hold a billion, each of which would be a record."""
+        if (blank := len(self.pending) - len(self.pending.lstrip(b"\n"))) > 1:
+            self.pending, self.line = self.pending[blank - 1 :], self.line + blank - 1
+
     def check_length(self) -> None:
         if len(self.pending) > MAX_RECORD_BYTES:
             raise TreecliError(
@@ -98,6 +107,7 @@ class BlockReader:
         self.header = self.head.layout.header(file.name, note)
         self._unread: _Cursor | None = cursor
         self._width, self._checker = len(self.header.names), RecordChecker(self.head, self.header, note)
+        self._footer, self._note = FooterFinder(self.head.layout), note
 
     def _read_head(self, cursor: _Cursor, needed: Needs) -> Head:
         options, stream = self._file.options, cursor.stream
@@ -117,31 +127,36 @@ class BlockReader:
                     raise unclosed_quote(self._file.name, cursor.line, text)
                 if is_all:
                     after = f" after its first {counted(skipped, 'line')}" if skipped else ""
-                    raise TreecliError(f"{self._file.name} is empty{after}.")
+                    raise NoRows(f"{self._file.name} is empty{after}.")
             cursor.read_more()
 
     def blocks(self, size: int) -> Iterator[Block]:
         """The whole file, from the top, in blocks of about `size` bytes, or less when a pipe pauses."""
         cursor, self._unread = self._unread or _Cursor(self._file, self._file.open(self._files)), None
         cursor.skip_to(self.head.lines_above_data + 1)
-        batch: list[Block] = []
+        batch: list[Records] = []
         gathered, any_rows = 0, False
         for records in self._records(cursor):
             self._checker.check(records, not any_rows)
-            # In one column, a blank line with a row after it is an empty cell.
-            is_row = (records.shapes["cells"] > 0) | (self._width == 1)
-            if is_row.any():
-                is_filled = records.shapes["filled"] > 0
-                batch.append(Block([records.text], records.first_lines, is_row, is_filled, records.padded))
+            if self._are_rows(records.shapes["cells"]).any():
+                batch.append(records)
                 gathered, any_rows = gathered + len(records.text), True
-            if batch and (gathered >= size or cursor.stream.paused or cursor.stream.ended):
+            if batch and (gathered >= size or cursor.stream.paused):
                 yield self._joined(batch)
                 batch, gathered = [], 0
+        if batch:
+            yield self._joined(batch)
         if not any_rows:
-            raise TreecliError(f"{self._file.name} has a header but no data rows.")
+            raise NoRows(f"{self._file.name} has a header but no data rows.")
+
+    def _are_rows(self, cell_counts: Ints) -> Mask:
+        """In one column, a blank line with a row after it is an empty cell."""
+        return (cell_counts > 0) | (self._width == 1)
 
     def _records(self, cursor: _Cursor) -> Iterator[Records]:
         while True:
+            if self._width > 1:
+                cursor.shorten_blank_start()
             cursor.stream.check(cursor.pending, cursor.line)
             if cursor.pending and cursor.last_line_end < 0 and not (cursor.stream.ended or cursor.stream.paused):
                 cursor.check_length()
@@ -150,6 +165,11 @@ class BlockReader:
             records = self.head.dialect.scan(cursor.pending, cursor.line, self._width)
             if self._width == 1:
                 records = records.without_blank_end()
+            records, footer = self._footer.cut(records, cursor.stream.ended, cursor.stream.paused)
+            if footer:
+                self._note(f"{self._file.name}: skipped the lines from {footer} on, as a footer or another table.")
+                yield records
+                return
             cursor.pending, cursor.line = cursor.pending[records.bytes_used :], records.next_line
             unfinished = (
                 cursor.pending.strip() if cursor.stream.ended or len(cursor.pending) > MAX_RECORD_BYTES else b""
@@ -163,13 +183,18 @@ class BlockReader:
                 return
             cursor.read_more()
 
-    def _joined(self, pieces: list[Block]) -> Block:
+    def _joined(self, pieces: list[Records]) -> Block:
         # Under a full-width first line pandas gives one row for each record, whatever its length.
         header = self.head.dialect.mark.join(["x"] * self._width).encode() + b"\n"
+        filled = [piece.shapes["filled"] > 0 for piece in pieces]
+        rows = [(piece, np.flatnonzero(mask)) for piece, mask in zip(pieces, filled, strict=True) if mask.any()]
+        ends = [(piece, int(at[0])) for piece, at in rows[:1]]
+        ends += [(piece, one) for piece, at in rows for one in at[-MOST_AT_THE_END:].tolist()][-MOST_AT_THE_END:]
         return Block(
-            [header, *(data for piece in pieces for data in piece.data)],
-            np.concatenate([piece.lines for piece in pieces]),
-            np.concatenate([piece.is_row for piece in pieces]),
-            np.concatenate([piece.is_filled for piece in pieces]),
+            [header, *(piece.text for piece in pieces)],
+            np.concatenate([piece.first_lines for piece in pieces]),
+            self._are_rows(np.concatenate([piece.shapes["cells"] for piece in pieces])),
+            np.concatenate(filled),
             np.logical_or.reduce([piece.padded for piece in pieces]),
+            {int(piece.first_lines[at]): piece.opening(at) for piece, at in ends},
         )

@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import chain
+from functools import cache
 
 import numpy as np
 
-from treecli.io.block_cells import BlockParser, Parsed, distinct_cells
+from treecli.io.block_cells import BlockParser, Parsed
 from treecli.io.blocks import Block, BlockReader
 from treecli.io.head import WHOLE, plain_number_columns
-from treecli.io.layout import Needs
-from treecli.io.table import Cells, Request, Table, Values
+from treecli.io.table import Cells, Needs, Request, Table, Values
 from treecli.io.table_file import Opened, TableFile
+from treecli.io.totals import MOST_AT_THE_END, label_of, lines_of_totals
 from treecli.threads import map_in_order
 from treecli.words import Note
 
@@ -23,21 +23,50 @@ STREAMING_BLOCK_BYTES = 1 << 21
 
 class CsvFile:
     def __init__(self, file: TableFile, opened: Opened, needed: Needs, note: Note, files: ExitStack):
-        self._reader = BlockReader(file, opened, needed, note, files)
+        self._note, self._is_rereadable = cache(note), file.is_rereadable  # each note once, however often it is read
+        self._finds_totals = needed.as_shown
+        self._reader = BlockReader(file, opened, needed, self._note, files)
         self._head, self.header = self._reader.head, self._reader.header
         self._separator, self._parser = self._head.dialect.separator, BlockParser(self.header, self._head.dialect.mark)
 
     def _blocks(self, size: int) -> Iterator[Block]:
-        """Each call of pandas has a cost for each column, so a wide table gets larger blocks."""
-        return self._reader.blocks(max(size, 2000 * (len(self.header.names) - 1000)))
+        """Without rows of totals. Each call of pandas costs for each column, so a wide table gets larger blocks."""
+        blocks = self._reader.blocks(max(size, 2000 * (len(self.header.names) - 1000)))
+        block, is_first = next(blocks, None), True
+        while block:
+            if not self._finds_totals or all(label_of(cells) is None for cells in block.ends.values()):
+                yield block
+                block, is_first = next(blocks, None), False
+                continue
+            following = next(blocks, None)  # only now, since looking ahead would hold up a pipe
+            yield self._without_totals(block, is_first, not following)
+            block, is_first = following, False
 
-    def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
+    def _without_totals(self, block: Block, is_first: bool, is_last: bool) -> Block:
+        """To check the sums of a file of several blocks it is read again, which a pipe does not allow."""
+
+        def read(names: list[str]) -> Iterator[Table]:
+            for one in [block] if is_first and is_last else self._reader.blocks(STREAMING_BLOCK_BYTES):
+                parsed = self._parser.parse(one, one.is_filled, Request(names))
+                yield Table(self.header.source, {**parsed.texts}, parsed.lines)
+
+        if not (self._is_rereadable or (is_first and is_last)):
+            return block
+        lines = block.lines[block.is_filled].tolist()
+        wanted = {*lines[:is_first], *lines[-MOST_AT_THE_END:] * is_last}
+        ends = {line: cells for line, cells in block.ends.items() if line in wanted}
+        place = f"{self.header.source}, line "
+        kept = ~np.isin(block.lines, lines_of_totals(ends, self.header.names, read, place, self._note))
+        return replace(block, is_row=block.is_row & kept, is_filled=block.is_filled & kept)
+
+    def read_for_training(self, request: Request, target: str | None, jobs: int | None) -> Table:
         numbers = plain_number_columns(
             self._head, self.header.names, set(request.columns) - set(request.texts), request.markers
         )
-        position = self.header.positions[target]
-        if len({cells[position].strip() for cells in self._head.layout.sample if len(cells) > position}) <= 25:
-            numbers.pop(target, None)
+        if target in numbers:
+            position = self.header.positions[target]
+            if len({cells[position].strip() for cells in self._head.layout.sample if len(cells) > position}) <= 25:
+                del numbers[target]
         request = _with_one_mark(replace(request, numbers=numbers))
         table, spoiled = self._read_all(request, jobs)
         columns = table.columns | (self._read_all(Request(spoiled), jobs)[0].columns if spoiled else {})
@@ -50,7 +79,9 @@ class CsvFile:
         parts = list(map_in_order(lambda block: self._parser.parse(block, block.is_filled, request), blocks, jobs))
         lines = np.concatenate([part.lines for part in parts])
         spoiled = set().union(*(part.spoiled for part in parts))
-        columns: dict[str, Values] = {name: _joined([part.texts[name] for part in parts]) for name in parts[0].texts}
+        columns: dict[str, Values] = {
+            name: Cells.joined([part.texts[name] for part in parts]) for name in parts[0].texts
+        }
         forms = {name: set().union(*(part.forms.get(name, ()) for part in parts)) for name in _with_forms(parts)}
         numbers = np.empty((len(request.numbers), len(lines)))
         end = len(lines)
@@ -80,14 +111,3 @@ def _with_one_mark(request: Request) -> Request:
 
 def _with_forms(parts: list[Parsed]) -> set[str]:
     return {name for part in parts for name in part.forms}
-
-
-def _joined(parts: list[Cells]) -> Cells:
-    if len(parts) == 1:
-        return parts[0]
-    merged = distinct_cells(np.fromiter(chain.from_iterable(part.raw for part in parts), object))
-    starts = np.cumsum([0, *(len(part.raw) for part in parts)])
-    return Cells(
-        merged.raw,
-        np.concatenate([merged.codes[start + part.codes] for start, part in zip(starts, parts, strict=False)]),
-    )

@@ -8,12 +8,20 @@ from functools import cache
 from typing import Any
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
+QUARTERS, WEEKS = "quarters", "weeks"
+# Counts since 1970, and how many of each make a second
+EPOCH_UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+EPOCH_SECONDS = 1e8, 1e10  # from 1973 to 2286. A count outside these is more likely in another unit
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
 _MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 
+_QUARTER = re.compile(r"(\d{4})[-/ ]?q([1-4])|q([1-4])[-/ ]?(\d{4})|([1-4])q ?(\d{4})", re.ASCII | re.IGNORECASE)
+_WEEK = re.compile(r"(\d{4})[- ]?w([0-4]?\d|5[0-3])(?:-([1-7]))?", re.ASCII | re.IGNORECASE)
+_DIGITS_AS_FLOAT = re.compile(r"^(\d{6,})\.0$")
+_COUNT = re.compile(r"\d+(?:\.\d*)?(?:e\+?\d+)?", re.ASCII | re.IGNORECASE)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?", re.ASCII)
 _TIME = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
@@ -42,11 +50,17 @@ def date_patterns() -> list[re.Pattern[str]]:
 def parse_date(text: str, style: str, local: bool = False) -> float:
     """The moment that a stripped cell names, or NaN. If `local`, any time zone is passed over.
 
-    `style` is DAY_FIRST, MONTH_FIRST or a strptime pattern; if it is empty, dates like 31/01/2024 are refused.
+    `style` is one of those named above, or a strptime pattern. If it is empty, dates like 31/01/2024 are refused.
     """
-    if "%" in style:
-        with suppress(ValueError, OverflowError):
-            return to_microseconds(datetime.strptime(text, style), local)
+    with suppress(ValueError, OverflowError):
+        if "%" in style:  # digits in a column with gaps are often written as floats
+            return to_microseconds(datetime.strptime(_DIGITS_AS_FLOAT.sub(r"\1", text), style), local)
+        if style in (QUARTERS, WEEKS):
+            return to_microseconds(_start_of_period(text, style))
+    if style in EPOCH_UNITS and _COUNT.fullmatch(text):
+        count, per_second = float(text), EPOCH_UNITS[style]
+        is_in_range = EPOCH_SECONDS[0] <= count / per_second < EPOCH_SECONDS[1]
+        return float(round(count * (1e6 / per_second))) if is_in_range else math.nan
     if _ISO.fullmatch(text):
         with suppress(ValueError, OverflowError):
             return to_microseconds(datetime.fromisoformat(text), local)
@@ -57,9 +71,19 @@ def parse_date(text: str, style: str, local: bool = False) -> float:
     return math.nan
 
 
+def _start_of_period(text: str, style: str) -> datetime:
+    if not (found := (_QUARTER if style == QUARTERS else _WEEK).fullmatch(text)):
+        raise ValueError(text)
+    if style == WEEKS:  # by ISO 8601, but any year may have a week 53, as it may in other calendars
+        year, week, day = map(int, found.groups("1"))
+        return datetime.fromisocalendar(year, 1, day) + timedelta(weeks=week - 1)
+    quarter, year = map(int, sorted(filter(None, found.groups()), key=len))
+    return datetime(year, 3 * quarter - 2, 1)
+
+
 def order_of(style: str) -> str:
     """A pattern also settles the order for cells that it does not quite fit, such as those with a time."""
-    return {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(style[:2], "") if "%" in style else style
+    return {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(style[:2], style * (style in (DAY_FIRST, MONTH_FIRST)))
 
 
 def with_order(parts: dict[str, Any], order: str) -> dict[str, Any]:

@@ -13,7 +13,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints, Mask
-from treecli.io.dates import EARLIEST, LATEST, MONTHS, date_patterns, order_of, parse_date, with_order
+from treecli.io.dates import (
+    EARLIEST,
+    EPOCH_SECONDS,
+    EPOCH_UNITS,
+    LATEST,
+    MONTHS,
+    date_patterns,
+    order_of,
+    parse_date,
+    with_order,
+)
 from treecli.io.numerals import PLAIN, parse_number, parse_numbers
 
 LEAST_OF_A_FORM = 40  # fewer are quicker one by one
@@ -22,6 +32,7 @@ _TO_NINES = bytes.maketrans(b"012345678", b"9" * 9)
 _USUAL_PATTERN = re.compile(
     r"(?:(?:%d[-/.]%m|%m[-/.]%d)[-/.]%[Yy]|%Y[-/.]%m[-/.]%d)(?: %H:%M(?::%S)?| %I:%M(?::%S)? %p)?"
 )
+_COUNT_FORM = re.compile(r"9+(?:\.9*)?")
 _WITH_OFFSET = re.compile(r":99.*[-+]99")
 
 Digits = NDArray[np.uint8]  # a row for each digit of a form, and a column for each text
@@ -84,7 +95,10 @@ class Forms:
 
     def dates(self, style: str, local: bool = False) -> Floats:
         values, left = np.full(len(self._texts), np.nan), np.ones(len(self._texts), bool)
-        if "%" not in style or _USUAL_PATTERN.fullmatch(style):
+        if style in EPOCH_UNITS:
+            values = since_1970(np.where(self.where(_COUNT_FORM.fullmatch), self.numbers("."), np.nan), style)
+            left = np.isnan(values)
+        elif "%" not in style or _USUAL_PATTERN.fullmatch(style):
             for form, at, digits in self._common():
                 matches = [found for pattern in date_patterns() if (found := pattern.fullmatch(form))]
                 if len(matches) == 1:
@@ -97,6 +111,13 @@ class Forms:
         if "%z" not in style and not any(map(_WITH_OFFSET.search, self.names)):
             return None
         return np.round((self.dates(style, local=True) - self.dates(style)) / 1e6)
+
+
+def since_1970(counts: Floats, unit: str) -> Floats:
+    """The moments that counts of one of EPOCH_UNITS stand for, or NaN."""
+    seconds = counts / EPOCH_UNITS[unit]
+    is_in_range = (seconds >= EPOCH_SECONDS[0]) & (seconds < EPOCH_SECONDS[1])
+    return np.round(np.where(is_in_range, counts, np.nan) * (1e6 / EPOCH_UNITS[unit]))
 
 
 def _whole(digits: Digits) -> Ints:

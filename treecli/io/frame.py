@@ -3,21 +3,26 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
+from copy import copy
 from datetime import date, timedelta, tzinfo
 from decimal import Decimal
-from typing import Any
+from numbers import Number
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from treecli.arrays import Floats, Ints, Label
-from treecli.errors import TreecliError
-from treecli.io.dates import EARLIEST, LATEST, parse_date
+from treecli.errors import NoRows, TreecliError
+from treecli.io.dates import EARLIEST, LATEST, iso_text, parse_date
 from treecli.io.names import Header
 from treecli.io.options import MAX_CLASSES
+from treecli.io.row_profile import COLUMNS_LOOKED_AT
 from treecli.io.table import Cells, Moments, Request, Table, Values
-from treecli.words import exact_number, quoted
+from treecli.io.times import DAY
+from treecli.io.totals import MOST_AT_THE_END, lines_of_totals
+from treecli.words import Note, exact_number, quoted
 
 _LONG_COLUMN = 20_000  # rows
 
@@ -29,26 +34,45 @@ class Frame:
         self._frame, self._lines = frame, np.arange(1, len(frame) + 1) if lines is None else lines
         self.header = header or Header("the DataFrame", list(map(str, frame.columns.tolist())))
 
-    def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
+    def without_totals(self, note: Note) -> Self:
+        rows = range(len(self._frame))
+        picked = self._frame.iloc[sorted({*rows[:1], *rows[-MOST_AT_THE_END:]}), :COLUMNS_LOOKED_AT]
+        if not any(dtype.kind in "OU" for dtype in picked.dtypes.tolist()):
+            return self
+        columns = [_figures_and_labels(column) for _, column in picked.items()]
+        lines = np.union1d(self._lines[:1], self._lines[-MOST_AT_THE_END:]).tolist()
+        ends = dict(zip(lines, zip(*columns, strict=True), strict=True))
+
+        def read(names: list[str]) -> list[Table]:
+            return [self._table(Request(names), set())]
+
+        if not (totals := lines_of_totals(ends, self.header.names, read, f"{self.header.source}, row ", note)):
+            return self
+        rest, kept = copy(self), ~np.isin(self._lines, totals)
+        rest._frame, rest._lines = self._frame[kept].infer_objects(), self._lines[kept]
+        return rest
+
+    def read_for_training(self, request: Request, target: str | None, jobs: int | None) -> Table:
         if not len(self._frame):
-            raise TreecliError(f"{self.header.source} has no rows.")
-        values, texts = self._column(target), {*request.texts, *self._long_codes()}
-        if values.dtype.kind in "iuf" and values.nunique() > MAX_CLASSES:
-            texts.discard(target)
-        elif values.dtype.kind != "m":
-            texts.add(target)
+            raise NoRows(f"{self.header.source} has no rows.")
+        texts = {*request.texts, *self._long_codes()}
+        if target is not None and (values := self._column(target)).dtype.kind != "m":
+            if values.dtype.kind not in "iuf" or values.nunique() <= MAX_CLASSES:
+                texts.add(target)
+            elif target not in request.texts:
+                texts.discard(target)
         return self._table(request, texts)
 
     def blocks(self, request: Request) -> Iterator[Table]:
         """A number where a date is wanted is read as its digits, such as 20240131."""
         others = [name for name in request.columns if name not in request.numbers]
-        yield self._table(request, {*request.texts, *(name for name in others if self._column(name).dtype.kind != "M")})
+        yield self._table(request, {*request.texts, *(name for name in others if not _has_dates(self._column(name)))})
 
     def _column(self, name: str) -> "pd.Series[Any]":
         return self._frame.iloc[:, self.header.positions[name]]
 
     def _long_codes(self) -> Iterator[str]:
-        """Columns of whole numbers that a float cannot hold. As text they get the note that a file's would."""
+        """Columns of whole numbers that a float cannot hold. As text they keep every digit."""
         wholes = [at for at, dtype in enumerate(self._frame.dtypes.tolist()) if dtype.kind in "iu"]
         values = self._frame.iloc[:, _as_slice(wholes)].to_numpy(np.float64, na_value=0)
         are_long = (values.max(axis=0) >= 2**53) | (values.min(axis=0) <= -(2**53))
@@ -72,22 +96,20 @@ class Frame:
 
     def _other(self, name: str, as_text: bool) -> Values:
         column, place = self._column(name), f"{self.header.source}'s column {quoted(name)}"
-        if column.dtype.kind == "M" and not as_text:
-            if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.type is date:
-                column = column.astype("timestamp[us][pyarrow]")
-            moments = column.to_numpy("datetime64[us]", na_value=np.datetime64("NaT", "us"))
-            microseconds = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
-            if ((microseconds < EARLIEST) | (microseconds > LATEST)).any():
-                raise TreecliError(f"{place} has dates outside the years 1 to 9999.")
-            return Moments(microseconds, None if column.dt.tz is None else _offsets(moments, column.dt.tz))
+        if _has_dates(column) and not as_text:
+            return _moments(column, place)
         if column.dtype.kind == "m" and not as_text:
             return np.asarray(pd.TimedeltaIndex(column.to_numpy()).total_seconds(), np.float64)
         try:
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
         except (TypeError, NotImplementedError):
             raise TreecliError(f"{place} holds lists or the like; ignore it.") from None
-        values = distinct.tolist()
-        labels = list(map(as_label, values))
+        try:
+            values = distinct.tolist()
+            labels = list(map(as_label, values))
+        except (OverflowError, ValueError, NotImplementedError):  # Python has no year 10000, which a zone can bring
+            moments = _moments(pd.Series(distinct), place).microseconds
+            values = labels = ["" if math.isnan(one) else iso_text(one) for one in moments]
         return Cells(
             list(map(_label_text, labels)),
             codes,
@@ -107,7 +129,7 @@ class FileFrame(Frame):
         super().__init__(frame, header, lines)
         self._date_format = date_format
 
-    def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
+    def read_for_training(self, request: Request, target: str | None, jobs: int | None) -> Table:
         texts = [*request.texts, *filter(self._are_digit_dates, request.columns if self._date_format else ())]
         table = super().read_for_training(
             Request(request.columns, texts=texts, optional=request.optional), target, jobs
@@ -118,6 +140,30 @@ class FileFrame(Frame):
         column = self._column(name)
         firsts = column.dropna()[:1].tolist() if column.dtype.kind in "iuf" else []
         return any(not math.isnan(parse_date(cell_text(first), str(self._date_format))) for first in firsts)
+
+
+def _figures_and_labels(column: "pd.Series[Any]") -> list[str]:
+    """Other cells, such as dates and lists, come as empty."""
+    cells = [None] * len(column) if column.dtype.kind == "M" else column.tolist()
+    return [cell_text(cell) if isinstance(cell, str | Number) else "" for cell in cells]
+
+
+def _has_dates(column: "pd.Series[Any]") -> bool:
+    return column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype)
+
+
+def _moments(column: "pd.Series[Any]", place: str) -> Moments:
+    """A period stands for its start."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.type is date:
+        column = column.astype("timestamp[us][pyarrow]")
+    moments = column.to_numpy("datetime64[us]", na_value=np.datetime64("NaT", "us"))
+    microseconds = np.where(np.isnat(moments), np.nan, moments.view(np.int64))
+    if ((microseconds < EARLIEST - DAY) | (microseconds > LATEST + DAY)).any():
+        raise TreecliError(f"{place} has dates outside the years 1 to 9999.")
+    microseconds = microseconds.clip(EARLIEST, LATEST)  # a time zone can push 9999-12-31 over the end
+    return Moments(microseconds, None if column.dt.tz is None else _offsets(moments, column.dt.tz))
 
 
 def _as_floats(part: "pd.DataFrame | pd.Series[Any]") -> Floats:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from treecli.io.dates import parse_date
-from treecli.io.layout import Layout, Needs, filled_width
+from treecli.io.layout import Layout
 from treecli.io.markers import Markers
 from treecli.io.names import with_line_feeds
 from treecli.io.numerals import OTHER_MARK, PLAIN, look_alikes, parse_number
 from treecli.io.options import WHITESPACE, ReadOptions
 from treecli.io.records import Dialect
+from treecli.io.row_profile import filled_width
+from treecli.io.table import Needs
 
 WHOLE = ""  # in place of a decimal mark: a column of whole numbers, in a file whose mark is still open
 
@@ -103,7 +105,8 @@ def _split(lines: list[bytes], skipped: int, dialect: Dialect, needed: Needs) ->
 
 def _fit(head: Head) -> tuple[int, ...]:
     layout = head.layout
-    return layout.agreeing, layout.agreeing - layout.rows, -layout.start, not layout.has_row_names
+    is_as_wanted = layout.has_needed and not layout.options.no_header and 2 * layout.agreeing > layout.rows
+    return is_as_wanted, layout.agreeing, layout.agreeing - layout.rows, -layout.start, not layout.has_row_names
 
 
 def _one_column(heads: list[Head]) -> Head | None:

@@ -1,26 +1,21 @@
-"""Which of a table's first records is its header, in a text file or on a sheet."""
+"""Which of a table's first records are its header and its rows, in a text file or on a sheet."""
 
-import math
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import dropwhile
+from itertools import accumulate, dropwhile, takewhile
 
 from treecli.errors import TreecliError
 from treecli.io.names import Header, fold, unnamed
-from treecli.io.numerals import parse_number
 from treecli.io.options import ReadOptions
+from treecli.io.row_profile import RowProfile, filled_cells, filled_width, is_number, is_value
+from treecli.io.table import Needs
 from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
 HEAD_LINES = 100
-
-
-@dataclass(frozen=True)
-class Needs:
-    """The columns that the caller cannot do without."""
-
-    names: list[str]
-    training: bool  # if so, a table of nothing else would not do
+_MOST_HEADER_ROWS = 4
 
 
 @dataclass(frozen=True)
@@ -35,32 +30,56 @@ class Layout:
 
     @cached_property
     def start(self) -> int:
-        """How many titles and comments come before the table."""
+        """How many titles, comments and lines of key and value come before the table."""
         if self.options.skip_rows is not None:
             return 0
-        return next((at for at in range(len(self.records)) if not self._is_above_table(at)), 0)
+        first = next((at for at in range(len(self.records)) if not self._is_above_table(at)), 0)
+        return first if self.options.no_header else self._after_preamble(first)
+
+    @cached_property
+    def _first_row(self) -> int:
+        """The record that the data starts at, below any units or second header."""
+        if self.options.no_header:
+            return self.start
+        top = self.start + 1
+        width, below = filled_width(self._cells(self.start)), self.records[top : top + _MOST_HEADER_ROWS - 1]
+        wordy = takewhile(lambda cells: len(cells) >= width and _has_no_value(cells), below)
+        for first in range(min(top + len(list(wordy)), len(self.records) - 2), top, -1):
+            if all(map(RowProfile(self.records[first:]).is_second_header, self.records[top:first])):
+                return first
+        return top
+
+    @cached_property
+    def may_have_footer(self) -> bool:
+        """Not if blank lines are common among the rows, or are a single column's empty cells."""
+        rows = range(self._first_row + 1, len(self.records))
+        is_double_spaced = len(rows) > 2 and all(map(self._follows_blank, rows[:3]))
+        return len(self._cells(self.start)) > 1 and not is_double_spaced
+
+    @cached_property
+    def sample(self) -> list[list[str]]:
+        """The rows of data, down to any footer."""
+        first, records = self._first_row, self.records
+        for at in filter(self._follows_blank, range(first + 1, len(records) * self.may_have_footer)):
+            if RowProfile(records[first:at]).ends_table(records[at:]) is not False:
+                return records[first:at]
+        return records[first:]
 
     @property
     def rows(self) -> int:
-        """How many records there are from the header on."""
-        return len(self.records) - self.start
-
-    @property
-    def sample(self) -> list[list[str]]:
-        """The rows of data."""
-        return self.records[self.start + (not self.options.no_header) :]
+        """How many records there are in the header and the sample."""
+        return len(self.sample) + (not self.options.no_header)
 
     @property
     def lines_above_data(self) -> int:
-        if not self.options.no_header:
-            return self.ends[self.start]
-        return self.ends[self.start - 1] if self.start else 0
+        return self.ends[self._first_row - 1] if self._first_row else 0
 
     @cached_property
     def has_row_names(self) -> bool:
         width = len(self._cells(self.start))
         return (
             width > 1
+            and not self.options.no_header
             and all(len(cells) == width + 1 for cells in self.sample)
             and any(cells[-1].strip() for cells in self.sample)
             and any("\n" not in "".join(cells) for cells in self.sample)  # or a stray quote may be the cause
@@ -70,13 +89,18 @@ class Layout:
     @cached_property
     def titles(self) -> list[str]:
         """The header's cells."""
-        return [""] * self.has_row_names + self._cells(self.start)
+        upper = self._cells(self.start)
+        if self._first_row > self.start + 1 and not self.has_row_names:
+            lower = self.records[self.start + 1]
+            return _joined_names(upper, lower, self._has_needed)
+        return [""] * self.has_row_names + upper
 
     @cached_property
     def agreeing(self) -> int:
         """How many records fit the header, itself included."""
         least, most = max(filled_width(self.titles), 1), len(self.titles)
-        return 1 + sum(len(cells) >= least and filled_width(cells) <= most for cells in self.records[self.start + 1 :])
+        rows = self.sample[self.options.no_header :]
+        return 1 + sum(len(cells) >= least and filled_width(cells) <= most for cells in rows)
 
     @property
     def has_needed(self) -> bool:
@@ -92,6 +116,11 @@ class Layout:
         """With a note on each guess that it rests on."""
         if self.start:
             self._note_skipped(source, note)
+        if self._first_row > self.start + 1:
+            note(
+                f"{source}: the data starts after {self.unit} {self.lines_above_data}, which holds units or a second "
+                "header."
+            )
         if self.has_row_names and not self.needed.training:
             note(f"{source}: the header is one cell short, so each row's first cell is taken for its name.")
         left_out = {unnamed(0): "it holds row names, as the header is one cell short"} if self.has_row_names else {}
@@ -113,13 +142,42 @@ class Layout:
         if self.options.no_header:
             if _is_comment(cells):
                 return cells[0].startswith("# ") or len(cells) != len(self.records[-1])
-            heads_numbers = cells[0].strip() and not is_value(cells[0]) and all(is_value(row[0]) for row in below[-3:])
+            heads_numbers = (
+                cells[0].strip() and not is_number(cells[0]) and all(is_number(row[0]) for row in below[-3:])
+            )
             return len(filled) == 1 and len(self.records[-1]) > 1 and (len(cells) == 1 or bool(below and heads_numbers))
         if len(filled) > 1:
             return _is_comment(cells) and not self._heads_data(at)
         index_and_one_column = len(cells) == 2 and not cells[0].strip()
         is_only_column = len(self.needed.names) == 1 and not self.needed.training and self._has_needed(filled)
         return not index_and_one_column and not is_only_column
+
+    def _follows_blank(self, at: int) -> bool:
+        return self.ends[at] - self.ends[at - 1] > 1 + "".join(self.records[at]).count("\n")
+
+    def _after_preamble(self, first: int) -> int:
+        """The header's record, if the one at `first` only starts lines of key and value, as a bank writes them."""
+        is_named, widest = self._has_needed(self._cells(first)), 0
+        for at in range(first + 1, len(self.records) - 1):
+            widest = max(widest, len(filled_cells(self.records[at - 1])))
+            if widest > 2 and at - first > 5:
+                break
+            cells, below = self.records[at], self.records[at + 1 :]
+            is_wider, is_apart = len(filled_cells(cells)) > widest, self._follows_blank(at)
+            names = filled_cells(cells).values()
+            if not (is_wider or is_apart or widest <= 2) or (len(set(names)) < len(names) and not is_apart):
+                continue
+            has_names = bool(self.needed.names) and self._has_needed(cells)
+            if is_named:  # then only a wider table can outdo it
+                is_header = is_wider and widest <= 2 and _starts_with_header([cells, *below[:20]])
+                is_header = is_header and (has_names or not self.needed.names)
+            else:
+                is_header = (has_names and (is_wider or is_apart) and not _repeats_below([cells, *below])) or (
+                    (has_names or (is_wider and is_apart)) and _starts_with_header([cells, *below])
+                )
+            if is_header:
+                return self._after_preamble(at)
+        return first
 
     def _heads_data(self, at: int) -> bool:
         """Whether a line that starts with # is the header."""
@@ -139,7 +197,7 @@ class Layout:
     def _note_skipped(self, source: str, note: Note) -> None:
         line, unit = self.ends[self.start], self.unit
         comments = all(map(_is_comment, self.records[: self.start]))
-        has_no_names = not self.options.no_header and (self.rows < 2 or is_value(self.titles[0]))
+        has_no_names = not self.options.no_header and (self.rows < 2 or is_number(self.titles[0]))
         if not comments and (has_no_names or 2 * self.agreeing <= self.rows):
             raise TreecliError(
                 f"{source}, {unit} {line} has more cells than the {unit}s above it, so it is not clear where the "
@@ -147,6 +205,8 @@ class Layout:
                 + (f"; otherwise check {spell('sep')}." if unit == "line" else ".")
             )
         skipped = counted(self.start, "comment line") if comments else "the title"
+        if not comments and any(len(filled_cells(cells)) > 1 for cells in self.records[: self.start]):
+            skipped = counted(self.start, unit)
         note(
             f"{source}: skipped {skipped} above {unit} {line}, which is the "
             f"{'first row' if self.options.no_header else 'header'}. {spell('skip_rows')} overrides this."
@@ -159,32 +219,58 @@ class Layout:
             if wanted and wanted <= {fold(cell.strip()) for cell in self.records[at][:1000]}:
                 line = self.ends[at]
                 return f" {self.unit.capitalize()} {line} looks like the header: try {spell('skip_rows', line - 1)}."
-        if any(map(is_value, self.titles[:5])):
+        if any(map(is_number, self.titles[:5])):
             return f" If the file has no header line, give {spell('no_header', True)}."
         if len(self.titles) == 1 and self.unit == "line":
             return f" It was read as the one column {quoted(self.titles[0])}: check {spell('sep')}."
         return ""
 
 
-def filled_width(cells: list[str]) -> int:
-    width = len(cells)
-    while width and not cells[width - 1].strip():
-        width -= 1
-    return width
+def prefixed(names: list[str], groups: dict[int, str]) -> list[str]:
+    """A name that repeats, or is a number, gets that of its column's group in front."""
+    counts = Counter(names)
+    return [
+        f"{groups[at]} {name}"
+        if name and groups.get(at, name) != name and (counts[name] > 1 or is_number(name))
+        else name
+        for at, name in enumerate(names)
+    ]
 
 
-def is_value(cell: str) -> bool:
-    return len(cell) < 100 and not all(math.isnan(parse_number(cell.strip(), mark)) for mark in ".,")
+def _joined_names(upper: list[str], lower: list[str], has_needed: Callable[[list[str]], bool]) -> list[str]:
+    """The upper row names a column, unless its name spans several, or the wanted names are in the lower one."""
+    upper, lower = [cell.strip() for cell in upper], [*map(str.strip, lower), *[""] * len(upper)][: len(upper)]
+    groups, counts = dict(enumerate(accumulate(upper, _later_if_any))), Counter(upper)
+    owners = Counter(group for at, group in groups.items() if upper[at] or lower[at])
+    names = [
+        f"{one} {other}".strip() if counts[one] > 1 or not one else other if other and owners[one] > 1 else one
+        for one, other in zip(upper, lower, strict=True)
+    ]
+    below = [other or one for one, other in zip(upper, lower, strict=True)]
+    options = [prefixed(choice, groups) for choice in (names, below)]
+    return next(filter(has_needed, options), options[0])
+
+
+def _later_if_any(earlier: str, later: str) -> str:
+    return later or earlier
+
+
+def _has_no_value(cells: list[str]) -> bool:
+    return not any(map(is_value, filled_cells(cells).values()))
+
+
+def _repeats_below(rows: list[list[str]]) -> bool:
+    return any(one == other != "" for row in rows[1:] for one, other in zip(rows[0], row, strict=False))
 
 
 def _starts_with_data(rows: list[list[str]]) -> bool:
-    comes_again = any(one == other != "" for row in rows[1:] for one, other in zip(rows[0], row, strict=False))
-    return comes_again or any(map(is_value, rows[0]))
+    return any(map(is_number, rows[0])) or _repeats_below(rows)
 
 
 def _starts_with_header(rows: list[list[str]]) -> bool:
     """Words, with numbers under them."""
-    return all(rows[0]) and not _starts_with_data(rows) and any(is_value(cell) for row in rows[1:2] for cell in row)
+    names = rows[0][: filled_width(rows[0])]
+    return all(names) and not _starts_with_data(rows) and any(is_number(cell) for row in rows[1:3] for cell in row)
 
 
 def _is_comment(cells: list[str]) -> bool:

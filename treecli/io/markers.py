@@ -1,7 +1,8 @@
 """The cells that stand for a missing value."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from treecli.io.dates import parse_date
@@ -30,6 +31,11 @@ class Markers:
 
     def missing_among_numbers(self, text: str) -> bool:
         return text in self.anywhere or text.lower() in self.among_numbers
+
+    def with_words(self, words: Sequence[str]) -> "Markers":
+        """These too are missing, and among numbers in any letter case."""
+        cased = {word.lower() for word in words if word.lower() != word.upper() and word[0] != "#"}
+        return replace(self, added=[*self.added, *words], built_in=(*self.built_in, *sorted(cased)))
 
     def values(self, decimal: str) -> list[float]:
         """Added markers that are numbers, so that -999 also stands for -999.0."""

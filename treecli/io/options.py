@@ -25,6 +25,7 @@ class ReadOptions:
     quote: str | None = None
     escape: str | None = None
     sheet: str | None = None
+    range: str | None = None
 
     def __post_init__(self) -> None:
         if self.sep in ("\\t", "tab"):

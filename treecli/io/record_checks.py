@@ -6,11 +6,11 @@ import numpy as np
 
 from treecli.errors import TreecliError
 from treecli.io.head import Head
-from treecli.io.layout import is_value
 from treecli.io.markers import Markers
 from treecli.io.names import Header, with_line_feeds
 from treecli.io.options import NO_QUOTE, WHITESPACE
 from treecli.io.records import Records
+from treecli.io.row_profile import is_number
 from treecli.options import spell
 from treecli.words import Note, counted, quoted
 
@@ -96,8 +96,8 @@ class RecordChecker:
     def _number_columns(self) -> list[int]:
         rows = [cells for cells in self._head.layout.sample if len(cells) >= self._width]
         columns = zip(range(self._width), zip(*rows, strict=False), strict=False)
-        return [at for at, cells in columns if any(map(is_value, cells)) and all(map(_could_be_number, cells))]
+        return [at for at, cells in columns if any(map(is_number, cells)) and all(map(_could_be_number, cells))]
 
 
 def _could_be_number(cell: str) -> bool:
-    return is_value(cell) or Markers().missing_among_numbers(cell.strip())
+    return is_number(cell) or Markers().missing_among_numbers(cell.strip())

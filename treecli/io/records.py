@@ -13,6 +13,8 @@ from treecli.arrays import Ints, Mask
 from treecli.io.options import MAX_COLUMNS, NO_QUOTE, WHITESPACE, ReadOptions
 from treecli.kernel.records import scan_records
 
+_OPENING_BYTES = 4096
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -68,7 +70,9 @@ class Records:
         return int(self.last_lines[-1]) + 1 if len(self.shapes) else self.first_line
 
     def without_blank_end(self) -> "Records":
-        count = len(np.trim_zeros(self.shapes["cells"], "b"))
+        return self.first(len(np.trim_zeros(self.shapes["cells"], "b")))
+
+    def first(self, count: int) -> "Records":
         return Records(self.text[: self._offset(count)], self.shapes[:count], self.mark, self.first_line, self.padded)
 
     def cells(self, at: int) -> list[str]:
@@ -77,6 +81,13 @@ class Records:
         if '"' not in text or self.shapes["filled"][at] > MAX_COLUMNS + 1:
             return text.split(self.mark, MAX_COLUMNS + 1)
         return list(next(_private_csv().reader([text], delimiter=self.mark)))
+
+    def opening(self, at: int) -> list[str]:
+        """The first cells alone, which is quick however long the record is."""
+        start, end = self._offset(at), self._offset(at + 1) - 1
+        text = self.text[start : min(end, start + _OPENING_BYTES)].decode(errors="ignore")
+        cells: list[str] = next(_private_csv().reader([text], delimiter=self.mark), [])
+        return cells if end <= start + _OPENING_BYTES else cells[:-1]
 
     def _offset(self, at: int) -> int:
         return int(self.shapes["restated_end"][at - 1]) if at else 0

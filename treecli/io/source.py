@@ -1,58 +1,87 @@
-"""The one way in for rows, whether they come from a path, stdin or a DataFrame."""
+"""The one way in for rows, whether they come from files, stdin or a DataFrame."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from typing import Any
 
 import pandas as pd
 
 from treecli.errors import TreecliError, UsageError, missing_extra
+from treecli.folders import files_of
 from treecli.io.csv_file import CsvFile
 from treecli.io.formats import PARQUET, WORKBOOK
 from treecli.io.frame import Frame
-from treecli.io.layout import Needs
 from treecli.io.options import ReadOptions
-from treecli.io.table import Source
+from treecli.io.other_frames import as_pandas
+from treecli.io.several_files import SeveralFiles, names_needed_key
+from treecli.io.table import Needs, Source
 from treecli.io.table_file import TableFile
-from treecli.words import Note
+from treecli.options import spell
+from treecli.words import Note, counted
 
-Data = pd.DataFrame | str | os.PathLike[str]
+_Path = str | os.PathLike[str]
+Data = pd.DataFrame | _Path | Sequence[_Path] | Any  # the last for polars' frames, as polars need not be installed
 
 
 @contextmanager
-def open_source(
-    data: Data, options: ReadOptions, needed: Collection[str], note: Note, training: bool = False
-) -> Iterator[Source]:
-    if isinstance(data, pd.DataFrame):
-        yield Frame(data)
-    elif isinstance(data, str | os.PathLike):
-        with ExitStack() as files:
-            file = TableFile(os.fsdecode(data), options, rereadable=training)
-            yield _source_of(file, Needs(list(needed), training), note, files)
-    else:
-        raise UsageError(f"Give a pandas DataFrame or the path of a table's file, not a {type(data).__name__}.")
+def open_source(data: Data, options: ReadOptions, needed: Needs, note: Note) -> Iterator[Source]:
+    if (frame := as_pandas(data)) is not None:
+        yield Frame(frame).without_totals(note) if needed.as_shown and not needed.every_row else Frame(frame)
+        return
+    given, paths = _given_paths(data), list(files_of(data))
+    if given == paths and len(paths) == 1 and not names_needed_key(paths[0], needed):
+        with _open_file(paths[0], needed, options=options, note=note) as source:
+            yield source
+        return
+    if any(path == "-" or (os.path.exists(path) and not os.path.isfile(path)) for path in paths):
+        raise UsageError("A pipe cannot be one of several files. Save its rows first.")
+    name = given[0] if len(given) == 1 else f"the table of {counted(len(paths), 'file')}"
+    yield SeveralFiles(name, paths, needed, partial(_open_file, options=options, note=cache(note)))
 
 
-def _source_of(file: TableFile, needed: Needs, note: Note, files: ExitStack) -> Source:
-    opened = file.open(files)
-    if opened.format == WORKBOOK:
-        from treecli.io.workbook import read_sheet
+def _given_paths(data: Data) -> list[str]:
+    given: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise UsageError(f"Give a DataFrame or the path of a table's file or folder, not a {type(data).__name__}.")
+    for path in given:
+        if os.path.isdir(os.path.join(path, "_delta_log")):
+            raise TreecliError(f"{path} is a Delta table, whose files hold deleted rows too. Export it as Parquet.")
+    return list(map(os.fsdecode, given))
 
-        return read_sheet(file, opened.seekable(), needed, note)
-    if opened.format == PARQUET:
+
+@contextmanager
+def _open_file(path: str, needed: Needs, options: ReadOptions, note: Note) -> Iterator[Source]:
+    with ExitStack() as files:
+        file = TableFile(path, options, rereadable=needed.training)
+        opened = file.open(files)
+        if opened.format == WORKBOOK:
+            from treecli.io.workbook.reader import read_sheet
+
+            sheet = read_sheet(file, opened.seekable(), needed, note)
+            yield sheet.without_totals(note) if needed.as_shown else sheet
+            return
+        if options.range is not None and needed.training:
+            raise UsageError(f"{spell('range')} is for a workbook, and {file.name} is none. See {spell('skip_rows')}.")
+        if options.range is not None:
+            note(f"{file.name} is no workbook, so all of it is read, and not only the {spell('range')}.")
+        if opened.format != PARQUET:
+            yield CsvFile(file, opened, needed, note, files)
+            return
         try:
             from treecli.io.parquet import ParquetFile
         except ImportError:
             raise TreecliError(missing_extra("parquet", f"{file.name} is a Parquet file, and reading it")) from None
-        return ParquetFile(file, opened.seekable())
-    return CsvFile(file, opened, needed, note, files)
+        yield ParquetFile(file, opened.seekable(), needed, note)
 
 
 def check_readable(data: Data, options: ReadOptions) -> None:
     """Fail now, not after a long read of another table. A pipe can be read only once, so it waits."""
-    if not isinstance(data, str | os.PathLike):
-        with open_source(data, options, [], lambda _: None):
-            pass
-    elif data != "-" and (os.path.isfile(data) or not os.path.exists(data)):
-        with ExitStack() as files:
-            TableFile(os.fsdecode(data), options, rereadable=False).open(files)
+    if (frame := as_pandas(data)) is not None:
+        Frame(frame)
+        return
+    for path in _given_paths(data):
+        if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
+            with ExitStack() as files:
+                TableFile(path, options, rereadable=False).open(files)

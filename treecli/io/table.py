@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -12,6 +13,7 @@ from treecli.io.forms import LEAST_OF_A_FORM, Forms
 from treecli.io.markers import Markers
 from treecli.io.names import Header, with_line_feeds
 from treecli.io.numerals import parse_numbers
+from treecli.io.quantities import CLOCK, Units, parse_quantity, split_unit
 from treecli.io.times import parse_time
 from treecli.words import quoted
 
@@ -42,10 +44,18 @@ class Cells:
             return np.fromiter(map(markers.missing_among_numbers, self.texts), bool, len(self.raw))
         return self.forms.where(markers.missing_among_numbers)
 
-    def numbers(self, decimal: str) -> Floats:
+    def numbers(self, decimal: str, units: Units | None = None) -> Floats:
         """Of each text, or NaN."""
+        if units and (CLOCK in units or any(units.values())):
+            values = np.array([parse_quantity(text, decimal, units) for text in self.texts])
+            return values if self.typed is None else np.where(np.isnan(self.typed), values, self.typed)
+        if units:
+            return self.without(units).numbers(decimal)
         values = parse_numbers(self.texts, decimal) if len(self.raw) < LEAST_OF_A_FORM else self.forms.numbers(decimal)
         return values if self.typed is None else np.where(np.isnan(self.typed), values, self.typed)
+
+    def without(self, units: Units) -> "Cells":
+        return replace(self, raw=[split_unit(text, units)[0] for text in self.texts]) if units else self
 
     def spelled(self, decimal: str | None) -> list[str]:
         """The texts, with this decimal mark in those of typed numbers."""
@@ -78,10 +88,20 @@ class Cells:
 
     @staticmethod
     def joined(parts: Sequence["Cells"]) -> "Cells":
-        """Their rows in turn, as text alone."""
+        """Their rows in turn, without a DataFrame's own labels."""
+        if len(parts) == 1:
+            return parts[0]
+        import pandas as pd  # which would slow the start of commands that read no table
+
+        merged, raw = pd.factorize(np.fromiter(chain.from_iterable(part.raw for part in parts), object))
         starts = np.cumsum([0, *(len(part.raw) for part in parts)])
-        codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
-        return Cells([text for part in parts for text in part.raw], codes, from_file=parts[0].from_file)
+        codes = np.concatenate([merged[start + part.codes] for part, start in zip(parts, starts, strict=False)])
+        typed = np.full(len(raw), np.nan) if any(part.typed is not None for part in parts) else None
+        for part, start in zip(parts, starts, strict=False):
+            if typed is not None and part.typed is not None:
+                typed[merged[start : start + len(part.raw)]] = part.typed
+        is_declared = all(part.declared_categorical for part in parts)
+        return Cells(raw.tolist(), codes, None, is_declared, typed, parts[0].from_file)
 
     def with_codes(self, codes: Ints) -> "Cells":
         """Other rows, and only the cells that they have."""
@@ -103,6 +123,7 @@ class Moments:
 
 
 Values = Floats | Cells | Moments
+LINES_IN_A_FILE = 1 << 40  # in a table of several files, each one's lines are numbered from a multiple of this
 
 
 @dataclass(frozen=True)
@@ -113,6 +134,7 @@ class Table:
     separator: str | None = None  # None unless it is delimited text
     decimal: str | None = None  # the mark of the columns that are numbers already, if they show one
     forms: Mapping[str, Collection[str]] = field(default_factory=dict)  # of their cells that were no plain number
+    files: Sequence[str] = ()  # their names, if it has several
 
     @property
     def rows(self) -> int:
@@ -129,10 +151,21 @@ class Table:
         return replace(self, columns={name: self.columns[name] for name in names if name in self.columns})
 
     def line(self, row: int) -> str:
-        return f"{'line' if self.separator else 'row'} {self.lines[row]}"
+        file, line = divmod(int(self.lines[row]), LINES_IN_A_FILE)
+        return f"{'line' if self.separator else 'row'} {line}" + (f" of {self.files[file]}" if self.files else "")
 
     def place(self, name: str, row: int) -> str:
         return f"{self.source}, {self.line(row)}, column {quoted(name)}"
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What is known of the caller's wishes before a source is opened."""
+
+    names: list[str]  # the columns that it cannot do without
+    training: bool = False  # if so, a table of nothing else would not do
+    every_row: bool = False  # of a DataFrame, even one of totals, since the answers must line up with it
+    as_shown: bool = True  # see Schema.reads_as_shown
 
 
 @dataclass(frozen=True)
@@ -151,7 +184,7 @@ class Source(Protocol):
 
     header: Header
 
-    def read_for_training(self, request: Request, target: str, jobs: int | None) -> Table:
+    def read_for_training(self, request: Request, target: str | None, jobs: int | None) -> Table:
         """All rows but the empty ones. The target comes as text unless its values are too many to be classes."""
 
     def blocks(self, request: Request) -> Iterator[Table]:

@@ -18,7 +18,7 @@ from treecli.io.options import ReadOptions
 from treecli.words import counted, some
 
 _MOST_LAYERS = 3
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_WORKBOOK_PART = re.compile(r"/?xl[/\\][^/\\]*\.(?:xml|bin)|content\.xml", re.IGNORECASE)
 _NO_TABLE = re.compile(r"(?:.*/)?(?:\.[^/]*|(?:readme|licen[cs]e)[^/]*|[^/]*\.(?:md|pdf|names)|)", re.IGNORECASE)
 
 
@@ -41,7 +41,9 @@ class TableFile:
         self._held: bytes | None = None
         if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
             raise TreecliError("No data: name a table's file, or pipe one in.")
-        if rereadable and (path == "-" or not os.path.isfile(path)):
+        self.is_rereadable = path != "-" and os.path.isfile(path)
+        if rereadable and not self.is_rereadable:
+            self.is_rereadable = True
             with self.explained(), self._open_bytes() as pipe:
                 self._held = pipe.read()
 
@@ -60,7 +62,7 @@ class TableFile:
                     stream = opened.seekable()
                     with _unpacking(self.name, found):
                         archive = files.enter_context(ZipFile(stream))
-                    if _WORKBOOK_PARTS & set(archive.namelist()):
+                    if any(map(_WORKBOOK_PART.fullmatch, archive.namelist())):
                         stream.seek(0)
                         return Opened(stream, WORKBOOK, is_pipe=False)
                     unpack = partial(archive.open, self._only_table(archive))

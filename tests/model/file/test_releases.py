@@ -10,7 +10,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from tables import FIXTURES, nodes_of, use_in_every_way
+from tables import FIXTURES, nodes_of, use_in_every_way, write
 
 import treecli
 from treecli.data.schema import Column, Schema, Written
@@ -162,7 +162,9 @@ def test_files_and_pickles_of_release_0_2_answer_as_they_did_and_are_stored_agai
         assert model.importance() == pytest.approx(expected["importance"])
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("v3_*.joblib")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted({*FIXTURES.glob("v3_*.joblib")} - {*FIXTURES.glob("*_cells_*")}), ids=lambda path: path.stem
+)
 def test_version_3_files_still_open(path):
     model, new = treecli.load(path), FIXTURES / "v3_rows.csv"
     expected = json.loads((FIXTURES / "v3_answers.json").read_text())[path.stem]
@@ -170,6 +172,31 @@ def test_version_3_files_still_open(path):
     assert not model.classes or model.predict_proba(new)[:, 0] == pytest.approx(expected["first_proba"])
     assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
     assert model.importance() == pytest.approx(expected["importance"])
+
+
+CELLS = json.loads((FIXTURES / "cells_answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_a_model_reads_cells_as_the_release_that_made_it_did(name):
+    """Their columns are those that releases read differently: percentages, merged cells, units, periods and more."""
+    rows, expected = CELLS[name]
+    if rows.endswith(".parquet"):
+        pytest.importorskip("pyarrow")
+    model = treecli.load(FIXTURES / name)
+    for holder in (model, pickle.loads(pickle.dumps(model))):
+        assert holder.predict(FIXTURES / rows).tolist() == expected
+
+
+def test_only_a_model_from_before_totals_were_left_out_answers_for_them():
+    rows = write("share,region,weight,day,code,age" + " / 1,p,5 kg,20240101,DE,3" * 3 + " / 3,Total,,,,9")
+    assert [len(treecli.load(FIXTURES / f"v{version}_cells_sheet.joblib").predict(rows)) for version in "23"] == [4, 3]
+
+
+def test_an_estimator_that_release_0_2_fitted_on_a_polars_frame_takes_one_as_it_did():
+    polars, _ = pytest.importorskip("polars"), pytest.importorskip("sklearn")
+    days = polars.DataFrame({"day": pd.date_range("2024-01-01", periods=4, unit="us").to_numpy()})
+    assert pickle.loads((FIXTURES / "v2_polars.pickle").read_bytes()).predict(days).tolist() == [0, 0, 1, 1]
 
 
 def words_in(document):

@@ -16,7 +16,7 @@ from treecli.words import quoted
 
 _HOUR = 3_600_000_000
 # Days count from 1 March of the year 0, a Wednesday. So none is negative, and a leap day ends its year.
-_DAYS_TO_1970 = date(1970, 1, 1).toordinal() + 305
+DAYS_TO_1970 = date(1970, 1, 1).toordinal() + 305
 
 
 def date_part(graph: Graph, of: Part, date_input: Input, dates: str) -> str:
@@ -37,7 +37,7 @@ def date_part(graph: Graph, of: Part, date_input: Input, dates: str) -> str:
     is_missing = graph.add("IsNaN", dates)
     moments = graph.add("Cast", graph.add("Where", is_missing, graph.constant(0.0), dates), to=TensorProto.INT64)
     hours = apply(
-        moments, ("Min", LAST_MICROSECOND), ("Add", _DAYS_TO_1970 * 24 * _HOUR + offset * 10**6), ("Div", _HOUR)
+        moments, ("Min", LAST_MICROSECOND), ("Add", DAYS_TO_1970 * 24 * _HOUR + offset * 10**6), ("Div", _HOUR)
     )
     if unit == "hour":
         part = apply(hours, ("Mod", 24))

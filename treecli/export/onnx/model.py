@@ -11,6 +11,7 @@ from treecli import __version__
 from treecli.export.category_input import CategoryInput
 from treecli.export.inputs import Input
 from treecli.export.lowering import Program
+from treecli.export.onnx.date_numbers import as_microseconds
 from treecli.export.onnx.date_parts import date_part
 from treecli.export.onnx.graph import ML, Graph
 from treecli.export.onnx.trees import FIRST_CODE, add_trees
@@ -55,7 +56,8 @@ def to_onnx(program: Program) -> bytes:
         at: date_part(graph, part, inputs[part.source], columns[part.source]) for at, part in program.parts.items()
     }
     sums = add_trees(graph, program, graph.add("Concat", *columns.values(), axis=1), list(columns))
-    raw = graph.add("Add", sums, graph.constant(np.array(ensemble.base, np.float64)))
+    # Not Add, which ONNX Runtime drops if the constant would be 0 as a 32-bit float.
+    raw = graph.add("Sum", sums, graph.constant(np.array(ensemble.base, np.float64)))
     outputs = _INVERSE_LINKS[ensemble.link](graph, graph.add("Div", raw, graph.constant(float(ensemble.divisor))))
     published = _answers(graph, program, outputs)
     model = helper.make_model(
@@ -84,6 +86,7 @@ def _read(graph: Graph, name: str, one: Input) -> tuple[ValueInfoProto, str]:
         kind, values = TensorProto.STRING, _codes(graph, name, one)
     else:
         kind, values = TensorProto.DOUBLE, graph.add("Unsqueeze", name, graph.constant([1]))
+        values = as_microseconds(graph, one, values)
         for marker in one.gaps.values:
             values = graph.add(
                 "Where", graph.add("Equal", values, graph.constant(marker)), graph.constant(math.nan), values

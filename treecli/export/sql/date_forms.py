@@ -8,15 +8,17 @@ import re
 from treecli.errors import TreecliError
 from treecli.export.inputs import DateInput
 from treecli.export.sql import literals
+from treecli.export.sql.date_counts import REWRITERS
 from treecli.export.sql.dialects import DIALECTS
 from treecli.export.sql.literals import DIGITS, LETTERS, case
 from treecli.export.sql.stages import Stages, cell
-from treecli.io.dates import DAY_FIRST, MONTH_FIRST, MONTHS, order_of
+from treecli.io.dates import DAY_FIRST, EPOCH_UNITS, MONTH_FIRST, MONTHS, order_of
 from treecli.options import spell
 from treecli.words import either, quoted
 
 # A pattern's directives, in an order in which the fields can be told apart as they are without one.
-_USUAL_ORDER = re.compile(r"[aA]?([Yy][mbB]d|d[mbB][Yy]|[mbB]d[Yy]|[bB]Y|Ym)((HM(Sf?)?|IM(Sf?)?p)Z?z?)?")
+_USUAL_ORDER = re.compile(r"[aA]?([Yy][mbB]d|d[mbB][Yy]|[mbB]d[Yy]|[mbB]Y|Y[mbB])((HM(Sf?)?|IM(Sf?)?p)Z?z?)?")
+_USUAL_MARKS = re.compile(r"(?!.*%[YymbBd]%)(?:%.|[-/.,: TZ]|UTC|GMT|[年月日])*")
 
 
 def as_iso(one: DateInput, text: str, stages: Stages) -> str:
@@ -30,9 +32,12 @@ def as_iso(one: DateInput, text: str, stages: Stages) -> str:
         )
     if one.digit_fields:
         return _by_position(one, text, stages)
-    if directives and not _USUAL_ORDER.fullmatch(directives):
+    if style in REWRITERS:
+        return REWRITERS[style](one, f"LOWER({text})", stages)
+    is_usual = _USUAL_ORDER.fullmatch(directives) and _USUAL_MARKS.fullmatch(style)
+    if style in EPOCH_UNITS or (directives and not is_usual):
         raise TreecliError(
-            f"SQL cannot read dates like {style} in {name}. Fit on ISO dates, such as 2024-01-31, "
+            f"SQL cannot read dates in the form {quoted(style)} in {name}. Fit on ISO dates, such as 2024-01-31, "
             f"or give {spell('format', 'python')}."
         )
     if style or not one.is_plain:
@@ -87,6 +92,7 @@ def _by_fields(one: DateInput, text: str, short_year_first: bool, stages: Stages
         f"WHEN {is_word[second]} THEN {second}",
         f"WHEN {parting[0]} || {parting[1]} NOT IN {literals.texts(['//', '--', '..', '/', '-', *chinese])} THEN ''",
         f"WHEN {year_first} THEN {second}",
+        *([f"WHEN {third} = '' THEN {first}"] if re.fullmatch("%m.%Y", one.column.date_style) else []),
         f"WHEN {parting[0]} = '.' AND LENGTH({third}) = 2 AND LENGTH({first} || {second}) < 4 THEN ''",  # a version
         f"ELSE {month}",
     )

@@ -25,6 +25,9 @@ class Dialect:
     is_typed_date: str = "COALESCE(NULLIF({0}, {0}), '2000-01-01') = '2000-1-1'"  # a literal takes the column's type
     to_utc: str | None  # from a {local} time in ISO text and its offset in {seconds}
     weekday: str | None  # of an ISO date in text, from 0 for Monday
+    name_bytes: int | None = 63  # PostgreSQL drops the rest of a name
+    most_columns: int | None = 1664  # in a subquery
+    casts_any_size: bool = False  # whether 1e400 as text casts to infinity. In PostgreSQL it aborts the query
 
 
 _NUMBER = PLAIN["."].pattern.replace("(?:", "(")
@@ -59,12 +62,18 @@ DIALECTS = {
         is_double="TYPEOF({0}) IN ('real', 'integer')",
         double="CAST({0} AS REAL)",
         infinity="9e999",
+        name_bytes=None,
+        most_columns=2000,
+        casts_any_size=True,
         to_utc="DATETIME(SUBSTR({local}, 1, 19), -{seconds} || ' seconds') || SUBSTR({local}, 20)",
         weekday="CAST(JULIANDAY({0}) + 0.5 AS INTEGER) - CAST((JULIANDAY({0}) + 0.5) / 7 AS INTEGER) * 7",
     ),
     "duckdb": Dialect(
         title="DuckDB",
         fence="",
+        name_bytes=None,
+        most_columns=None,
+        casts_any_size=True,
         trimmed="TRIM({0}, E' \\t\\n\\r')",
         is_plain_number=f"REGEXP_FULL_MATCH({{0}}, '{_NUMBER}')",
         is_typed_number="TYPEOF({0}) <> 'VARCHAR'",

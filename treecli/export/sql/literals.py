@@ -55,6 +55,13 @@ def case(*branches: str, subject: str = "") -> str:
     return f"CASE {subject}".rstrip() + "".join(indented("\n" + branch) for branch in branches) + "\nEND"
 
 
+def with_nines(value: str) -> str:
+    """With 9 for every digit."""
+    for digit in "012345678":
+        value = f"REPLACE({value}, '{digit}', '9')"
+    return value
+
+
 def null_if(value: str, markers: Iterable[str]) -> str:
     for marker in markers:
         value = f"NULLIF({value}, {marker})"

@@ -14,12 +14,33 @@ from treecli.export.sql import literals
 from treecli.export.sql.literals import DIGITS, case
 from treecli.export.sql.stages import Stages
 from treecli.io.numerals import parse_number
+from treecli.io.quantities import CLOCK
 from treecli.options import spell
 from treecli.words import quoted
 
 _CORE = re.compile(r"[.,]?9(?:.*9)?[.,]?")
 _FULL_WIDTH = re.compile("[\uff0c\uff0e\uff19\uff25\uff45]")  # a comma, a point, a digit or an exponent
 _MOST_GROUPS = 6
+
+
+def without_unit(text: str, column: Column, stages: Stages) -> tuple[str, str | None]:
+    """As `split_unit` does it: the number's text, and the exponent for a unit such as K, if there can be one."""
+    if CLOCK in column.units:
+        raise TreecliError(
+            f"SQL cannot read durations like 36:15:00 in {quoted(column.name)}. "
+            f"Fit on seconds, or give {spell('format', 'python')}."
+        )
+    numbers, exponents = [], []
+    for unit, power in column.units.items():
+        size, spelled = len(unit), literals.text(unit)
+        ends = f"WHEN SUBSTR({text}, LENGTH({text}) + 1 - {size}) = {spelled}"
+        numbers.append(f"{ends} THEN RTRIM(SUBSTR({text}, 1, LENGTH({text}) - {size}))")
+        if power:
+            exponents.append(f"{ends} THEN 'e{power}'")
+        else:
+            numbers.append(f"WHEN SUBSTR({text}, 1, {size}) = {spelled} THEN LTRIM(SUBSTR({text}, {size + 1}))")
+    bare = stages.let("amount", case(*numbers, f"ELSE {text}"), "a number without its unit") if numbers else text
+    return bare, case(*exponents, "ELSE ''") if exponents else None
 
 
 def undressed(text: str, forms: Sequence[str], column: Column, stages: Stages) -> str:
@@ -69,9 +90,7 @@ def _ungrouped(core: str, marks: Sequence[str], has_lakhs: bool, decimal: str, s
     """Without its thousands marks, if they stand where they should."""
     before_fraction = f"RTRIM(RTRIM({core}, {DIGITS}), '{decimal}')"
     shape = f"CASE WHEN REPLACE({core}, '{decimal}', '') = {core} THEN {core} ELSE {before_fraction} END"
-    bare = core
-    for digit in "012345678":
-        shape = f"REPLACE({shape}, '{digit}', '9')"
+    bare, shape = core, literals.with_nines(shape)
     for mark in marks:
         bare = f"REPLACE({bare}, {literals.text(mark)}, '')"
     shapes = literals.texts(_shapes(marks, has_lakhs))

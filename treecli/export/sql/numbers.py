@@ -8,7 +8,7 @@ from treecli.export.inputs import NumberInput
 from treecli.export.runtime import Gaps
 from treecli.export.sql import literals
 from treecli.export.sql.dialects import Dialect
-from treecli.export.sql.number_forms import undressed
+from treecli.export.sql.number_forms import undressed, without_unit
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell, with_missing
 from treecli.io.names import BOOLEANS
 from treecli.words import exact_number
@@ -45,8 +45,10 @@ def number(one: NumberInput, stages: Stages, forms: Sequence[str] = ()) -> str:
     may_be_boolean = one.written.zero_one  # which PostgreSQL will not cast to a double
     is_double = dialect.is_double.format(raw) if dialect.is_double and not may_be_boolean else None
     text = stages.text_of(one.column.name, unless=is_double)
-    digits = undressed(text, forms, one.column, stages)
+    bare, exponent = without_unit(text, one.column, stages)
+    digits = undressed(bare, forms, one.column, stages)
     digits = digits if one.column.decimal == "." else _with_point(raw, text, digits, stages)
+    digits = stages.let("scaled", f"{digits} || {exponent}") if exponent else digits
     value = f"CAST({digits} AS DOUBLE PRECISION)"
     if may_be_boolean:
         words = [[word for word in BOOLEANS if word.isalpha() and BOOLEANS[word] == truth] for truth in (0, 1)]
@@ -58,6 +60,8 @@ def number(one: NumberInput, stages: Stages, forms: Sequence[str] = ()) -> str:
         rounds = stages.let("text_loses_digits", _TEXT_LOSES_DIGITS)
         rounds += f" AND {digits} = {text}" * (digits != text)
         value = f"CASE WHEN {rounds} THEN CAST({raw} AS DOUBLE PRECISION)\n    ELSE {value} END"
+    if not dialect.casts_any_size:
+        value = _within_doubles(digits, value, dialect)
     gaps = one.gaps._replace(any_case=tuple(sorted({*one.gaps.any_case, "nan", "-nan"})))  # as a typed NaN prints
     cleaned = literals.case(
         *whens,
@@ -70,6 +74,19 @@ def number(one: NumberInput, stages: Stages, forms: Sequence[str] = ()) -> str:
         f"ELSE {UNREADABLE}  -- unreadable",
     )
     return literals.null_if(cleaned, (literal(marker, dialect) for marker in gaps.values))
+
+
+def _within_doubles(digits: str, value: str, dialect: Dialect) -> str:
+    """The value of a plain number, or infinity or 0 if it is past the range of doubles."""
+    exponent = f"LTRIM({digits}, '+-.0123456789')"
+    places = f"LENGTH(LTRIM({digits}, '+-0')) - LENGTH(LTRIM({digits}, '+-0123456789'))"  # before the point
+    size = f"{places}\n  + CAST(COALESCE(NULLIF(SUBSTR({exponent}, 2), ''), '0') AS DOUBLE PRECISION)"
+    infinity = f"CASE WHEN SUBSTR({digits}, 1, 1) = '-' THEN -1 ELSE 1 END * {dialect.infinity}"
+    return literals.case(
+        f"WHEN LENGTH({exponent}) < 4 AND LENGTH({digits}) < 200 OR {size} BETWEEN -322 AND 308\n  THEN {value}",
+        f"WHEN SUBSTR({exponent}, 2, 1) = '-' OR LTRIM({digits}, '+-.0') = {exponent} THEN 0",
+        f"ELSE {infinity}",
+    )
 
 
 def _with_point(raw: str, text: str, bare: str, stages: Stages) -> str:

@@ -14,7 +14,7 @@ from treecli.export.sql import literals
 from treecli.export.sql.categories import clean_categories
 from treecli.export.sql.date_parts import date_part
 from treecli.export.sql.dates import clean_dates
-from treecli.export.sql.dialects import dialect_named
+from treecli.export.sql.dialects import Dialect, dialect_named
 from treecli.export.sql.links import INVERSE_LINKS
 from treecli.export.sql.numbers import clean_numbers
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell
@@ -23,7 +23,7 @@ from treecli.io.names import listed_names
 from treecli.model.decision import TIE
 from treecli.model.tree import Tree
 from treecli.options import spell
-from treecli.words import exact_number, some
+from treecli.words import exact_number, quoted, some
 
 MOST_TESTS = 150_000  # DuckDB takes over a minute to plan so many
 MOST_CONDITIONS = 50_000  # different ones. SQLite's time grows with their square
@@ -49,7 +49,7 @@ def to_sql(program: Program, options: ExportOptions) -> str:
             f"{spell('format', 'onnx')} has no such limit."
         )
     query, labels = _Query(program, options), literals.labels(program.schema.labels)
-    shares = [literals.name(f"proba_{name}") for name in classes if options.proba]
+    shares = _share_names(classes if options.proba else [], dialect_named(options.dialect))
     linking = INVERSE_LINKS[ensemble.link](len(ensemble.base))
     if not classes and not linking:
         return query.select([f"{query.output(0)} AS prediction"])
@@ -61,6 +61,16 @@ def to_sql(program: Program, options: ExportOptions) -> str:
     sums = {"sums": [query.output(at) for at in range(len(ensemble.base))], **linking}
     columns = [f"treecli_{at} AS {name}" for at, name in enumerate(shares)]
     return query.select([f"{_decided(program, labels) if classes else 'treecli_0'} AS prediction", *columns], sums)
+
+
+def _share_names(classes: Sequence[str], dialect: Dialect) -> list[str]:
+    """Names that would be one, once the database has cut them short, start with the class's number."""
+    names = [f"proba_{name}" for name in classes]
+    cut = [name.encode(errors="replace")[: dialect.name_bytes].decode(errors="ignore") for name in names]
+    return [
+        literals.name(f"proba_{at + 1}_{classes[at]}" if cut.count(cut[at]) > 1 else name)
+        for at, name in enumerate(names)
+    ]
 
 
 def _decided(program: Program, labels: list[str]) -> str:
@@ -145,6 +155,7 @@ class _Query:
         """`sums` are subqueries that each read the last, and number their columns. `columns` read the very last."""
         aliases = {name: self._names.new(name) for name in self._kept}
         subqueries = self._cleaning([_as(cell(name), alias) for name, alias in aliases.items()])
+        self._check_width(subqueries)
         is_cheap_to_copy = self._tests <= _MOST_UNFENCED and len(self._stages.levels) <= 1
         fences = dict.fromkeys(subqueries, not is_cheap_to_copy)
         for name, values in sums.items():
@@ -159,17 +170,24 @@ class _Query:
         lines = [*comment("--", self._sentences()), "WITH " + ", ".join(parts), _select([*kept, *columns], source)]
         return "\n".join(lines) + "\n"
 
+    def _check_width(self, subqueries: dict[str, list[str]]) -> None:
+        width, most = 0, self._dialect.most_columns
+        for selected in subqueries.values():
+            width = len(selected) + (width - 1) * (selected[0] == "t.*")
+            if most and width > most:
+                raise TreecliError(
+                    f"The model reads too many columns for {self._dialect.title}: a step of the query would have over "
+                    f"{most:,}. Give {spell('dialect', 'duckdb')} or {spell('format', 'python')}, or fit on fewer."
+                )
+
     def _cleaning(self, kept: list[str]) -> dict[str, list[str]]:
         """Each subquery's name and columns."""
         names = {feature: self._program.schema.features[feature].name for feature in self._cleaned}
-        levels, subqueries = self._stages.levels, {}
-        if levels:
-            subqueries["cells"] = [*map(cell, dict.fromkeys([*self._kept, *names.values()])), *levels[0]]
-            subqueries |= {f"step_{level}": ["t.*", *levels[level]] for level in range(1, len(levels))}
         columns, parts = (
             [f"{value} AS {name}" for one in features.values() for name, value in one.columns.items()]
             for features in (self._cleaned, self._parts)
         )
+        subqueries = self._stages.subqueries([*self._kept, *names.values()], [*kept, *columns])
         faults = [
             f"WHEN {one.is_unreadable} THEN {literals.text(names[feature])}"
             for feature, one in self._cleaned.items()
@@ -187,6 +205,8 @@ class _Query:
         yield from column_lines([program.inputs[feature] for feature in self._cleaned])
         markers = some(sorted(program.schema.markers.anywhere), 20)
         yield f"Each column is cleaned once, ahead of the model. These are missing: NULL, {markers}."
+        for one in (program.inputs[feature] for feature in self._cleaned if program.inputs[feature].column.markers):
+            yield f"In {quoted(one.column.name)} they are: NULL, {some(sorted(one.markers.anywhere), 20)}."
         yield (
             f"A cell that cannot be read gives its row a NULL prediction, and {self._unreadable} in treecli_checked "
             "names it."

@@ -8,10 +8,9 @@ from itertools import chain, count
 
 from treecli.export.forks import Test
 from treecli.export.sql import literals
-from treecli.export.sql.dialects import Dialect
+from treecli.export.sql.dialects import PORTABLE, Dialect
 
-_NAME_BYTES = 63  # PostgreSQL drops the rest of a name
-_MOST_NAMED = 500  # a subquery may have 1,664 columns in PostgreSQL, and 2,000 in SQLite
+_MOST_NAMED, _MOST_PASSED_ON = 500, 1000  # columns; see Dialect.most_columns
 
 
 class Names:
@@ -22,7 +21,7 @@ class Names:
 
     @staticmethod
     def _key(name: str) -> bytes:
-        return name.encode(errors="replace")[:_NAME_BYTES].lower()
+        return name.encode(errors="replace")[: PORTABLE.name_bytes].lower()
 
     def first_free(self, names: Iterable[str]) -> str:
         name = next(name for name in names if self._key(name) not in self._taken)
@@ -60,6 +59,23 @@ class Stages:
             self.levels[level].append(f"-- {remark}\n" * bool(remark) + f"{expression} AS {name}")
             self._name_of[expression], self._level_of[name] = name, level
         return self._name_of[expression]
+
+    def subqueries(self, columns: list[str], users: list[str]) -> dict[str, list[str]]:
+        """Each one's name and what it selects. `users` are the expressions that read the last.
+
+        A narrow query passes everything on with `t.*`. A wide one lists what is still needed, to stay within limits.
+        """
+        if not self.levels:
+            return {}
+        cells = list(map(cell, dict.fromkeys(columns)))
+        is_narrow, steps, later = len(cells) + len(self._level_of) <= _MOST_PASSED_ON, {}, "\n".join(users)
+        for level in range(len(self.levels) - 1, 0, -1):
+            needed = set(re.findall(r"\w+", later))
+            carried = [name for name, made in self._level_of.items() if made < level and name in needed]
+            passed = ["t.*"] if is_narrow else [*(one for one in cells if one in later), *carried]
+            steps[f"step_{level}"] = [*passed, *self.levels[level]]
+            later = "\n".join([*passed, *self.levels[level]])
+        return {"cells": [*cells, *self.levels[0]]} | dict(reversed(steps.items()))
 
     def text_of(self, column: str, as_text: str = "CAST({0} AS TEXT)", unless: str | None = None) -> str:
         text = self.dialect.trimmed.format(as_text.format(cell(column)))

@@ -84,8 +84,8 @@ def write(model: Trained, jobs: int | None = None) -> tuple[str, bytes]:
         if column.written == PLAINLY:
             del fields["written"]
     for fields in filter(None, [*document["schema"]["features"], *map(document["schema"].get, ("target", "weight"))]):
-        for name in ("part", "latest"):
-            if fields[name] is None:
+        for name in ("part", "latest", "markers", "units"):
+            if fields[name] in (None, {}):
                 del fields[name]
     return json.dumps(document, separators=(",", ":")), block.getvalue()  # msgspec's JSON has no infinite label
 
