@@ -105,11 +105,11 @@ class Model:
         from treecli.io.other_frames import as_pandas
 
         model, (asked, reading) = self._trained, _options(options, PredictOptions, ReadOptions)
-        predictor = Predictor(model, asked, _log_note)
-        with open_rows(data, model.schema, model.used_features, reading, _log_note) as rows:
+        predictor, frame = Predictor(model, asked, _log_note), as_pandas(data)
+        with open_rows(data if frame is None else frame, model.schema, model.used_features, reading, _log_note) as rows:
             titles = predictor.titles(rows)
             kept = {at: rows.header.positions[name] for at, name in enumerate(predictor.kept(rows), bool(asked.top))}
-            return as_frame(titles, list(predictor.blocks(rows)), as_pandas(data), kept, keeps_index=not asked.top)
+            return as_frame(titles, list(predictor.blocks(rows)), frame, kept, keeps_index=not asked.top)
 
     def _blocks(self, data: "Data", reading: ReadOptions, own_cv: bool = False) -> Iterator[Floats]:
         from treecli.data.new_rows import open_rows

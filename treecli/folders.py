@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from treecli.errors import TreecliError
 
-# Spark and Hive write their parts with no suffix, or with several.
-_TABLE = re.compile(r"[^.]*\d[^.]*|.*\.(?:csv|tsv|txt|parquet|pq|xls[xm]?|ods)(?:\.(?:gz|bz2|xz|zip))?", re.IGNORECASE)
-_NO_TABLE = re.compile(r"[._].*|~\$.*|(?:readme|licen[cs]e).*", re.IGNORECASE)
+# Spark and Hive may write their parts with no suffix.
+_TABLE = re.compile(
+    r"(?:[^.]*\d[^.]*|part-.*\.c\d+|.*\.(?:csv|tsv|txt|parquet|pq|xls[xm]?|ods))(?:\.(?:gz|bz2|xz|zip))?", re.IGNORECASE
+)
+_NO_TABLE = re.compile(r"[._][^=]*|~\$.*|(?:readme|licen[cs]e).*|.*\.joblib", re.IGNORECASE)
 
 
 def files_of(source: object) -> Iterator[str]:
@@ -17,15 +19,29 @@ def files_of(source: object) -> Iterator[str]:
         yield from (path for one in source for path in files_of(one))
     elif isinstance(source, str | os.PathLike):
         path = os.fsdecode(source)
-        yield from _tables_in(path) if path != "-" and os.path.isdir(path) else [path]
+        yield from filter(_is_table, _contents(path)) if _is_folder(path) else [path]
 
 
-def _tables_in(folder: str) -> Iterator[str]:
-    for inner, folders, names in os.walk(folder, onerror=_refuse):
-        folders[:] = sorted(name for name in folders if "=" in name or not _NO_TABLE.fullmatch(name))
-        tables = (name for name in sorted(names) if _TABLE.fullmatch(name) and not _NO_TABLE.fullmatch(name))
-        yield from (os.path.join(inner, name) for name in tables)
+def passed_over(path: str) -> list[str]:
+    """What a folder has that is neither named like a table nor plainly none."""
+    return [one for one in _contents(path) if not _is_table(one)] if _is_folder(path) else []
 
 
-def _refuse(error: OSError) -> None:
-    raise TreecliError(f"Cannot read {error.filename}: {error.strerror}.")
+def _is_folder(path: str) -> bool:
+    return path != "-" and os.path.isdir(path)
+
+
+def _is_table(path: str) -> bool:
+    return bool(_TABLE.fullmatch(os.path.basename(path))) and not os.path.isdir(path)
+
+
+def _contents(folder: str) -> Iterator[str]:
+    """With part-2 before part-10. A link to a folder is not followed, since it may lead round in a circle."""
+    try:
+        names = os.listdir(folder)
+    except OSError as error:
+        raise TreecliError(f"Cannot read {folder}: {error.strerror}.") from None
+    for name in sorted(names, key=lambda name: (re.sub(r"\d+", lambda found: found[0].zfill(20), name), name)):
+        path = os.path.join(folder, name)
+        if not _NO_TABLE.fullmatch(name):
+            yield from _contents(path) if os.path.isdir(path) and not os.path.islink(path) else [path]

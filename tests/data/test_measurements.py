@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pandas as pd
 import pytest
-from tables import kinds, lines, plain_tree, read_for_training, write
+from tables import kinds, lines, plain_tree, read_for_training, saved_bytes, write
 
 import treecli
 
@@ -166,6 +166,13 @@ def test_a_word_is_missing_in_its_own_column_alone_and_never_silently_in_the_tar
     with pytest.raises(treecli.TreecliError, match=r"line 2, column 'x': 'unknown'.*`na='unknown'`"):
         plain_tree(path, "x")
     assert plain_tree(path, "x", na="unknown").summary()["rows"] == 45
+
+
+def test_the_word_of_a_column_that_is_never_asked_about_is_not_kept():
+    path = write(lines("x,z,y", [f"{at if at % 4 else 'withheld'},{at % 3},{at % 3}" for at in range(60)]))
+    model = plain_tree(path)
+    assert b"withheld" not in saved_bytes(model)
+    assert model.effect(path, "x") == treecli.load("saved.joblib").effect(path, "x")
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ KINDS = {
     "multiples": numbers("$950|$1.1K|$1,100.5|$2.5M|$-3 million|$0.007B|$7000001", "text", None, numeric="x"),
     "durations": numbers("25:30:00|-1:00:00|0:00:30", "text", None, unread=SQL, numeric="x"),
     "one word": numbers("|".join([*map(str, range(40)), "inconnu", "Inconnu", ""]), "text"),
-    "past the range of doubles": numbers(f"1e400|-1E+400|0.5|2|{'9' * 400}|1e-400|-2|0e999|1e300|1e-300", "text"),
+    "past the range of doubles": numbers(f"1e400|-1E+400|0.5|2|{'9' * 400}|1e-400|-2|0e999|1e300|1e-300", "numeric"),
     "text": Kind("|O'Neil|red|teal|NA|two words|a,b|100%|back\\slash|?|-"),
     "letter case": Kind("Red|red|RED|École|ÉCOLE|straße|STRASSE|İzmir|Izmir|a|A|ısı|ISI"),
     "case sensitive": Kind("red|RED|Red|blue", options={"case_sensitive": True}),

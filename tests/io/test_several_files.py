@@ -1,3 +1,4 @@
+import gzip
 import os
 from pathlib import Path
 
@@ -31,6 +32,12 @@ def test_a_columns_kind_is_decided_on_all_the_files():
     paths.append(workbook([["c", "d", "y"], [12, pd.Timestamp("2024-01-04").date(), "b"]]))
     expected = {"c": ["12", "7", "007", "12"], "d": ["2024-01-02", None, "2024-01-03", "2024-01-04"]}
     assert read_for_training(paths)[0] == expected
+
+
+def test_a_folders_files_are_read_in_the_order_of_their_numbers_and_others_are_named():
+    files = {"p10.csv": "x,y / 10,a", "p2.csv.gz": gzip.compress(b"x,y\n2,b"), "p3.json": "{}"}
+    columns, notes = read_for_training(folder(**files))
+    assert columns == {"x": [2, 10]} and "p3.json', which is not named like a table" in notes
 
 
 def test_keys_in_the_folders_names_are_columns(cli):

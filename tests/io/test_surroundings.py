@@ -109,6 +109,23 @@ def test_totals_that_do_not_add_up_are_refused_with_their_line(rows, saver):
         plain_tree(SAVERS[saver]([HEADER, *rows]))
 
 
+def test_totals_may_have_their_columns_unit():
+    rows = [[region, f"{x} kg", y] for region, x, y in [*ROWS, ["Total", X, ""]]]
+    assert len(plain_tree(as_text([HEADER, *rows]), "x").predict("data.csv")) == len(ROWS)
+
+
+@pytest.mark.parametrize("saver", SAVERS)
+def test_a_narrow_table_is_no_preamble_to_a_wider_one(saver):
+    rows = [*(row[1:] for row in TABLE[:9]), [], *TABLE[:5]]
+    assert read_for_training(SAVERS[saver](rows))[0] == {"x": READ["x"][:8]}
+
+
+def test_a_surveys_questions_are_told_from_its_answers_with_no_number_to_go_by():
+    answers = ["agree,no", "do not agree at all,yes"] * 10
+    for second, rows in (("Rate the service that you got,Say if you would return", 20), ("do not know,maybe", 21)):
+        assert plain_tree(write(lines("x,y", [second, *answers]))).summary()["rows"] == rows
+
+
 def test_sums_with_no_label_are_left_out_of_training_but_a_series_that_doubles_is_not():
     assert read_for_training(as_text([*TABLE, ["", X, Y]]))[0] == READ
     assert len(read_for_training(write(lines("x,y", [f"{2**at},{2**at}" for at in range(20)])))[0]["x"]) == 20

@@ -136,8 +136,8 @@ class Column:
     def has_forgotten_categories(self) -> bool:
         return self.kind == "categorical" and self.vocabulary == NO_VOCABULARY
 
-    def keeping_only_needed(self, is_used: bool) -> "Column":
-        """Without the cells of training that no answer depends on."""
+    def keeping_only_needed(self, is_used: bool, markers: Markers) -> "Column":
+        """Without the cells of training that no answer depends on. `markers` are the schema's."""
         vocabulary, written = self.vocabulary, self.written
         if not self.part:
             vocabulary = vocabulary.without_rare() if is_used else NO_VOCABULARY
@@ -148,7 +148,8 @@ class Column:
 
         if written and written.padded:
             written = replace(written, padded=tuple(raw for raw in written.padded if is_kept(raw.strip())))
-        return replace(self, vocabulary=vocabulary, written=written, latest=self.latest if is_used else None)
+        kept = replace(self, vocabulary=vocabulary, written=written)
+        return kept if is_used else replace(kept, latest=None, markers=self.markers and replace(markers, any_word=True))
 
     def shown(self, value: float) -> float | str:
         """A number as it is, a category by its name, and a date or a time in ISO form."""
@@ -188,7 +189,9 @@ class Schema:
     def keeping_only_needed(self, used: Iterable[int]) -> "Schema":
         """For a model that asks about these features."""
         needed = set(self.sources(used))
-        return replace(self, features=[one.keeping_only_needed(at in needed) for at, one in enumerate(self.features)])
+        return replace(
+            self, features=[one.keeping_only_needed(at in needed, self.markers) for at, one in enumerate(self.features)]
+        )
 
     @property
     def classes(self) -> list[str]:

@@ -168,7 +168,9 @@ class Layout:
             if not (is_wider or is_apart or widest <= 2) or (len(set(names)) < len(names) and not is_apart):
                 continue
             has_names = bool(self.needed.names) and self._has_needed(cells)
-            if is_named:  # then only a wider table can outdo it
+            if is_named:  # then only a wider table can outdo it, and only if it heads no table itself
+                if at - first > 2 and _starts_with_header(self.records[first:at]):
+                    break
                 is_header = is_wider and widest <= 2 and _starts_with_header([cells, *below[:20]])
                 is_header = is_header and (has_names or not self.needed.names)
             else:

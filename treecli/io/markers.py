@@ -19,6 +19,7 @@ class Markers:
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     built_in: tuple[str, ...] = MISSING_AMONG_NUMBERS  # kept in a model, so that a longer list does not change it
+    any_word: bool = False  # among numbers, in a column whose own word for missing was not kept
 
     @cached_property
     def anywhere(self) -> set[str]:
@@ -30,6 +31,8 @@ class Markers:
         return {marker.lower() for marker in self.built_in} - {marker.lower() for marker in self.removed}
 
     def missing_among_numbers(self, text: str) -> bool:
+        if self.any_word and (text.startswith("#") or not any(map(str.isdigit, text))):
+            return True
         return text in self.anywhere or text.lower() in self.among_numbers
 
     def with_words(self, words: Sequence[str]) -> "Markers":

@@ -99,13 +99,15 @@ class RowProfile:
             return False
         words = [filled[at] for at in self._misfits(filled) if not _NO_ANSWER.fullmatch(filled[at])]
         gaps = sum(at not in filled and len(column) == len(self._sample) for at, column in enumerate(self._columns))
-        new_categories = sum(
-            at in filled and at not in self._value_columns and 0 < 3 * len(set(column)) <= len(column)
+        over_categories = [
+            (filled[at], column)
             for at, column in enumerate(self._columns)
-        )
+            if at in filled and at not in self._value_columns and 0 < 3 * len(set(column)) <= len(column)
+        ]
         if words:
-            return len(words) + gaps + new_categories > 1 or any(map(_IN_BRACKETS.fullmatch, words))
-        return new_categories > 0 and any(map(_SURVEY_HEADING.fullmatch, filled.values()))
+            return len(words) + gaps + len(over_categories) > 1 or any(map(_IN_BRACKETS.fullmatch, words))
+        sentences = sum(text.count(" ") > 1 and len(text) > max(map(len, column)) for text, column in over_categories)
+        return sentences > 1 or (bool(over_categories) and any(map(_SURVEY_HEADING.fullmatch, filled.values())))
 
     def _heads_another_table(self, cells: Sequence[str], below: Sequence[str]) -> bool:
         filled, under = filled_cells(cells), filled_cells(below)

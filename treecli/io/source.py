@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from treecli.errors import TreecliError, UsageError, missing_extra
-from treecli.folders import files_of
+from treecli.folders import files_of, passed_over
 from treecli.io.csv_file import CsvFile
 from treecli.io.formats import PARQUET, WORKBOOK
 from treecli.io.frame import Frame
@@ -19,7 +19,7 @@ from treecli.io.several_files import SeveralFiles, names_needed_key
 from treecli.io.table import Needs, Source
 from treecli.io.table_file import TableFile
 from treecli.options import spell
-from treecli.words import Note, counted
+from treecli.words import Note, counted, some
 
 _Path = str | os.PathLike[str]
 Data = pd.DataFrame | _Path | Sequence[_Path] | Any  # the last for polars' frames, as polars need not be installed
@@ -38,6 +38,8 @@ def open_source(data: Data, options: ReadOptions, needed: Needs, note: Note) -> 
     if any(path == "-" or (os.path.exists(path) and not os.path.isfile(path)) for path in paths):
         raise UsageError("A pipe cannot be one of several files. Save its rows first.")
     name = given[0] if len(given) == 1 else f"the table of {counted(len(paths), 'file')}"
+    if others := [other for path in given for other in passed_over(path)]:
+        note(f"{name}: passed over {some(others)}, which {'is' if len(others) == 1 else 'are'} not named like a table.")
     yield SeveralFiles(name, paths, needed, partial(_open_file, options=options, note=cache(note)))
 
 

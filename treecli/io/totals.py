@@ -9,7 +9,7 @@ import numpy as np
 
 from treecli.arrays import Floats
 from treecli.errors import TreecliError
-from treecli.io.numerals import parse_number
+from treecli.io.quantities import parse_quantity
 from treecli.io.row_profile import filled_cells
 from treecli.io.table import Cells, Table
 from treecli.words import Note, quoted
@@ -26,6 +26,7 @@ _LABEL = re.compile(
 )
 # These may be names too, so they count only where the numbers bear them out.
 _LOOSE_LABEL = re.compile(rf"(?:.*\b(?:{_WORDS})\b|(?:all|overall|average|avg|mean)\b).*", re.IGNORECASE)
+_UNIT = re.compile(r"(?<=[\d ])[^\W\d_]\D{0,11}$")
 _FAR = 3  # times the largest of the other rows
 
 
@@ -42,13 +43,14 @@ class _Figure:
     position: int
     text: str
     decimal: str
+    units: dict[str, int]
     total: float = 0.0
     count: int = 0
     largest: float = 0.0
 
     @property
     def value(self) -> float:
-        return parse_number(self.text, self.decimal)
+        return parse_quantity(self.text, self.decimal, self.units)
 
     def add(self, others: Floats) -> None:
         others = others[np.isfinite(others)]
@@ -100,7 +102,9 @@ def lines_of_totals(
                 repeats[line] += int(cells.counts[np.array(cells.texts, object) == ends[line][at].strip()].sum())
             for figure in figures[line]:
                 values = table.columns[names[figure.position]]
-                values = values.numbers(figure.decimal)[values.codes] if isinstance(values, Cells) else values
+                values = (
+                    values.numbers(figure.decimal, figure.units)[values.codes] if isinstance(values, Cells) else values
+                )
                 if isinstance(values, np.ndarray):
                     figure.add(values[others])
     unique = [line for line, count in repeats.items() if count == 1]
@@ -110,7 +114,8 @@ def lines_of_totals(
 
 
 def _figures(cells: Sequence[str]) -> list[_Figure]:
-    found = (_Figure(at, text, mark) for at, text in filled_cells(cells).items() for mark in ".,")
+    texts = filled_cells(cells).items()
+    found = (_Figure(at, text, mark, dict.fromkeys(_UNIT.findall(text), 0)) for at, text in texts for mark in ".,")
     return [figure for figure in found if math.isfinite(figure.value)]
 
 

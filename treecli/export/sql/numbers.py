@@ -78,14 +78,17 @@ def number(one: NumberInput, stages: Stages, forms: Sequence[str] = ()) -> str:
 
 def _within_doubles(digits: str, value: str, dialect: Dialect) -> str:
     """The value of a plain number, or infinity or 0 if it is past the range of doubles."""
-    exponent = f"LTRIM({digits}, '+-.0123456789')"
-    places = f"LENGTH(LTRIM({digits}, '+-0')) - LENGTH(LTRIM({digits}, '+-0123456789'))"  # before the point
+    exponent, significant = f"LTRIM({digits}, '+-.0123456789')", f"LTRIM({digits}, '+-.0')"
+    places = (
+        f"LENGTH({significant}) - LENGTH(LTRIM({digits}, '+-0123456789'))"  # before the point, or after if negative
+    )
     size = f"{places}\n  + CAST(COALESCE(NULLIF(SUBSTR({exponent}, 2), ''), '0') AS DOUBLE PRECISION)"
-    infinity = f"CASE WHEN SUBSTR({digits}, 1, 1) = '-' THEN -1 ELSE 1 END * {dialect.infinity}"
     return literals.case(
-        f"WHEN LENGTH({exponent}) < 4 AND LENGTH({digits}) < 200 OR {size} BETWEEN -322 AND 308\n  THEN {value}",
-        f"WHEN SUBSTR({exponent}, 2, 1) = '-' OR LTRIM({digits}, '+-.0') = {exponent} THEN 0",
-        f"ELSE {infinity}",
+        "-- within the range of doubles",
+        f"WHEN LENGTH({exponent}) < 4 AND LENGTH({digits}) < 200\n  OR {size} BETWEEN -322 AND 308\n  THEN {value}",
+        f"WHEN {significant} = {exponent}\n  OR {size} < 0 THEN 0",
+        f"WHEN SUBSTR({digits}, 1, 1) = '-' THEN -{dialect.infinity}",
+        f"ELSE {dialect.infinity}",
     )
 
 

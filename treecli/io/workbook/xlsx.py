@@ -45,10 +45,10 @@ class Xlsx:
         return [_text(item) for part in parts if part in self._archive for item in self._elements(part, "}si")]
 
     @cached_property
-    def _readers(self) -> dict[str | None, Reader]:
-        """By a cell's style, where that is not for plain numbers."""
+    def _readers(self) -> dict[str, Reader]:
+        """By a cell's style."""
         epoch = MAC_EPOCH if self._has_setting("workbookPr", "date1904") else WINDOWS_EPOCH
-        readers: dict[str | None, Reader] = {}
+        readers = {}
         for part in filter(self._archive.__contains__, self._related(self._part, "styles").values()):
             styles = fromstring(self._archive.read(part))
             own = {int(one.attrib["numFmtId"]): one.get("formatCode", "") for one in styles.iterfind("{*}numFmts/*")}
@@ -98,7 +98,7 @@ class Xlsx:
                 results.add(text)
             if kind == "n":
                 if text:
-                    cells[column] = readers.get(cell.get("s"), float)(float(text))
+                    cells[column] = readers.get(cell.get("s", "0"), float)(float(text))
             elif (value := self._value(cell, kind, text or "")) != "" and not str(value).isspace():
                 cells[column] = value
         return cells
