@@ -239,6 +239,7 @@ def test_a_polars_frame_is_taken_as_pandas_is():
     fitted = estimators.DecisionTreeClassifier(random_state=0).fit(theirs.drop("y"), theirs["y"])
     assert nodes_of(fitted.model_) == nodes_of(expected.model_) and list(fitted.feature_names_in_) == list(X)
     assert fitted.predict(other_unit).tolist() == expected.predict(X).tolist()
+    assert fitted.predict(other_unit.to_arrow()).tolist() == expected.predict(X).tolist()
     model = plain_tree(theirs.lazy(), date_parts=True)
     assert nodes_of(model) == nodes_of(plain_tree(frame, date_parts=True))
     assert model.predict_frame(other_unit, keep="count").equals(model.predict_frame(frame, keep="count"))

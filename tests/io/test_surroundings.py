@@ -109,6 +109,11 @@ def test_totals_that_do_not_add_up_are_refused_with_their_line(rows, saver):
         plain_tree(SAVERS[saver]([HEADER, *rows]))
 
 
+def test_a_sections_heading_does_not_end_the_table():
+    rows = [*TABLE[:61], [], ["Second half", "(provisional)", ""], *TABLE[61:]]
+    assert read_for_training(as_text(rows))[0] == READ
+
+
 def test_totals_may_have_their_columns_unit():
     rows = [[region, f"{x} kg", y] for region, x, y in [*ROWS, ["Total", X, ""]]]
     assert len(plain_tree(as_text([HEADER, *rows]), "x").predict("data.csv")) == len(ROWS)

@@ -94,6 +94,19 @@ def test_a_percentage_is_what_it_shows_in_a_workbook_as_in_text(caplog):
     assert "check that the scales agree" in caplog.text
 
 
+def test_durations_are_read_from_a_sheet_and_from_its_text_alike(cli):
+    spans = [Shown(days, "[h]:mm:ss") for days in (-10 / 24, 0.5 / 86400, 1.5)]
+    cli("fit -t y", workbook([["x", "y"], *zip(spans, "abc", strict=True)]))
+    cli("predict model.joblib data.xlsx --keep x --raw -o kept.csv")
+    assert cli("predict model.joblib kept.csv --keep x --raw").rows == ["-10:00:00,a", "0:00:00.5,b", "36:00:00,c"]
+
+
+def test_percentages_keep_their_sign_when_totals_are_left_out(cli):
+    rows = [["k", "x", "y"], *([at, Shown(at / 100, "0%"), at + 0.5] for at in (1, 2, 4)), ["Total", None, 8.5]]
+    cli("fit -t y --features x", workbook(rows))
+    assert cli("predict model.joblib data.xlsx --keep k,x").rows == ["1,1%,1.5", "2,2%,2.5", "4,4%,4.5"]
+
+
 @pytest.mark.parametrize(
     ("format", "stored", "expected"),
     [

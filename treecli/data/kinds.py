@@ -15,6 +15,7 @@ from treecli.data.text_column import TextColumn
 from treecli.errors import TreecliError
 from treecli.io.markers import Markers
 from treecli.io.options import ReadOptions
+from treecli.io.quantities import CLOCK
 from treecli.io.table import Cells, Table
 from treecli.options import spell
 from treecli.words import Note
@@ -151,7 +152,10 @@ class KindFinder:
                 f"{column.example(survey.padded)} is zero-padded, unlike most of the column, and is read as a "
                 f"number. If these are codes, give {spell('categorical')}."
             )
-        return Column(column.name, "numeric", decimal, units=survey.units), values[survey.cells.codes]
+        # A sheet's durations have their values already, but a later file may have them as text.
+        is_clock = survey.cells.typed is not None and ":9" in "".join(survey.cells.forms.among(survey.filled))
+        units = {CLOCK: 0} if is_clock else survey.units
+        return Column(column.name, "numeric", decimal, units=units), values[survey.cells.codes]
 
     def _likeliest_decimal(self, survey: Survey) -> str:
         free = self._table.separator not in (",", None) and len(survey.numbers.values) > 1

@@ -65,8 +65,8 @@ class Adapter(BaseEstimator):
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         truth = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-        given = 1 if sample_weight is None else sample_weight
-        weights = column_or_1d(np.full(len(truth), given) if isinstance(given, Real) else given, dtype=np.float64)
+        given = np.asarray(1 if sample_weight is None else sample_weight)
+        weights = column_or_1d(given if given.ndim else np.full(len(truth), given), dtype=np.float64)
         check_consistent_length(frame, truth, weights)
         if not weights.any():
             raise ValueError("Sample weights must contain at least one non-zero number.")

@@ -16,6 +16,7 @@ from treecli.words import Note, counted, quoted
 
 HEAD_LINES = 100
 _MOST_HEADER_ROWS = 4
+_MOST_WIDE_PREAMBLE = 5  # lines, if any has more than a key and a value
 
 
 @dataclass(frozen=True)
@@ -157,29 +158,29 @@ class Layout:
 
     def _after_preamble(self, first: int) -> int:
         """The header's record, if the one at `first` only starts lines of key and value, as a bank writes them."""
-        is_named, widest = self._has_needed(self._cells(first)), 0
+        widest = 0
         for at in range(first + 1, len(self.records) - 1):
             widest = max(widest, len(filled_cells(self.records[at - 1])))
-            if widest > 2 and at - first > 5:
+            if widest > 2 and at - first > _MOST_WIDE_PREAMBLE:
                 break
-            cells, below = self.records[at], self.records[at + 1 :]
-            is_wider, is_apart = len(filled_cells(cells)) > widest, self._follows_blank(at)
-            names = filled_cells(cells).values()
-            if not (is_wider or is_apart or widest <= 2) or (len(set(names)) < len(names) and not is_apart):
-                continue
-            has_names = bool(self.needed.names) and self._has_needed(cells)
-            if is_named:  # then only a wider table can outdo it, and only if it heads no table itself
-                if at - first > 2 and _starts_with_header(self.records[first:at]):
-                    break
-                is_header = is_wider and widest <= 2 and _starts_with_header([cells, *below[:20]])
-                is_header = is_header and (has_names or not self.needed.names)
-            else:
-                is_header = (has_names and (is_wider or is_apart) and not _repeats_below([cells, *below])) or (
-                    (has_names or (is_wider and is_apart)) and _starts_with_header([cells, *below])
-                )
-            if is_header:
+            if self._ends_preamble(first, at, widest):
                 return self._after_preamble(at)
         return first
+
+    def _ends_preamble(self, first: int, at: int, widest: int) -> bool:
+        """Whether the record `at` is a likelier header than `first`. Those above it fill at most `widest` cells."""
+        rows, names = self.records[at:], list(filled_cells(self.records[at]).values())
+        is_wider, is_apart = len(names) > widest, self._follows_blank(at)
+        if not is_apart and (len(set(names)) < len(names) or not (is_wider or widest <= 2)):
+            return False
+        has_names = bool(self.needed.names) and self._has_needed(rows[0])
+        if self._has_needed(self._cells(first)):  # as a key may, if it is a column's name too
+            heads_a_table = at - first > 2 and _starts_with_header(self.records[first:at])
+            could_be = is_wider and widest <= 2 and not heads_a_table and (has_names or not self.needed.names)
+            return could_be and _starts_with_header(rows)
+        if has_names and (is_wider or is_apart):
+            return not _repeats_below(rows)
+        return (has_names or (is_wider and is_apart)) and _starts_with_header(rows)
 
     def _heads_data(self, at: int) -> bool:
         """Whether a line that starts with # is the header."""

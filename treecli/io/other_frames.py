@@ -1,4 +1,4 @@
-"""polars' frames as pandas', with their columns' types. polars' own conversion would need pyarrow."""
+"""polars' and Arrow's tables as pandas', with their columns' types. polars' own conversion would need pyarrow."""
 
 import sys
 from typing import Any
@@ -7,10 +7,12 @@ import pandas as pd
 
 
 def as_pandas(data: Any) -> pd.DataFrame | None:
-    """None if it is no DataFrame of either library."""
+    """None if it is no table of these libraries."""
     if isinstance(data, pd.DataFrame):
         return data
-    polars = sys.modules.get("polars")  # a caller who has one of its frames has imported it
+    polars, arrow = map(sys.modules.get, ("polars", "pyarrow"))  # a caller who has such a table has imported it
+    if arrow and isinstance(data, arrow.Table):
+        return pd.DataFrame(data.to_pandas())
     if not polars or not isinstance(data, polars.DataFrame | polars.LazyFrame):
         return None
     frame = data.collect() if isinstance(data, polars.LazyFrame) else data
@@ -22,6 +24,8 @@ def _series(column: Any, polars: Any) -> "pd.Series[Any]":
     kind = column.dtype
     if kind in (polars.Categorical, polars.Enum):
         return pd.Series(column.cast(polars.String).to_numpy(), dtype="category")
+    if str(kind).endswith("Int128"):  # which NumPy lacks
+        return pd.Series(column.to_list(), dtype=object)
     if kind.is_integer() and column.has_nulls():  # as floats, long codes would lose their last digits
         return pd.Series(pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy()))
     if kind == polars.Date:

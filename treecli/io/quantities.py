@@ -1,6 +1,5 @@
 """Numbers that are written with a unit: 12 kg, EUR 12, 1.2M, or a duration such as 36:15:00."""
 
-import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
@@ -31,9 +30,4 @@ def parse_quantity(text: str, decimal: str, units: Units) -> float:
         return 86400 * float(days or 0) + (-total if sign else total)
     digits, power = split_unit(text, units)
     value = parse_number(digits, decimal)
-    return scaled(value, power) if power and math.isfinite(value) else value
-
-
-def scaled(value: float, power: int) -> float:
-    """Times a power of ten, as if written so: 0.07 * 100 would give 7.000000000000001."""
-    return float(Decimal(repr(value)).scaleb(power))
+    return float(Decimal(repr(value)).scaleb(power)) if power else value  # 8.2 * 1e6 would not be 8,200,000

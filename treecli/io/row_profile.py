@@ -116,7 +116,7 @@ class RowProfile:
             filled |= {
                 at: "year" for at, text in filled.items() if _YEAR.fullmatch(text) and (at, text) not in self._known
             }
-        if len(filled) < 2 or not self._is_all_new_words(filled):
+        if len(filled) < max(2, len(under) - (0 not in filled)) or not self._is_all_new_words(filled):
             return False
         numbered = {at for at in filled if is_value(under.get(at, ""))}
         return bool(numbered - self._value_columns) or (bool(self._misfits(filled)) and len(under) > 1)

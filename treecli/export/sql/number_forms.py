@@ -26,10 +26,7 @@ _MOST_GROUPS = 6
 def without_unit(text: str, column: Column, stages: Stages) -> tuple[str, str | None]:
     """As `split_unit` does it: the number's text, and the exponent for a unit such as K, if there can be one."""
     if CLOCK in column.units:
-        raise TreecliError(
-            f"SQL cannot read durations like 36:15:00 in {quoted(column.name)}. "
-            f"Fit on seconds, or give {spell('format', 'python')}."
-        )
+        return _as_seconds(text, column, stages), None
     numbers, exponents = [], []
     for unit, power in column.units.items():
         size, spelled = len(unit), literals.text(unit)
@@ -43,9 +40,32 @@ def without_unit(text: str, column: Column, stages: Stages) -> tuple[str, str | 
     return bare, case(*exponents, "ELSE ''") if exponents else None
 
 
+def _as_seconds(text: str, column: Column, stages: Stages) -> str:
+    """A duration like -36:15:00 as the text of its seconds."""
+    if column.written and "day" in "".join(column.written.odd_forms):
+        raise TreecliError(
+            f"SQL cannot read durations like 2 days 04:00:00 in {quoted(column.name)}. "
+            f"Fit on seconds, or give {spell('format', 'python')}."
+        )
+    sign = stages.let("sign", f"CASE WHEN SUBSTR({text}, 1, 1) = '-' THEN '-' ELSE '' END")
+    rest = stages.let("minutes", f"LTRIM(SUBSTR({text}, 1 + LENGTH({sign})), {DIGITS})", "what follows the hours")
+    hours = f"SUBSTR({text}, 1 + LENGTH({sign}), LENGTH({text}) - LENGTH({sign}) - LENGTH({rest}))"
+    minutes, seconds = (f"SUBSTR({rest} || ':00', {at}, 2)" for at in (2, 5))
+    total = " + ".join(
+        f"{size} * CAST({part} AS BIGINT)" for size, part in ((3600, hours), (60, minutes), (1, seconds))
+    )
+    is_duration = (
+        f"{literals.with_nines(f'SUBSTR({rest}, 1, 7)')} IN (':99', ':99:99', ':99:99.', ':99:99,')\n"
+        f"  AND LENGTH({hours}) BETWEEN 1 AND 9 AND {minutes} < '60' AND {seconds} < '60'"
+    )
+    fraction = f"REPLACE(REPLACE(SUBSTR({rest}, 7), ',', '.'), '.', '{column.decimal}')"
+    whens = f"WHEN {is_duration}\n  THEN {sign} || CAST({total} AS TEXT) || {fraction}", f"ELSE {text}"
+    return stages.let("seconds", case(*whens))
+
+
 def undressed(text: str, forms: Sequence[str], column: Column, stages: Stages) -> str:
     """The text as a plain number with the column's decimal mark, if it is written like one of these forms."""
-    if not forms:
+    if not (forms := [form for form in forms if ":" not in form]):  # durations are seconds by now
         return text
     cores = [_core(form, column) for form in forms]
     signs = _signs({form.replace(core, "9", 1) for form, core in zip(forms, cores, strict=True)}, column.decimal)

@@ -11,6 +11,7 @@ from treecli.export.sql.dialects import Dialect
 from treecli.export.sql.number_forms import undressed, without_unit
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell, with_missing
 from treecli.io.names import BOOLEANS
+from treecli.io.quantities import CLOCK
 from treecli.words import exact_number
 
 UNREADABLE = "1.7e308"
@@ -42,20 +43,21 @@ def is_gap(text: str, gaps: Gaps) -> str:
 def number(one: NumberInput, stages: Stages, forms: Sequence[str] = ()) -> str:
     """A double; NULL if the cell is missing, and UNREADABLE if it is neither a plain number nor like these forms."""
     dialect, raw, whens, booleans = stages.dialect, cell(one.column.name), [], []
-    may_be_boolean = one.written.zero_one  # which PostgreSQL will not cast to a double
-    is_double = dialect.is_double.format(raw) if dialect.is_double and not may_be_boolean else None
+    # PostgreSQL will not cast a boolean or an interval to a double.
+    is_castable = not one.written.zero_one and CLOCK not in one.column.units
+    is_double = dialect.is_double.format(raw) if dialect.is_double and is_castable else None
     text = stages.text_of(one.column.name, unless=is_double)
     bare, exponent = without_unit(text, one.column, stages)
     digits = undressed(bare, forms, one.column, stages)
     digits = digits if one.column.decimal == "." else _with_point(raw, text, digits, stages)
     digits = stages.let("scaled", f"{digits} || {exponent}") if exponent else digits
     value = f"CAST({digits} AS DOUBLE PRECISION)"
-    if may_be_boolean:
+    if one.written.zero_one:
         words = [[word for word in BOOLEANS if word.isalpha() and BOOLEANS[word] == truth] for truth in (0, 1)]
         booleans = [f"WHEN LOWER({text}) IN {literals.texts(words[truth])} THEN {truth}" for truth in (0, 1)]
     elif is_double:
         whens.append(f"WHEN {is_double} THEN {dialect.double.format(raw)}")
-    else:
+    elif is_castable:
         # Text is the truer reading of a float4, but SQLite and some PostgreSQL sessions print too few digits.
         rounds = stages.let("text_loses_digits", _TEXT_LOSES_DIGITS)
         rounds += f" AND {digits} = {text}" * (digits != text)

@@ -21,7 +21,7 @@ from treecli.io.workbook.archive import Archive
 from treecli.io.workbook.choice import Chosen, chosen_sheet
 from treecli.io.workbook.merges import fill_merged, with_one_header_row
 from treecli.io.workbook.ods import Ods
-from treecli.io.workbook.sheet import ERRORS, LAST_COLUMN, LAST_ROW, Area, Rows, Sheet
+from treecli.io.workbook.sheet import ERRORS, LAST_COLUMN, LAST_ROW, Area, Duration, Rows, Sheet
 from treecli.io.workbook.xls import Xls
 from treecli.io.workbook.xlsx import Xlsx
 from treecli.options import spell
@@ -139,9 +139,14 @@ def _typed(cells: list[Any]) -> tuple["pd.Series[Any]", int]:
     """A column in its cells' one type if they have one, and how many were errors."""
     types = set(map(type, cells))
     values = [None if cell in ERRORS else cell for cell in cells] if str in types else cells
-    if types >= {time, timedelta}:  # a duration of under a day comes as a time
-        values = [datetime.combine(date.min, one) - datetime.min if type(one) is time else one for one in values]
+    if timedelta in types:
+        values = list(map(_as_duration, values))
     types = set(map(type, values)) - {type(None)}
     dtype = "float64" if types <= {float} else "datetime64[us]" if types <= {date, datetime} else "object"
-    dtype = "timedelta64[us]" if types == {timedelta} else dtype
     return pd.Series(np.array(values, dtype), dtype=dtype), values.count(None) - cells.count(None)
+
+
+def _as_duration(cell: object) -> object:
+    """One of under a day may come as a time."""
+    span = datetime.combine(date.min, cell) - datetime.min if isinstance(cell, time) else cell
+    return Duration.of(span) if isinstance(span, timedelta) else cell

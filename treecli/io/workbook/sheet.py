@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import timedelta
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from openpyxl.utils import get_column_letter
 
-from treecli.io.quantities import scaled
 from treecli.words import exact_number
 
 ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
@@ -59,15 +60,27 @@ class DeclaredTable(NamedTuple):
     has_totals: bool  # in its last row
 
 
-class Percent(float):
-    """A number that is shown with a % sign, as it is shown: 12 for 0.12."""
+class Percent(Decimal):
+    """A number that is shown with a % sign, as it is shown: 12 for 0.12. As a float, pandas would drop the sign."""
 
     @staticmethod
     def of(share: float) -> "Percent":
-        return Percent(scaled(float(f"{share:.15g}"), 2))  # a spreadsheet keeps 15 digits
+        return Percent(Decimal(f"{share:.15g}").scaleb(2))  # a spreadsheet keeps 15 digits
 
     def __str__(self) -> str:
-        return f"{exact_number(self)}%"
+        return f"{exact_number(float(self))}%"
+
+
+class Duration(Decimal):
+    """Seconds, which are shown as -36:15:00."""
+
+    @staticmethod
+    def of(span: timedelta) -> "Duration":
+        return Duration(repr(span.total_seconds()))
+
+    def __str__(self) -> str:
+        minutes, seconds = divmod(abs(self), 60)
+        return "-" * (self < 0) + f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}".rstrip("0").rstrip(".")
 
 
 @dataclass
