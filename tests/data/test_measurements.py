@@ -117,6 +117,8 @@ def test_periods_and_counts_since_1970_are_dates(cell, expected, name):
         (lambda at: f"{at % 32} kg", "x", {"numeric": "x"}, "numeric"),
         (lambda at: at % 32 if at > 20 else "unknown", "x", {}, "categorical"),
         (lambda at: at if at > 20 else "guest", "customer_id", {}, "categorical"),
+        (lambda at: 10**8 * at, "time", {}, "numeric"),
+        (lambda at: f"2024-{at:02}", "invoice no", {}, "categorical"),
         (lambda at: 2**60 + at, "x", {}, "categorical"),
         (lambda at: 2**63 - 1 if at == 5 else at, "x", {}, "numeric"),
         (lambda at: f"{at}e20", "x", {}, "numeric"),

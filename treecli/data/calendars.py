@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from treecli.arrays import Floats
-from treecli.data.identifiers import words_of
+from treecli.data.identifiers import names_codes, words_of
 from treecli.data.schema import Column
 from treecli.errors import TreecliError
 from treecli.io.dates import EPOCH_UNITS, QUARTERS, WEEKS, parse_date, to_datetime
@@ -23,21 +23,12 @@ _TEXT_STYLES = (
     QUARTERS,
     WEEKS,
     *(f"%Y{mark}{month}" for month in ("%b", "%B") for mark in " -"),
-    *(
-        "%Y-%b-%d",
-        "%Y %b %d",
-        "%Y%b%d",
-        "%Y-%m",
-        "%m/%Y",
-        "%m-%Y",
-        "%YM%m",
-        "%Y年%m月",
-        "%Y%m%dT%H%M%S",
-        "%Y%m%d %H:%M:%S",
-    ),
+    *("%Y-%m", "%m/%Y", "%m-%Y", "%YM%m", "%Y年%m月"),
+    *("%Y-%b-%d", "%Y %b %d", "%Y%b%d", "%Y%m%dT%H%M%S", "%Y%m%d %H:%M:%S"),
     *("%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %z %Y", "%d%b%Y:%H:%M:%S", "%d/%b/%Y:%H:%M:%S %z"),
 )
 FOUND_STYLES = {*_TEXT_STYLES, *DIGIT_PATTERNS.values(), *EPOCH_UNITS}
+_YEAR_2100 = parse_date("2100-01-01", "")
 _LIKELY_YEARS = {*range(1800, 2200), 9999}
 
 _TIME_NAME = re.compile(
@@ -78,6 +69,8 @@ _LEAST_SWAPPED_IN_TEXT = 10  # rows. In a text file no type shows which cells a 
 
 def look_like_dates(name: str, texts: Sequence[str]) -> bool:
     """Most of these distinct texts, whether they can be read or not. Under a name like `month`, digits are enough."""
+    if names_codes(name):
+        return False
     pattern = _ANY_PERIOD if _PERIOD_NAME.search(words_of(name)) else _LIKE_A_DATE
     short = [text for text in texts if len(text) < 80]
     return 2 * sum(bool(pattern.fullmatch(text) or _LIKE_A_DATE.fullmatch(text)) for text in short) > len(texts)
@@ -104,7 +97,7 @@ def dated(table: Table, column: Column, values: Floats, is_time: bool) -> tuple[
     found = _from_digits(values, DIGIT_PATTERNS.get(len(str(int(first))), ""))
     if not found and (is_time or (_TIME_NAME.search(words_of(name)) and not _DURATION_NAME.search(words_of(name)))):
         counted = ((unit, since_1970(values, unit)) for unit in EPOCH_UNITS)
-        found = next((one for one in counted if np.array_equal(np.isnan(one[1]), np.isnan(values))), None)
+        found = next((one for one in counted if ((one[1] < _YEAR_2100) | np.isnan(values)).all()), None)
     if found and (is_time or len(np.unique(values[~np.isnan(values)])) > MASK_BITS):
         return Column(name, "date", date_style=found[0], markers=column.markers), found[1]
     return column, values

@@ -18,7 +18,7 @@ _MARKERS = Markers()
 _IN_BRACKETS = re.compile(r"[(\[].*[)\]]")
 _SURVEY_HEADING = re.compile(r'.*\?|(?:open-ended )?response|\{"importid".*', re.IGNORECASE | re.DOTALL)
 _YEAR = re.compile(r"(?:19|20)\d\d", re.ASCII)
-_NO_ANSWER = re.compile(r"unk(?:nown)?|missing|refused|error|pending|tbd|n\.?[ad]\.?|not .*", re.IGNORECASE)
+_NO_ANSWER = re.compile(r"unk(?:nown)?|missing|refused|error|pending|tbd|n\.?[ad]\.?|not .*|[<>].*", re.IGNORECASE)
 
 
 def filled_width(cells: Sequence[str]) -> int:
