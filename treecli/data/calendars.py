@@ -134,9 +134,10 @@ def check_not_swapped(table: Table, name: str, moments: Floats) -> None:
     """
     cells = table.columns[name]
     assert isinstance(cells, Cells)
-    if not (as_text := cells.forms.where(_YEAR_LAST.match) & ~np.isnan(moments)).any():
-        return
+    as_text = cells.forms.where(_YEAR_LAST.match) & ~np.isnan(moments)
     typed = ~as_text & ~np.isnan(moments)
+    if not (as_text.any() and typed.any()):
+        return
     dates = (np.nan_to_num(moments) // DAY).astype(np.int64).view("datetime64[D]")
     days = (dates - dates.astype("datetime64[M]")).astype(np.int64) + 1
     least = _LEAST_SWAPPED_IN_TEXT if table.separator else 1
