@@ -167,7 +167,7 @@ def test_a_model_too_large_for_sql_is_pointed_to_onnx_and_to_the_flags_that_shri
         plain_tree(mixed_table(0)).export("sql")
 
 
-@pytest.mark.parametrize("run", itertools.product(["sqlite", "postgresql"], [False, True]), indirect=True, ids=str)
+@pytest.mark.parametrize("run", [*itertools.product(["sqlite", "postgresql"], [False, True])], indirect=True, ids=str)
 @pytest.mark.parametrize("pattern", ["%Y-%m-%d", "%d %b %Y"])
 def test_many_date_columns_stay_within_the_limit_on_columns(run, pattern):
     days = np.where(np.eye(130, dtype=bool), f"{pd.Timestamp('2024-05-06'):{pattern}}", "2024-01-02")

@@ -12,7 +12,7 @@ from treecli.analysis.rows import Rows, blocks_of_rows
 from treecli.arrays import Floats, Ints
 from treecli.data.new_rows import RowReader
 from treecli.errors import TreecliError, UsageError
-from treecli.io.table import Cells
+from treecli.io.table import Cells, Results
 from treecli.model.decision import DecisionOptions
 from treecli.model.ensemble import KIND_NAMES
 from treecli.model.intervals import LEAST_LEVEL, LEAST_ROWS, MOST_LEVEL, Intervals
@@ -24,12 +24,10 @@ MOST_REASONS = 1000
 _PROBABILITIES_AT_A_TIME = 1 << 20
 _EXPLAINED_AT_A_TIME = 2048
 
-Column = Cells | Floats | Ints  # NaN is an empty cell
-
 
 class Block(NamedTuple):
     numbers: Ints  # of its rows, from 1
-    columns: list[Column]  # one for each title
+    columns: list[Results]  # one for each title
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +119,7 @@ class Predictor:
                 parts, scores, bar = [Rows.joined(parts).take(best)], scores[best], scores[best[-1]]
         return Rows.joined(parts).take((-scores).argsort(kind="stable")[:count])
 
-    def _answers(self, rows: Rows, outputs: Floats) -> Iterator[Column]:
+    def _answers(self, rows: Rows, outputs: Floats) -> Iterator[Results]:
         model, options, schema = self._model, self._options, self._model.schema
         answers = model.answers_from(outputs)
         yield Cells(schema.classes, answers, originals=schema.labels) if schema.classes else answers

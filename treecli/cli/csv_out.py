@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints
 from treecli.cli.terminal import Terminal
 from treecli.io.numerals import parse_number
-from treecli.io.table import Cells
+from treecli.io.table import Cells, Results
 from treecli.words import Note, quoted
 
 _NEEDS_QUOTES = re.compile(r'[",\n\r]')
@@ -32,7 +31,7 @@ class CellWriter:
             text = "'" + text
         return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
-    def column(self, column: Cells | Floats | Ints) -> list[str]:
+    def column(self, column: Results) -> list[str]:
         """NaN is an empty cell."""
         if not isinstance(column, Cells):
             numbers = list(map(repr, column.tolist()))

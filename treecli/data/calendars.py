@@ -18,7 +18,8 @@ from treecli.kernel.layout import MASK_BITS
 from treecli.options import spell
 from treecli.words import quoted
 
-DIGIT_PATTERNS = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+# Dates that are all digits, and what one day counts for in each
+DIGIT_PATTERNS = {"%Y%m%d": 1, "%Y%m%d%H": 10**2, "%Y%m%d%H%M": 10**4, "%Y%m%d%H%M%S": 10**6}
 _TEXT_STYLES = (
     QUARTERS,
     WEEKS,
@@ -27,7 +28,7 @@ _TEXT_STYLES = (
     *("%Y-%b-%d", "%Y %b %d", "%Y%b%d", "%Y%m%dT%H%M%S", "%Y%m%d %H:%M:%S"),
     *("%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %z %Y", "%d%b%Y:%H:%M:%S", "%d/%b/%Y:%H:%M:%S %z"),
 )
-FOUND_STYLES = {*_TEXT_STYLES, *DIGIT_PATTERNS.values(), *EPOCH_UNITS}
+FOUND_STYLES = {*_TEXT_STYLES, *DIGIT_PATTERNS, *EPOCH_UNITS}
 _YEAR_2100 = parse_date("2100-01-01", "")
 _LIKELY_YEARS = {*range(1800, 2200), 9999}
 
@@ -46,7 +47,8 @@ _MONTH = (  # how the names start in the languages of Europe
     r"|d[eéi][czs]|sty|lut|kwi|cze|lip|sie|wrz|paź|lis|gru|янв|фев|мар|апр|ма[йя]|ию[нл]|авг|сен|окт|ноя|дек)"
     r"[^\W\d]{0,8}\.?"
 )
-_LIKE_A_DATE = re.compile(
+# Long, so `re` compiles it on first use and not as a command starts.
+_LIKE_A_DATE = "(?i)" + (
     "|".join(
         [
             rf"(?:[^\W\d]+\.?,? )?[0-3]?\d(?:\.|er|º)?[-/ ]?(?:de )?{_MONTH}[-/ ,]*(?:de )?{_ANY_YEAR}{_CLOCK}",
@@ -59,8 +61,7 @@ _LIKE_A_DATE = re.compile(
             rf"(?:fy ?)?{_ANY_YEAR}[-/ ]?(?:q|qtr ?)[1-4]|(?:q|qtr ?)[1-4][-/ ']*(?:fy ?)?{_ANY_YEAR}",
             rf"(?:w|wk|week|kw|cw) ?[0-5]?\d[-/ ,]+{_YEAR}|{_YEAR}[-/ ]*(?:w|wk|week|kw|cw) ?[0-5]?\d",
         ]
-    ),
-    re.IGNORECASE,
+    )
 )
 _BARE_FORM = re.compile(r"-?9+(?:\.9*)?")
 _YEAR_LAST = re.compile(r"99?[-/.]99?[-/.]99")
@@ -71,9 +72,10 @@ def look_like_dates(name: str, texts: Sequence[str]) -> bool:
     """Most of these distinct texts, whether they can be read or not. Under a name like `month`, digits are enough."""
     if names_codes(name):
         return False
-    pattern = _ANY_PERIOD if _PERIOD_NAME.search(words_of(name)) else _LIKE_A_DATE
+    is_named = _PERIOD_NAME.search(words_of(name))
     short = [text for text in texts if len(text) < 80]
-    return 2 * sum(bool(pattern.fullmatch(text) or _LIKE_A_DATE.fullmatch(text)) for text in short) > len(texts)
+    dates = sum(bool((is_named and _ANY_PERIOD.fullmatch(text)) or re.fullmatch(_LIKE_A_DATE, text)) for text in short)
+    return 2 * dates > len(texts)
 
 
 def text_style(glance: Sequence[str]) -> str | None:
@@ -94,7 +96,8 @@ def dated(table: Table, column: Column, values: Floats, is_time: bool) -> tuple[
     first, name = values[0] if values[0] == values[0] else np.fmax.reduce(values), column.name
     if column.kind != "numeric" or not 1e7 <= first < 1e19 or not _are_bare_digits(table, name):
         return column, values
-    found = _from_digits(values, DIGIT_PATTERNS.get(len(str(int(first))), ""))
+    pattern = next((one for one, scale in DIGIT_PATTERNS.items() if 1e7 * scale <= first < 1e8 * scale), None)
+    found = _from_digits(values, pattern) if pattern else None
     if not found and (is_time or (_TIME_NAME.search(words_of(name)) and not _DURATION_NAME.search(words_of(name)))):
         counted = ((unit, since_1970(values, unit)) for unit in EPOCH_UNITS)
         found = next((one for one in counted if ((one[1] < _YEAR_2100) | np.isnan(values)).all()), None)
@@ -111,14 +114,12 @@ def _are_bare_digits(table: Table, name: str) -> bool:
 
 def _from_digits(values: Floats, pattern: str) -> tuple[str, Floats] | None:
     """Each day is parsed once, and the time of day is arithmetic."""
-    if not pattern:
-        return None
-    scale = 100 ** (len(pattern) // 2 - 3)
+    scale = DIGIT_PATTERNS[pattern]
     for part in (values[:: len(values) // 50 + 1], values):  # a glance settles nearly every column
         if not ((part == np.floor(part)) & (part >= 1e7 * scale) & (part < 1e8 * scale) | np.isnan(part)).all():
             return None
         days, codes = np.unique(np.nan_to_num(part // scale, nan=19700101), return_inverse=True)
-        starts = np.array([parse_date(f"{day:.0f}", DIGIT_PATTERNS[8]) for day in days])
+        starts = np.array([parse_date(f"{day:.0f}", "%Y%m%d") for day in days])
         clock = part % scale * (10**6 // scale)
         hours, minutes, seconds = clock // 10**4, clock // 100 % 100, clock % 100
         if not all(map(_is_likely, starts)) or ((hours > 23) | (minutes > 59) | (seconds > 59)).any():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -109,3 +109,6 @@ def _cells(values: Floats, columns: slice | Ints, rows: Ints) -> Floats:
 def _renumbered(groups: Ints) -> Ints:
     numbers: Ints = np.cumsum(np.bincount(groups) > 0) - 1
     return numbers[groups]
+
+
+Rows = TypeVar("Rows", bound=Dataset)  # for functions that give back the kind of Dataset that they take

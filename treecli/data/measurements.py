@@ -11,8 +11,9 @@ from collections.abc import Collection, Sequence
 from treecli.io.quantities import CLOCK, parse_quantity
 from treecli.io.row_profile import is_number
 
-_MONEY = re.compile(r"[A-Z]{0,2}\$|[£¥€₹]")
-_NUMBER = rf"[-+−]?(?:(?:{_MONEY.pattern}) ?[-+−]?)?[.,]?\d(?:\d|[.,']\d|[ \xa0\u202f]\d{{3}}(?!\d))*+"
+# `re` compiles these on first use. To do it here would slow the start of every command that reads a table.
+_MONEY = r"[A-Z]{0,2}\$|[£¥€₹]"
+_NUMBER = rf"[-+−]?(?:(?:{_MONEY}) ?[-+−]?)?[.,]?\d(?:\d|[.,']\d|[ \xa0\u202f]\d{{3}}(?!\d))*+"
 _NUMBER += r"(?:[eE][-+]?\d\d?(?= ))?"
 _LETTER = r"[^\W\d_]"
 _UNIT = rf"""(?:{_LETTER}|[°‰"'″′/℃℉])(?:{_LETTER}|/100|[°/·^.²³%]|[23]\b){{0,13}}+"""
@@ -21,9 +22,9 @@ _CURRENCY = (
     "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|RMB|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|KRW|RUB|TRY|AED|IDR|NGN"
     r"|KES|THB|MYR|(?:Rs|Rp|kr|Fr)\.?"
 )
-_WITH_UNIT = re.compile(rf"(?P<number>{_NUMBER})(?P<blank>\s?)(?P<unit>{_UNIT})")
-_WITH_CURRENCY = re.compile(rf"(?P<unit>{_CURRENCY})(?P<blank>\s?)(?P<number>{_NUMBER})")
-_COMMON_UNIT = re.compile(
+_WITH_UNIT = rf"(?P<number>{_NUMBER})(?P<blank>\s?)(?P<unit>{_UNIT})"
+_WITH_CURRENCY = rf"(?P<unit>{_CURRENCY})(?P<blank>\s?)(?P<number>{_NUMBER})"
+_COMMON_UNIT = (
     rf"{_CURRENCY}|(?i:[km]?g|lbs?|oz|[kcm]m|mi|miles?|ft|m?l|h|hrs?|hours?|mins?|secs?|(?:year|yr|month|week|day)s?"
     r"|sq\.? ?ft|m[2²]|°[CF]?|kWh?|b?hp|cc|mph|km/h|[MG]B)"
 )
@@ -31,25 +32,25 @@ _MULTIPLES = {"thousand": 3, "million": 6, "billion": 9, "Mio": 6, "Mrd": 9, "bn
 _MULTIPLES |= {"K": 3, "k": 3, "M": 6, "m": 6, "B": 9, "b": 9, "T": 12}
 _ORDINALS = {"st", "nd", "rd", "th"}
 
-_IN_PARTS = re.compile(
+_IN_PARTS = (
     rf"(?:{_NUMBER} ?{_UNIT},? ?){{1,3}}(?:\+?\d+:\d\d[\d:.]*)?|(?:{_CURRENCY}) ?{_NUMBER}"
     r"|-?P(?=\d+D|T)(?:\d+D)?(?:T(?:[\d.]+[HMS])+)?"  # a duration by ISO 8601
 )
-_QUALIFIED = re.compile(
+_QUALIFIED = (
+    "(?i)"
     rf"(?:[<>≤≥~≈±]=?|(?:ca|approx|about|under|over|below|above|less than|more than|est)[. ]|c\.) ?{_NUMBER}.{{0,12}}"
     rf"|{_NUMBER} ?(?:{_UNIT})? ?(?:[*+†‡#?]+|[(\[].{{1,12}}[)\]]|(?:±|\+/-) ?{_NUMBER})|\({_NUMBER} ?{_UNIT}\)"
-    r"|\d+ \d\d?/\d\d?|\d+ ?[¼½¾]|-?\d+:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[a-z.]{1,5})?",  # a fraction, or a clock
-    re.IGNORECASE,
+    r"|\d+ \d\d?/\d\d?|\d+ ?[¼½¾]|-?\d+:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[a-z.]{1,5})?"  # a fraction, or a clock
 )
-_SEAT = re.compile(r"\d+[-/]?[A-Z][\dA-Z]*")
-_CODE = re.compile(rf"(?=.*\d){_LETTER}.{{0,30}}|{_SEAT.pattern}|(?=.*\d{{4}})\d+(?:[-/]\d+)+|[\da-f]{{8,}}")
+_SEAT = r"\d+[-/]?[A-Z][\dA-Z]*"
+_CODE = rf"(?=.*\d){_LETTER}.{{0,30}}|{_SEAT}|(?=.*\d{{4}})\d+(?:[-/]\d+)+|[\da-f]{{8,}}"
 _MOST_UNITS = 6  # more different words after numbers are addresses or the like
 _LONGEST = 50  # characters
 
 
 def with_unit(text: str) -> re.Match[str] | None:
     """It has the groups `number`, `blank` and `unit`."""
-    found = (_WITH_UNIT.fullmatch(text) or _WITH_CURRENCY.fullmatch(text)) if len(text) < _LONGEST else None
+    found = (re.fullmatch(_WITH_UNIT, text) or re.fullmatch(_WITH_CURRENCY, text)) if len(text) < _LONGEST else None
     return found if found and is_number(found["number"]) and not re.match(r"0\d", text) else None
 
 
@@ -67,7 +68,7 @@ def units_of(texts: Sequence[str], bare_share: float) -> dict[str, int]:
     are_flags = bare_share > 0.5 or (bare_share > 0.05 and min(map(len, units)) == 1)
     if units <= _ORDINALS:
         units = _ORDINALS
-    elif len(set(map(_stem, units))) > 1 or (are_flags and not all(map(_COMMON_UNIT.fullmatch, units))):
+    elif len(set(map(_stem, units))) > 1 or (are_flags and not all(re.fullmatch(_COMMON_UNIT, unit) for unit in units)):
         return {}
     return _with_blanks(dict.fromkeys(units, 0), found)
 
@@ -90,7 +91,12 @@ def _stem(unit: str) -> str:
 def _are_multiples(units: Collection[str], numbers: Sequence[str], has_bare: bool) -> bool:
     """Rather than metres, or the letter in a house's number."""
     powers = {_MULTIPLES[unit] for unit in units}
-    if len(powers) > 1 or powers == {3} or max(map(len, units)) > 1 or any(map(_MONEY.search, numbers)):
+    if (
+        len(powers) > 1
+        or powers == {3}
+        or max(map(len, units)) > 1
+        or any(re.search(_MONEY, number) for number in numbers)
+    ):
         return True
     return has_bare and "M" in units and not all(map(str.isdigit, numbers))
 
@@ -102,13 +108,13 @@ def are_codes(texts: Sequence[str], numbers: Sequence[str], is_named_so: bool) -
     labels = [text for text in short if not _is_measured(text) or (is_lettered and re.fullmatch(r"\d+[a-z]", text))]
     if is_named_so:
         return 2 * len(labels) > len(short)
-    codes = [text for text in labels if _CODE.fullmatch(text) or (is_lettered and text[:-1].isdigit())]
+    codes = [text for text in labels if re.fullmatch(_CODE, text) or (is_lettered and text[:-1].isdigit())]
     prefixes = {text[0] for text in codes if text[0].isalpha()}  # one alone, before decimals, may be a currency
     return len(codes) > max(len(texts) / 2, 2) and (len(prefixes) > 1 or all(map(str.isdigit, numbers)))
 
 
 def _is_measured(text: str) -> bool:
-    return bool(_QUALIFIED.fullmatch(text) or (_IN_PARTS.fullmatch(text) and not _SEAT.fullmatch(text)))
+    return bool(re.fullmatch(_QUALIFIED, text) or (re.fullmatch(_IN_PARTS, text) and not re.fullmatch(_SEAT, text)))
 
 
 def are_measurements(texts: Sequence[str]) -> bool:

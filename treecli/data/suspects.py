@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
 from treecli.arrays import Floats, Ints, Mask
 from treecli.data.copies import has_unexplained_copies
-from treecli.data.dataset import Dataset
+from treecli.data.dataset import Dataset, Rows
 from treecli.data.digests import digests
 from treecli.data.encode import Encoder
 from treecli.data.grouping import Times, read_groups
@@ -23,8 +23,6 @@ from treecli.data.kinds import KindFinder
 from treecli.data.schema import Column, Schema
 from treecli.errors import TreecliError
 from treecli.io.table import Cells, Moments, Table
-
-Rows = TypeVar("Rows", bound=Dataset)
 
 _PERSON = re.compile(
     r"(?:(?:full|customer|client|user|patient|player|employee|student|firm|company) ?)?name|subj(?:ect)?|patient"

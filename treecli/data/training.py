@@ -7,7 +7,7 @@ import numpy as np
 from treecli.data.dataset import Dataset
 from treecli.data.date_parts import date_parts
 from treecli.data.encode import Encoder, as_dataset, stacked
-from treecli.data.features import read_feature
+from treecli.data.features import FeatureReader
 from treecli.data.grouping import Groups, Times, read_groups, read_times, with_duplicates
 from treecli.data.identifiers import (
     counts_the_rows,
@@ -111,9 +111,10 @@ def read_training_data(
     times = read_times(table, roles.time, kinds, encoder, roles.time in roles.numeric, note) if roles.time else None
 
     features, columns, reasons, offsets = [], [], dict(roles.unfit), {}
+    reader = FeatureReader(table, roles, kinds, encoder, options.case_sensitive)
     for name in roles.candidates:
         automatic = name not in roles.insisted and len(roles.candidates) > 1
-        found = read_feature(table, name, roles, automatic, kinds, encoder, options)
+        found = reader.read(name, automatic)
         if automatic and table is not whole_table and _counted_all_rows(whole_table, name):
             found = "it counts the rows"
         if isinstance(found, str):

@@ -52,12 +52,13 @@ def parse_date(text: str, style: str, local: bool = False) -> float:
 
     `style` is one of those named above, or a strptime pattern. If it is empty, dates like 31/01/2024 are refused.
     """
-    with suppress(ValueError, OverflowError):
-        if "%" in style:  # digits in a column with gaps are often written as floats
+    if "%" in style:
+        with suppress(ValueError, OverflowError):  # digits in a column with gaps are often written as floats
             return to_microseconds(datetime.strptime(_DIGITS_AS_FLOAT.sub(r"\1", text), style), local)
-        if style in (QUARTERS, WEEKS):
+    elif style in (QUARTERS, WEEKS):
+        with suppress(ValueError, OverflowError):
             return to_microseconds(_start_of_period(text, style))
-    if style in EPOCH_UNITS and _COUNT.fullmatch(text):
+    elif style in EPOCH_UNITS and _COUNT.fullmatch(text):
         count, per_second = float(text), EPOCH_UNITS[style]
         is_in_range = EPOCH_SECONDS[0] <= count / per_second < EPOCH_SECONDS[1]
         return float(round(count * (1e6 / per_second))) if is_in_range else math.nan
@@ -83,7 +84,7 @@ def _start_of_period(text: str, style: str) -> datetime:
 
 def order_of(style: str) -> str:
     """A pattern also settles the order for cells that it does not quite fit, such as those with a time."""
-    return {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(style[:2], style * (style in (DAY_FIRST, MONTH_FIRST)))
+    return style if style in (DAY_FIRST, MONTH_FIRST) else {"%d": DAY_FIRST, "%m": MONTH_FIRST}.get(style[:2], "")
 
 
 def with_order(parts: dict[str, Any], order: str) -> dict[str, Any]:

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treecli.arrays import Floats, Ints
-from treecli.io.table import Cells
+from treecli.arrays import Ints
+from treecli.io.table import Cells, Results
 
 DataFrame = pd.DataFrame  # for annotations in layers that do not import pandas
-_Column = Cells | Floats | Ints
 
 
 def as_frame(
     titles: Sequence[str],
-    blocks: Sequence[tuple[Ints, Sequence[_Column]]],
+    blocks: Sequence[tuple[Ints, Sequence[Results]]],
     source: object,
     kept: Mapping[int, int],
     keeps_index: bool,
@@ -30,11 +29,11 @@ def as_frame(
     return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) and keeps_index else frame
 
 
-def _joined(parts: Sequence[_Column]) -> "pd.Series[Any]":
+def _joined(parts: Sequence[Results]) -> "pd.Series[Any]":
     return pd.Series(np.concatenate(list(map(_values, parts)))).infer_objects()
 
 
-def _values(column: _Column) -> Any:
+def _values(column: Results) -> Any:
     if not isinstance(column, Cells):
         return column
     return np.array(column.originals or [text or np.nan for text in column.raw], object)[column.codes]

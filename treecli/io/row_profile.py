@@ -67,6 +67,10 @@ class RowProfile:
     def _fewest_filled(self) -> int:
         return min((len(filled_cells(cells)) for cells in self._sample), default=0)
 
+    @cached_property
+    def _width(self) -> int:
+        return max(map(filled_width, self._sample))
+
     def _misfits(self, filled: dict[int, str]) -> list[int]:
         """The positions of words where the sample has values."""
         return [
@@ -85,7 +89,7 @@ class RowProfile:
         first, text = next(iter(filled.items()))
         is_key = not is_value(text) and not _MARKERS.missing_among_numbers(text)
         is_sparse = len(filled) < self._fewest_filled and (len(filled) <= 1 + is_key or first in misfits)
-        is_overlong = filled_width(cells) > max(map(filled_width, self._sample))
+        is_overlong = filled_width(cells) > self._width
         is_prose = (is_overlong or ":" in text) and is_key and (bool(misfits) or (is_overlong and not values))
         return not (is_sparse or is_prose or 0 < len(misfits) == len(values))
 

@@ -48,10 +48,12 @@ class Cells:
         """Of each text, or NaN."""
         if units and (CLOCK in units or any(units.values())):
             values = np.array([parse_quantity(text, decimal, units) for text in self.texts])
-            return values if self.typed is None else np.where(np.isnan(self.typed), values, self.typed)
-        if units:
-            return self.without(units).numbers(decimal)
-        values = parse_numbers(self.texts, decimal) if len(self.raw) < LEAST_OF_A_FORM else self.forms.numbers(decimal)
+        elif units:
+            values = self.without(units).numbers(decimal)
+        elif len(self.raw) < LEAST_OF_A_FORM:
+            values = parse_numbers(self.texts, decimal)
+        else:
+            values = self.forms.numbers(decimal)
         return values if self.typed is None else np.where(np.isnan(self.typed), values, self.typed)
 
     def without(self, units: Units) -> "Cells":
@@ -123,6 +125,7 @@ class Moments:
 
 
 Values = Floats | Cells | Moments
+Results = Cells | Floats | Ints  # a column to write, in which NaN is an empty cell
 LINES_IN_A_FILE = 1 << 40  # in a table of several files, each one's lines are numbered from a multiple of this
 
 

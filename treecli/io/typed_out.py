@@ -11,16 +11,14 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints
 from treecli.errors import TreecliError, UsageError, missing_extra
 from treecli.io.markers import Markers
 from treecli.io.numerals import look_alikes
-from treecli.io.table import Cells
+from treecli.io.table import Cells, Results
 from treecli.options import spell
 from treecli.words import quoted
 
-Column = Cells | Floats | Ints
-Writer = Callable[[BinaryIO, Sequence[str], Iterable[Sequence[Column]]], None]  # with titles, and blocks of columns
+Writer = Callable[[BinaryIO, Sequence[str], Iterable[Sequence[Results]]], None]  # with titles, and blocks of columns
 
 _NOT_WRITTEN = re.compile(
     r"\.(?:xls[bm]?|xlt[xm]?|ods|tsv|tab|pq|feather|arrow|ipc|orc|avro|json|jsonl|ndjson|xml|html?|md|pdf|docx?|sql"
@@ -44,7 +42,7 @@ def writer_for(name: str) -> Writer | None:
     return {".xlsx": _write_workbook, ".parquet": _write_parquet}.get(suffix)
 
 
-def _typed(parts: Sequence[Column]) -> Any:
+def _typed(parts: Sequence[Results]) -> Any:
     """An array of numbers, or of objects with None for an empty cell."""
     if not (texts := [part for part in parts if isinstance(part, Cells)]):
         return np.concatenate([part for part in parts if not isinstance(part, Cells)])
@@ -67,7 +65,7 @@ def _values(cells: Cells) -> list[Any]:
     return [text or None for text in cells.raw]
 
 
-def _write_parquet(file: BinaryIO, titles: Sequence[str], blocks: Iterable[Sequence[Column]]) -> None:
+def _write_parquet(file: BinaryIO, titles: Sequence[str], blocks: Iterable[Sequence[Results]]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -76,7 +74,7 @@ def _write_parquet(file: BinaryIO, titles: Sequence[str], blocks: Iterable[Seque
     pq.write_table(pa.table(columns, list(titles)), file)
 
 
-def _write_workbook(file: BinaryIO, titles: Sequence[str], blocks: Iterable[Sequence[Column]]) -> None:
+def _write_workbook(file: BinaryIO, titles: Sequence[str], blocks: Iterable[Sequence[Results]]) -> None:
     from xlsxwriter import Workbook
 
     held, rows = [], 0

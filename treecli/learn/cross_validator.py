@@ -1,20 +1,17 @@
 """Which rows to train on, and which to hold out. Scores, pruning, tuning and a forest's samples all ask here."""
 
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
 from treecli.arrays import Ints, Mask
-from treecli.data.dataset import Dataset
+from treecli.data.dataset import Dataset, Rows
 from treecli.errors import TreecliError
 from treecli.kernel.rng import bootstrap
 from treecli.learn.dealers import Fold, dealer_for
 from treecli.model.settings import DEFAULT_FOLDS
 from treecli.options import spell
 from treecli.words import counted
-
-Rows = TypeVar("Rows", bound=Dataset)
 
 
 @dataclass(frozen=True, kw_only=True)

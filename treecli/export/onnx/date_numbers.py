@@ -3,6 +3,8 @@
 Taken as microseconds, nearly all such numbers would fall in 1970, so the two can be told apart by their size.
 """
 
+from functools import partial
+
 from treecli.data.calendars import DIGIT_PATTERNS
 from treecli.export.inputs import Input
 from treecli.export.onnx.date_parts import DAYS_TO_1970
@@ -11,10 +13,7 @@ from treecli.io.dates import EPOCH_SECONDS, EPOCH_UNITS
 
 
 def as_microseconds(graph: Graph, one: Input, values: str) -> str:
-    def apply(value: str, *steps: tuple[str, float | str]) -> str:
-        for operator, operand in steps:
-            value = graph.add(operator, value, operand if isinstance(operand, str) else graph.constant(float(operand)))
-        return value
+    apply = partial(graph.apply, dtype=float)
 
     def quotient(value: str, divisor: float) -> str:
         return graph.add("Floor", apply(value, ("Div", divisor)))
@@ -27,8 +26,8 @@ def as_microseconds(graph: Graph, one: Input, values: str) -> str:
     if style in EPOCH_UNITS:
         low, high = (seconds * EPOCH_UNITS[style] for seconds in EPOCH_SECONDS)
         moments = graph.add("Round", apply(values, ("Mul", 1e6 / EPOCH_UNITS[style])))
-    elif style in DIGIT_PATTERNS.values():
-        scale = 100 ** (len(style) // 2 - 3)
+    elif style in DIGIT_PATTERNS:
+        scale = DIGIT_PATTERNS[style]
         low, high = 18e6 * scale, (22e6 if scale == 10**6 else 1e8) * scale
         # Years and months count from March, so that a leap day comes last.
         months = apply(quotient(values, 10**4 * scale), ("Mul", 12), ("Add", pair(100 * scale)), ("Sub", 3))

@@ -29,27 +29,22 @@ def date_part(graph: Graph, of: Part, date_input: Input, dates: str) -> str:
             f"with {spell('dialect')}."
         )
 
-    def apply(value: str, *steps: tuple[str, int]) -> str:
-        for operator, operand in steps:
-            value = graph.add(operator, value, graph.constant(operand))
-        return value
-
     is_missing = graph.add("IsNaN", dates)
     moments = graph.add("Cast", graph.add("Where", is_missing, graph.constant(0.0), dates), to=TensorProto.INT64)
-    hours = apply(
+    hours = graph.apply(
         moments, ("Min", LAST_MICROSECOND), ("Add", DAYS_TO_1970 * 24 * _HOUR + offset * 10**6), ("Div", _HOUR)
     )
     if unit == "hour":
-        part = apply(hours, ("Mod", 24))
+        part = graph.apply(hours, ("Mod", 24))
     elif unit == "weekday":
-        part = apply(hours, ("Div", 24), ("Add", 2), ("Mod", 7), ("Add", FIRST_CODE))
+        part = graph.apply(hours, ("Div", 24), ("Add", 2), ("Mod", 7), ("Add", FIRST_CODE))
     else:
         # In quarter days, a century is 146,097 long on average and a year 1,461. Five months from March have 153 days.
-        of_century = apply(hours, ("Div", 24), ("Mul", 4), ("Add", 3), ("Mod", 146_097), ("Div", 4))
-        of_year = apply(of_century, ("Mul", 4), ("Add", 3), ("Mod", 1461), ("Div", 4))
-        fifths = apply(of_year, ("Mul", 5), ("Add", 2))
+        of_century = graph.apply(hours, ("Div", 24), ("Mul", 4), ("Add", 3), ("Mod", 146_097), ("Div", 4))
+        of_year = graph.apply(of_century, ("Mul", 4), ("Add", 3), ("Mod", 1461), ("Div", 4))
+        fifths = graph.apply(of_year, ("Mul", 5), ("Add", 2))
         if unit == "month":
-            part = apply(fifths, ("Div", 153), ("Add", 2), ("Mod", 12), ("Add", FIRST_CODE))
+            part = graph.apply(fifths, ("Div", 153), ("Add", 2), ("Mod", 12), ("Add", FIRST_CODE))
         else:
-            part = apply(fifths, ("Mod", 153), ("Div", 5), ("Add", 1))
+            part = graph.apply(fifths, ("Mod", 153), ("Div", 5), ("Add", 1))
     return graph.add("Where", is_missing, graph.constant(math.nan), graph.add("Cast", part, to=TensorProto.DOUBLE))

@@ -31,5 +31,11 @@ class Graph:
         self.nodes.append(helper.make_node(operator, inputs, names, domain=domain, **attributes))
         return names[0]
 
+    def apply(self, value: str, *steps: tuple[str, float | str], dtype: type = int) -> str:
+        """Each step is an operator and its second input: a value's name, or a number for a constant of `dtype`."""
+        for operator, operand in steps:
+            value = self.add(operator, value, operand if isinstance(operand, str) else self.constant(dtype(operand)))
+        return value
+
     def publish(self, value: str, name: str) -> None:
         self.nodes.append(helper.make_node("Identity", [value], [name]))

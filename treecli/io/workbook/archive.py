@@ -1,6 +1,6 @@
 """The zip archive that an .xlsx or .ods file is."""
 
-from typing import IO, Any
+from typing import IO
 from zipfile import ZipFile
 
 from treecli.errors import TreecliError
@@ -28,7 +28,7 @@ class Archive:
         self._allowance -= excess
         return self._zip.open(member)
 
-    def read(self, name: str) -> Any:
+    def read(self, name: str) -> bytes:
         with self.open(name) as member:
             return member.read()
 
@@ -38,6 +38,10 @@ def too_large(source: str) -> TreecliError:
         f"{source} expands to over {_MOST_EXPANSION} times its size, which is past the limit for a workbook. "
         "Save the sheet as CSV."
     )
+
+
+def has_password(source: str) -> TreecliError:
+    return TreecliError(f"{source} is a workbook with a password. Save a copy without one.")
 
 
 def _key(name: str) -> str:

@@ -6,8 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from xml.etree.ElementTree import Element, iterparse
 
-from treecli.errors import TreecliError
-from treecli.io.workbook.archive import Archive, too_large
+from treecli.io.workbook.archive import Archive, has_password, too_large
 from treecli.io.workbook.sheet import ERROR, Area, Percent, Row, Sheet
 
 _OFFICE, _TABLE, _TEXT, _STYLE = (
@@ -23,7 +22,7 @@ class Ods:
     def __init__(self, archive: Archive, as_shown: bool) -> None:
         self._archive, self._as_shown = archive, as_shown
         if "META-INF/manifest.xml" in archive and b"encryption-data" in archive.read("META-INF/manifest.xml"):
-            raise TreecliError(f"{archive.source} is a workbook with a password. Save a copy without one.")
+            raise has_password(archive.source)
 
     def sheets(self) -> Iterator[Sheet]:
         hidden = set()

@@ -7,7 +7,7 @@ from functools import cache
 import xlrd
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
-from treecli.errors import TreecliError
+from treecli.io.workbook.archive import has_password
 from treecli.io.workbook.number_formats import Reader, number_reader
 from treecli.io.workbook.sheet import ERROR, Area, Row, Sheet
 
@@ -27,7 +27,7 @@ class Xls:
             )
         except xlrd.XLRDError as error:
             if "encrypted" in str(error) or _ENCRYPTED in content:
-                raise TreecliError(f"{source} is a workbook with a password. Save a copy without one.") from None
+                raise has_password(source) from None
             raise
         book, epoch = self._book, MAC_EPOCH if self._book.datemode else WINDOWS_EPOCH
         formats = {key: one.format_str for key, one in book.format_map.items()}
