@@ -21,7 +21,7 @@ extensions = [
         extra_link_args=sanitizers,
     )
     for source in sorted(Path("treecli/kernel").rglob("*.py"))
-    if source.stem not in ("__init__", "layout")
+    if source.stem not in ("__init__", "dtypes")
 ]
 directives = {
     "language_level": 3,

@@ -115,9 +115,10 @@ def read(path: str, peer: str, repeats: int) -> dict[str, Any]:
     from treecli.data.options import ColumnOptions
     from treecli.data.training import read_training_data
     from treecli.io.options import ReadOptions
+    from treecli.tasks.inference import read_target
 
     def ours(path: str, jobs: int) -> object:
-        return read_training_data(path, ReadOptions(), ColumnOptions(target="target"), None, jobs, print)
+        return read_training_data(path, ReadOptions(), ColumnOptions(target="target"), None, read_target, jobs, print)
 
     pd.set_option("mode.max_threads", 1)
     peers = {"pandas": partial(pd.read_csv, path), "by hand": partial(by_hand, path)}

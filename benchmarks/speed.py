@@ -187,9 +187,9 @@ def cluster_section() -> None:
     print_table("A cluster", ["2 threads, seconds", "2 workers, seconds", "slower by"], [row])
 
 
-def reasons_section() -> None:
-    if subprocess.run([sys.executable, str(HERE / "reasons.py")]).returncode:
-        misses.append("reasons")
+def script_section(name: str) -> None:
+    if subprocess.run([sys.executable, str(HERE / f"{name}.py")]).returncode:
+        misses.append(name)
 
 
 def main() -> None:
@@ -204,7 +204,8 @@ def main() -> None:
         "stress": stress_section,
         "opening": opening_section,
         "cluster": cluster_section,
-        "reasons": reasons_section,
+        "reasons": partial(script_section, "reasons"),
+        "shortcuts": partial(script_section, "shortcuts"),
     }
     known = sections | {name: partial(fit_section, [job]) for name, job in JOBS.items()}
     if unknown := set(sys.argv[1:]) - set(known):

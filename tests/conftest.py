@@ -8,7 +8,7 @@ import pytest
 from tables import IRIS
 from typer.testing import CliRunner
 
-from treecli.cli.main import app
+from treecli.cli.main import make_app
 
 
 @dataclass
@@ -37,7 +37,7 @@ def cli():
     """Runs a command in this process, and checks its exit code."""
 
     def run(command, *more, code=0):
-        result = CliRunner().invoke(app, [*command.split(), *map(str, more)], catch_exceptions=False)
+        result = CliRunner().invoke(make_app(), [*command.split(), *map(str, more)], catch_exceptions=False)
         assert result.exit_code == code, result.stderr
         if code == 1:
             assert result.stderr.splitlines()[-1].startswith("error: ")

@@ -10,7 +10,7 @@ FORMATS = {date: "dd/mm/yyyy", datetime: "d mmm yy hh:mm", time: "hh:mm"}
 ROWS = [["x", "y"], [1.5, "a"], [2.5, "b"]]
 
 
-class Shown(NamedTuple):
+class ShowDocument(NamedTuple):
     value: float
     format: str
 
@@ -36,7 +36,9 @@ def workbook(rows=ROWS, merges=(), options=None, more=lambda sheet: None, **othe
                     if isinstance(cell, Formula):
                         sheet.write_formula(at, column, cell.text, None, cell.result)
                     else:
-                        value, code = cell if isinstance(cell, Shown) else (cell, FORMATS.get(type(cell), "General"))
+                        value, code = (
+                            cell if isinstance(cell, ShowDocument) else (cell, FORMATS.get(type(cell), "General"))
+                        )
                         sheet.write(at, column, value, book.add_format({"num_format": code}))
         more(sheet)
     return "data.xlsx"

@@ -12,13 +12,15 @@ import pandas as pd
 import treecli
 from treecli.analysis.listing import Listing
 from treecli.analysis.nodes import shown
+from treecli.common.json_values import to_json_value
+from treecli.common.option_checks import sort_options
 from treecli.data.options import ColumnOptions
 from treecli.data.training import read_training_data
-from treecli.io import blocks, csv_file
+from treecli.io.csv import blocks
+from treecli.io.csv import reader as csv_file
 from treecli.io.options import ReadOptions
 from treecli.model.ensemble import Ensemble
-from treecli.options import sort_options
-from treecli.plain import plain
+from treecli.tasks.inference import read_target
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -47,7 +49,7 @@ def zipped(**files):
 
 def plain_tree(data, target="y", **options):
     """With no scores. A forest's settings are chosen in haste, since its pilots would take most of a test's time."""
-    with mock.patch("treecli.learn.forest._PILOT_TREES", 4):
+    with mock.patch("treecli.learn.forest.learner._PILOT_TREES", 4):
         return treecli.fit(data, target, **{"cv": 0, "date_parts": False} | options)
 
 
@@ -66,11 +68,13 @@ def blend(frame, **options):
 
 
 def nodes_of(model, tree=1):
-    return plain(shown(Listing(model._trained, tree)).nodes)
+    return to_json_value(shown(Listing(model._trained, tree)).nodes)
 
 
 def dataset_of(frame, task=None):
-    return read_training_data(frame, ReadOptions(), ColumnOptions(target="y"), task, 1, print).dataset
+    return read_training_data(
+        frame, ReadOptions(), ColumnOptions(target="y", date_parts=False), task, read_target, 1, print
+    ).dataset
 
 
 def with_ensemble(model, **changes):
@@ -133,7 +137,7 @@ def kinds(model):
 def read_for_training(data, target="y", **options):
     """Each feature's values as a person would see them, by name, and the notes."""
     notes, (reading, columns) = [], sort_options(options | {"target": target}, ReadOptions, ColumnOptions)
-    table = read_training_data(data, reading, replace(columns, date_parts=False), None, 1, notes.append)
+    table = read_training_data(data, reading, replace(columns, date_parts=False), None, read_target, 1, notes.append)
     pairs = zip(table.schema.features, table.dataset.values.tolist(), strict=True)
     shown = {column.name: [column.shown(one) if one == one else None for one in values] for column, values in pairs}
     return shown, " ".join(notes)

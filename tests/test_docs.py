@@ -15,7 +15,7 @@ import typer.main
 from engines import program_named
 from tables import PENGUINS, ROOT
 
-from treecli.cli.main import app
+from treecli.cli.main import make_app
 
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 
@@ -77,6 +77,6 @@ def test_each_recipe_for_handing_a_model_on_gives_predicts_answers(cli, request,
 
 
 def test_every_flag_is_documented():
-    commands = typer.main.get_command(app).commands.values()
+    commands = typer.main.get_command(make_app()).commands.values()
     flags = {flag for command in commands for option in command.params for flag in option.opts if flag.startswith("-")}
     assert flags <= set(re.findall(r"-[-a-z0-9]+", PAGES["commands.md"] + PAGES["input.md"] + PAGES["columns.md"]))

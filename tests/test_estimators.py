@@ -14,7 +14,7 @@ from tables import PENGUINS, kinds, mixed_table, nodes_of, plain_tree, write
 
 import treecli
 from treecli import estimators
-from treecli.threads import run_in_slices
+from treecli.common.threads import run_in_slices
 
 
 def expected_failures(estimator):

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from treecli.threads import in_step, map_in_order
+from treecli.common.threads import map_in_order, run_thread_team
 
 
 def test_a_ctrl_c_that_wakes_no_wait_still_stops_the_threads():
@@ -41,6 +41,6 @@ def test_a_ctrl_c_leaves_no_thread_of_a_team_waiting_for_the_others():
 
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
-        in_step(work, after, range(9), 3, stop)
+        run_thread_team(work, after, range(9), 3, stop)
     signal.signal(signal.SIGINT, inherited)
     assert finished == [0, 1, 2]

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from tables import nodes_of, plain_tree
 
-from treecli.kernel import criteria
+from treecli.model.objectives import OBJECTIVES
+from treecli.tasks import REGRESSION
 
-CRITERIA = list(criteria.CRITERIA)
+CRITERIA = list(OBJECTIVES)
 
 
 def random_table(random, rows, criterion, levels, classes=None, categories=0):
@@ -17,7 +18,7 @@ def random_table(random, rows, criterion, levels, classes=None, categories=0):
         codes = random.integers(0, categories, rows)
         frame["t"], signal = [f"k{code}" for code in codes], signal + random.normal(size=categories)[codes]
     frame = frame.mask(random.random(frame.shape) < random.choice([0, 0, 0.2], frame.shape[1]))
-    if criteria.CRITERIA[criterion].task == "regression":
+    if criterion in REGRESSION.objectives:
         frame["y"] = (signal.abs() if criterion == "poisson" else signal).round(random.choice([0, 6]))
     else:
         frame["y"] = [f"c{at}" for at in pd.qcut(signal, classes or random.choice([2, 2, 4]), labels=False)]

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from treecli.errors import TreecliError, UsageError
+from treecli.common.messages import TreecliError, UsageError
 
 if TYPE_CHECKING:
     from treecli.api import Model, fit, load

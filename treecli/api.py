@@ -11,35 +11,31 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treecli.analysis.importance import DEFAULT_REPEATS, check_one_method, own_importance, permutation_importance
 from treecli.analysis.listing import Listing
 from treecli.analysis.summary import summarise
-from treecli.arguments import PathName, require
-from treecli.arrays import Floats, Label
-from treecli.cli.flags import as_flag
+from treecli.common.arrays import Array, Floats, Label
+from treecli.common.json_values import to_json_value
+from treecli.common.messages import UsageError, as_flag, spelling, visible
+from treecli.common.option_checks import sort_options
+from treecli.common.output_files import Output, atomic_write
+from treecli.common.permissions import UNRESTRICTED, Permissions
+from treecli.common.type_checks import PathName, require
 from treecli.data.options import ColumnOptions
-from treecli.errors import UsageError
-from treecli.files import Output, written_whole
-from treecli.io.options import ReadOptions
-from treecli.learn.options import Options
+from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions
 from treecli.model.file import load_model, read_model, save_model, write_model
-from treecli.model.file.pickles import migrated
-from treecli.model.model import Trained
-from treecli.options import sort_options, spelling
-from treecli.plain import plain
-from treecli.readers import ANYONE, Readers
+from treecli.model.file.legacy.pickles import migrated, provide_old_classes
+from treecli.model.trained import Trained
+from treecli.views.descriptions import title
 from treecli.views.warnings import seen_remarks, stored_warnings, warnings
-from treecli.views.wording import title
-from treecli.words import visible
 
 if TYPE_CHECKING:
-    from treecli.io.frame_out import DataFrame
-    from treecli.io.source import Data
-    from treecli.learn.cross_validator import Sampling
-    from treecli.learn.fit import Fitted
+    from treecli.io.frames.writer import DataFrame
+    from treecli.learn.pipeline.request import FitRequest
+
+provide_old_classes()
 
 # These name columns, cells or classes, which a DataFrame may hold in any type.
 _LABELS = {"positive", *(field.name for field in fields(ColumnOptions) if field.type not in (bool, bool | None))}
@@ -49,26 +45,30 @@ def _log_note(note: str) -> None:
     logging.getLogger("treecli").warning("%s", visible(note))
 
 
-def _options(given: dict[str, Any], *groups: type) -> list[Any]:
+def _check_types(given: dict[str, Any], *groups: type) -> None:
     known = {field.name: field.type for group in groups for field in fields(group)}
     for name in given.keys() - set(known):
         close = difflib.get_close_matches(name, known, n=1)
         raise UsageError(f"There is no option {name!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
     for name in given.keys() - _LABELS:
         require(name, given[name], known[name])
+
+
+def _options(given: dict[str, Any], *groups: type) -> list[Any]:
+    _check_types(given, *groups)
     return sort_options(given, *groups)
 
 
 def _as_dict(result: object) -> dict[str, Any]:
-    fresh: dict[str, Any] = plain(result)
+    fresh: dict[str, Any] = to_json_value(result)
     return fresh
 
 
 class Model:
     """A trained model of any kind. Methods that take `data` take a DataFrame or a path, and the reading options."""
 
-    def __init__(self, trained: Trained, readers: Readers = ANYONE) -> None:
-        self._trained, self._readers = trained, readers
+    def __init__(self, trained: Trained, permissions: Permissions = UNRESTRICTED) -> None:
+        self._trained, self._permissions = trained, permissions
 
     @property
     def classes(self) -> list[Label]:
@@ -85,24 +85,24 @@ class Model:
         with spelling(as_flag):
             return _as_dict(summarise(self._trained, warnings(self._trained)))
 
-    def predict(self, data: "Data", **options: Any) -> NDArray[Any]:
+    def predict(self, data: Data, **options: Any) -> Array:
         """Takes `positive`, and `threshold` or `cost_ratio`, in place of the model's own."""
         deciding, reading = _options(options, DecisionOptions, ReadOptions)
         model = self._trained.deciding(deciding)
         answers = np.concatenate(list(map(model.answers, self._blocks(data, reading))))
         return model.schema.label_array[answers] if self.classes else answers
 
-    def predict_proba(self, data: "Data", **reading: Any) -> Floats:
+    def predict_proba(self, data: Data, **reading: Any) -> Floats:
         self._trained.require_classes("predict_proba")
         blocks = self._blocks(data, _options(reading, ReadOptions)[0])
         return np.concatenate(list(map(self._trained.ensemble.predict, blocks)))
 
-    def predict_frame(self, data: "Data", **options: Any) -> "DataFrame":
+    def predict_frame(self, data: Data, **options: Any) -> "DataFrame":
         """The table that `treecli predict` writes. The options are its flags, such as `reasons` and `top`."""
         from treecli.analysis.predictions import PredictOptions, Predictor
         from treecli.data.new_rows import open_rows
-        from treecli.io.frame_out import as_frame
-        from treecli.io.other_frames import as_pandas
+        from treecli.io.frames.conversion import as_pandas
+        from treecli.io.frames.writer import as_frame
 
         model, (asked, reading) = self._trained, _options(options, PredictOptions, ReadOptions)
         predictor, frame = Predictor(model, asked, _log_note), as_pandas(data)
@@ -111,7 +111,7 @@ class Model:
             kept = {at: rows.header.positions[name] for at, name in enumerate(predictor.kept(rows), bool(asked.top))}
             return as_frame(titles, list(predictor.blocks(rows)), frame, kept, keeps_index=not asked.top)
 
-    def _blocks(self, data: "Data", reading: ReadOptions, own_cv: bool = False) -> Iterator[Floats]:
+    def _blocks(self, data: Data, reading: ReadOptions, own_cv: bool = False) -> Iterator[Floats]:
         from treecli.data.new_rows import open_rows
 
         model = self._trained
@@ -120,7 +120,7 @@ class Model:
             if not own_cv:  # which predicts later rows on purpose
                 rows.note_later_rows(_log_note)
 
-    def evaluate(self, data: "Data", *, thresholds: bool = False, **options: Any) -> dict[str, Any]:
+    def evaluate(self, data: Data, *, thresholds: bool = False, **options: Any) -> dict[str, Any]:
         """What `treecli evaluate --json` prints."""
         from treecli.analysis.evaluate import evaluate
 
@@ -128,17 +128,17 @@ class Model:
         deciding, reading = _options(options, DecisionOptions, ReadOptions)
         return evaluate(self._trained, data, deciding, thresholds, reading, _log_note).as_json()
 
-    def show(self, data: "Data | None" = None, **options: Any) -> dict[str, Any]:
+    def show(self, data: Data | None = None, **options: Any) -> dict[str, Any]:
         """What `treecli show --json` prints. The options are its flags, such as `segments` and `competitors`."""
         from treecli.analysis.show import ShowOptions, show
-        from treecli.learn.stumps import stumps
+        from treecli.learn.tree.stumps import stumps
 
         asked, reading = _options(options, ShowOptions, ReadOptions)
         return _as_dict(show(self._trained, data, asked, reading, stumps, _log_note).shown())
 
     def effect(
         self,
-        data: "Data",
+        data: Data,
         column: Label,
         *,
         positive: Label | None = None,
@@ -156,13 +156,13 @@ class Model:
             self._trained, data, str(column), positive, _options(reading, ReadOptions)[0], _log_note
         )
         if output is not None:
-            with written_whole(Output(Path(output), self._readers.of(data))) as file:
+            with atomic_write(Output(Path(output), self._permissions.of(data))) as file:
                 file.write(effect_file(found).encode())
         return _as_dict(found.effect())
 
     def importance(
         self,
-        data: "Data | None" = None,
+        data: Data | None = None,
         *,
         impurity: bool = False,
         repeats: int = DEFAULT_REPEATS,
@@ -183,7 +183,7 @@ class Model:
                 _log_note(remark)
         return {feature.name: feature.importance for feature in found.features}
 
-    def explain(self, data: "Data", row: int, **options: Any) -> dict[str, Any]:
+    def explain(self, data: Data, row: int, **options: Any) -> dict[str, Any]:
         """One entry of `treecli explain --json`. Rows count from 1."""
         from treecli.analysis.explain import explain_rows, for_explaining
 
@@ -213,53 +213,49 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         require("path", path, PathName)
-        save_model(self._trained, Output(Path(path), self._readers))
+        save_model(self._trained, Output(Path(path), self._permissions))
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the model's file, so it opens in every later release as the file does."""
         file = io.BytesIO()
         write_model(self._trained, file)
-        return vars(self) | {"_trained": file.getvalue(), "_readers": None}
+        return vars(self) | {"_trained": file.getvalue(), "_permissions": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _readers=ANYONE)
+        vars(self).update(state, _permissions=UNRESTRICTED)
         stored = state["_trained"]
         self._trained = read_model(io.BytesIO(stored), "The pickle") if isinstance(stored, bytes) else migrated(stored)
 
     def __str__(self) -> str:
         """What `treecli show` prints."""
-        from treecli.views.layout import laid_out
         from treecli.views.tree import show_lines
+        from treecli.views.wrapping import wrap_lines
 
         with spelling(as_flag):
-            return "\n".join(line.plain for line in laid_out(show_lines(Listing(self._trained)), None))
+            return "\n".join(line.plain for line in wrap_lines(show_lines(Listing(self._trained)), None))
 
     def __repr__(self) -> str:
         return f"<treecli.Model: {visible(title(self._trained))}>"
 
 
-def fit(data: "Data", target: str, *, test: "Data | None" = None, **options: Any) -> Model:
+def fit(data: Data, target: str, *, test: Data | None = None, **options: Any) -> Model:
     """Train on a DataFrame, a file or folder, or a list of files. The options are the flags of `treecli fit`."""
-    model = _fitted(data, test, options | {"target": target}).model
+    from treecli.learn.pipeline.fit import fit as learn
+
+    model = learn(_request(data, test, options | {"target": target}), _log_note).model
     for warning in stored_warnings(model):
         _log_note(warning.text)
-    return Model(model, ANYONE.of(data, test))
+    return Model(model, UNRESTRICTED.of(data, test))
 
 
-def _fitted(
-    data: "Data",
-    test: "Data | None",
-    options: dict[str, Any],
-    sampling: "Sampling | None" = None,
-    as_given: bool = False,
-) -> "Fitted":
-    from treecli.learn.fit import fit as learn
+def _request(data: Data, test: Data | None, options: dict[str, Any]) -> "FitRequest":
+    from treecli.learn.pipeline.request import FIT_OPTIONS, FitRequest
 
-    reading, columns, learning, deciding = _options(options, ReadOptions, ColumnOptions, Options, DecisionOptions)
-    return learn(data, reading, columns, learning, deciding, test, _log_note, sampling=sampling, as_given=as_given)
+    _check_types(options, *FIT_OPTIONS)
+    return FitRequest.of(data, test, sort_options(options, ReadOptions)[0], options)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file. No code in it can run."""
     require("path", path, PathName)
-    return Model(load_model(Path(path)), ANYONE.of(path))
+    return Model(load_model(Path(path)), UNRESTRICTED.of(path))

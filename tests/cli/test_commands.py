@@ -10,7 +10,7 @@ from tables import IRIS, PENGUINS, write
 from typer.testing import CliRunner
 
 import treecli
-from treecli.cli.main import COMMANDS, app
+from treecli.cli.main import COMMANDS, make_app
 
 
 def test_show_json_gives_each_nodes_question_and_shares(cli, iris):
@@ -100,7 +100,7 @@ def test_running_out_of_memory_names_the_flags_that_help(cli, monkeypatch):
     def exhausted(*_):
         raise MemoryError
 
-    monkeypatch.setattr("treecli.learn.fit.rank", exhausted)
+    monkeypatch.setattr("treecli.learn.pipeline.split.rank", exhausted)
     assert "--min-samples-leaf" in cli("fit -t species", IRIS, code=1).err
 
 
@@ -137,10 +137,10 @@ def test_a_huge_number_in_any_flag_gives_an_answer_or_an_error(digits):
         "explain": ["old.joblib data.csv --row 1"],
         "export": ["old.joblib --format svg"],
     }
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(make_app()).commands.items():
         flags = [one.opts[0] for one in command.params if one.metavar in ("N", "K", "ID", "X", "P", "FRACTION")]
         for flag, given in itertools.product(flags, arguments.get(name, ["old.joblib data.csv"])):
-            result = CliRunner().invoke(app, [name, *given.split(), flag, "9" * digits], catch_exceptions=False)
+            result = CliRunner().invoke(make_app(), [name, *given.split(), flag, "9" * digits], catch_exceptions=False)
             assert result.exit_code == 0 or result.stderr.splitlines()[-1].lower().startswith("error: "), flag
 
 

@@ -14,7 +14,7 @@ import pytest
 from tables import IRIS, write
 
 import treecli
-from treecli.files import is_closed_pipe
+from treecli.common.output_files import is_closed_pipe
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and pseudo-terminals")
 
@@ -223,5 +223,5 @@ def test_a_closed_stream_gives_no_traceback(stump, command, closed, code):
 def test_windows_calls_a_closed_pipe_an_invalid_argument(monkeypatch):
     closed, bad_name = OSError(errno.EINVAL, ""), OSError(errno.EINVAL, "", "a?b")
     for platform, expected in (("win32", [True, False]), ("linux", [False, False])):
-        monkeypatch.setattr("treecli.files.sys", Mock(platform=platform))
+        monkeypatch.setattr("treecli.common.output_files.sys", Mock(platform=platform))
         assert list(map(is_closed_pipe, (closed, bad_name))) == expected

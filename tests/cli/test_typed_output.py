@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from tables import plain_tree, write
 
-from treecli.io import typed_out
+from treecli.io import typed_writers as typed_out
 
 NEW = (
     "id,code,day,remark,x / 9007199254740993,007,2024-01-31,=1+1,1 / "

@@ -6,8 +6,9 @@ import pytest
 from tables import kinds, plain_tree, write
 
 import treecli
-from treecli.data.date_parts import part_values
-from treecli.io.dates import EARLIEST, LATEST, to_datetime, to_microseconds
+from treecli.data.derived.base import SourceValues
+from treecli.data.derived.date_parts import DatePart
+from treecli.io.cells.dates import EARLIEST, LATEST, to_datetime, to_microseconds
 
 DAYS = pd.date_range("2023-01-01", periods=400)
 WEEKENDS = pd.DataFrame({"d": DAYS.strftime("%Y-%m-%d"), "y": np.where(DAYS.day_of_week >= 5, "off", "work")})
@@ -17,9 +18,11 @@ NEW = pd.DataFrame({"d": ["2031-06-06", "2031-06-07", "2031-06-08", "2031-06-09"
 def test_parts_are_the_calendars_from_the_year_1_to_9999():
     edges = [to_microseconds(datetime(year, 3, 1)) + step for year in (1900, 1970, 2000, 2024) for step in (-1, 0)]
     moments = np.r_[np.random.default_rng(0).uniform(EARLIEST, LATEST, 2000).round(), EARLIEST, LATEST, -1, edges]
-    found = np.array([part_values(unit, moments) for unit in ("month", "weekday", "day", "hour")]).T.tolist()
+    found = np.array(
+        [DatePart(0, unit).values(SourceValues(moments)) for unit in ("month", "weekday", "day", "hour")]
+    ).T.tolist()
     assert found == [[at.month - 1, at.weekday(), at.day, at.hour] for at in map(to_datetime, moments)]
-    assert np.isnan(part_values("day", np.array([np.nan]))).all()
+    assert np.isnan(DatePart(0, "day").values(SourceValues(np.array([np.nan])))).all()
 
 
 def test_every_view_names_the_part_but_the_features_are_the_files(cli):

@@ -36,6 +36,7 @@ class Kind:
     double: object = None  # a cell as ONNX takes it, if not as text
     lost: str = ""
     unread: str = ""
+    unclear_order: bool = False  # of its day, month and year, which is warned of though these loaders guess right
 
     @property
     def values(self):
@@ -60,8 +61,8 @@ def numbers(cells, postgresql="double precision", double=plain_double, lost="", 
     return Kind(cells, postgresql, options, double, lost, unread)
 
 
-def dates(cells, postgresql="timestamp", pattern="mixed", lost="", unread="", **options):
-    return Kind(cells, postgresql, options, microseconds(pattern), lost, unread)
+def dates(cells, postgresql="timestamp", pattern="mixed", lost="", unread="", unclear_order=False, **options):
+    return Kind(cells, postgresql, options, microseconds(pattern), lost, unread, unclear_order)
 
 
 KINDS = {
@@ -149,11 +150,13 @@ KINDS = {
     "date marker": dates("2024-01-05|2024-02-03|1900-01-01|", "date", na=["1900-01-01"]),
     "date marker in another spelling": dates("2024-01-05 08:00:00|1900-01-01 00:00:00|", na=["1900-01-01"]),
     "slashes": dates("2024/01/31|2024/2/1|2023/12/5|", "date"),
-    "day first": dates("31/01/2024|1/2/2024|02/01/2024|5/12/2023|", "text", "%d/%m/%Y"),
+    "day first": dates("31/01/2024|1/2/2024|02/01/2024|5/12/2023|", "text", "%d/%m/%Y", unclear_order=True),
     "unclear order": dates("01/02/2024|02/01/2024|03/01/2024", "text", "%m/%d/%Y", "duckdb", date_format="%m/%d/%Y"),
-    "short years": dates("1/31/24|2/1/68|12/5/69|7/4/99", "text", "%m/%d/%y"),
-    "points": dates("31.01.2024 09:05|01.02.2024 17:00|31.01.2024 9:06", "text", "%d.%m.%Y %H:%M"),
-    "halves of the day": dates("3/17/2024 9:05 AM|3/17/2024 12:05 AM|3/17/2024 12:05 PM|3/17/2024 1:00:30 pm"),
+    "short years": dates("1/31/24|2/1/68|12/5/69|7/4/99", "text", "%m/%d/%y", unclear_order=True),
+    "points": dates("31.01.2024 09:05|01.02.2024 17:00|31.01.2024 9:06", "text", "%d.%m.%Y %H:%M", unclear_order=True),
+    "halves of the day": dates(
+        "3/17/2024 9:05 AM|3/17/2024 12:05 AM|3/17/2024 12:05 PM|3/17/2024 1:00:30 pm", unclear_order=True
+    ),
     "month names": dates("31 Jan 2024|Feb 1, 2024|2-Mar-24|1st April 2024|Sept 5 2023|August 22nd, 2023", "text"),
     "month and year": dates("Mar-2018|Apr-2018|December 2017", "text"),
     "mail headers": dates("Fri, 05 Jan 2024 08:00:00 GMT|Sat, 06 Jan 2024 07:00:00 GMT", "timestamptz"),
@@ -169,7 +172,9 @@ KINDS = {
     "milliseconds": Kind("1700000000000|1700000000001|999999999999|", "bigint", BY_TIME, unread=PORTABLE),
     "nanoseconds": Kind("1700000000000000000|1700000001000000000", "bigint", BY_TIME, unread=SQL),
     "digits, day first": dates("01022024|10022024|31012024|", "integer", "%d%m%Y", date_format="%d%m%Y"),
-    "short year first": dates("24-01-31|24-02-01|99-12-31", "text", "%y-%m-%d", date_format="%y-%m-%d"),
+    "short year first": dates(
+        "24-01-31|24-02-01|99-12-31", "text", "%y-%m-%d", date_format="%y-%m-%d", unclear_order=True
+    ),
     "hours that ignore the half": dates(
         "2024-01-02 09:00 PM|2024-01-02 10:00 AM", "text", "%Y-%m-%d %H:%M %p", "", SQL, date_format="%Y-%m-%d %H:%M %p"
     ),

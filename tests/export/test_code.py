@@ -9,8 +9,8 @@ from engines import run_onnx, run_python, run_sql
 from tables import AWKWARD, FIXTURES, blend, booster, kinds, mixed_table, nodes_of, plain_tree, with_ensemble
 
 import treecli
-from treecli.model.leaves import ClassLeaves
-from treecli.model.trees import Trees
+from treecli.model.trees.leaves import ClassLeaves
+from treecli.model.trees.tree_list import TreeList
 
 
 def onnx_inputs(model, frame):
@@ -102,7 +102,7 @@ def test_the_most_deeply_nested_tree_allowed_runs(engine):
     tree, ones = plain_tree(frame), np.ones(2**12)
     assert_same_answers(engine, tree, frame[::9])
     alternating = ClassLeaves(ones.astype(np.int32), ones, leaves, leaves[1:] % 2, ones)
-    trees = Trees([replace(tree._trained.ensemble.trees[0], leaves=alternating)])
+    trees = TreeList([replace(tree._trained.ensemble.trees[0], leaves=alternating)])
     forest = plain_tree(frame.assign(y=leaves[1:] % 2), n_trees=1, max_depth=1)
     assert_same_answers(engine, with_ensemble(forest, trees=trees), frame[::9])
 

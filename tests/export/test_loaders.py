@@ -26,7 +26,7 @@ def assert_right_or_warned(model, rows, loaders, kinds, caplog):
         warned = [kind for name, kind in kinds.items() if f"'{name}'" in warnings]
         assert not differing or any(kind.is_lost_by(loader) for kind in warned), loader
         assert not nulls, loader
-        assert all(kind.lost for kind in warned) or "in another order" in warnings
+        assert [kind.cells for kind in warned if not (kind.lost or kind.unclear_order)] == [], loader
 
 
 @pytest.mark.parametrize("name", KINDS)

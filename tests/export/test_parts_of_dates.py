@@ -9,8 +9,9 @@ from loading import outcome, rows_of, written
 from tables import plain_tree, write
 
 import treecli
-from treecli.data.date_parts import part_values
-from treecli.io.dates import EARLIEST, LATEST
+from treecli.data.derived.base import SourceValues
+from treecli.data.derived.date_parts import DatePart
+from treecli.io.cells.dates import EARLIEST, LATEST
 
 HOURS = pd.date_range("2001-01-01", periods=6000, freq="37h")
 UNITS = {"month": HOURS.month, "weekday": HOURS.day_of_week, "day": HOURS.day, "hour": HOURS.hour}
@@ -61,7 +62,7 @@ def test_onnx_knows_the_calendar_from_the_year_1_to_9999(unit):
     days = np.arange(-146_097, 1) * 86_400e6  # a whole cycle of leap years
     moments = np.r_[np.random.default_rng(0).uniform(EARLIEST, LATEST, 5000).round(), EARLIEST, LATEST, -1, days]
     (found,) = run_onnx(model.export("onnx"), {"x": moments})
-    assert (found == part_values(unit, moments) + (unit == "month")).all()
+    assert (found == DatePart(0, unit).values(SourceValues(moments)) + (unit == "month")).all()
 
 
 def test_a_cell_that_is_no_date_gives_null_though_only_a_part_is_asked_about(loaders):

@@ -13,9 +13,9 @@ from tables import mixed_table, plain_tree, write
 import treecli
 from treecli.export.sql import literals, query
 from treecli.export.sql.dialects import DIALECTS
-from treecli.io.dates import DAY_FIRST, parse_date
-from treecli.io.numerals import PLAIN
-from treecli.io.times import parse_time
+from treecli.io.cells.dates import DAY_FIRST, parse_date
+from treecli.io.cells.numerals import PLAIN
+from treecli.io.cells.times import parse_time
 
 
 @pytest.fixture(params=itertools.product(["sqlite", "duckdb", "postgresql"], [False, True]), ids=str)

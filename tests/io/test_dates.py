@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from treecli.io.dates import DAY_FIRST, MONTH_FIRST, iso_text, parse_date
+from treecli.io.cells.dates import DAY_FIRST, MONTH_FIRST, iso_text, parse_date
 
 
 @pytest.mark.parametrize(

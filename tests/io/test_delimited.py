@@ -12,7 +12,7 @@ import pytest
 from tables import kinds, lines, nodes_of, plain_tree, root, use_blocks_of, write, zipped
 
 import treecli
-from treecli.io import block_cells, blocks
+from treecli.io.csv import block_cells, blocks
 from treecli.io.options import ReadOptions
 from treecli.io.table_file import TableFile
 

@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 
-from treecli.io import forms
-from treecli.io.dates import DAY_FIRST, MONTH_FIRST, parse_date
-from treecli.io.numerals import parse_number
+from treecli.io.cells import patterns as forms
+from treecli.io.cells.dates import DAY_FIRST, MONTH_FIRST, parse_date
+from treecli.io.cells.numerals import parse_number
 
 NUMBERS = "9|-9.99|$9,999.99|(9.999,9)|9 999|99,99,999|9.9e9|9e-9|99%|9-|€ 9,9|.9|9.|−9|９9|9.9.9|a9|-0|9\x009"
 LONG_NUMBERS = ["9" * 15, "9" * 16, "9." + "9" * 14, "9." + "9" * 17, "$999,999,999,999,999.99"]
@@ -28,7 +28,7 @@ def with_digits(shapes):
 @pytest.mark.parametrize("decimal", ".,")
 def test_numbers_are_the_same_to_the_bit(decimal):
     texts = with_digits([*NUMBERS.split("|"), *LONG_NUMBERS, ""])
-    assert list(map(repr, forms.Forms(texts).numbers(decimal).tolist())) == [
+    assert list(map(repr, forms.CellPatterns(texts).numbers(decimal).tolist())) == [
         repr(parse_number(text, decimal)) for text in texts
     ]
 
@@ -40,4 +40,4 @@ def test_dates_are_the_same(style):
     texts = with_digits(DATES.split("|"))
     expected = np.array([parse_date(text, style) for text in texts])
     assert (~np.isnan(expected)).mean() > 0.2
-    np.testing.assert_array_equal(forms.Forms(texts).dates(style), expected)
+    np.testing.assert_array_equal(forms.CellPatterns(texts).dates(style), expected)

@@ -8,9 +8,9 @@ import pytest
 from tables import PENGUINS, nodes_of, plain_tree, write
 
 import treecli
-from treecli.io.frame import Frame
+from treecli.io.frames.reader import Frame
 from treecli.io.options import ReadOptions
-from treecli.io.table import Request
+from treecli.io.table import ColumnRequest
 
 
 def test_a_dataframe_and_its_file_give_one_model():
@@ -85,7 +85,7 @@ def test_a_frame_over_unaligned_memory_gives_the_same_model():
     shifted = np.ndarray(numbers.shape, buffer=b"." + numbers.tobytes(), offset=1)
     clean, unaligned = (pd.DataFrame(block.T, columns=["a", "b", "y"], copy=False) for block in (numbers, shifted))
     assert not unaligned["a"].to_numpy().flags.aligned
-    assert next(Frame(unaligned).blocks(Request(["a", "b"], {"a": ".", "b": "."}))).columns["a"].flags.aligned
+    assert next(Frame(unaligned).blocks(ColumnRequest(["a", "b"], {"a": ".", "b": "."}))).columns["a"].flags.aligned
     assert nodes_of(plain_tree(unaligned)) == nodes_of(plain_tree(clean))
 
 

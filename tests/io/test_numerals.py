@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from treecli.io.numerals import parse_number
+from treecli.io.cells.numerals import parse_number
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_nested_columns_are_left_out_with_a_note_and_can_be_kept(cli):
 
 
 def test_predict_streams_and_counts_rows_across_batches(cli, monkeypatch):
-    monkeypatch.setattr("treecli.io.parquet.CELLS_AT_A_TIME", 1)
+    monkeypatch.setattr("treecli.io.parquet.reader.CELLS_AT_A_TIME", 1)
     plain_tree(parquet(x=[1, 2], y=["a", "b"])).save("model.joblib")
     outcome = cli("predict model.joblib", parquet(x=["1"] * 2500 + ["soon"]), code=1)
     assert (outcome.rows, "row 2501, column 'x'" in outcome.err) == (["a"] * 2048, True)
@@ -86,7 +86,7 @@ def test_digits_are_dates_by_the_date_format():
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     path = parquet(x=[1], y=["a"])
-    monkeypatch.delitem(sys.modules, "treecli.io.parquet", raising=False)
+    monkeypatch.delitem(sys.modules, "treecli.io.parquet.reader", raising=False)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(treecli.TreecliError, match=r'Parquet.*pip install "\.\[parquet\]"'):
         plain_tree(path)

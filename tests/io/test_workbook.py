@@ -5,7 +5,7 @@ from datetime import date, datetime
 import pandas as pd
 import pytest
 import xlsxwriter
-from sheets import ROWS, Formula, Shown, repacked, workbook
+from sheets import ROWS, Formula, ShowDocument, repacked, workbook
 from tables import FIXTURES, PENGUINS, kinds, nodes_of, plain_tree, read_for_training, saved_bytes, write, zipped
 
 import treecli
@@ -86,7 +86,10 @@ def test_the_reading_flags_apply_and_errors_name_the_sheets_row():
 
 
 def test_a_percentage_is_what_it_shows_in_a_workbook_as_in_text(caplog):
-    paths = write("x,y / 7%,a / 50.5%,b"), workbook([["x", "y"], [Shown(0.07, "0%"), "a"], [Shown(0.505, "0.0%"), "b"]])
+    paths = (
+        write("x,y / 7%,a / 50.5%,b"),
+        workbook([["x", "y"], [ShowDocument(0.07, "0%"), "a"], [ShowDocument(0.505, "0.0%"), "b"]]),
+    )
     model = plain_tree(paths[1])
     assert saved_bytes(plain_tree(paths[0])) == saved_bytes(model)
     assert ([model.predict(path).tolist() for path in paths], caplog.text) == ([["a", "b"]] * 2, "")
@@ -95,14 +98,14 @@ def test_a_percentage_is_what_it_shows_in_a_workbook_as_in_text(caplog):
 
 
 def test_durations_are_read_from_a_sheet_and_from_its_text_alike(cli):
-    spans = [Shown(days, "[h]:mm:ss") for days in (-10 / 24, 0.5 / 86400, 1.5)]
+    spans = [ShowDocument(days, "[h]:mm:ss") for days in (-10 / 24, 0.5 / 86400, 1.5)]
     cli("fit -t y", workbook([["x", "y"], *zip(spans, "abc", strict=True)]))
     cli("predict model.joblib data.xlsx --keep x --raw -o kept.csv")
     assert cli("predict model.joblib kept.csv --keep x --raw").rows == ["-10:00:00,a", "0:00:00.5,b", "36:00:00,c"]
 
 
 def test_percentages_keep_their_sign_when_totals_are_left_out(cli):
-    rows = [["k", "x", "y"], *([at, Shown(at / 100, "0%"), at + 0.5] for at in (1, 2, 4)), ["Total", None, 8.5]]
+    rows = [["k", "x", "y"], *([at, ShowDocument(at / 100, "0%"), at + 0.5] for at in (1, 2, 4)), ["Total", None, 8.5]]
     cli("fit -t y --features x", workbook(rows))
     assert cli("predict model.joblib data.xlsx --keep k,x").rows == ["1,1%,1.5", "2,2%,2.5", "4,4%,4.5"]
 
@@ -124,7 +127,7 @@ def test_percentages_keep_their_sign_when_totals_are_left_out(cli):
     ids=str,
 )
 def test_a_numbers_format_says_what_it_is(format, stored, expected):
-    rows = [["x", "y"], *([Shown(value, format), "a"] for value in stored)]
+    rows = [["x", "y"], *([ShowDocument(value, format), "a"] for value in stored)]
     assert read_for_training(workbook(rows))[0] == {"x": expected}
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from treecli.kernel.numbers import SKIPPED, TEXT, take_numbers
+from treecli.kernel.csv.numbers import SKIPPED, TEXT, take_numbers
 
 
 def taken(text, places, mark="."):

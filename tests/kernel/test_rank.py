@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from treecli.kernel.rank import write_ranks
+from treecli.kernel.tree.rank import write_ranks
 
 
 @pytest.mark.parametrize("rows", [1, 7, 60, 3000])

@@ -4,12 +4,12 @@ import io
 import numpy as np
 import pytest
 
+from treecli.io.csv.records import CsvDialect
 from treecli.io.options import ReadOptions
-from treecli.io.records import Dialect
 
 
 def scanned(text, separator=",", **options):
-    records = Dialect(separator, ReadOptions(**options)).scan(text.encode(), 1, 3)
+    records = CsvDialect(separator, ReadOptions(**options)).scan(text.encode(), 1, 3)
     return records, [records.cells(at) for at in range(len(records.shapes))]
 
 

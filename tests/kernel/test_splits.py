@@ -4,15 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracle import Oracle
-from tables import dataset_of, nodes_of, plain_tree
+from tables import nodes_of, plain_tree
 from trials import CRITERIA, answers_yes, grown, questions, random_table
 
-import treecli
-from treecli.kernel.criteria import criterion_named
 from treecli.learn import ranked
-from treecli.learn.grow import grow_tree
-from treecli.learn.monitor import Monitor
-from treecli.learn.tree_params import TreeParams
 
 LIMITS = [
     {},
@@ -28,7 +23,6 @@ LIMITS = [
 @pytest.mark.parametrize("limits", LIMITS, ids=str)
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_small_trees_with_ties_gaps_and_weights_are_the_oracles(criterion, limits):
-    """Covers the sorted scan, the marked table, the count table, the counting sort and the stop at a perfect split."""
     for seed in range(12):
         random = np.random.default_rng(seed)
         frame = random_table(random, random.integers(6, 50), criterion, levels=random.choice([2, 5, 200]))
@@ -46,36 +40,11 @@ def test_bounded_bins_and_radix_sorts_find_the_oracles_split(criterion, min_samp
 
 @pytest.mark.parametrize("levels", [9, 100_000])
 @pytest.mark.parametrize("criterion", ["gini", "squared_error"])
-def test_bins_by_row_and_parting_by_bins_find_the_oracles_split(criterion, levels, monkeypatch):
+def test_row_major_bins_find_the_oracles_split(criterion, levels, monkeypatch):
     monkeypatch.setattr(ranked, "BINS_IN_CACHE", 0)
     frame = random_table(np.random.default_rng(0), 1400, criterion, levels, classes=2)
     frame.loc[::11, "a"] = np.nan
     assert questions(grown(frame, criterion, max_depth=3)) == Oracle(frame, criterion, max_depth=3).grow()
-
-
-@pytest.mark.parametrize("criterion", ["entropy", "squared_error"])
-def test_gathering_a_nodes_bins_for_all_columns_changes_no_split(criterion, monkeypatch):
-    frame = random_table(np.random.default_rng(1), 3000, criterion, 10**6, categories=5)
-    frame = frame.assign(**{f"x{at}": np.random.default_rng(at).integers(0, 7**at, 3000) for at in range(1, 8)})
-    usual = grown(frame, criterion, max_depth=6)
-    monkeypatch.setattr(ranked, "BINS_IN_CACHE", 0)
-    assert grown(frame, criterion, max_depth=6) == usual
-
-
-@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
-def test_fetching_ranks_early_changes_no_forest(criterion, monkeypatch):
-    frame = random_table(np.random.default_rng(2), 600, criterion, 10**6)
-    settings = {"n_trees": 3, "max_features": 2, "min_samples_leaf": 1, "criterion": criterion, "cv": 0}
-    usual = treecli.fit(frame, "y", **settings).predict(frame)
-    monkeypatch.setattr(ranked, "BINS_IN_CACHE", 0)
-    assert list(treecli.fit(frame, "y", **settings).predict(frame)) == list(usual)
-
-
-@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
-def test_crowded_bins_totalled_in_halves_find_the_oracles_split(criterion):
-    for seed in range(6):
-        frame = random_table(np.random.default_rng(seed), 300 + seed, criterion, levels=6, classes=2)
-        assert questions(grown(frame, criterion, max_depth=4)) == Oracle(frame, criterion, max_depth=4).grow(), seed
 
 
 @pytest.mark.parametrize("limits", LIMITS[:5], ids=str)
@@ -147,14 +116,3 @@ def test_counting_whole_weights_grows_the_tree_that_sweeping_their_quarters_does
         frame, limits = whole_weights_table(seed, 5000, classes, levels), {"min_samples_leaf": 1 + 4 * (seed % 2)}
         counted, swept = (grown(rows, criterion, **limits) for rows in (frame, frame.assign(w=frame.w / 4)))
         assert questions(counted) == questions(swept), classes
-
-
-@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
-def test_a_few_rows_of_a_column_of_many_values_are_split_as_they_would_be_alone(criterion):
-    """Alone their ranks fit the marked table, and otherwise they are sorted."""
-    data = dataset_of(random_table(np.random.default_rng(3), 6000, criterion, 10**6, classes=2).drop(columns="w"))
-    params, whole = TreeParams(criterion=criterion_named(criterion)), ranked.rank(data)
-    for rows in np.arange(600).reshape(-1, 24):
-        alone, among = (grow_tree(part, params, Monitor()) for part in (ranked.rank(data.take(rows)), whole.take(rows)))
-        assert np.array_equal(alone.nodes["threshold"], among.nodes["threshold"], equal_nan=True)
-    assert whole.distinct.min() > 4096

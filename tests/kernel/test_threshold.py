@@ -5,7 +5,7 @@ import pandas as pd
 from oracle import threshold_between
 from tables import nodes_of, plain_tree
 
-from treecli.kernel.threshold import number_threshold
+from treecli.kernel.common.threshold import number_threshold
 
 
 def test_thresholds_are_what_printing_and_reading_back_gives():

@@ -6,7 +6,7 @@ import pytest
 from tables import mixed_table, nodes_of, plain_tree
 from trials import answers_yes
 
-from treecli.kernel.plain_walk import PlainRows
+from treecli.kernel.predict.numeric_walk import KeyedRows
 
 
 def test_the_listed_questions_route_rows_as_predict_does():
@@ -47,7 +47,7 @@ def test_the_plain_walk_tells_apart_values_that_a_float_cannot(offset):
     ]
     values = random.choice(np.concatenate(near), (3, 500))
     for start, stop in ((0, 500), (3, 10), (17, 481)):
-        found = tree.find_plain_leaves(PlainRows(values, start, stop))
+        found = tree.find_keyed_leaves(KeyedRows(values, start, stop))
         assert found.tolist() == [walk(tree, values, row) for row in range(start, stop)]
     assert pickle.loads(pickle.dumps(tree)).leaf_count == tree.leaf_count  # as a cluster sends it, forks and all
 

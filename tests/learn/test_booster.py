@@ -7,10 +7,10 @@ from boosting_twin import boosted
 from tables import dataset_of, mixed_table, nodes_of, saved_bytes, write
 
 import treecli
-from treecli.learn import booster
-from treecli.learn.bins import binned
-from treecli.learn.losses import loss_for
+from treecli.learn.boosting import rounds as booster
+from treecli.learn.boosting.bins import bin_dataset
 from treecli.learn.monitor import Monitor
+from treecli.model.objectives import SQUARED_ERROR
 
 LOSSES = [("squared_error", 0), ("absolute_error", 0), ("poisson", 0), ("log_loss", 2), ("log_loss", 4)]
 
@@ -78,7 +78,7 @@ def test_the_bytes_depend_on_neither_the_threads_nor_the_room_for_histograms(los
     options = {"weight": "w", "subsample": 0.7, "max_features": 5, "n_trees": 3, "ccp_alpha": 1e-4}
     alone = saved_bytes(exact(frame, loss, jobs=1, **options))
     for threads, room in [(2, 1 << 30), (3, 100_000), (5, 1)]:
-        monkeypatch.setattr(booster, "team_size", lambda data, jobs, threads=threads: threads)
+        monkeypatch.setattr(booster, "thread_team_size", lambda data, jobs, threads=threads: threads)
         monkeypatch.setattr(booster, "_HISTOGRAM_BYTES", room)
         assert saved_bytes(exact(frame, loss, **options)) == alone
 
@@ -91,7 +91,7 @@ def test_its_trees_send_every_row_where_its_bins_did(params):
     frame.loc[:20, "size"] = [np.inf, -np.inf, 0.0] * 7
     data = dataset_of(frame).reweighted(random.random(9000) < 0.8)
     scores, rate = np.zeros((1, 9000)), booster.BoostParams(learning_rate=1, min_samples_leaf=2, **params)
-    trees = booster.boost(binned(data, 1), loss_for("squared_error", 0), rate, scores, range(20), Monitor(), 1, True)
+    trees = booster.boost(bin_dataset(data, 1), SQUARED_ERROR, rate, scores, range(20), Monitor(), 1, True)
     assert data.frequent_counts.max() > 255
     walked = sum(tree.leaves.values[tree.find_leaves(data.values)] for tree in trees)
     assert walked == pytest.approx(scores[0], abs=1e-12)  # a round that is shortened rounds another way
@@ -99,7 +99,7 @@ def test_its_trees_send_every_row_where_its_bins_did(params):
 
 def test_a_common_value_leaves_the_bins_to_the_others():
     values = np.r_[np.zeros(9000), np.arange(1, 1001)]
-    counts = np.bincount(binned(dataset_of(pd.DataFrame({"x": values, "y": values + 0.5})), 1).by_column[0])
+    counts = np.bincount(bin_dataset(dataset_of(pd.DataFrame({"x": values, "y": values + 0.5})), 1).by_column[0])
     assert (len(counts), counts[1], counts[2:].max()) == (256, 9000, 5)  # the last 48 values have one each
 
 
@@ -157,7 +157,7 @@ def test_one_huge_count_does_not_blow_up():
         ({"criterion": "gini"}, "log loss"),
         ({"learning_rate": 0}, "above 0 and up to 1"),
         ({"subsample": 1.5}, "above 0 and up to 1"),
-        ({"voting": "hard"}, "other options say boost"),
+        ({"voting": "hard"}, "`learning_rate` is for `model='boost'`, but other options say forest"),
         ({"model": "best"}, "other options say best"),
         ({"criterion": "entropy", "weight": "x", "min_weight_fraction_leaf": 0.1}, "min_samples_leaf"),
     ],

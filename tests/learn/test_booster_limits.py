@@ -8,10 +8,10 @@ import pytest
 from tables import dataset_of, saved_bytes
 
 import treecli
-from treecli.learn import booster
-from treecli.learn.bins import binned
-from treecli.learn.losses import loss_for
+from treecli.learn.boosting import rounds as booster
+from treecli.learn.boosting.bins import bin_dataset
 from treecli.learn.monitor import Monitor
+from treecli.model.objectives import OBJECTIVES
 
 
 def stores(count, rows):
@@ -30,7 +30,7 @@ def test_every_category_that_is_not_rare_can_be_named():
 def test_a_feature_of_several_columns_gives_the_same_bytes_on_any_threads(monkeypatch):
     frame, found = stores(600, 12_000), set()
     for threads in (1, 2, 3):
-        monkeypatch.setattr(booster, "team_size", lambda data, jobs, threads=threads: threads)
+        monkeypatch.setattr(booster, "thread_team_size", lambda data, jobs, threads=threads: threads)
         options = {"learning_rate": 1, "n_trees": 9, "subsample": 0.05, "min_samples_leaf": 1, "max_features": 1}
         found.add(saved_bytes(treecli.fit(frame, "y", increasing="x", cv=0, **options)))
     assert len(found) == 1
@@ -55,7 +55,7 @@ def test_no_round_raises_the_training_loss(criterion, classes, params):
     y = np.exp(6 * frame["p"] * random.random(400))
     frame["y"] = np.minimum(y // (40 / classes), classes - 1) if classes else y
     data = dataset_of(frame, "classification" if classes else None).reweighted(random.uniform(0.5, 2, 400))
-    loss, bins = loss_for(criterion, len(data.classes)), binned(data, 1)
+    loss, bins = OBJECTIVES[criterion].for_boosting(data), bin_dataset(data, 1)
     settings = replace(booster.BoostParams(learning_rate=1, min_samples_leaf=1), **params)
     scores = np.tile(np.array(loss.start(data))[:, None], data.rows)
     added, losses = scores.copy(), [data.weights @ loss.of_scores(data.targets, scores.T)]

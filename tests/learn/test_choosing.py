@@ -1,6 +1,7 @@
 """`boost` and `best` when they choose for themselves."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,13 @@ import pytest
 from tables import dataset_of, mixed_table, saved_bytes
 
 import treecli
-from treecli.learn import plan, presets
-from treecli.learn.bins import binned
-from treecli.learn.boost_trials import Trial
-from treecli.learn.booster import BoostParams
-from treecli.learn.cross_validator import CrossValidator
-from treecli.learn.losses import loss_for
-from treecli.learn.plan import Plan
+from treecli.learn.boosting import presets
+from treecli.learn.boosting.bins import bin_dataset
+from treecli.learn.boosting.rounds import BoostParams
+from treecli.learn.boosting.trials import Trial
+from treecli.learn.validation import cross_validator
+from treecli.learn.validation.cross_validator import CrossValidator
+from treecli.model.objectives import SQUARED_ERROR
 
 
 def noise(seed, rows=150, classes=False):
@@ -40,11 +41,11 @@ def test_the_printed_score_is_about_what_new_rows_get():
 
 
 def test_a_part_is_scored_at_the_round_that_the_others_like_best():
-    data, loss = dataset_of(noise(0, 30).assign(y=0.5), "regression"), loss_for("squared_error", 0)
-    three = Plan.of_folds(CrossValidator(3), data)
+    data, loss = dataset_of(noise(0, 30).assign(y=0.5), "regression"), SQUARED_ERROR
+    three = CrossValidator(3).split(data)
     trial = Trial(BoostParams(), range(1, 99), three, [np.zeros((1, 1))] * 3)
     for errors in ([0, 1, 1], [3, 0.5, 0.5]):
-        trial.look([np.full((1, 30), 0.5 + error) for error in errors], loss, binned(data, 1), np.inf)
+        trial.evaluate([np.full((1, 30), 0.5 + error) for error in errors], loss, bin_dataset(data, 1), np.inf)
     assert ([float(scores[0, 0]) - 0.5 for scores in trial.scores], trial.rounds) == ([3, 1, 1], 1)
 
 
@@ -60,17 +61,17 @@ def test_groups_are_held_out_whole(model):
 
 @pytest.mark.parametrize("large", [False, True])
 def test_by_time_a_part_is_trained_and_chosen_for_only_by_earlier_rows(large, monkeypatch):
-    monkeypatch.setattr(plan, "_MOST_ROWS_FOR_FOLDS", 1000 if large else 9000)
+    monkeypatch.setattr(cross_validator, "_MOST_ROWS_FOR_FOLDS", 1000 if large else 9000)
     times = np.random.default_rng(0).permutation(1500).astype(float)
-    found = Plan.for_choosing(CrossValidator(), replace(dataset_of(noise(0, 1500)), times=times))
+    found = CrossValidator().split_for_choosing(replace(dataset_of(noise(0, 1500)), times=times))
     assert len(found.scored) == (1 if large else 5)
-    for part in (found.parts[at] for at in found.scored):
-        advising = np.concatenate([found.parts[at].rows for at in part.advisers])
-        assert max(times[found.fits[part.fit]].max(), times[advising].max()) < times[part.rows].min()
+    for part in (found.folds[at] for at in found.scored):
+        advising = np.concatenate([found.folds[at].rows for at in part.selection_folds])
+        assert max(times[part.train].max(), times[advising].max()) < times[part.rows].min()
 
 
 def test_a_large_table_is_scored_on_one_part_and_says_so(monkeypatch, cli):
-    monkeypatch.setattr(plan, "_MOST_ROWS_FOR_FOLDS", 1000)
+    monkeypatch.setattr(cross_validator, "_MOST_ROWS_FOR_FOLDS", 1000)
     smooth(1200).to_csv("data.csv", index=False)
     assert "120 rows to score on, and as many to choose by" in cli("fit data.csv -t y --model best").out
     assert cli("fit data.csv -t y --model boost --cv 3 --json").json["scores"]["cv"]["rows"] == 1200
@@ -138,13 +139,27 @@ def test_the_smallest_tables_give_a_model(model, targets):
     assert set(treecli.fit(frame, "y", model=model).predict(frame)) <= set(targets)
 
 
-def test_the_work_is_capped_by_a_count_however_large_the_table():
-    data, loss = dataset_of(smooth()), loss_for("squared_error", 0)
-    for fits in (6, 10_000, 10**9):
-        found = presets.settings_to_try(presets.Asked(), data, bins := binned(data, 1), loss, fits)
-        assert all(fits * rounds[-1] * params.steps(bins) <= 80e9 or rounds[-1] == 20 for params, rounds in found)
-    assert len(found) < len(presets.PRESETS)
-    assert found[0][0].learning_rate > presets.PRESETS[0].params.learning_rate
+def test_dearer_fits_get_fewer_boosters_and_rounds_at_a_higher_rate():
+    data = dataset_of(smooth())
+    bins = bin_dataset(data, 1)
+    cheap, dear, dearest = (
+        presets.settings_to_try(presets.FixedParams(), data, bins, SQUARED_ERROR, fits) for fits in (6, 6000, 24_000)
+    )
+
+    def work(settings, fits):
+        return max(fits * rounds[-1] * params.steps(bins) for params, rounds in settings)
+
+    assert work(dearest, 24_000) == pytest.approx(work(dear, 6000), rel=0.05)  # four times the fits, in the same time
+    assert len(cheap) > len(dearest) >= 1
+    for (params, rounds), (faster, fewer) in pairwise([cheap[0], dear[0], dearest[0]]):
+        assert fewer[-1] < rounds[-1] and faster.learning_rate > params.learning_rate
+
+
+def test_however_dear_the_fits_one_booster_is_still_worth_having(monkeypatch):
+    monkeypatch.setattr(presets, "_STEPS_A_PRESET", 1)
+    monkeypatch.setattr(presets, "_STEPS_FOR_ALL", 1)
+    model = treecli.fit(smooth(), "y", model="boost")
+    assert model.evaluate(smooth(2000, 1))["r2"] > 0.4
 
 
 def test_date_parts_are_on_unless_declined():

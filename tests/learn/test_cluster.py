@@ -15,7 +15,7 @@ from distributed import Client
 from tables import IRIS, mixed_table, saved_bytes
 
 import treecli
-from treecli.learn.cluster import _Parcel
+from treecli.learn.cluster import _AlignedArray
 from treecli.learn.monitor import Monitor
 
 
@@ -126,7 +126,7 @@ def test_ctrl_c_leaves_no_work_on_the_cluster(cluster, program):
 
 def test_an_array_arrives_aligned_from_any_offset():
     numbers, buffers = np.arange(5.0), []
-    message = pickle.dumps(_Parcel(numbers), protocol=5, buffer_callback=buffers.append)
+    message = pickle.dumps(_AlignedArray(numbers), protocol=5, buffer_callback=buffers.append)
     shifted = memoryview(b"." + buffers[0].raw())[1:]
     arrived = pickle.loads(message, buffers=[shifted]).array
     assert arrived.flags.aligned
@@ -160,7 +160,7 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
 def test_a_tree_that_kills_every_worker_ends_in_an_error(cluster, restarted, monkeypatch):
     Path("deadly").mkdir()
     Path("deadly/sitecustomize.py").write_text(
-        "import os, treecli.learn.forest; treecli.learn.forest.grow_tree = lambda *_, **__: os._exit(1)"
+        "import os, treecli.learn.forest.learner; treecli.learn.forest.learner.grow_tree = lambda *_, **__: os._exit(1)"
     )
     monkeypatch.setattr("treecli.learn.cluster._TIME_TO_RESTART", 60 if restarted else 1)
     cluster.add_workers(1, restarted, PYTHONPATH="deadly")

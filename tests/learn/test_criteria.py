@@ -76,9 +76,20 @@ def test_extreme_targets_give_a_model_that_saves_and_predicts(criterion, targets
 
 @pytest.mark.parametrize("criterion", ["poisson", "absolute_error"])
 @pytest.mark.parametrize("options", [{}, {"n_trees": 4}])
-def test_they_work_in_every_way(criterion, options):
+def test_their_explanations_exports_and_scores_agree_with_their_predictions(criterion, options):
     frame = mixed_table(0, classes=0).assign(y=lambda rows: rows.y.abs())
-    use_in_every_way(treecli.fit(frame, "y", criterion=criterion, **options), frame.head())
+    model = treecli.fit(frame, "y", criterion=criterion, **options)
+    predictions, explained, module = model.predict(frame), model.explain(frame, 1), {}
+    assert explained["base"] + sum(explained["contributions"].values()) == pytest.approx(predictions[0])
+    exec(model.export("python"), module)
+    assert list(map(module["predict"], frame.to_dict("records"))) == pytest.approx(predictions)
+    scores, ratios = model.evaluate(frame), frame.y / predictions
+    assert scores["mae"] == pytest.approx((frame.y - predictions).abs().mean())
+    if criterion == "poisson":
+        assert scores["deviance"] == pytest.approx(2 * (frame.y * np.log(ratios) - frame.y + predictions).mean())
+    else:
+        assert scores["baseline"] == pytest.approx((frame.y - frame.y.median()).abs().mean())
+    use_in_every_way(model, frame.head())
 
 
 @pytest.mark.parametrize("model", ["tree", "forest"])

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from tables import dataset_of, mixed_table
 
-from treecli.learn.cross_validator import CrossValidator
+from treecli.learn.validation.cross_validator import CrossValidator
+from treecli.learn.validation.sampling import Sampling
 
 
 def rows_with(labels, groups=None, times=None):
@@ -24,18 +25,21 @@ def random_rows(seed):
 
 
 def splits(cv, data, random):
-    return [*cv.folds(data), cv.hold_out(data, random.uniform(0.01, 0.99))]
+    folds = [*cv.split(data).folds, cv.hold_out(data, random.uniform(0.01, 0.99))]
+    return [(fold.train, fold.held_out) for fold in folds]
 
 
 def test_folds_are_stratified_and_even():
     data = rows_with(np.repeat(list("abc"), [50, 9, 1]))
-    counts = np.array([np.bincount(data.labels[fold.held_out], minlength=3) for fold in CrossValidator(5).folds(data)])
+    counts = np.array(
+        [np.bincount(data.labels[fold.held_out], minlength=3) for fold in CrossValidator(5).split(data).folds]
+    )
     assert np.ptp(counts, axis=0).max() == 1
     assert set(counts.sum(axis=1)) == {12}
 
 
 def test_each_row_is_held_out_once_and_trained_on_otherwise():
-    folds = CrossValidator(4, seed=3).folds(dataset_of(mixed_table(0, 103, classes=0)))
+    folds = CrossValidator(4, seed=3).split(dataset_of(mixed_table(0, 103, classes=0))).folds
     assert set(sum(fold.held_out.astype(int) for fold in folds)) == {1}
     assert all((fold.train != fold.held_out).all() for fold in folds)
 
@@ -47,9 +51,9 @@ def test_no_group_is_on_both_sides_of_any_split(seed):
     for train, held_out in splits(cv, data, random):
         assert train.any() and held_out.any() and (train != held_out).all()
         assert not set(groups[train]) & set(groups[held_out])
-    assert set(sum(fold.held_out.astype(int) for fold in cv.folds(data))) == {1}
-    assert len(cv.folds(data)) == min(cv.fold_count, data.group_count)
-    draws = pd.Series(cv.bootstrap(data, seed)).groupby(groups)
+    assert set(sum(fold.held_out.astype(int) for fold in cv.split(data).folds)) == {1}
+    assert len(cv.split(data).folds) == min(cv.fold_count, data.group_count)
+    draws = pd.Series(Sampling().counts(data, seed)).groupby(groups)
     assert (draws.nunique().max(), draws.first().sum()) == (1, data.group_count)
 
 
@@ -60,16 +64,16 @@ def test_no_training_row_is_as_late_as_a_row_that_it_predicts(seed):
     for train, held_out in splits(cv, data, random):
         assert (train == (times < times[held_out].min())).all() and train.any()
         assert not set(times[held_out]) & set(times[~held_out])
-    folds = cv.folds(data)
+    folds = cv.split(data).folds
     assert len(folds) == min(cv.fold_count, len(set(times)) - 1)
     assert (sum(fold.held_out.astype(int) for fold in folds) == ~folds[0].train).all()
     for at, fold in enumerate(folds):
-        assert all(fold.train[folds[other].held_out].all() for other in cv.advisers(data, at, len(folds)))
+        assert all(fold.train[folds[other].held_out].all() for other in folds[at].selection_folds)
 
 
 def test_spans_of_time_have_as_equal_rows_as_the_times_allow():
     def held_out_rows(times):
-        folds = CrossValidator().folds(rows_with(np.arange(len(times)) * 0.5, times=times * 1.0))
+        folds = CrossValidator().split(rows_with(np.arange(len(times)) * 0.5, times=times * 1.0)).folds
         return [fold.held_out.sum() for fold in folds]
 
     assert held_out_rows(np.arange(600)) == [100] * 5
@@ -83,7 +87,7 @@ def test_groups_are_dealt_evenly_by_rows_and_by_class(count):
     rare = np.isin(groups, np.arange(20)) & (np.diff(groups, prepend=-1) > 0)
     data = rows_with(np.where(rare, "rare", np.where(groups % 3, "a", "b")), groups)
     totals = np.bincount(data.labels)
-    for _, held_out in CrossValidator().folds(data):
+    for held_out in (fold.held_out for fold in CrossValidator().split(data).folds):
         assert held_out.mean() == pytest.approx(0.2, abs=0.01)
         assert np.bincount(data.labels[held_out]) / totals == pytest.approx(0.2, abs=0.03)
     held_out = CrossValidator().hold_out(data, 0.3).held_out
@@ -92,7 +96,7 @@ def test_groups_are_dealt_evenly_by_rows_and_by_class(count):
 
 def test_the_other_folds_make_room_for_one_huge_group():
     groups = np.r_[np.zeros(4000), np.arange(1, 6001)]
-    folds = CrossValidator().folds(rows_with(np.arange(10_000) % 2, groups))
+    folds = CrossValidator().split(rows_with(np.arange(10_000) % 2, groups)).folds
     assert sorted(fold.held_out.sum() for fold in folds) == pytest.approx([1500] * 4 + [4000], abs=15)
 
 

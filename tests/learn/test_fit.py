@@ -74,7 +74,7 @@ def test_a_leaking_column_gets_a_warning(noise, warned, caplog):
     ids=lambda value: value[:12],
 )
 def test_a_faulty_test_file_fails_before_the_model_is_grown(test, message, options, monkeypatch):
-    monkeypatch.setattr("treecli.learn.fit.find_leaks", lambda *_: pytest.fail("the model was grown"))
+    monkeypatch.setattr("treecli.learn.pipeline.score.find_leaks", lambda *_: pytest.fail("the model was grown"))
     train = write(lines("x,z,y", [f"{i % 7},0,{'ab'[i % 7 > 3]}" for i in range(140)]))
     with pytest.raises(treecli.TreecliError, match=message):
         treecli.fit(train, "y", test=write(test, "test.csv"), **options)
@@ -89,7 +89,7 @@ def test_a_test_file_may_lack_a_column_that_is_never_asked_about(caplog):
 def test_scores_and_answers_do_not_depend_on_how_many_outputs_are_held_at_once(options, monkeypatch):
     frame, found = mixed_table(0, 400, 5), []
     for most in (1 << 23, 150):
-        monkeypatch.setattr("treecli.model.ensemble.OUTPUTS_AT_A_TIME", most)
+        monkeypatch.setattr("treecli.common.arrays.OUTPUTS_AT_A_TIME", most)
         model = treecli.fit(frame, "y", **options)
         found.append(
             (saved_bytes(model), model.evaluate(frame), model.importance(frame), model.predict(frame).tolist())

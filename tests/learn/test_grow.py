@@ -8,7 +8,7 @@ from tables import IRIS, mixed_table, nodes_of, plain_tree, saved_bytes
 from trials import CRITERIA, grown, questions, random_table
 
 import treecli
-from treecli.learn import grow
+from treecli.learn.tree import grow
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)

@@ -2,16 +2,15 @@ import numpy as np
 import pytest
 from tables import dataset_of, mixed_table
 
-from treecli.kernel.criteria import criterion_named
-from treecli.learn.cart import CartLearner
-from treecli.learn.forest import ForestLearner
-from treecli.learn.learner import cross_validate
+from treecli.learn.forest.learner import ForestLearner
+from treecli.learn.forest.tuning import Grid
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import rank
-from treecli.learn.tree_params import TreeParams
-from treecli.learn.tuning import Grid
+from treecli.learn.tree.learner import CartLearner
+from treecli.learn.tree.params import TreeParams
+from treecli.model.objectives import OBJECTIVES
 
-PARAMS = TreeParams(criterion=criterion_named("gini"), max_depth=5)
+PARAMS = TreeParams(objective=OBJECTIVES["gini"], max_depth=5)
 LEARNERS = {
     "tree": CartLearner(params=PARAMS),
     "pruned tree": CartLearner(params=PARAMS, prune=True, balance_classes=True),
@@ -23,13 +22,19 @@ LEARNERS = {
 @pytest.mark.parametrize("name", LEARNERS)
 def test_any_learner_can_be_cross_validated_and_never_sees_the_rows_that_it_predicts(name):
     learner, data = LEARNERS[name], rank(dataset_of(mixed_table(0, 400)))
-    learned = cross_validate(learner, data)
-    assert learned.ensemble.predict(data.values).tolist() == learner.fit(data).predict(data.values).tolist()
-    for fold in learner.cv.folds(data):
-        alone = learner.fit(data.take(np.flatnonzero(fold.train)))
-        assert learned.held_out.outputs_of(slice(0, data.rows))[fold.held_out] == pytest.approx(
-            alone.predict(data.values)[fold.held_out]
+    split = learner.cv.split(data)
+    ensembles = [learner.fit(data.reweighted(train)) for train in split.fits]
+    at_once, on_demand = (
+        held_out.outputs_of(slice(0, data.rows))
+        for held_out in (
+            split.held_out(data, split.predict(data, ensembles, 1)),
+            split.held_out_on_demand(data, ensembles),
         )
+    )
+    assert at_once.tolist() == on_demand.tolist()
+    for fold in split.folds:
+        alone = learner.fit(data.take(np.flatnonzero(fold.train)))
+        assert at_once[fold.held_out] == pytest.approx(alone.predict(data.values)[fold.held_out])
 
 
 def test_pilots_report_progress_within_the_stage_that_started_them():

@@ -157,7 +157,7 @@ def test_test_rows_need_not_have_the_greedy_trees_columns():
     [
         ({}, "needs a `max_depth` of up to 5"),
         ({"max_depth": 6}, "needs a `max_depth` of up to 5"),
-        ({"max_depth": 2, "n_trees": 3}, "`lookahead` is for `model='tree'`"),
+        ({"max_depth": 2, "n_trees": 3}, "`n_trees` is for .*, but other options say tree"),
         ({"max_depth": 2, "model": "tree", "splitter": "random"}, "cannot go together"),
     ],
 )

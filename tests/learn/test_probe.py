@@ -9,6 +9,7 @@ import treecli
 from treecli.data.options import ColumnOptions
 from treecli.data.training import read_training_data
 from treecli.io.options import ReadOptions
+from treecli.tasks.inference import read_target
 
 WHO = np.arange(600) // 5
 DAYS = pd.date_range("2020-01-01", periods=600)
@@ -32,7 +33,9 @@ def held_out(frame, **options):
 
 
 def suspects(frame, **options):
-    table = read_training_data(frame, ReadOptions(), ColumnOptions(target="y", **options), None, 1, print, True)
+    table = read_training_data(
+        frame, ReadOptions(), ColumnOptions(target="y", date_parts=False, **options), None, read_target, 1, print, True
+    )
     return [one.column or one.by for one in table.suspects]
 
 

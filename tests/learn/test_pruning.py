@@ -6,10 +6,9 @@ from tables import mixed_table, nodes_of, plain_tree
 
 import treecli
 from treecli.data.encode import as_dataset
-from treecli.learn.pruning import Prunable, held_out_losses
+from treecli.learn.tree.pruning import PrunableTree, held_out_losses
 from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble
-from treecli.model.outcomes import Outcomes
 
 
 @pytest.mark.parametrize("kind", [DecisionTreeClassifier, DecisionTreeRegressor])
@@ -32,13 +31,13 @@ def test_losses_for_every_size_at_once_equal_pruning_to_each_size(classes, crite
     signal = values[0] + random.normal(size=400)
     targets = np.digitize(signal, [-1, 1]).astype(float) if classes else signal
     model = plain_tree(pd.DataFrame({"a": values[0], "b": values[1], "y": targets})[:200], criterion=criterion)._trained
-    prunable, rows = Prunable(model.ensemble.stats()), np.arange(400) >= 200
+    prunable, rows = PrunableTree(model.ensemble.stats(), model.objective), np.arange(400) >= 200
     alphas, leaves = prunable.sizes()
     data = as_dataset(model.schema, values, targets, weights)
     losses = held_out_losses(prunable, alphas, data, rows, 1.0)
     trees = [prunable.at(alpha) for alpha in alphas]
-    alone = [Ensemble.mean_of("tree", [tree], model.ensemble.criterion, data.output_count) for tree in trees]
-    direct = np.array([Outcomes.predicted(data, ensemble, Decision()).squared_losses[rows] for ensemble in alone])
+    alone = [Ensemble.mean_of("tree", [tree], model.objective.criterion, data.output_count) for tree in trees]
+    direct = np.array([ensemble.outcomes(data, Decision()).squared_losses[rows] for ensemble in alone])
     shares = weights[rows] / weights[rows].sum()
     gaps = direct - direct[(direct @ shares).argmin()]
     assert [tree.leaf_count for tree in trees] == leaves.tolist()

@@ -7,6 +7,7 @@ from tables import kinds, lines, saved_bytes, write
 
 import treecli
 from treecli import api
+from treecli.learn.pipeline.fit import fit
 
 DAYS = pd.date_range("2020-01-01", periods=600)
 TREND = pd.DataFrame({"d": DAYS, "y": np.arange(600) + 0.5}).sample(frac=1, random_state=0)
@@ -30,7 +31,7 @@ def test_what_only_neighbouring_days_know_scores_at_chance(options):
 
 @pytest.mark.parametrize("options", [{}, {"prune": False}, {"n_trees": 10}], ids=str)
 def test_no_prediction_of_a_rising_target_reaches_the_first_row_that_is_held_out(options):
-    fitted = api._fitted(TREND, None, {"target": "y", "time": "d", **options})
+    fitted = fit(api._request(TREND, None, {"target": "y", "time": "d", **options}), print)
     outputs, day = fitted.held_out.outputs_of(slice(0, 600))[:, 0], TREND.y.to_numpy()
     assert np.isnan(outputs[day < 100]).all()
     assert (outputs < day // 100 * 100)[day > 100].all()

@@ -8,13 +8,13 @@ import pytest
 from tables import dataset_of, mixed_table, saved_bytes
 
 import treecli
-from treecli.kernel.criteria import criterion_named
-from treecli.learn import forest
-from treecli.learn.learner import HeldOut
-from treecli.learn.tree_params import TreeParams
-from treecli.learn.tuning import Grid, cross_loss
+from treecli.learn.forest import learner as forest
+from treecli.learn.forest.tuning import Grid, cross_loss
+from treecli.learn.tree.params import TreeParams
+from treecli.learn.validation.nested_split import HeldOut
+from treecli.model.objectives import OBJECTIVES
 
-PARAMS, GRID = TreeParams(criterion=criterion_named("gini")), Grid.of(9, None, None, None)
+PARAMS, GRID = TreeParams(objective=OBJECTIVES["gini"]), Grid.of(9, None, None, None)
 
 
 def with_positives(count):

@@ -7,15 +7,15 @@ from tables import mixed_table, nodes_of, plain_tree, saved_bytes, with_ensemble
 
 import treecli
 from treecli.model.settings import Settings
-from treecli.model.tree import InnerValues
-from treecli.model.trees import Trees
+from treecli.model.trees.tree import InnerValues
+from treecli.model.trees.tree_list import TreeList
 
 
 def test_predict_and_explain_follow_base_scales_divisor_and_link_through_a_file():
     frame = mixed_table(0, classes=0)
     forest, scales = plain_tree(frame, n_trees=3, max_depth=3), [0.5, -0.25, 2.0]
     trees = forest._trained.ensemble.trees
-    each = [with_ensemble(forest, trees=Trees([tree]), scales=[1.0], divisor=1).predict(frame) for tree in trees]
+    each = [with_ensemble(forest, trees=TreeList([tree]), scales=[1.0], divisor=1).predict(frame) for tree in trees]
     raw = (1.5 + np.dot(scales, each)) / 4
     saved_bytes(with_ensemble(forest, base=[1.5], scales=scales, divisor=4, link="log"))
     model = treecli.load("saved.joblib")
@@ -40,7 +40,7 @@ def test_no_answer_depends_on_the_training_options(options):
 def test_inner_nodes_own_values_survive_the_file_and_pruning():
     model = plain_tree(pd.DataFrame({"x": [1, 2, 3], "y": [0.5, 1.5, 10.5]}))
     medians = InnerValues(np.array([1.5, 0.5]), np.array([3.25, 0.5]))
-    saved_bytes(with_ensemble(model, trees=Trees([replace(model._trained.ensemble.trees[0], inner=medians)])))
+    saved_bytes(with_ensemble(model, trees=TreeList([replace(model._trained.ensemble.trees[0], inner=medians)])))
     loaded = treecli.load("saved.joblib")
     figures = [(node["prediction"], node["impurity"]) for node in nodes_of(loaded)]
     assert figures == [(1.5, 3.25), (0.5, 0.5), (0.5, 0), (1.5, 0), (10.5, 0)]

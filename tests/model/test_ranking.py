@@ -6,7 +6,7 @@ import pytest
 from tables import RARE, mixed_table, plain_tree, write
 
 import treecli
-from treecli.model.ranking import Ranking
+from treecli.model.metrics.ranking import Ranking
 
 metrics = pytest.importorskip("sklearn.metrics")
 

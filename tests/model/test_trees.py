@@ -4,8 +4,8 @@ import pytest
 from tables import mixed_table
 
 import treecli
-from treecli.model import trees
 from treecli.model.file import packing
+from treecli.model.trees import tree_list as trees
 
 ROWS = mixed_table(1, 50, classes=0)
 

@@ -6,12 +6,12 @@ import numpy as np
 from msgspec import Struct
 
 from treecli.analysis.listing import Listing
+from treecli.common.messages import TreecliError
 from treecli.data.dataset import Dataset
 from treecli.data.schema import Schema
-from treecli.errors import TreecliError
 from treecli.model.conditions import question_at
-from treecli.model.model import Trained
-from treecli.model.node_stats import NodeStats
+from treecli.model.trained import Trained
+from treecli.model.trees.node_stats import NodeStats
 
 _SHOWN = 5
 
@@ -30,7 +30,7 @@ class Competitor(Struct, frozen=True, omit_defaults=True):
 def competitors(
     listing: Listing, data: Dataset, schema: Schema, features: Sequence[int], stumps: Stumps
 ) -> list[Competitor]:
-    """Best first, on the rows that reach the listing's top. `schema` has those rows' categories."""
+    """The best splits of the rows that reach the listing's top, best first. `schema` has those rows' categories."""
     model, stats, top = listing.model, listing.stats, listing.top
     leaves = listing.tree.find_leaves(data.values)
     reaches = (stats.first_leaves[top] <= leaves) & (leaves < stats.last_leaves[top])

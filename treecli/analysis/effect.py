@@ -1,23 +1,18 @@
-"""Partial dependence: the mean prediction with one column set to each of some values."""
+"""Partial dependence (Friedman 2001): the mean prediction with one column set to each of some values."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
 
-from treecli.arrays import Floats, Label
-from treecli.data.date_parts import part_values
-from treecli.data.schema import Column, Part
-from treecli.errors import TreecliError, UsageError
-from treecli.io.names import Header
-from treecli.io.options import ReadOptions
+from treecli.common.arrays import Floats, Label
+from treecli.common.messages import Note, TreecliError, UsageError, quoted
+from treecli.data.derived.base import SourceValues
+from treecli.data.schema import Column
+from treecli.io.column_names import Header
+from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions
-from treecli.model.model import Trained
-from treecli.words import Note, quoted
-
-if TYPE_CHECKING:
-    from treecli.io.source import Data
+from treecli.model.trained import Trained
 
 _MOST_POINTS = 20
 
@@ -58,7 +53,7 @@ class Dependence:
 
     @property
     def outputs(self) -> list[int]:
-        """Those worth showing."""
+        """The outputs worth showing: the positive class's, or else all."""
         positive = self.model.decision.positive
         return list(range(len(self.average))) if positive is None else [positive]
 
@@ -73,7 +68,7 @@ class Dependence:
 
 
 def read_dependence(
-    model: Trained, data: "Data", name: str, positive: Label | None, options: ReadOptions, note: Note
+    model: Trained, data: Data, name: str, positive: Label | None, options: ReadOptions, note: Note
 ) -> Dependence:
     from treecli.data.new_rows import open_rows  # pandas, which a page with no rows can do without
 
@@ -108,15 +103,10 @@ def grid_for(model: Trained, feature: int, values: Floats) -> Floats:
     return np.unique(np.quantile(own, (np.arange(_MOST_POINTS) + 0.5) / _MOST_POINTS, method="inverted_cdf"))
 
 
-def moving_parts(model: Trained, feature: int) -> dict[int, Part]:
-    """Of a date, those that the model uses."""
-    return {at: part for at, part in model.schema.parts(model.used_features).items() if part.source == feature}
-
-
 def dependence(model: Trained, feature: int, grid: Floats, values: Floats, weights: Floats) -> Dependence:
     schema, changed, shares = model.schema, values.copy(), weights / weights.sum()
-    column, parts = schema.features[feature], moving_parts(model, feature)
-    offset = column.written.offset if column.written else None
+    column, derived = schema.features[feature], model.derived_from(feature)
+    offset = column.cell_format.offset if column.cell_format else None
 
     def mean_output() -> Floats:
         slices = model.ensemble.predict_in_slices(changed)
@@ -124,8 +114,8 @@ def dependence(model: Trained, feature: int, grid: Floats, values: Floats, weigh
 
     def mean_at(value: float) -> Floats:
         changed[feature] = value
-        for at, part in parts.items():  # a date's weekday moves with it
-            changed[at] = part_values(part.unit, np.array([value]), offset if part.local else None)
+        for at, derivation in derived.items():  # a date's weekday moves with it
+            changed[at] = derivation.values(SourceValues(np.array([value]), offsets=offset))
         return mean_output()
 
     average = mean_output()

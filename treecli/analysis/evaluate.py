@@ -5,23 +5,21 @@ from typing import Any
 
 from msgspec import Struct
 
+from treecli.common.json_values import to_json_value
+from treecli.common.messages import Note, UsageError, spell
 from treecli.data.labelled import read_labelled
-from treecli.errors import UsageError
-from treecli.io.options import ReadOptions
-from treecli.io.source import Data
+from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import Cutoff, DecisionOptions
-from treecli.model.model import Trained
-from treecli.model.ranking import Ranking
-from treecli.model.scores import Scores
-from treecli.options import spell
-from treecli.plain import plain
-from treecli.words import Note
+from treecli.model.metrics.ranking import Ranking
+from treecli.model.metrics.scores import Scores
+from treecli.model.trained import Trained
+from treecli.tasks.scoring import are_training_rows, score_model, share_seen
 
 _THRESHOLDS = [0.01, 0.02, 0.03, *(step / 20 for step in range(1, 20))]
 _FOR_RARE_CLASSES = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005)
 
 
-class Threshold(Struct, frozen=True, omit_defaults=True):
+class ThresholdScores(Struct, frozen=True, omit_defaults=True):
     threshold: float
     flagged: float
     precision: float | None
@@ -34,14 +32,14 @@ class Evaluation:
     model: Trained  # with the decision that was scored
     scores: Scores
     seen: float | None  # the share of the rows that it trained on
-    thresholds: list[Threshold] | None = None
+    thresholds: list[ThresholdScores] | None = None
     cost_ratio: float | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {
-            **plain(self.scores),
+            **to_json_value(self.scores),
             "seen": self.seen,
-            **({"thresholds": plain(self.thresholds)} if self.thresholds else {}),
+            **({"thresholds": to_json_value(self.thresholds)} if self.thresholds else {}),
         }
 
 
@@ -55,11 +53,11 @@ def evaluate(
         raise UsageError(f"{spell('thresholds')} needs two classes, but this model has {count}.")
     rows = read_labelled(data, model.schema, model.used_features, options, note)
     outcomes = model.outcomes(rows)
-    scores, positive = model.score(rows, outcomes), model.decision.positive
-    seen = model.seen(rows)
+    scores, positive = score_model(model, rows, outcomes), model.decision.positive
+    seen = share_seen(model, rows)
     if not thresholds or positive is None or not (ranking := outcomes.ranking(rows, model.decision)):
         return Evaluation(model, scores, seen)
-    if seen is None and model.trained_on(rows):
+    if seen is None and are_training_rows(model, rows):
         note("These seem to be the training rows, which flatter every threshold. Choose one on other rows.")
     cost_ratio = given.cost_ratio or model.decision.cost_ratio
     cutoffs = (Cutoff(positive, threshold) for threshold in _worth_trying(model, positive))
@@ -72,9 +70,9 @@ def _worth_trying(model: Trained, positive: int) -> list[float]:
     return sorted({*low, *_THRESHOLDS, *([] if own is None else [own])})
 
 
-def _tried(cutoff: Cutoff, ranking: Ranking, cost_ratio: float | None) -> Threshold:
+def _tried(cutoff: Cutoff, ranking: Ranking, cost_ratio: float | None) -> ThresholdScores:
     hits, false_alarms, misses = ranking.flagged(cutoff.least)
-    return Threshold(
+    return ThresholdScores(
         threshold=cutoff.threshold,
         flagged=min(hits + false_alarms, 1.0),
         precision=hits / (hits + false_alarms) if hits + false_alarms else None,

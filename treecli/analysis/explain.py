@@ -5,18 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct, field
 
-from treecli.analysis.rows import Rows, blocks_of_rows
+from treecli.analysis.rows import NumberedRows, blocks_of_rows
 from treecli.analysis.shapley import outputs_to_explain, shapley_values
+from treecli.common.messages import Note, TreecliError, UsageError, counted, spell
 from treecli.data.new_rows import open_rows
-from treecli.errors import TreecliError, UsageError
-from treecli.io.options import ReadOptions
-from treecli.io.source import Data
+from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions, class_named
 from treecli.model.links import Scale
-from treecli.model.model import Trained
-from treecli.model.node_stats import NodeStats
-from treecli.options import spell
-from treecli.words import Note, counted
+from treecli.model.trained import Trained
+from treecli.model.trees.node_stats import NodeStats
 
 
 class Explanation(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -44,7 +41,7 @@ def for_explaining(model: Trained, given: DecisionOptions) -> tuple[Trained, int
 def explain_rows(
     model: Trained, data: Data, numbers: Sequence[int], explained: int | None, options: ReadOptions, note: Note
 ) -> list[Explanation]:
-    """Rows count from 1. With no `explained` class, each row's own answer is explained."""
+    """Explain rows by number, from 1. With no `explained` class, each row's own answer is explained."""
     rows, ensemble, schema = _read(model, data, numbers, options, note), model.ensemble, model.schema
     raw = ensemble.raw_predict(rows.values)
     answers = model.answers_from(linked := ensemble.linked(raw))
@@ -70,12 +67,12 @@ def explain_rows(
     return [found[number] for number in numbers]
 
 
-def _paths(stats: NodeStats, rows: Rows) -> list[list[int]]:
+def _paths(stats: NodeStats, rows: NumberedRows) -> list[list[int]]:
     return list(map(stats.path_to, stats.tree.find_nodes(rows.values).tolist()))
 
 
-def _read(model: Trained, data: Data, numbers: Sequence[int], options: ReadOptions, note: Note) -> Rows:
-    """Reading stops at the last row asked for."""
+def _read(model: Trained, data: Data, numbers: Sequence[int], options: ReadOptions, note: Note) -> NumberedRows:
+    """The rows of these numbers. Reading stops at the last."""
     if not numbers or min(numbers) < 1:
         raise UsageError(f"{spell('row')} takes a row's number, from 1 up.")
     parts, passed = [], 0
@@ -85,5 +82,5 @@ def _read(model: Trained, data: Data, numbers: Sequence[int], options: ReadOptio
             parts.append(block.take(np.array(sorted(own), np.intp)))
             passed += len(block)
             if passed >= max(numbers):
-                return Rows.joined(parts)
+                return NumberedRows.joined(parts)
         raise TreecliError(f"There is no row {max(numbers)}: {reader.header.source} has {counted(passed, 'row')}.")

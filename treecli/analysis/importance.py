@@ -1,21 +1,18 @@
 """Which columns matter: by the held-out loss or the impurity that they remove, or by what shuffling them costs."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from msgspec import UNSET, Struct, UnsetType
 
-from treecli.arrays import Floats
-from treecli.errors import UsageError
-from treecli.io.options import ReadOptions
-from treecli.model.model import Trained
-from treecli.options import spell
-from treecli.threads import map_in_order
-from treecli.words import Note
-
-if TYPE_CHECKING:
-    from treecli.io.source import Data
+from treecli.common.arrays import Floats
+from treecli.common.messages import Note, UsageError, spell
+from treecli.common.threads import map_in_order
+from treecli.io.options import Data, ReadOptions
+from treecli.model.trained import Trained
+from treecli.tasks import task_of
+from treecli.tasks.scoring import share_seen
 
 DEFAULT_REPEATS, MAX_REPEATS = 5, 1_000_000
 
@@ -34,7 +31,7 @@ class Importance(Struct, frozen=True):
 
 
 def impurity_shares(model: Trained) -> Floats:
-    """In the schema's order. A forest's trees have an equal say, but a booster's last trees remove little."""
+    """Each feature's share of the impurity removed. A forest's trees count equally, and a booster's by size."""
     count, ensemble, trees = len(model.schema.features), model.ensemble, model.ensemble.trees
 
     def shares_of(number: int) -> Floats:
@@ -50,7 +47,7 @@ def _as_shares(amounts: Floats) -> Floats:
 
 
 def own_importance(model: Trained, by_impurity: bool = False) -> Importance:
-    """With no rows given: from held-out rows, if the model keeps that."""
+    """The importance that needs no rows: from held-out ones if the model keeps that, or else by impurity."""
     if by_impurity or model.report.importances is None:
         return Importance("impurity", _ranked(model, impurity_shares(model)))
     return Importance("held_out", _ranked(model, np.array(model.report.importances)))
@@ -62,7 +59,7 @@ def check_one_method(by_impurity: bool, data: object) -> None:
 
 
 def permutation_importance(
-    model: Trained, data: "Data", options: ReadOptions, repeats: int, seed: int, note: Note
+    model: Trained, data: Data, options: ReadOptions, repeats: int, seed: int, note: Note
 ) -> Importance:
     from treecli.data.labelled import read_labelled  # pandas, which impurity importance can do without
 
@@ -71,21 +68,21 @@ def permutation_importance(
             f"{spell('repeats')} takes a whole number from 1 to {MAX_REPEATS:,}, and {spell('seed')} one from 0 up."
         )
     rows = read_labelled(data, model.schema, model.used_features, options, note)
-    values, classifying = rows.values.copy(), bool(model.schema.classes)
+    values = rows.values.copy()
 
-    def loss() -> float:
+    def loss() -> tuple[str, float]:
         mean = np.average(model.outcomes(replace(rows, values=values)).squared_losses, weights=rows.weights)
-        return float(mean if classifying else np.sqrt(mean))
+        return task_of(rows).permutation_loss(float(mean))
 
-    unshuffled, rises = loss(), np.zeros((len(values), repeats))
+    (loss_name, unshuffled), rises = loss(), np.zeros((len(values), repeats))
     for feature in model.used_features:
         random = np.random.default_rng([seed, feature])
         for repeat in range(repeats):
             values[feature] = random.permutation(rows.values[feature])
-            rises[feature, repeat] = loss() - unshuffled
+            rises[feature, repeat] = loss()[1] - unshuffled
         values[feature] = rows.values[feature]
     features = _ranked(model, rises.mean(axis=1), rises.std(axis=1))
-    return Importance("permutation", features, "Brier loss" if classifying else "RMSE", model.seen(rows))
+    return Importance("permutation", features, loss_name, share_seen(model, rows))
 
 
 def _ranked(model: Trained, importances: Floats, spreads: Floats | None = None) -> list[FeatureImportance]:

@@ -9,12 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints, Mask
-from treecli.errors import UsageError
+from treecli.common.arrays import Floats, Ints, Mask
+from treecli.common.messages import UsageError, spell
 from treecli.model.conditions import Condition, Question, question_at
 from treecli.model.decision import Decision
-from treecli.model.model import Trained
-from treecli.options import spell
+from treecli.model.trained import Trained
 
 _LEAST_SHARE_TO_OPEN = 0.08
 
@@ -74,7 +73,7 @@ class Listing:
 
     @cached_property
     def true_weights(self) -> Floats:
-        """With class weights undone, up to a constant factor."""
+        """Each node's weight with any class weights undone, up to a constant factor."""
         return self.stats.weights_times(self.model.class_factors) if self.model.balances_classes else self.stats.weights
 
     def true_shares(self, label: int) -> Floats:

@@ -11,7 +11,7 @@ from treecli.model.links import Scale
 from treecli.model.report import PruningStep
 
 
-class Node(Struct, omit_defaults=True):
+class NodeSummary(Struct, omit_defaults=True):
     id: int
     depth: int
     rows: int
@@ -34,12 +34,12 @@ class Rule(Struct, frozen=True):
     prediction: str | float
 
 
-class Shown(Struct, frozen=True, omit_defaults=True):
+class ShowDocument(Struct, frozen=True, omit_defaults=True):
     task: str
     target: str
     classes: list[str] | None
     trees: int
-    nodes: list[Node]
+    nodes: list[NodeSummary]
     scale: Scale | None = None  # of what a boosted tree's nodes add, and for which class
     adds_to: str | None = None
     rules: list[Rule] | None = None
@@ -49,9 +49,9 @@ class Shown(Struct, frozen=True, omit_defaults=True):
     seen: float | UnsetType | None = UNSET
 
 
-def shown(listing: Listing, rules: bool = False, pruning: bool = False) -> Shown:
+def shown(listing: Listing, rules: bool = False, pruning: bool = False) -> ShowDocument:
     model = listing.model
-    return Shown(
+    return ShowDocument(
         task=model.schema.task,
         target=model.schema.target.name,
         classes=model.schema.classes or None,
@@ -71,9 +71,9 @@ def _rules(listing: Listing) -> list[Rule]:
     ]
 
 
-def _node(listing: Listing, visit: Visit) -> Node:
+def _node(listing: Listing, visit: Visit) -> NodeSummary:
     at, stats = visit.node, listing.stats
-    node = Node(
+    node = NodeSummary(
         id=at,
         depth=int(stats.depths[at]),
         rows=int(stats.rows[at]),

@@ -8,11 +8,13 @@ from treecli.analysis.effect import Dependence, dependence, grid_for
 from treecli.analysis.importance import FeatureImportance, own_importance
 from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment, segments
-from treecli.arrays import Floats
+from treecli.common.arrays import Floats
 from treecli.data.dataset import Dataset
-from treecli.model.curves import Curves, curves_of
-from treecli.model.model import Trained
-from treecli.model.scores import Scores
+from treecli.model.metrics.curves import Curves
+from treecli.model.metrics.scores import Scores
+from treecli.model.trained import Trained
+from treecli.tasks import task_of
+from treecli.tasks.scoring import are_training_rows, score_model, share_seen
 
 MOST_LEAVES = 12  # that read well as a table or a picture
 _LEAST_IMPORTANCE = 0.0005
@@ -54,14 +56,16 @@ def overview(whole: Listing, data: Dataset | None, source: str | None) -> Overvi
     columns = [one for one in importance.features if one.importance >= _LEAST_IMPORTANCE]
     if data is not None:
         outcomes = model.outcomes(data)
-        given = Evidence(model.score(data, outcomes), curves_of(data, outcomes, model.decision), source)
+        given = Evidence(
+            score_model(model, data, outcomes), task_of(data).curves(data, outcomes, model.decision), source
+        )
     # One tree of a forest is no finding of the forest's, but its groups of given rows are facts all the same.
     has_segments = listing.tree.leaf_count > 1 and (model.ensemble.is_single_tree or data is not None)
     return Overview(
         listing=listing,
         held_out=Evidence(held_out[1], model.report.curves) if (held_out := model.report.held_out) else None,
         given=given,
-        seen=0.0 if data is None else model.seen(data) or float(model.trained_on(data)),
+        seen=0.0 if data is None else share_seen(model, data) or float(are_training_rows(model, data)),
         segments=segments(listing, data) if has_segments else [],
         columns=columns[:_MOST_COLUMNS],
         method=importance.method,
@@ -78,7 +82,7 @@ def _effects(model: Trained, data: Dataset, columns: list[FeatureImportance]) ->
 
 
 def _grid(model: Trained, feature: int, values: Floats) -> Floats:
-    """Of many categories, the commonest."""
+    """The values at which to draw a column's effect. Of many categories, only the commonest."""
     grid, column = grid_for(model, feature, values), model.schema.features[feature]
     if column.kind != "categorical" or len(grid) <= _MOST_CATEGORIES:
         return grid

@@ -8,24 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from treecli.analysis.reasons import reasons_for
-from treecli.analysis.rows import Rows, blocks_of_rows
-from treecli.arrays import Floats, Ints
+from treecli.analysis.rows import NumberedRows, blocks_of_rows
+from treecli.common.arrays import Floats, Ints
+from treecli.common.messages import Note, TreecliError, UsageError, counted, quoted, spell
 from treecli.data.new_rows import RowReader
-from treecli.errors import TreecliError, UsageError
 from treecli.io.table import Cells, Results
 from treecli.model.decision import DecisionOptions
 from treecli.model.ensemble import KIND_NAMES
 from treecli.model.intervals import LEAST_LEVEL, LEAST_ROWS, MOST_LEVEL, Intervals
-from treecli.model.model import Trained
-from treecli.options import spell
-from treecli.words import Note, counted, quoted
+from treecli.model.trained import Trained
 
 MOST_REASONS = 1000
 _PROBABILITIES_AT_A_TIME = 1 << 20
 _EXPLAINED_AT_A_TIME = 2048
 
 
-class Block(NamedTuple):
+class PredictionBlock(NamedTuple):
     numbers: Ints  # of its rows, from 1
     columns: list[Results]  # one for each title
 
@@ -86,10 +84,10 @@ class Predictor:
                 raise UsageError(f"The output would have two columns named {quoted(clash)}. {cure}.")
         return [*first, *(header.cells[header.positions[name]].strip() for name in kept), *rest]
 
-    def blocks(self, reader: RowReader) -> Iterator[Block]:
-        """A few rows at a time. There is always a first block."""
+    def blocks(self, reader: RowReader) -> Iterator[PredictionBlock]:
+        """The output, a few rows at a time. There is always a first block, even with no rows."""
         options, kept = self._options, self.kept(reader)
-        blocks: Iterable[Rows] = blocks_of_rows(reader, self._model.schema, kept)
+        blocks: Iterable[NumberedRows] = blocks_of_rows(reader, self._model.schema, kept)
         if options.top:
             blocks = [self._highest(blocks, options.top)]
         most = _PROBABILITIES_AT_A_TIME if options.proba else None
@@ -100,12 +98,12 @@ class Predictor:
                 rows = block if len(outputs) == len(block) else block.take(np.arange(part.start, part.stop))
                 copied = [rows.kept[name] for name in kept]
                 first = [rows.numbers] if options.top else []
-                yield Block(rows.numbers, [*first, *copied, *self._answers(rows, outputs)])
+                yield PredictionBlock(rows.numbers, [*first, *copied, *self._answers(rows, outputs)])
         reader.note_later_rows(self._note)
 
-    def _highest(self, blocks: Iterable[Rows], count: int) -> Rows:
-        """Candidates pile up to twice the count before they are thinned, so each row is sorted only a few times."""
-        parts: list[Rows] = []
+    def _highest(self, blocks: Iterable[NumberedRows], count: int) -> NumberedRows:
+        """The `count` highest rows. They pile up to twice that before each sort, so a row is sorted few times."""
+        parts: list[NumberedRows] = []
         scores, bar = np.empty(0), -np.inf
         for block in blocks:
             slices = self._model.ensemble.predict_in_slices(block.values)
@@ -116,10 +114,10 @@ class Predictor:
                 scores = np.append(scores, own[entering])
             if len(scores) >= 2 * count:
                 best = (-scores).argsort(kind="stable")[:count]
-                parts, scores, bar = [Rows.joined(parts).take(best)], scores[best], scores[best[-1]]
-        return Rows.joined(parts).take((-scores).argsort(kind="stable")[:count])
+                parts, scores, bar = [NumberedRows.joined(parts).take(best)], scores[best], scores[best[-1]]
+        return NumberedRows.joined(parts).take((-scores).argsort(kind="stable")[:count])
 
-    def _answers(self, rows: Rows, outputs: Floats) -> Iterator[Results]:
+    def _answers(self, rows: NumberedRows, outputs: Floats) -> Iterator[Results]:
         model, options, schema = self._model, self._options, self._model.schema
         answers = model.answers_from(outputs)
         yield Cells(schema.classes, answers, originals=schema.labels) if schema.classes else answers

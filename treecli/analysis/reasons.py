@@ -1,26 +1,25 @@
 """The few columns that most account for each row's answer."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from treecli.analysis.rows import Rows
+from treecli.analysis.rows import NumberedRows
 from treecli.analysis.shapley import outputs_to_explain, shapley_values
-from treecli.arrays import Floats
+from treecli.common.arrays import Array, Floats
 from treecli.io.table import Cells
-from treecli.model.model import Trained
+from treecli.model.trained import Trained
 
 
 class Reason(NamedTuple):
-    """For each row; empty and NaN where it has fewer."""
+    """One rank of reason, for each row. It is empty and NaN for a row that has fewer."""
 
     texts: Cells
     effects: Floats
 
 
-def reasons_for(model: Trained, rows: Rows, answers: NDArray[Any], count: int) -> Iterator[Reason]:
+def reasons_for(model: Trained, rows: NumberedRows, answers: Array, count: int) -> Iterator[Reason]:
     """What most raises the positive class, or else the answered one; for a number, what moves it most either way."""
     schema, places = model.schema, np.arange(len(rows))
     outputs = outputs_to_explain(model, answers, model.decision.positive)

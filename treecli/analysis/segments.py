@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import UNSET, Struct, UnsetType
 
 from treecli.analysis.listing import Listing
-from treecli.arrays import Floats, Ints
+from treecli.common.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
-from treecli.kernel.median import median
+from treecli.kernel.common.median import median
 
 
 class Segment(Struct, frozen=True):
@@ -52,7 +52,7 @@ class _Counted:
         self.rows, self.weights = self._summed(np.ones(data.rows)), self._summed(data.scaled_weights)
 
     def means(self, label: int | None) -> Floats:
-        targets = self._data.targets if label is None else self._data.targets == label
+        targets = self._data.truth(label or 0)
         with np.errstate(invalid="ignore"):
             return self._summed(self._data.scaled_weights * targets) / self.weights
 
@@ -71,14 +71,14 @@ class _Counted:
 
 
 def segments(listing: Listing, data: Dataset | None = None) -> list[Segment]:
-    """Highest first, and of equals the larger. With `data`, counted on those rows."""
+    """The segments by falling figure, with ties to the larger. With `data`, they are counted on those rows."""
     found = _segments(listing, _Trained(listing) if data is None else _Counted(listing, data))
     return sorted(found, key=lambda one: (one.figure is None, -(one.figure or 0), -one.share))
 
 
 def _segments(listing: Listing, totals: _Trained | _Counted) -> Iterator[Segment]:
     means: dict[int | None, Floats] = {}
-    by_medians = listing.model.ensemble.average == "median"
+    by_medians = listing.model.ensemble.objective.predicts_median
     for node, conditions in listing.rules():
         if (label := listing.rated_class(node)) not in means:
             means[label] = totals.means(label)

@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from treecli.arrays import Floats, Ints
-from treecli.kernel.shapley import add_contributions
+from treecli.common.arrays import Array, Floats, Ints
+from treecli.common.threads import map_in_order
+from treecli.kernel.predict.shapley import add_contributions
 from treecli.model.ensemble import Term
-from treecli.model.model import Trained
-from treecli.threads import map_in_order
+from treecli.model.trained import Trained
 
 _STEPS_AT_A_TIME = 1_000_000  # rows times leaves in one piece of work
 _LEAST_ROWS_AT_A_TIME = 256
@@ -34,13 +33,13 @@ class _Part(NamedTuple):
     reach: float  # the most that they could add or take
 
 
-def outputs_to_explain(model: Trained, answers: NDArray[Any], chosen: int | None) -> Ints:
+def outputs_to_explain(model: Trained, answers: Array, chosen: int | None) -> Ints:
     """For each row: the chosen class, or else its own answer; for a number, the only output."""
     return answers if model.schema.classes and chosen is None else np.full(len(answers), chosen or 0)
 
 
 def shapley_values(model: Trained, values: Floats, outputs: Ints) -> Shapley:
-    """`outputs` says for each row which of the model's outputs to explain."""
+    """Each row's base and contributions. `outputs` says for each row which of the model's outputs to explain."""
     found = Shapley(np.empty(len(outputs)), np.empty(values.shape))
     for output in np.unique(outputs):
         own = outputs == output
@@ -49,7 +48,7 @@ def shapley_values(model: Trained, values: Floats, outputs: Ints) -> Shapley:
 
 
 def _of_output(model: Trained, values: Floats, output: int) -> tuple[float, Floats]:
-    """Both add up as trees do, in an order that depends on neither the threads nor the other rows."""
+    """One output's base and contributions, summed in an order that depends on neither threads nor other rows."""
     ensemble, contributions, used_count = model.ensemble, np.zeros(values.shape), len(model.used_features)
     index, sign = ensemble.sum_for(output)
     base, reach = ensemble.base[index], 0.0
@@ -66,7 +65,7 @@ def _of_output(model: Trained, values: Floats, output: int) -> tuple[float, Floa
 
 
 def _pieces(terms: Iterator[Term], rows: int) -> Iterator[tuple[list[Term], slice]]:
-    """So that all cores have work, whether it is one row of a forest or many rows of one tree."""
+    """Jobs of a few trees and some rows, so that all cores have work for one row of a forest or many of a tree."""
     while group := list(islice(terms, _TREES_AT_A_TIME)):
         size = max(_STEPS_AT_A_TIME // sum(term.tree.leaf_count for term in group), _LEAST_ROWS_AT_A_TIME)
         yield from ((group, slice(first, min(first + size, rows))) for first in range(0, rows, size))

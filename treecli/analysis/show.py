@@ -1,24 +1,19 @@
-"""What `show` is asked for, and finds."""
+"""The options of `show`, and gathering what they ask for: a listing, segments or competing splits."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from treecli.analysis.competitors import Competitor, Stumps, competitors
 from treecli.analysis.listing import Listing
-from treecli.analysis.nodes import Shown, shown
+from treecli.analysis.nodes import ShowDocument, shown
 from treecli.analysis.segments import Segment, segments
-from treecli.errors import TreecliError, UsageError
-from treecli.io.options import ReadOptions
+from treecli.common.messages import Note, TreecliError, UsageError, some, spell
+from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions
-from treecli.model.model import Trained
-from treecli.options import spell
-from treecli.words import Note, some
-
-if TYPE_CHECKING:
-    from treecli.io.source import Data
+from treecli.model.trained import Trained
+from treecli.tasks.scoring import share_seen
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,21 +34,21 @@ class ShowOptions(DecisionOptions):
 
 
 @dataclass(frozen=True)
-class Showing:
+class ShowResult:
     options: ShowOptions
     listing: Listing
     segments: list[Segment] | None
     competitors: list[Competitor] | None = None
     seen: float | UnsetType | None = UNSET  # the share of any given rows that the model trained on
 
-    def shown(self) -> Shown:
+    def shown(self) -> ShowDocument:
         nodes = shown(self.listing, self.options.rules, self.options.pruning)
         return replace(nodes, segments=self.segments, competitors=self.competitors, seen=self.seen)
 
 
 def show(
-    model: Trained, data: "Data | None", options: ShowOptions, reading: ReadOptions, stumps: Stumps, note: Note
-) -> Showing:
+    model: Trained, data: Data | None, options: ShowOptions, reading: ReadOptions, stumps: Stumps, note: Note
+) -> ShowResult:
     if options.pruning and not model.report.pruning:
         raise TreecliError(f"This model was not pruned by cross-validation. A tree fitted with {spell('prune')} is.")
     listing = Listing(model.deciding(options, ranks=True), options.tree, options.node, options.depth, options.collapse)
@@ -66,15 +61,15 @@ def show(
             raise UsageError(
                 f"A model keeps no rows, so {spell('competitors')} needs labelled ones as {spell('data')}."
             )
-        return Showing(options, listing, segments(listing) if options.segments else None)
+        return ShowResult(options, listing, segments(listing) if options.segments else None)
     if not (options.segments or options.competitors):
         raise UsageError(f"{spell('data')} goes with {spell('segments')} or {spell('competitors')}.")
 
-    from treecli.data.labelled import LabelledInAdvance, read_labelled  # pandas, which a listing can do without
+    from treecli.data.labelled import PreloadedRows, read_labelled  # pandas, which a listing can do without
 
     schema, found = model.schema, None
     if options.competitors:
-        whole = LabelledInAdvance(data, schema, None, reading, note)
+        whole = PreloadedRows(data, schema, None, reading, note)
         rows = whole.dataset(model.used_features, note)
         if whole.faults:
             names = [schema.features[at].name for at in whole.faults]
@@ -83,4 +78,6 @@ def show(
         found = competitors(listing, rows, whole.schema, features, stumps)
     else:
         rows = read_labelled(data, schema, model.used_features, reading, note)
-    return Showing(options, listing, segments(listing, rows) if options.segments else None, found, model.seen(rows))
+    return ShowResult(
+        options, listing, segments(listing, rows) if options.segments else None, found, share_seen(model, rows)
+    )

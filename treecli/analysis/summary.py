@@ -1,20 +1,19 @@
 """A model's headline facts, and what a reader should be warned of. Every summary draws on these."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct
 
-from treecli.data.schema import Kind
-from treecli.model.model import Trained
-from treecli.model.report import Candidate, Doubt, Lookahead, Scheme, ScoredRows
-from treecli.model.scores import ClassificationScores, Scores
+from treecli.data.schema import ColumnKind
+from treecli.model.metrics.scores import ClassificationScores, Scores
+from treecli.model.report import CandidateScore, Lookahead, ModelWarning, Scheme, ScoredRows
 from treecli.model.settings import Settings
+from treecli.model.trained import Trained
 
 
 class Feature(Struct, frozen=True):
     name: str
-    kind: Kind
+    kind: ColumnKind
 
 
 class LeftOut(Struct, frozen=True):
@@ -22,7 +21,7 @@ class LeftOut(Struct, frozen=True):
     reason: str
 
 
-class Deciding(Struct, frozen=True):
+class DecisionSummary(Struct, frozen=True):
     positive: str
     threshold: float | None  # None: the likelier class is answered
     cost_ratio: float | None
@@ -39,22 +38,16 @@ class Summary(Struct, frozen=True, omit_defaults=True):
     trees: int
     leaves: int
     depth: int
-    decision: Deciding | None  # with two classes
+    decision: DecisionSummary | None  # with two classes
     scores: Mapping[ScoredRows, Scores]
     held_out: Scheme | None
-    warnings: Sequence[Doubt]
-    candidates: Sequence[Candidate] | None = None
+    warnings: Sequence[ModelWarning]
+    candidates: Sequence[CandidateScore] | None = None
     optimal: bool | None = None
     lookahead: Lookahead | None = None
 
 
-class Mistake(NamedTuple):
-    actual: str
-    answer: str
-    rows: float
-
-
-def summarise(model: Trained, warnings: Sequence[Doubt] = ()) -> Summary:
+def summarise(model: Trained, warnings: Sequence[ModelWarning] = ()) -> Summary:
     schema, report, trees = model.schema, model.report, model.ensemble.trees
     positive, threshold, cost_ratio = model.decision.positive, model.decision.threshold, model.decision.cost_ratio
     return Summary(
@@ -68,7 +61,7 @@ def summarise(model: Trained, warnings: Sequence[Doubt] = ()) -> Summary:
         trees=len(trees),
         leaves=trees.leaf_count,
         depth=max(tree.height for tree in trees),
-        decision=None if positive is None else Deciding(schema.classes[positive], threshold, cost_ratio),
+        decision=None if positive is None else DecisionSummary(schema.classes[positive], threshold, cost_ratio),
         scores=report.scores,
         held_out=report.scheme,
         warnings=list(warnings),
@@ -76,23 +69,6 @@ def summarise(model: Trained, warnings: Sequence[Doubt] = ()) -> Summary:
         optimal=report.lookahead.optimal if report.lookahead else None,
         lookahead=report.lookahead,
     )
-
-
-def flagging(scores: ClassificationScores) -> tuple[float, float | None, float | None]:
-    """The share of rows that are answered positive, with the precision and recall of that."""
-    at = scores.classes.index(str(scores.positive))
-    flagged = sum(counts[at] for counts in scores.confusion) / (sum(map(sum, scores.confusion)) or 1)
-    return flagged, scores.precision[at], scores.recall[at]
-
-
-def commonest_mistakes(scores: ClassificationScores) -> list[Mistake]:
-    mistakes = [
-        Mistake(actual, answer, count)
-        for actual, counts in zip(scores.classes, scores.confusion, strict=True)
-        for answer, count in zip(scores.classes, counts, strict=True)
-        if count and answer != actual
-    ]
-    return sorted(mistakes, key=lambda mistake: -mistake.rows)[:15]
 
 
 def never_predicted(model: Trained, scores: ClassificationScores, by_leaves: bool) -> list[str]:

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from treecli.cli.terminal import Terminal
-from treecli.io.numerals import parse_number
+from treecli.common.messages import Note, quoted
+from treecli.io.cells.numerals import parse_number
 from treecli.io.table import Cells, Results
-from treecli.words import Note, quoted
 
 _NEEDS_QUOTES = re.compile(r'[",\n\r]')
 
 
 def csv_lines(columns: Iterable[Sequence[str]]) -> str:
-    """From columns of finished cells."""
+    """CSV text from columns of cells that are already quoted."""
     return "".join([",".join(row) + "\n" for row in zip(*columns, strict=True)])
 
 
@@ -42,7 +42,7 @@ class CellWriter:
 
 
 def print_records(terminal: Terminal, records: Sequence[Mapping[str, object]], raw: bool) -> None:
-    """With a header. None is an empty cell."""
+    """Print records as CSV with a header. None is an empty cell."""
     cell = CellWriter(raw, terminal.note).cell
     columns = ([cell(key), *("" if one[key] is None else cell(str(one[key])) for one in records)] for key in records[0])
     with terminal.writing(None) as write:

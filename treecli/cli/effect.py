@@ -1,4 +1,4 @@
-"""treecli effect"""
+"""The command `treecli effect`."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""treecli evaluate"""
+"""The command `treecli evaluate`."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""treecli explain"""
+"""The command `treecli explain`."""
 
 from typing import Annotated
 

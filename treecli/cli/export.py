@@ -1,4 +1,4 @@
-"""treecli export"""
+"""The command `treecli export`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,9 +15,9 @@ from treecli.cli.shared import (
     output_file,
 )
 from treecli.cli.terminal import Terminal
-from treecli.errors import UsageError
+from treecli.common.messages import UsageError
+from treecli.common.option_checks import sort_options
 from treecli.io.options import ReadOptions
-from treecli.options import sort_options
 
 
 def export(

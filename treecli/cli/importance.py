@@ -1,4 +1,4 @@
-"""treecli importance"""
+"""The command `treecli importance`."""
 
 from typing import Annotated
 
@@ -14,7 +14,7 @@ from treecli.cli.shared import (
     option,
 )
 from treecli.cli.terminal import Terminal
-from treecli.errors import UsageError
+from treecli.common.messages import UsageError
 from treecli.io.options import ReadOptions
 
 
@@ -46,7 +46,7 @@ def importance(
 
     from treecli.analysis.importance import DEFAULT_REPEATS, check_one_method, own_importance, permutation_importance
     from treecli.cli.csv_out import print_records
-    from treecli.plain import plain
+    from treecli.common.json_values import to_json_value
     from treecli.views.importance import importance_lines
     from treecli.views.scores import seen_lines
     from treecli.views.warnings import seen_remarks
@@ -71,7 +71,7 @@ def importance(
     elif csv:
         for remark in seen_remarks(model, found.seen):
             terminal.note(remark)
-        print_records(terminal, plain(shown.features), raw)
+        print_records(terminal, to_json_value(shown.features), raw)
     else:
         terminal.print(seen_lines(model, found.seen))
         terminal.print(importance_lines(shown, len(found.features) - len(shown.features)))

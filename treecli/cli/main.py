@@ -53,13 +53,6 @@ def _program(
     """
 
 
-def __getattr__(name: str) -> typer.Typer:
-    """`app` is the whole program, to mount in another or to test."""
-    if name == "app":
-        return make_app()
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
 def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin while ours start
     gc.set_threshold(200_000)  # importing pandas otherwise sets off hundreds of fruitless collections

@@ -1,21 +1,11 @@
-"""treecli predict"""
+"""The command `treecli predict`: its flags, and writing the rows."""
 
 from typing import Annotated
 
-from treecli.cli.shared import (
-    CostRatio,
-    ModelFile,
-    Positive,
-    Raw,
-    Threshold,
-    argument,
-    open_model,
-    option,
-    output_file,
-)
+from treecli.cli.shared import CostRatio, ModelFile, Positive, Raw, Threshold, argument, open_model, option, output_file
 from treecli.cli.terminal import Terminal
+from treecli.common.option_checks import sort_options
 from treecli.io.options import ReadOptions
-from treecli.options import sort_options
 
 
 def predict(
@@ -54,9 +44,9 @@ def predict(
     """
     from treecli.analysis.predictions import PredictOptions, Predictor
     from treecli.cli.csv_out import CellWriter, csv_lines
+    from treecli.common.output_files import atomic_write
     from treecli.data.new_rows import open_rows
-    from treecli.files import written_whole
-    from treecli.io.typed_out import writer_for
+    from treecli.io.typed_writers import writer_for
 
     (options,) = sort_options(locals(), PredictOptions)
     file = output_file(output, model_file, data)
@@ -65,7 +55,7 @@ def predict(
     with open_rows(data, model.schema, model.used_features, reading, terminal.note) as rows:
         titles, blocks = predictor.titles(rows), (block.columns for block in predictor.blocks(rows))
         if file and write_typed:
-            with written_whole(file) as stream:
+            with atomic_write(file) as stream:
                 write_typed(stream, titles, blocks)
             return
         with terminal.writing(file) as write:

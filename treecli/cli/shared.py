@@ -11,17 +11,14 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin
 import typer
 from typer.core import TyperCommand
 
-from treecli.cli.flags import as_flag
 from treecli.cli.terminal import Terminal, output_failed, report
-from treecli.errors import TreecliError, UsageError
-from treecli.files import Output, check_output
+from treecli.common.messages import TreecliError, UsageError, as_flag, either, quoted, spelling
+from treecli.common.output_files import Output, check_output
+from treecli.common.permissions import UNRESTRICTED
 from treecli.io.options import ReadOptions
-from treecli.options import spelling
-from treecli.readers import ANYONE
-from treecli.words import either, quoted
 
 if TYPE_CHECKING:
-    from treecli.model.model import Trained
+    from treecli.model.trained import Trained
 
 DEFAULT_MODEL = "model.joblib"
 _OUT_OF_MEMORY = (
@@ -176,7 +173,7 @@ def output_file(given: str | None, *inputs: str | None) -> Output | None:
     if given is None or given == "-":
         return None
     check_output(Path(given), inputs)
-    return Output(Path(given), ANYONE.of(*inputs))
+    return Output(Path(given), UNRESTRICTED.of(*inputs))
 
 
 def one_format(**flags: object) -> None:

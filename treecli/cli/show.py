@@ -1,4 +1,4 @@
-"""treecli show"""
+"""The command `treecli show`: its flags, and choosing the views to print."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,13 +17,13 @@ from treecli.cli.shared import (
     option,
 )
 from treecli.cli.terminal import Terminal
-from treecli.errors import UsageError
+from treecli.common.messages import UsageError
+from treecli.common.option_checks import sort_options
 from treecli.io.options import ReadOptions
-from treecli.options import sort_options
 
 if TYPE_CHECKING:
-    from treecli.analysis.show import Showing
-    from treecli.model.node_stats import NodeStats
+    from treecli.analysis.show import ShowResult
+    from treecli.model.trees.node_stats import NodeStats
     from treecli.views.text import Lines
 
 
@@ -71,12 +71,12 @@ def show(
         terminal.print_json(found.shown())
     elif csv:
         from treecli.cli.csv_out import print_records
-        from treecli.plain import plain
+        from treecli.common.json_values import to_json_value
         from treecli.views.warnings import seen_remarks
 
         for remark in seen_remarks(found.listing.model, found.seen):
             terminal.note(remark)
-        print_records(terminal, plain(found.segments), raw)
+        print_records(terminal, to_json_value(found.segments), raw)
     else:
         if found.seen:
             from treecli.views.scores import seen_lines
@@ -91,16 +91,16 @@ def show(
 
 
 def _stumps(*given: Any) -> Iterable["NodeStats"]:
-    from treecli.learn.stumps import stumps  # the learners would slow the start of a plain listing
+    from treecli.learn.tree.stumps import stumps  # the learners would slow the start of a plain listing
 
     return stumps(*given)
 
 
-def _tables(found: "Showing", data: str | None, terminal: Terminal) -> Iterator["Lines"]:
+def _tables(found: "ShowResult", data: str | None, terminal: Terminal) -> Iterator["Lines"]:
+    from treecli.views.descriptions import rows_named
     from treecli.views.pruning import pruning_lines
     from treecli.views.segments import competitor_lines, segment_lines
     from treecli.views.tree import rule_lines
-    from treecli.views.wording import rows_named
 
     listing = found.listing
     if found.options.pruning:
@@ -114,7 +114,7 @@ def _tables(found: "Showing", data: str | None, terminal: Terminal) -> Iterator[
         yield competitor_lines(listing, found.competitors)
 
 
-def _listing(found: "Showing", details: bool, terminal: Terminal) -> "Lines":
+def _listing(found: "ShowResult", details: bool, terminal: Terminal) -> "Lines":
     from treecli.views.text import dim
     from treecli.views.tree import show_lines
 

@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 
-from treecli.clean_ups import run_clean_ups
+from treecli.common.signal_cleanup import run_clean_ups
 
 _UNNAMED_DESCRIPTOR = 32  # past those that scripts use, so that a mistaken /dev/fd/4 is still an error
 
@@ -20,7 +20,7 @@ def exit_on_signals() -> None:
 
 
 def _exit_at_once(number: int, _: object) -> None:
-    """It raises nothing, since pandas and NumPy drop some exceptions and turn others into a TypeError."""
+    """Clean up and exit, with no exception, since pandas and NumPy drop some and turn others into a TypeError."""
     run_clean_ups()
     os._exit(128 + number)
 

@@ -9,15 +9,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
-from treecli.clean_ups import on_signal
-from treecli.errors import UsageError
-from treecli.files import Output, is_closed_pipe, written_whole
-from treecli.words import visible
+from treecli.common.messages import UsageError, visible
+from treecli.common.output_files import Output, atomic_write, is_closed_pipe
+from treecli.common.signal_cleanup import on_signal
+from treecli.views.text import Wrappable
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from treecli.views.text import Block
 
 _ASCII = {"├": "|", "└": "`", "─": "-", "│": "|", "█": "#", "…": "...", "±": "+/-", "←": "<-", "→": "->", "×": "x"}
 _SECONDS_BEFORE_PROGRESS = 0.7
@@ -31,7 +30,7 @@ def report(kind: str, message: str) -> None:
 
 
 def output_failed(error: OSError) -> int:
-    """The exit code."""
+    """Report a failed write to stdout, unless its pipe was closed, and return the exit code."""
     _discard(sys.stdout)
     if is_closed_pipe(error):
         return 0
@@ -40,12 +39,12 @@ def output_failed(error: OSError) -> int:
 
 
 def _discard(stream: TextIO) -> None:
-    """Or the flush at exit would fail again."""
+    """Send a broken stream to the null device, or the flush at exit would fail again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def stand_in_for_closed_streams() -> None:
-    """Otherwise the next file opened would get a closed one's number, and all that is meant for it."""
+    """Open any closed standard stream, or the next file would get its number and its output."""
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:
             # Writing to a stdout that is open only for reading fails, as it should.
@@ -68,17 +67,17 @@ class Terminal:
 
     @property
     def _width(self) -> int | None:
-        """A pipe has no limit, unless COLUMNS sets one."""
+        """The width to wrap at. A pipe has none, unless COLUMNS sets one."""
         return shutil.get_terminal_size().columns if self.interactive or os.environ.get("COLUMNS") else None
 
     def note(self, message: str) -> None:
         if not self._quiet:
             report("note", message)
 
-    def print(self, blocks: Iterable["Text | Block"]) -> None:
-        from treecli.views.layout import laid_out
+    def print(self, blocks: Iterable["Text | Wrappable"]) -> None:
+        from treecli.views.wrapping import wrap_lines
 
-        lines = laid_out(blocks, self._width)
+        lines = wrap_lines(blocks, self._width)
         plain = {ord(glyph): text for glyph, text in _ASCII.items() if not _can_encode(glyph)}
         if not self.interactive:
             sys.stdout.writelines((line.plain.translate(plain) if plain else line.plain) + "\n" for line in lines)
@@ -94,10 +93,12 @@ class Terminal:
             )
 
     def print_json(self, result: object) -> None:
-        from treecli.plain import plain
+        from treecli.common.json_values import to_json_value
 
         # JSON escapes only the controls below a space; a terminal obeys some others too.
-        text = json.dumps(plain(result), ensure_ascii=False, allow_nan=False, indent=2 if self.interactive else None)
+        text = json.dumps(
+            to_json_value(result), ensure_ascii=False, allow_nan=False, indent=2 if self.interactive else None
+        )
         lines = (visible(line, lambda character: f"\\u{ord(character):04x}") for line in text.split("\n"))
         sys.stdout.buffer.write("\n".join([*lines, ""]).encode())
 
@@ -105,7 +106,7 @@ class Terminal:
     def writing(self, output: Output | None) -> Iterator[Callable[[str | bytes], object]]:
         """Writes UTF-8 text or bytes to a file, whole or not at all, or to stdout."""
         with ExitStack() as files:
-            stream: BinaryIO = files.enter_context(written_whole(output)) if output else sys.stdout.buffer
+            stream: BinaryIO = files.enter_context(atomic_write(output)) if output else sys.stdout.buffer
 
             def write(content: str | bytes) -> None:
                 if self.interactive and not output:
@@ -146,7 +147,7 @@ class Terminal:
 
 
 def _erase_progress() -> None:
-    """Through a console and a stream of its own, since the bar's may be in the middle of a write."""
+    """Clear the bar through a new console and stream, since the bar's own may be in the middle of a write."""
     from rich.console import Console
     from rich.control import Control
     from rich.segment import ControlType

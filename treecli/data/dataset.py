@@ -6,13 +6,14 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints, Mask
+from treecli.common.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
+    task: str  # a key of TASKS
     values: Floats  # features by rows: numbers, dates in microseconds and category indices, with NaN for missing
-    kinds: Ints  # of each feature, from kernel.layout.COLUMN_KINDS
+    kinds: Ints  # of each feature, from the kernel's COLUMN_KINDS
     frequent_counts: Ints  # how many of each feature's categories are not rare
     targets: Floats  # numbers, or indices into `classes`
     weights: Floats  # a row of weight 0 is as if absent
@@ -30,12 +31,12 @@ class Dataset:
 
     @property
     def output_count(self) -> int:
-        """A model gives a probability for each class, or one number."""
+        """How many outputs a model gives: a probability for each class, or one number."""
         return len(self.classes) or 1
 
     @property
     def group_count(self) -> int:
-        """With no groups, each row is its own."""
+        """The number of groups. With none given, each row is its own."""
         return self.rows if self.groups is None else int(self.groups.max(initial=-1)) + 1
 
     @property
@@ -45,8 +46,16 @@ class Dataset:
 
     @property
     def scaled_weights(self) -> Floats:
-        """Small enough for their products to be finite."""
+        """The weights, scaled down if their products would overflow."""
         return self.weights if self.weights.max() < 1e100 else self.weights / self.weights.max()
+
+    def truth(self, output: int) -> Floats:
+        """What a perfect model would give for one output: 1 or 0 for a class, and otherwise the target."""
+        return 1.0 * (self.targets == output) if self.classes else self.targets
+
+    def commonest_outputs(self, most: int) -> list[int]:
+        """The outputs of the commonest classes, or a number's only output."""
+        return list(map(int, np.argsort(self.mean_output(), kind="stable")[-most:]))
 
     def take(self, rows: Ints, columns: slice | Ints = slice(None)) -> Self:
         """A copy of these rows."""
@@ -62,21 +71,21 @@ class Dataset:
         )
 
     def reweighted(self, factors: Floats | Ints | Mask) -> Self:
-        """With each row's weight times its factor. A mask thus leaves rows out, and copies no features."""
+        """The rows with each weight times its factor. A mask thus leaves rows out, and copies no features."""
         return replace(self, weights=self.weights * factors)
 
     def unranked(self) -> "Dataset":
-        """Without whatever a learner has added to it."""
+        """The plain dataset, without the ranks that a learner may have added."""
         return Dataset(**{field.name: getattr(self, field.name) for field in fields(Dataset)})
 
-    def learnable(self) -> Self:
-        """With weights whose products stay within float64, as the kernel needs. Every row must have some."""
+    def with_safe_weights(self) -> Self:
+        """The rows with weights whose products stay within float64, as the kernel needs. None may be 0."""
         if 1e-30 < self.weights.max() < 1e30 and self.weights.min() >= 1e-60:
             return self
         return replace(self, weights=np.maximum(self.weights / float(self.weights.max()), 1e-60))
 
     def without_absent(self) -> Self:
-        """Without the rows of weight 0, for whatever deals rows out."""
+        """A copy without the rows of weight 0, if there are any."""
         return self if self.weights.all() else self.take(np.flatnonzero(self.weights))
 
     def class_weights(self) -> Floats:
@@ -111,4 +120,4 @@ def _renumbered(groups: Ints) -> Ints:
     return numbers[groups]
 
 
-Rows = TypeVar("Rows", bound=Dataset)  # for functions that give back the kind of Dataset that they take
+AnyDataset = TypeVar("AnyDataset", bound=Dataset)  # for functions that give back the kind of Dataset that they take

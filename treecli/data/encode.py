@@ -1,23 +1,22 @@
-"""A table to arrays, by what a schema has already decided."""
+"""Turning a table's cells into the arrays that trees read, by a schema that is already decided."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from treecli.arrays import Floats
-from treecli.data.calendars import FOUND_STYLES, check_not_swapped
+from treecli.common.arrays import Floats
+from treecli.common.messages import TreecliError, quoted, spell
 from treecli.data.dataset import Dataset
+from treecli.data.derived.base import SourceValues
+from treecli.data.infer.rare_dates import FOUND_STYLES, check_not_swapped
 from treecli.data.schema import Column, Schema
-from treecli.errors import TreecliError
-from treecli.io.dates import iso_text
-from treecli.io.markers import Markers
-from treecli.io.names import BOOLEANS
+from treecli.io.cells.dates import iso_text
+from treecli.io.cells.markers import Markers
+from treecli.io.column_names import BOOLEANS
 from treecli.io.options import ReadOptions
-from treecli.io.table import Cells, Moments, Table
-from treecli.kernel.layout import COLUMN_KINDS
-from treecli.options import spell
-from treecli.words import quoted
+from treecli.io.table import Cells, Table, Timestamps
+from treecli.kernel.common.dtypes import COLUMN_KINDS
 
 _UNSEEN_KEPT = 100  # enough to name a few, without growing with the input
 
@@ -31,19 +30,19 @@ class Encoder:
     unseen: dict[str, dict[str, None]] = field(default_factory=dict)  # for each column, its first new categories
 
     def encode(self, table: Table, name: str, column: Column) -> Floats:
-        """The table's column `name`. Rare and unseen categories share the index after the frequent ones."""
+        """The values of the table's column `name`. Rare and unseen categories share the index after the frequent."""
         values = table.columns[name]
         if isinstance(values, Cells):
             if column.kind == "categorical":
                 return self.category_indices(values, column)
             return self._parse(table, name, values, column)[values.codes]
-        if column.kind == ("date" if isinstance(values, Moments) else "numeric"):
-            return values.microseconds if isinstance(values, Moments) else self.unmarked(values, column)
-        held = values.microseconds if isinstance(values, Moments) else values
+        if column.kind == ("date" if isinstance(values, Timestamps) else "numeric"):
+            return values.microseconds if isinstance(values, Timestamps) else self.unmarked(values, column)
+        held = values.microseconds if isinstance(values, Timestamps) else values
         if np.isnan(held).all():
             return held
         row = int((~np.isnan(held)).argmax())
-        shown = iso_text(held[row]) if isinstance(values, Moments) else held[row]
+        shown = iso_text(held[row]) if isinstance(values, Timestamps) else held[row]
         raise TreecliError(
             f"{table.place(name, row)}: {shown} does not fit a column that was {column.kind} in training."
         )
@@ -54,13 +53,13 @@ class Encoder:
     def category_indices(self, cells: Cells, column: Column) -> Floats:
         return np.minimum(self.categories(cells, column), column.vocabulary.frequent_count)[cells.codes]
 
-    def offsets(self, table: Table, name: str, column: Column) -> Floats | None:
-        """How far each date's own clock is ahead of UTC, in seconds. None if no date has a time zone."""
+    def source(self, table: Table, name: str, column: Column, values: Floats) -> SourceValues:
+        """What a derivation needs of a column whose encoded `values` are known."""
         cells = table.columns[name]
-        if isinstance(cells, Cells):
+        if isinstance(cells, Cells) and column.kind == "date":
             offsets = cells.forms.offsets(self.overrides.date_format or column.date_style)
-            return None if offsets is None else offsets[cells.codes]
-        return cells.offsets if isinstance(cells, Moments) else None
+            return SourceValues(values, cells, None if offsets is None else offsets[cells.codes])
+        return SourceValues(values, cells, cells.offsets if isinstance(cells, Timestamps) else None)
 
     def unmarked(self, values: Floats, column: Column) -> Floats:
         if not self.markers.added or column.kind == "date":
@@ -103,7 +102,7 @@ class Encoder:
         else:
             decimal = self.overrides.decimal or column.decimal
             values = cells.numbers(decimal, column.units)
-            if column.written and column.written.zero_one:
+            if column.cell_format and column.cell_format.zero_one:
                 values = np.array(
                     [BOOLEANS.get(text.lower(), value) for text, value in zip(cells.texts, values, strict=True)], float
                 )
@@ -121,8 +120,9 @@ class Encoder:
 def as_dataset(
     schema: Schema, values: Floats, targets: Floats, weights: Floats, new_labels: Sequence[str] = ()
 ) -> Dataset:
-    """`new_labels` are classes that the schema lacks. They follow its own."""
+    """The rows as a `Dataset`. `new_labels` are classes that the schema lacks, and they follow its own."""
     return Dataset(
+        task=schema.task,
         values=values,
         kinds=np.array([COLUMN_KINDS[column.kind] for column in schema.features], np.int32),
         frequent_counts=np.array([column.vocabulary.frequent_count for column in schema.features], np.int32),

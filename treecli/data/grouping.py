@@ -1,21 +1,19 @@
-"""Which rows belong together, and which came first."""
+"""Reading the columns that say which rows belong together and which came first, for holding rows out."""
 
 import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints
-from treecli.data.calendars import dated
-from treecli.data.digests import digests
+from treecli.common.arrays import Floats, Ints
+from treecli.common.messages import Note, TreecliError, counted, quoted, spell
 from treecli.data.encode import Encoder
-from treecli.data.kinds import KindFinder
-from treecli.data.schema import Column, Kind
-from treecli.data.target import categorical_column
-from treecli.errors import TreecliError
-from treecli.io.table import Cells, Moments, Table
-from treecli.options import spell
-from treecli.words import Note, counted, quoted
+from treecli.data.infer.kinds import KindFinder
+from treecli.data.infer.rare_dates import numbers_as_dates
+from treecli.data.infer.vocabulary import categorical_column
+from treecli.data.row_hashes import row_hashes
+from treecli.data.schema import Column, ColumnKind
+from treecli.io.table import Cells, Table, Timestamps
 
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|timestamp))|Date")
 
@@ -26,7 +24,7 @@ class Groups:
     values: Floats
 
     def numbered(self) -> Ints:
-        """From 0. A row with none is a group by itself."""
+        """Each row's group, numbered from 0. A row with none is a group by itself."""
         return np.unique(self.values, return_inverse=True, equal_nan=False)[1]
 
     def overlap(self, others: Floats) -> tuple[int, str]:
@@ -40,7 +38,7 @@ class Times:
     values: Floats
 
     def filled(self) -> Floats:
-        """A row with none counts as the earliest, and so is never held out."""
+        """Each row's time. A row with none counts as the earliest, and so is never held out."""
         return np.where(np.isnan(self.values), np.nanmin(self.values), self.values)
 
     def overlap(self, others: Floats) -> tuple[int, str]:
@@ -50,7 +48,7 @@ class Times:
 def read_groups(
     table: Table, name: str, kinds: KindFinder, encoder: Encoder, case_sensitive: bool, note: Note
 ) -> Groups:
-    """Cells match as categories do."""
+    """The column of groups, whose cells match as categories do."""
     cells = table.columns[name]
     if isinstance(cells, Cells):
         column = categorical_column(name, cells, kinds.decimal_of(name), encoder, case_sensitive, group_rare=False)
@@ -63,14 +61,14 @@ def read_groups(
 
 
 def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, is_numeric: bool, note: Note) -> Times:
-    """Dates, times of day or numbers."""
+    """The column of times, which may hold dates, times of day or numbers."""
     if isinstance(table.columns[name], Cells):
         column, values = kinds.ordered(name, f"another column as {spell('time')}")
         values = encoder.unmarked(values, column)
     else:
         column, values = _typed(table, name, encoder)
     if not is_numeric:
-        column, values = dated(table, column, values, is_time=True)
+        column, values = numbers_as_dates(table, column, values, is_time=True)
     _require_two(table, name, values, "time")
     _note_gaps(table, name, values, "They count as the earliest, so they are trained on and never scored.", note)
     if column.kind == "numeric" and (_DATE_NAME.search(name) or _have_eight_digits(values)):
@@ -82,12 +80,12 @@ def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, is_
 
 
 def _have_eight_digits(values: Floats) -> bool:
-    """As 20240131 and 31012024 do. 01022024 may have lost its zero."""
+    """Whether the numbers look like 20240131 or 31012024. 01022024 may have lost its zero."""
     return bool(np.nanmin(values) >= 1e6 and 1e7 <= np.nanmax(values) < 1e8)
 
 
 def _typed(table: Table, name: str, encoder: Encoder) -> tuple[Column, Floats]:
-    kind: Kind = "date" if isinstance(table.columns[name], Moments) else "numeric"
+    kind: ColumnKind = "date" if isinstance(table.columns[name], Timestamps) else "numeric"
     column = Column(name, kind, table.decimal or ".")
     return column, encoder.encode(table, name, column)
 
@@ -109,8 +107,8 @@ def _note_gaps(table: Table, name: str, values: Floats, outcome: str, note: Note
 
 
 def with_duplicates(groups: Ints | None, values: Floats, source: str) -> Ints:
-    """Rows with equal features are in one group too."""
-    copies = np.unique(digests(values), return_inverse=True)[1]
+    """The groups, merged so that rows with equal features are always in the same one."""
+    copies = np.unique(row_hashes(values), return_inverse=True)[1]
     joined = copies if groups is None else _joined(groups, copies)
     if not joined.any():
         cause = "every row has the same features" if not copies.any() else "equal rows link all the groups"

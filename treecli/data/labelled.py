@@ -6,18 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from treecli.arrays import Floats
+from treecli.common.arrays import Floats
+from treecli.common.messages import Note, TreecliError, counted, quoted, some
 from treecli.data.dataset import Dataset
 from treecli.data.encode import Encoder, as_dataset
 from treecli.data.grouping import Groups, Times
 from treecli.data.new_rows import RowReader, open_rows
 from treecli.data.schema import Column, Schema
 from treecli.data.target import check_numeric_target, note_rows_without_target
-from treecli.errors import TreecliError
-from treecli.io.options import MAX_CLASSES, ReadOptions
-from treecli.io.source import Data, open_source
-from treecli.io.table import Cells, Needs, Table
-from treecli.words import Note, counted, quoted, some
+from treecli.io.options import MAX_CLASSES, Data, ReadOptions
+from treecli.io.source import open_source
+from treecli.io.table import Cells, SourceHints, Table
 
 
 def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Dataset:
@@ -25,43 +24,43 @@ def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: Read
         return _labelled(reader, schema, note)[0]
 
 
-class LabelledInAdvance:
+class PreloadedRows:
     """Rows that are read with every feature that they have, before it is known which will be needed."""
 
     def __init__(
-        self, data: Data, schema: Schema, parted_by: Groups | Times | None, options: ReadOptions, note: Note
+        self, data: Data, schema: Schema, grouping: Groups | Times | None, options: ReadOptions, note: Note
     ) -> None:
-        with open_source(data, options, Needs([schema.target.name]), note) as source:
+        with open_source(data, options, SourceHints([schema.target.name]), note) as source:
             self._reader = RowReader(source, schema, None, options)
-            self._rows, keys = _labelled(self._reader, schema, note, parted_by)
+            self._rows, keys = _labelled(self._reader, schema, note, grouping)
         self.schema = self._reader.schema
         self.faults = self._reader.faults  # by feature
-        self.overlap = parted_by and _overlap(parted_by, keys)
+        self.overlap = grouping and _overlap(grouping, keys)
 
     def require(self, used: Sequence[int]) -> None:
         self._reader.require(used)
 
     def dataset(self, used: Sequence[int], note: Note) -> Dataset:
         self.require(used)
-        self._reader.note_doubts(used, note)
+        self._reader.note_mismatches(used, note)
         return self._rows
 
 
 def _labelled(
-    reader: RowReader, schema: Schema, note: Note, parted_by: Groups | Times | None = None
+    reader: RowReader, schema: Schema, note: Note, grouping: Groups | Times | None = None
 ) -> tuple[Dataset, Floats]:
     """The rows that have a target, and their groups or times. They are weighted if the file has the weight column."""
     new_labels: dict[object, str] = {}
     parts = []
     name = reader.name_of(schema.target, "the model's target")
     more = {name: schema.target} | reader.weight_column
-    key = {found: parted_by.column} if parted_by and (found := reader.header.find(parted_by.column.name)) else {}
+    key = {found: grouping.column} if grouping and (found := reader.header.find(grouping.column.name)) else {}
     for table, values in reader.blocks(more=key | more):
         targets = _targets(table, name, schema, reader.encoder, new_labels)
         weights = reader.weights(table, ~np.isnan(targets))
         parts.append((values, targets, weights, _keys(table, key, reader.encoder), table.lines))
     values, targets, weights, keys, lines = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-    reader.recall_categories(values)
+    reader.rebuild_categories(values)
     whole = replace(table, columns={name: targets}, lines=lines)
     note_rows_without_target(whole, name, schema.target, np.isnan(targets), note)
     kept = ~np.isnan(targets) & (weights != 0)
@@ -84,17 +83,17 @@ def _labelled(
 
 
 def _keys(table: Table, key: dict[str, Column], encoder: Encoder) -> Floats:
-    """NaN if the column is absent or unreadable, since only a warning needs it."""
+    """Each row's group or time. NaN if the column is absent or unreadable, since only a warning needs it."""
     for name, column in key.items():
         with suppress(TreecliError):
             return replace(encoder, unseen={}).encode(table, name, column)  # a new group is no unseen category
     return np.full(table.rows, np.nan)
 
 
-def _overlap(parted_by: Groups | Times, keys: Floats) -> str | None:
+def _overlap(grouping: Groups | Times, keys: Floats) -> str | None:
     """In words, how many of the rows are of a group or a time that training has."""
-    rows, how = parted_by.overlap(keys)
-    name = quoted(parted_by.column.name)
+    rows, how = grouping.overlap(keys)
+    name = quoted(grouping.column.name)
     return f"In {rows:,} of {counted(len(keys), 'row')} given to test on, {name} {how}." if rows else None
 
 

@@ -7,16 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from treecli.arrays import Floats, Mask
-from treecli.data.date_parts import part_values
+from treecli.common.arrays import Floats, Mask
+from treecli.common.messages import Note, TreecliError, counted, quoted, some
 from treecli.data.encode import Encoder, stacked
+from treecli.data.infer.vocabulary import categorical_column
 from treecli.data.schema import Column, Schema
-from treecli.data.target import categorical_column, check_weights
-from treecli.errors import TreecliError
-from treecli.io.options import ReadOptions
-from treecli.io.source import Data, open_source
-from treecli.io.table import Cells, Needs, Request, Source, Table
-from treecli.words import Note, counted, quoted, some
+from treecli.data.target import check_weights
+from treecli.io.options import Data, ReadOptions
+from treecli.io.source import open_source
+from treecli.io.table import Cells, ColumnRequest, Source, SourceHints, Table
 
 
 class RowReader:
@@ -31,17 +30,17 @@ class RowReader:
         self.names: dict[int, str] = {}
         self._in_other_units: set[int] = set()
         self._later: Counter[int] = Counter()  # by feature, how many rows are past training's latest
-        self._forgotten: dict[int, list[Cells]] = defaultdict(list)  # by feature, its cells in each block
+        self._dropped_cells: dict[int, list[Cells]] = defaultdict(list)  # by feature, its cells in each block
         self.faults: dict[int, TreecliError] = {}
         wanted = range(len(schema.features)) if used is None else used
-        self._parts = schema.parts(wanted)
+        self._derivations = schema.derivations(wanted)
         for index in schema.sources(wanted):
             try:
                 self.names[index] = self.name_of(schema.features[index], "the model needs it")
             except TreecliError as fault:
-                self._put_off(index, fault)
+                self._defer(index, fault)
 
-    def _put_off(self, index: int, fault: TreecliError) -> None:
+    def _defer(self, index: int, fault: TreecliError) -> None:
         if self._used is not None:
             raise fault
         self.faults.setdefault(index, fault)
@@ -59,7 +58,7 @@ class RowReader:
 
         An unused feature is 0, or any number if the rows are `only_walked` down the trees, which can spare a copy.
         """
-        unread = set(range(len(self.schema.features))).difference(self.names, self._parts) if only_walked else ()
+        unread = set(range(len(self.schema.features))).difference(self.names, self._derivations) if only_walked else ()
         features, more = {name: self.schema.features[index] for index, name in self.names.items()}, more or {}
         columns = features | {name: column for name, column in more.items() if name not in features}
         as_text = {name for name, column in [*features.items(), *more.items()] if column.kind == "categorical"}
@@ -69,37 +68,38 @@ class RowReader:
             for name, column in columns.items()
             if column.kind == "numeric" and name not in as_text
         }
-        request = Request(list(dict.fromkeys([*columns, *texts])), numbers, as_text, self.schema.markers)
+        request = ColumnRequest(list(dict.fromkeys([*columns, *texts])), numbers, as_text, self.schema.markers)
         for table in self._source.blocks(request):
             values = [np.zeros(table.rows)] * len(self.schema.features)
             for index, name in self.names.items():
                 try:
                     values[index] = self.encoder.encode(table, name, self.schema.features[index])
                 except TreecliError as fault:
-                    self._put_off(index, fault)
-                if self.schema.features[index].has_forgotten_categories and isinstance(
+                    self._defer(index, fault)
+                if self.schema.features[index].has_dropped_categories and isinstance(
                     cells := table.columns[name], Cells
                 ):
-                    self._forgotten[index].append(cells)
+                    self._dropped_cells[index].append(cells)
                 if (latest := self.schema.features[index].latest) is not None:
                     self._later[index] += int((values[index] > latest).sum())
                 if _may_be_in_other_units(table, name, self.schema.features[index]):
                     self._in_other_units.add(index)
-            offsets = {
-                at: self.encoder.offsets(table, self.names[at], self.schema.features[at])
-                for at in {part.source for part in self._parts.values() if part.local} - self.faults.keys()
+            sources = {
+                at: self.encoder.source(table, self.names[at], self.schema.features[at], values[at])
+                for at in {derivation.source for derivation in self._derivations.values()} - self.faults.keys()
             }
-            for index, part in self._parts.items():
-                values[index] = part_values(part.unit, values[part.source], offsets.get(part.source))
+            for index, derivation in self._derivations.items():
+                if derivation.source in sources:
+                    values[index] = derivation.values(sources[derivation.source])
             yield table, stacked(values, unread)
 
-    def recall_categories(self, values: Floats) -> None:
+    def rebuild_categories(self, values: Floats) -> None:
         """A model keeps no categories of a column that it never asks about. Take them from all the rows just read.
 
         This fills in their `values`, and gives the reader a `schema` that has them.
         """
         features = list(self.schema.features)
-        for index, parts in self._forgotten.items():
+        for index, parts in self._dropped_cells.items():
             name, cells = features[index].name, Cells.joined(parts)
             features[index] = categorical_column(name, cells, ".", self.encoder, case_sensitive=False, group_rare=True)
             values[index] = self.encoder.category_indices(cells, features[index])
@@ -108,12 +108,12 @@ class RowReader:
 
     @property
     def weight_column(self) -> dict[str, Column]:
-        """The model's, under the file's name for it, if both have one."""
+        """The model's weight column under the file's name for it, or nothing if either lacks one."""
         column = self.schema.weight
         return {name: column} if column and (name := self.header.find(column.name)) else {}
 
     def weights(self, table: Table, among: Mask) -> Floats:
-        """Only the rows `among` need have one."""
+        """Each row's weight, or 1. Only the rows `among` must have a valid one."""
         for name, column in self.weight_column.items():
             weights = self.encoder.encode(table, name, column)
             check_weights(table, name, weights, among)
@@ -127,7 +127,7 @@ class RowReader:
         values, weights = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
         if not weights.any():
             raise TreecliError(f"{self.header.source}{': every weight is 0' if len(weights) else ' has no rows'}.")
-        self.recall_categories(values)
+        self.rebuild_categories(values)
         return values.compress(weights > 0, axis=1), weights[weights > 0]
 
     def require(self, used: Sequence[int]) -> None:
@@ -143,7 +143,7 @@ class RowReader:
                 f"{counted(rows, 'row')}. A tree cannot continue a trend, so it answers as if things had levelled off."
             )
 
-    def note_doubts(self, used: Sequence[int], note: Note) -> None:
+    def note_mismatches(self, used: Sequence[int], note: Note) -> None:
         for index in used:
             name = self.schema.features[index].name
             if index in self._in_other_units:
@@ -157,11 +157,11 @@ class RowReader:
 
 
 def _may_be_in_other_units(table: Table, name: str, column: Column) -> bool:
-    if column.kind != "numeric" or column.written is None:
+    if column.kind != "numeric" or column.cell_format is None:
         return False
     cells = table.columns[name]
     has_percent = "%" in "".join(cells.raw if isinstance(cells, Cells) else table.forms.get(name, ()))
-    had_percent = "%" in "".join(column.written.odd_forms)
+    had_percent = "%" in "".join(column.cell_format.odd_forms)
     return has_percent != had_percent and (has_percent or table.separator is None)
 
 
@@ -170,7 +170,9 @@ def open_rows(
     data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note, every_row: bool = True
 ) -> Iterator[RowReader]:
     names = [schema.features[index].name for index in schema.sources(used)]
-    with open_source(data, options, Needs(names, every_row=every_row, as_shown=schema.reads_as_shown), note) as source:
+    with open_source(
+        data, options, SourceHints(names, every_row=every_row, as_shown=schema.reads_as_shown), note
+    ) as source:
         reader = RowReader(source, schema, used, options)
         yield reader
-        reader.note_doubts(used, note)
+        reader.note_mismatches(used, note)

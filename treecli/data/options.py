@@ -1,7 +1,11 @@
 """Which of a table's columns to use, and as what."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from itertools import compress
+
+from treecli.data.derived.base import Derivation
+from treecli.data.derived.date_parts import DatePart
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,27 +30,23 @@ class ColumnOptions:
     date_parts: bool | None = None
 
     def __post_init__(self) -> None:
-        for name in (
-            "features",
-            "ignore",
-            "categorical",
-            "numeric",
-            "include",
-            "increasing",
-            "decreasing",
-            "na",
-            "not_na",
-        ):
-            given = getattr(self, name)
-            items = (
-                []
-                if given is None
-                else given
-                if isinstance(given, Iterable) and not isinstance(given, str)
-                else [given]
-            )
-            object.__setattr__(self, name, tuple(map(str, items)))
-        object.__setattr__(self, "target", str(self.target))
-        for name in ("weight", "group", "time"):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, str(getattr(self, name)))
+        """A DataFrame's columns may be named by anything, and a list of one name may be given bare."""
+        for one in fields(self):
+            given = getattr(self, one.name)
+            if one.type == Sequence[str]:
+                is_list = isinstance(given, Iterable) and not isinstance(given, str)
+                given = tuple(map(str, given if is_list else [] if given is None else [given]))
+            elif one.type is str or (one.type == str | None and given is not None):
+                given = str(given)
+            object.__setattr__(self, one.name, given)
+
+    @property
+    def derivations(self) -> list[type[Derivation]]:
+        """The kinds of feature to derive."""
+        return [DatePart] if self.date_parts is None or self.date_parts else []
+
+    @property
+    def scheme(self) -> str | None:
+        """The first option given that says which rows to hold out together."""
+        given = self.group is not None, self.group_duplicates, self.time is not None
+        return next(compress(("group", "group_duplicates", "time"), given), None)

@@ -1,23 +1,19 @@
-"""What the options make of each of a table's columns."""
+"""Resolving the options that name columns against a table's header: the target, features, weight and so on."""
 
 from dataclasses import dataclass
 
+from treecli.common.messages import TreecliError, UsageError, quoted, some, spell
+from treecli.data.checks.suspects import names_people
 from treecli.data.options import ColumnOptions
-from treecli.data.suspects import names_people
-from treecli.errors import TreecliError, UsageError
-from treecli.io.names import Header
-from treecli.options import spell
-from treecli.words import quoted, some
+from treecli.io.column_names import Header
 
-# These are values in the JSON, so they read the same from every front end.
-_NOT_IN_FEATURES, _IGNORED = "it is not in --features", "it is in --ignore"
 _MOST_WATCHED = 12
 DIRECTION_NAMES = {1: "increasing", -1: "decreasing"}
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The options' names, as the table spells them."""
+    """Each role's columns, named as the table spells them."""
 
     target: str
     weight: str | None
@@ -60,8 +56,8 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
     if weight in insisted | categorical:
         raise UsageError(f"{quoted(str(weight))} holds the weights, so it cannot be a feature too.")
     others = [name for name in header.names if name not in (target, weight) and (name != group or name in insisted)]
-    declined = {name: _NOT_IN_FEATURES for name in others if features and name not in insisted}
-    declined |= {name: _IGNORED for name in others if name in ignored}
+    declined = {name: "it was not named as a feature" for name in others if features and name not in insisted}
+    declined |= {name: "it was ignored as asked" for name in others if name in ignored}
     candidates = [name for name in others if name not in declined]
     if name := next((name for name in directions if name not in candidates), None):
         option = spell(DIRECTION_NAMES[directions[name]])

@@ -3,22 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Literal
 
 import numpy as np
-from msgspec import Meta
-from numpy.typing import NDArray
 
-from treecli.arrays import Label
-from treecli.io.dates import iso_text
-from treecli.io.markers import Markers
-from treecli.io.names import BOOLEANS, category_key
-from treecli.io.times import time_text
-from treecli.words import exact_number
+from treecli.common.arrays import Array, Label
+from treecli.common.messages import exact_number
+from treecli.data.derived.base import Derivation
+from treecli.io.cells.dates import iso_text
+from treecli.io.cells.markers import Markers
+from treecli.io.cells.times import time_text
+from treecli.io.column_names import BOOLEANS, category_key
 
-Kind = Literal["numeric", "categorical", "date", "time"]
-Unit = Literal["month", "weekday", "day", "hour"]
-DecimalMark = Annotated[str, Meta(pattern=r"\A[.,]\Z")]
+ColumnKind = Literal["numeric", "categorical", "date", "time"]
 
 
 def is_boolean(names: list[str]) -> bool:
@@ -32,20 +29,13 @@ class Vocabulary:
     names: list[str]
     frequent_count: int  # the names past this many are rare
     other_spellings: dict[str, int] = field(default_factory=dict)
-    decimal: DecimalMark | None = None  # set when all the names are numbers, which then match by value
+    decimal: str | None = None  # set when all the names are numbers, which then match by value
     case_sensitive: bool = False
     boolean: bool = False  # the two names are a yes and a no, which then match in any of their spellings
     has_unlisted: bool = False  # training had rare categories too, whose names were not kept
 
-    def __post_init__(self) -> None:
-        count = len(self.names)
-        if not 0 <= self.frequent_count <= count or not all(0 <= at < count for at in self.other_spellings.values()):
-            raise ValueError("an index is past the names")
-        if self.boolean and not is_boolean(self.names):
-            raise ValueError("the names are no yes and no")
-
     def without_rare(self) -> "Vocabulary":
-        """They answer as an unseen category does, so a model needs none of them."""
+        """The frequent categories alone. Rare ones answer as an unseen one does, so no model needs them."""
         count = self.frequent_count
         if count == len(self.names):
             return self
@@ -57,7 +47,7 @@ class Vocabulary:
 
     @cached_property
     def _indices(self) -> dict[str | int | float, int]:
-        """Of 3.1 and 3.10, the first has the key."""
+        """Each key's category. Where two share a key, as 3.1 and 3.10 do, the first has it."""
         return {self.key(name): index for index, name in reversed(list(enumerate(self.names)))}
 
     @cached_property
@@ -73,7 +63,7 @@ class Vocabulary:
 
     @property
     def keyed_names(self) -> set[str]:
-        """Those that their key finds."""
+        """The names that can be looked up by their key, with no need of an alias."""
         return {self.names[index] for index in self._indices.values()}
 
     def index(self, text: str) -> int:
@@ -95,51 +85,48 @@ NO_VOCABULARY = Vocabulary([], 0)
 
 
 @dataclass(frozen=True)
-class Written:
+class CellFormat:
     """How training's cells were written. It tells later files' readers, and exports, what to expect."""
 
     odd_forms: tuple[str, ...] = ()  # one of each sort that is no plain number or ISO date, with 9 for every digit
     padded: tuple[str, ...] = ()  # categories with a blank other than a space round them, such as a tab
     zero_one: bool = False  # the only numbers were 0 and 1, so true and false, or yes and no, mean those too
     offsets: bool = False  # some dates were in a time zone other than UTC
-    offset: Annotated[int, Meta(gt=-86400, lt=86400)] | None = 0  # from UTC in seconds; None if the dates had several
+    offset: int | None = 0  # from UTC in seconds; None if the dates had several
     partly_zoned: bool = False  # some dates had a time zone, and some had none
     marker_as_date: bool = False  # a missing marker's moment, spelled another way, was a real date
 
 
-PLAINLY = Written()
-
-
-@dataclass(frozen=True)
-class Part:
-    """A feature that is no column of the file, but is computed from a date."""
-
-    unit: Unit
-    source: int  # the date's index among the features
-    local: bool = False  # by the clock that the cell was written in, and not in UTC
+PLAIN_FORMAT = CellFormat()
 
 
 @dataclass(slots=True)
 class Column:
     name: str
-    kind: Kind
-    decimal: DecimalMark = "."
+    kind: ColumnKind
+    decimal: str = "."
     date_style: str = ""  # as `parse_date` takes it
     vocabulary: Vocabulary = NO_VOCABULARY
-    written: Written | None = PLAINLY  # None if the model's file does not say
-    part: Part | None = None
+    cell_format: CellFormat | None = PLAIN_FORMAT  # None if the model's file does not say
+    derivation: Derivation | None = None  # if it is no column of the file
     latest: float | None = None  # in training, if it is a date or the time column
-    units: dict[str, Annotated[int, Meta(ge=0, le=12)]] = field(default_factory=dict)  # as `parse_quantity` takes them
+    units: dict[str, int] = field(default_factory=dict)  # as `parse_quantity` takes them
     markers: Markers | None = None  # in place of the schema's, if it has a word for missing, or NA for a category
 
+    @staticmethod
+    def derived(name: str, derivation: Derivation) -> "Column":
+        names = derivation.categories
+        kind: ColumnKind = "categorical" if names else "numeric"
+        return Column(name, kind, vocabulary=Vocabulary(names, len(names)), derivation=derivation)
+
     @property
-    def has_forgotten_categories(self) -> bool:
+    def has_dropped_categories(self) -> bool:
         return self.kind == "categorical" and self.vocabulary == NO_VOCABULARY
 
-    def keeping_only_needed(self, is_used: bool, markers: Markers) -> "Column":
-        """Without the cells of training that no answer depends on. `markers` are the schema's."""
-        vocabulary, written = self.vocabulary, self.written
-        if not self.part:
+    def without_unused_cells(self, is_used: bool, markers: Markers) -> "Column":
+        """The column without the training cells that no answer depends on. `markers` are the schema's."""
+        vocabulary, written = self.vocabulary, self.cell_format
+        if not self.derivation:
             vocabulary = vocabulary.without_rare() if is_used else NO_VOCABULARY
 
         def is_kept(text: str) -> bool:
@@ -148,7 +135,7 @@ class Column:
 
         if written and written.padded:
             written = replace(written, padded=tuple(raw for raw in written.padded if is_kept(raw.strip())))
-        kept = replace(self, vocabulary=vocabulary, written=written)
+        kept = replace(self, vocabulary=vocabulary, cell_format=written)
         return kept if is_used else replace(kept, latest=None, markers=self.markers and replace(markers, any_word=True))
 
     def shown(self, value: float) -> float | str:
@@ -164,10 +151,11 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
-    features: list[Column]  # the file's columns, and then any date parts
+    features: list[Column]  # the file's columns, and then any derived features
     target: Column
     markers: Markers
     labels: list[Label]  # the classes, in the types that training gave; empty for regression
+    task: str  # a key of TASKS
     weight: Column | None = None
     # A cell shown as 12% is 12, merged cells all hold their value, Parquet's periods and intervals are dates and
     # seconds, and totals are no row. Models from before these rules take what the file stores.
@@ -176,21 +164,22 @@ class Schema:
     @property
     def columns(self) -> list[Column]:
         """The features that are in the file."""
-        return [column for column in self.features if not column.part]
+        return [column for column in self.features if not column.derivation]
 
     def sources(self, features: Iterable[int]) -> list[int]:
         """The file's columns that these features need."""
-        return sorted({part.source if (part := self.features[at].part) else at for at in features})
+        return sorted({own.source if (own := self.features[at].derivation) else at for at in features})
 
-    def parts(self, features: Iterable[int]) -> dict[int, Part]:
-        """Those of these features that are date parts."""
-        return {at: part for at in features if (part := self.features[at].part)}
+    def derivations(self, features: Iterable[int]) -> dict[int, Derivation]:
+        """The recipes of those of these features that are derived, by index."""
+        return {at: derivation for at in features if (derivation := self.features[at].derivation)}
 
-    def keeping_only_needed(self, used: Iterable[int]) -> "Schema":
-        """For a model that asks about these features."""
+    def without_unused_cells(self, used: Iterable[int]) -> "Schema":
+        """The schema for a model that asks about these features, with no cell of any other."""
         needed = set(self.sources(used))
         return replace(
-            self, features=[one.keeping_only_needed(at in needed, self.markers) for at, one in enumerate(self.features)]
+            self,
+            features=[one.without_unused_cells(at in needed, self.markers) for at, one in enumerate(self.features)],
         )
 
     @property
@@ -198,11 +187,7 @@ class Schema:
         return self.target.vocabulary.names
 
     @property
-    def label_array(self) -> NDArray[Any]:
-        """Of the labels' own type if they are all one kind of number, and otherwise of objects."""
+    def label_array(self) -> Array:
+        """The labels as an array: of their own type if all are one kind of number, and otherwise of objects."""
         plain_numbers = len(set(map(type, self.labels))) == 1 and not isinstance(self.labels[0], str)
         return np.array(self.labels, None if plain_numbers else object)
-
-    @property
-    def task(self) -> str:
-        return "classification" if self.classes else "regression"

@@ -1,40 +1,32 @@
 """From a source to a schema and the Dataset to train on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from treecli.common.arrays import Floats
+from treecli.common.messages import Note, TreecliError, quoted, some, spell
+from treecli.data.checks.odd_rows import without_odd_rows
+from treecli.data.checks.sentinels import note_sentinels
+from treecli.data.checks.spellings import note_spellings
+from treecli.data.checks.suspects import SuspectedScheme, find_suspects
 from treecli.data.dataset import Dataset
-from treecli.data.date_parts import date_parts
+from treecli.data.derived.registry import derive_features
 from treecli.data.encode import Encoder, as_dataset, stacked
-from treecli.data.features import FeatureReader
 from treecli.data.grouping import Groups, Times, read_groups, read_times, with_duplicates
-from treecli.data.identifiers import (
-    counts_the_rows,
-)
-from treecli.data.kinds import KindFinder
-from treecli.data.odd_rows import without_odd_rows
+from treecli.data.infer.cell_format import cell_format_of
+from treecli.data.infer.features import ColumnReader
+from treecli.data.infer.identifiers import counts_the_rows
+from treecli.data.infer.kinds import KindFinder
 from treecli.data.options import ColumnOptions
 from treecli.data.roles import Roles, assign_roles
-from treecli.data.schema import Schema
-from treecli.data.sentinels import note_sentinels
-from treecli.data.spellings import note_spellings
-from treecli.data.suspects import Suspect, find_suspects
-from treecli.data.target import (
-    check_weights,
-    note_rows_without_target,
-    read_numbers,
-    read_target,
-    typed_labels,
-)
-from treecli.data.written import how_written
-from treecli.errors import TreecliError
-from treecli.io.markers import Markers
-from treecli.io.options import ReadOptions
-from treecli.io.source import Data, open_source
-from treecli.io.table import Needs, Request, Table
-from treecli.options import spell
-from treecli.words import Note, quoted, some
+from treecli.data.schema import Column, Schema
+from treecli.data.target import Target, check_weights, note_rows_without_target, typed_labels
+from treecli.io.cells.markers import Markers
+from treecli.io.options import Data, ReadOptions
+from treecli.io.source import open_source
+from treecli.io.table import ColumnRequest, SourceHints, Table
 
 
 @dataclass(frozen=True)
@@ -43,16 +35,9 @@ class TrainingData:
     dataset: Dataset
     left_out: dict[str, str]  # column: reason, in file order
     roles: Roles
-    parted_by: Groups | Times | None
-    suspects: list[Suspect]
+    grouping: Groups | Times | None
+    suspects: list[SuspectedScheme]
     places: Table  # with no columns, to say where a row was
-
-    @property
-    def has_whole_number_target(self) -> bool:
-        """If so, it could be classes or a quantity."""
-        if self.schema.classes:
-            return self.schema.target.vocabulary.decimal is not None
-        return bool((self.dataset.targets == np.floor(self.dataset.targets)).all())
 
 
 def read_training_data(
@@ -60,83 +45,59 @@ def read_training_data(
     reading: ReadOptions,
     options: ColumnOptions,
     task: str | None,
+    read_target: Callable[[ColumnReader, str | None], Target],
     jobs: int | None,
     note: Note,
     finds_suspects: bool = False,
-    numbers_stay: bool = False,
+    as_given: bool = False,
 ) -> TrainingData:
-    """To find suspects it also reads columns that the user left out, which takes time.
+    """Read the table, settle the target and the rows to keep, and then turn the other columns into features.
 
-    If `numbers_stay`, none is taken for a category or a date, and no row for one of totals.
+    To find suspects it also reads columns that the user left out, which takes time. If the table is taken `as_given`,
+    no column of numbers becomes categories or dates, and no row is left out for being a total.
     """
     markers = Markers([text.strip() for text in options.na], [text.strip() for text in options.not_na])
     encoder = Encoder(markers, reading)
-    with open_source(data, reading, Needs([options.target], training=True, every_row=numbers_stay), note) as source:
+    with open_source(data, reading, SourceHints([options.target], training=True, every_row=as_given), note) as source:
         header = source.header
         roles = assign_roles(header, options, finds_suspects)
-        roles = (
-            replace(roles, ordered=set(roles.candidates), never_dates=set(roles.candidates)) if numbers_stay else roles
-        )
+        if as_given:
+            roles = replace(roles, ordered=set(roles.candidates), never_dates=set(roles.candidates))
         if roles.target in roles.categorical:
             task = task or "classification"
         texts = roles.categorical | ({roles.target} if task == "classification" else set())
-        request = Request([*roles.needed, *roles.watched], texts=texts, markers=markers, optional=roles.watched)
+        request = ColumnRequest([*roles.needed, *roles.watched], texts=texts, markers=markers, optional=roles.watched)
         table = source.read_for_training(request, roles.target, jobs)
     watched, table = table.only(roles.watched), table.only(roles.needed)
     if not table.rows:
         raise TreecliError(f"{table.source} has a header but no data rows.")
-    table = table if numbers_stay else without_odd_rows(table, note)
-    whole_table, kinds = table, KindFinder(table, markers, reading, note, roles.time)
+    whole_table = table = table if as_given else without_odd_rows(table, note)
 
-    weight, weights = None, np.ones(table.rows)
+    def reader_of(rows: Table) -> ColumnReader:
+        kinds = KindFinder(rows, markers, reading, note, roles.time)
+        return ColumnReader(rows, roles, kinds, encoder, options.case_sensitive)
+
+    reader, weight, weights = reader_of(table), None, np.ones(table.rows)
     if roles.weight:
-        weight, weights = read_numbers(table, roles.weight, kinds, encoder, "Weights")
+        weight, weights = reader.numbers(roles.weight, "Weights")
         if not weights.any():
             raise TreecliError(f"{table.source}: every weight in {quoted(roles.weight)} is 0.")
-        table, weights = table.take(weights != 0), weights[weights != 0]
-        kinds = KindFinder(table, markers, reading, note, roles.time)
-    target, targets = read_target(
-        table, roles.target, task, roles.target in roles.numeric, kinds, encoder, options.case_sensitive
-    )
+        reader, weights = reader_of(table := table.take(weights != 0)), weights[weights != 0]
+    task, target, targets = read_target(reader, task)
     labels, kept = typed_labels(table.columns[roles.target], target), ~np.isnan(targets)
     note_rows_without_target(table, roles.target, target, ~kept, note)
     note_spellings(target, table, markers, note, is_target=True)
     if roles.weight:
         check_weights(table, roles.weight, weights, kept)
     if not kept.all():
-        table, targets, weights = table.take(kept), targets[kept], weights[kept]
-        kinds = KindFinder(table, markers, reading, note, roles.time)
+        reader, targets, weights = reader_of(table := table.take(kept)), targets[kept], weights[kept]
 
+    kinds = reader.kinds
     groups = read_groups(table, roles.group, kinds, encoder, options.case_sensitive, note) if roles.group else None
     times = read_times(table, roles.time, kinds, encoder, roles.time in roles.numeric, note) if roles.time else None
-
-    features, columns, reasons, offsets = [], [], dict(roles.unfit), {}
-    reader = FeatureReader(table, roles, kinds, encoder, options.case_sensitive)
-    for name in roles.candidates:
-        automatic = name not in roles.insisted and len(roles.candidates) > 1
-        found = reader.read(name, automatic)
-        if automatic and table is not whole_table and _counted_all_rows(whole_table, name):
-            found = "it counts the rows"
-        if isinstance(found, str):
-            reasons[name] = found
-        else:
-            column, values = found
-            if column.kind == "date":
-                offsets[name] = encoder.offsets(table, name, column)
-            column.written = how_written(column, table, values, markers, offsets.get(name))
-            features.append(column)
-            columns.append(values)
-            note_spellings(column, table, markers, note)
-    _note_left_out(reasons, note)
-    if not features:
-        raise TreecliError(f"{table.source} has no column left to learn from. Name one with {spell('include')}.")
-    for part, values in list(date_parts(features, columns, offsets, roles.directions)) if options.date_parts else ():
-        features.append(part)
-        columns.append(values)
-    reasons |= roles.declined
-    left_out = {name: reasons[name] for name in header.names if name in reasons}
-    schema = Schema(features, target, markers, labels, weight, reads_as_shown=True)
-    dataset = as_dataset(schema, stacked(columns), targets, weights).learnable()
+    features, values, reasons = _read_features(reader, whole_table, options, note)
+    schema = Schema(features, target, markers, labels, task, weight, reads_as_shown=True)
+    dataset = as_dataset(schema, stacked(values), targets, weights).with_safe_weights()
     dataset = replace(dataset, groups=groups.numbered() if groups else None, times=times.filled() if times else None)
     if options.group_duplicates:
         dataset = replace(dataset, groups=with_duplicates(dataset.groups, dataset.values, table.source))
@@ -146,11 +107,48 @@ def read_training_data(
         watched = watched.take(np.isin(watched.lines, table.lines)) if watched.rows > table.rows else watched
         looked_at = replace(table, columns=table.only(roles.candidates).columns | watched.columns)
         suspects = find_suspects(looked_at, schema, dataset, encoder, options.case_sensitive)
+    left_out = {name: reasons[name] for name in header.names if name in reasons}
     return TrainingData(schema, dataset, left_out, roles, groups or times, suspects, table.only([]))
 
 
+def _read_features(
+    reader: ColumnReader, whole_table: Table, options: ColumnOptions, note: Note
+) -> tuple[list[Column], list[Floats], dict[str, str]]:
+    """The features with derived ones last, their values, and the reason for each column that is left out."""
+    table, roles, markers = reader.table, reader.roles, reader.encoder.markers
+    features: list[Column] = []
+    values, reasons, sources = [], dict(roles.unfit), {}
+    for name in roles.candidates:
+        automatic = name not in roles.insisted and len(roles.candidates) > 1
+        found = reader.read(name, automatic)
+        if automatic and table is not whole_table and _counted_all_rows(whole_table, name):
+            found = "it counts the rows"
+        if isinstance(found, str):
+            reasons[name] = found
+            continue
+        column, source = found[0], reader.encoder.source(table, name, *found)
+        column.cell_format = cell_format_of(column, table, source, markers)
+        if name not in roles.directions:  # through a derived feature, a prediction could go up and down as it rises
+            sources[len(features)] = source
+        features.append(column)
+        values.append(source.values)
+        note_spellings(column, table, markers, note)
+    _note_left_out(reasons, note)
+    if not features:
+        raise TreecliError(f"{table.source} has no column left to learn from. Name one with {spell('include')}.")
+    for column, derived in list(derive_features(features, sources, options.derivations)):
+        features.append(column)
+        values.append(derived)
+    if options.date_parts and not any(column.kind == "date" for column in features):
+        note(
+            f"No feature was read as a date, so {spell('date_parts')} adds nothing. "
+            f"If one is a date, give its form with {spell('date_format')}."
+        )
+    return features, values, reasons | roles.declined
+
+
 def _counted_all_rows(table: Table, name: str) -> bool:
-    """A counter has gaps once rows have been left out, so it is looked for before that."""
+    """Whether a column was a row counter before rows were left out, which gave it gaps."""
     values = table.columns[name]
     return isinstance(values, np.ndarray) and counts_the_rows(values)
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from msgspec import structs
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
@@ -17,28 +17,37 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treecli import api
-from treecli.arrays import Floats, Ints
+from treecli.common.arrays import Array, Floats, Ints
+from treecli.common.messages import UsageError
 from treecli.data.roles import DIRECTION_NAMES
 from treecli.data.schema import Vocabulary, is_boolean
-from treecli.errors import UsageError
-from treecli.io.frame import as_label, cell_text
+from treecli.io.frames.conversion import as_pandas
+from treecli.io.frames.reader import as_label, cell_text
 from treecli.io.options import ReadOptions
-from treecli.io.other_frames import as_pandas
-from treecli.learn.cross_validator import Sampling
-from treecli.learn.fit import Fitted
-from treecli.model.model import Trained
-from treecli.model.scores import ClassificationScores
+from treecli.learn.pipeline.assemble import FitOutcome
+from treecli.learn.pipeline.fit import fit
+from treecli.learn.validation.sampling import Sampling
+from treecli.model.file.legacy.pickles import upgrade_estimator, was_fitted_on_floats
+from treecli.model.metrics.scores import ClassificationScores
+from treecli.model.trained import Trained
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class Adapter(BaseEstimator):
     """After `fit`, `model_` is the treecli model, to print, save or export."""
 
-    splitter = "best"  # for an estimator that 0.1.0 pickled
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    random_state: Any = None
     monotonic_cst: Any = None
 
-    def _store(self, parameters: dict[str, Any]) -> None:
-        for name in parameters.keys() - {"self"}:
-            setattr(self, name, parameters[name])
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(upgrade_estimator(state))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -46,19 +55,15 @@ class Adapter(BaseEstimator):
         return tags
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
-        if (typed := as_pandas(X)) is not None and (reset or typed is X or not self._was_fitted_on_floats):
+        if (typed := as_pandas(X)) is not None and (
+            reset or typed is X or not was_fitted_on_floats(self._trained.schema)
+        ):
             X = validate_data(self, typed, reset=reset, skip_check_array=True)
         else:
             X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False))
         names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
         frame: pd.DataFrame = X.set_axis(list(names), axis=1)
         return frame
-
-    @property
-    def _was_fitted_on_floats(self) -> bool:
-        """Older releases cast a polars frame, dates and all, so their models must go on getting it that way."""
-        schema = self._trained.schema
-        return not schema.reads_as_shown and all(column.kind == "numeric" for column in schema.columns)
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         frame = self._frame(X, reset=True)
@@ -83,12 +88,13 @@ class Adapter(BaseEstimator):
         options |= self._directions(features, targets[weights > 0])
         table = frame.copy(deep=False)
         table[target], table[weight] = targets, weights
-        fitted = api._fitted(table, None, options, self._sampling(weights), as_given=True)
+        request = replace(api._request(table, None, options), sampling=self._sampling(weights), as_given=True)
+        fitted = fit(request, api._log_note)
         self.model_ = api.Model(self._labelled(fitted.model))
         self._after_fit(fitted, frame, targets, weights)
         return self
 
-    def _directions(self, features: list[str], targets: NDArray[Any]) -> dict[str, Any]:
+    def _directions(self, features: list[str], targets: Array) -> dict[str, Any]:
         """`monotonic_cst` has -1, 0 or 1 for each feature, or is a dict of some features' names."""
         if (given := self.monotonic_cst) is None:
             return {}
@@ -109,16 +115,16 @@ class Adapter(BaseEstimator):
             options["positive"] = 1 if targets.min() < targets.max() else None
         return options
 
-    def _targets(self, truth: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Floats]:
+    def _targets(self, truth: Array, weights: Floats) -> tuple[Array, Floats]:
         return truth.astype(np.float64), weights
 
-    def _sampling(self, weights: Floats) -> Sampling | None:
-        return None
+    def _sampling(self, weights: Floats) -> Sampling:
+        return Sampling()
 
     def _labelled(self, model: Trained) -> Trained:
         return model
 
-    def _after_fit(self, fitted: Fitted, frame: pd.DataFrame, targets: NDArray[Any], weights: Floats) -> None:
+    def _after_fit(self, fitted: FitOutcome, frame: pd.DataFrame, targets: Array, weights: Floats) -> None:
         pass
 
     @property
@@ -185,18 +191,18 @@ def _unused_name(name: str, taken: list[str]) -> str:
 
 
 class Classifier(ClassifierMixin, Adapter):
-    def _targets(self, truth: NDArray[Any], weights: Floats) -> tuple[NDArray[Any], Floats]:
-        """Indices, since the reader would merge some labels and take others for missing."""
+    def _targets(self, truth: Array, weights: Floats) -> tuple[Array, Floats]:
+        """The labels as indices, since the reader would merge some and take others for missing; and the weights."""
         check_classification_targets(truth)
         self.classes_, indices = np.unique(truth, return_inverse=True)
         self.n_classes_ = len(self.classes_)
         return indices, weights * self._class_weights(truth, indices, weights)
 
-    def _class_weights(self, truth: NDArray[Any], indices: Ints, weights: Floats) -> Floats | float:
+    def _class_weights(self, truth: Array, indices: Ints, weights: Floats) -> Floats | float:
         return 1.0 if self.class_weight is None else np.asarray(compute_sample_weight(self.class_weight, truth))
 
     def _labelled(self, model: Trained) -> Trained:
-        """With the labels in place of their indices."""
+        """The model with the true labels in place of their indices."""
         self._class_indices = np.array(model.schema.labels)  # a class whose rows all have weight 0 is not in the model
         labels = list(map(as_label, self.classes_[self._class_indices]))
         names = list(map(cell_text, labels))
@@ -211,18 +217,13 @@ class Classifier(ClassifierMixin, Adapter):
         }
         options = model.report.options
         options = replace(options, monotonic_class=options.monotonic_class and name_of[options.monotonic_class])
-        return replace(model, schema=schema, report=replace(model.report, scores=scores, options=options))
-
-    @property
-    def _indices(self) -> Ints:
-        """Of the model's classes in `classes_`. A model that 0.1.0 pickled has those for its labels."""
-        return np.asarray(getattr(self, "_class_indices", self.model_.classes))
+        return replace(model.reporting(scores=scores, options=options), schema=schema)
 
     def _for_all_classes(self, outputs: Floats) -> Floats:
         if outputs.shape[1] == self.n_classes_:
             return outputs
         proba = np.zeros((len(outputs), self.n_classes_))
-        proba[:, self._indices] = outputs
+        proba[:, self._class_indices] = outputs
         return proba
 
     def predict_proba(self, X: Any) -> Floats:
@@ -232,9 +233,9 @@ class Classifier(ClassifierMixin, Adapter):
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Array:
         answers = self._trained.answers(self._values(X), self._jobs)
-        return np.asarray(self.classes_[self._indices[answers]])
+        return np.asarray(self.classes_[self._class_indices[answers]])
 
 
 class Regressor(RegressorMixin, Adapter):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from treecli.analysis.listing import Listing, Visit
 from treecli.export.options import ExportOptions
-from treecli.model.model import Trained
+from treecli.model.trained import Trained
 from treecli.views.nodes import answer_text, mean_label, rows_text, share_text
 from treecli.views.svg.marks import class_colour, ramp, text_width, wrapped
 
@@ -28,10 +28,10 @@ def listing_for(model: Trained, options: ExportOptions) -> Listing:
 
 
 class Painter:
-    """Deeper for a higher mean or rate of the positive class. With none, by class, and deeper the purer."""
+    """Colours nodes: deeper for a higher mean or positive rate; or else by class, and deeper the purer."""
 
     def __init__(self, listing: Listing, figures: Sequence[float] = ()) -> None:
-        """It spans the listing's own figures, or these."""
+        """The colours span these figures, or by default the listing's own."""
         self._listing, classes = listing, listing.classes
         self.by_class = bool(classes) and listing.model.decision.positive is None
         ends = [visit.node for visit in listing if not visit.question]
@@ -40,7 +40,7 @@ class Painter:
         self.lowest, self.highest = 0 if classes else min(figures), max(figures)
 
     def fill(self, node: int, figure: float | None = None) -> str:
-        """By its own figure, or by one counted on other rows."""
+        """A node's colour, by its own figure or by one counted on other rows."""
         figure = float(self._listing.figures[node]) if figure is None else figure
         if self.by_class:
             return class_colour(int(self._listing.answers[node]), 0.1 + 0.6 * figure**2)
@@ -48,7 +48,7 @@ class Painter:
 
 
 def cards(listing: Listing, width: float = USUAL_WIDTH) -> list[Card]:
-    """With text wrapped to about this width. Only the leaves are coloured, so that they stand out."""
+    """Each node's card, wrapped to about this width. Only the leaves are coloured, so that they stand out."""
     painter, found = Painter(listing), []
     for visit in listing:
         node, answer = visit.node, answer_text(listing, visit.node)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from treecli.arrays import Ints
+from treecli.common.arrays import Ints
+from treecli.common.messages import quoted
 from treecli.data.encode import Encoder
-from treecli.data.schema import Column, Written
+from treecli.data.schema import CellFormat, Column
 from treecli.export import loaders
 from treecli.export.inputs import Input, NumberInput
 from treecli.export.runtime import Gaps
-from treecli.words import quoted
 
 Meanings = dict[str, str | None]  # from a text to its category's name, or None if it is missing
 _MISSING = -1  # as an index, the last of the signatures
@@ -36,8 +36,8 @@ class CategoryInput(Input):
         if not vocabulary.decimal:
             return None
         odd = tuple(text for text in self._seen if "." in text and vocabulary.decimal == ",")
-        written = Written(odd, zero_one=all(vocabulary.key(name) in (0, 1) for name in vocabulary.names))
-        return NumberInput(Column(self.column.name, "numeric", vocabulary.decimal, written=written), self.markers)
+        written = CellFormat(odd, zero_one=all(vocabulary.key(name) in (0, 1) for name in vocabulary.names))
+        return NumberInput(Column(self.column.name, "numeric", vocabulary.decimal, cell_format=written), self.markers)
 
     @cached_property
     def listed(self) -> list[str]:
@@ -46,7 +46,7 @@ class CategoryInput(Input):
 
     @cached_property
     def keyed(self) -> list[str]:
-        """Those of them that a text's key finds."""
+        """The categories that can be looked up by a text's key, with no need of an alias."""
         keyed = self.column.vocabulary.keyed_names
         return [name for name in self.listed if name in keyed]
 
@@ -107,7 +107,7 @@ class CategoryInput(Input):
     @cached_property
     def _seen(self) -> dict[str, int]:
         texts = [text for spellings in self.column.vocabulary.spellings for text in spellings]
-        texts += [*sorted(self.markers.anywhere), *self.written.padded]
+        texts += [*sorted(self.markers.anywhere), *self.cell_format.padded]
         texts += [text.replace("\n", "\r\n") for text in texts if "\n" in text]  # only treecli mends line ends
         return {text: index for text in texts if (index := self._read(text.replace("\r\n", "\n"))) is not None}
 
@@ -128,7 +128,7 @@ class CategoryInput(Input):
 
     @cached_property
     def _known_forms(self) -> dict[str, int]:
-        """Of the texts that a loader may give, those that `predict` has a reading of."""
+        """The texts that a loader may give and that `predict` has a reading of, each with its category."""
         return {form: index for form in self._sources if (index := self._read(form)) is not None}
 
     def _clashes(self) -> Iterator[tuple[str, str]]:

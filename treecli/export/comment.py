@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
+from treecli.common.messages import visible
 from treecli.export.inputs import Input
-from treecli.words import visible
 
 _WIDTH = 116
 

@@ -2,7 +2,7 @@
 
 from treecli.export.cards import cards, listing_for
 from treecli.export.options import ExportOptions
-from treecli.model.model import Trained
+from treecli.model.trained import Trained
 from treecli.views.svg.marks import ink_on
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from treecli.errors import TreecliError, UsageError, missing_extra
+from treecli.common.messages import Note, TreecliError, UsageError, missing_extra, quoted, spell
 from treecli.export.cards import listing_for
 from treecli.export.dot import to_dot
 from treecli.export.lowering import Program
@@ -13,27 +13,22 @@ from treecli.export.options import ExportOptions
 from treecli.export.python import to_python
 from treecli.export.sql.query import to_sql
 from treecli.export.svg import to_svg
-from treecli.io.options import ReadOptions
-from treecli.model.model import Trained
-from treecli.options import spell
-from treecli.views.wording import rows_named
-from treecli.words import Note, quoted
-
-if TYPE_CHECKING:
-    from treecli.io.source import Data
+from treecli.io.options import Data, ReadOptions
+from treecli.model.trained import Trained
+from treecli.views.descriptions import rows_named
 
 
-class Request(NamedTuple):
+class ExportRequest(NamedTuple):
     model: Trained  # with the decision to export
     options: ExportOptions
-    data: "Data | None"
+    data: Data | None
     reading: ReadOptions
     note: Note
 
 
 @dataclass(frozen=True)
 class Format:
-    write: Callable[[Request], str | bytes]
+    write: Callable[[ExportRequest], str | bytes]
     suffixes: tuple[str, ...]
     options: tuple[str, ...]
 
@@ -41,7 +36,7 @@ class Format:
 def _code(printer: Callable[[Program, ExportOptions], str | bytes], suffix: str, *options: str) -> Format:
     """A format that predicts."""
 
-    def write(request: Request) -> str | bytes:
+    def write(request: ExportRequest) -> str | bytes:
         program = Program(request.model)
         code = printer(program, request.options)
         for warning in program.warnings:
@@ -58,7 +53,7 @@ def _picture(draw: Callable[[Trained, ExportOptions], str], *suffixes: str) -> F
     return Format(lambda request: draw(request.model, request.options), suffixes, ("tree", "depth"))
 
 
-def _to_page(request: Request) -> str:
+def _to_page(request: ExportRequest) -> str:
     from treecli.export.page.report import to_html  # its charts would slow the start of every other export
 
     model, options, data, reading, note = request
@@ -90,7 +85,7 @@ FORMATS = {
 
 
 def exporter(
-    model: Trained, name: str, options: ExportOptions, data: "Data | None", reading: ReadOptions, note: Note
+    model: Trained, name: str, options: ExportOptions, data: Data | None, reading: ReadOptions, note: Note
 ) -> Callable[[], str | bytes]:
     """Checks the request, and returns what writes the export."""
     if name not in FORMATS:
@@ -102,4 +97,4 @@ def exporter(
     if options.proba:
         model.require_classes(spell("proba"))
     model = model.deciding(options, ranks="tree" in FORMATS[name].options)
-    return partial(FORMATS[name].write, Request(model, options, data, reading, note))
+    return partial(FORMATS[name].write, ExportRequest(model, options, data, reading, note))

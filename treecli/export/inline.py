@@ -5,7 +5,7 @@ import importlib
 import inspect
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 
@@ -28,7 +28,7 @@ def _names(node: ast.AST) -> list[str]:
     return [part.id for part in ast.walk(node) if isinstance(part, ast.Name)]
 
 
-def source_of(module: str, names: Iterable[str]) -> str:
+def source_of(module: str, names: Iterable[str], functions: Iterable[Callable[..., object]]) -> str:
     """These names' definitions, after all that they need. It imports nothing of treecli."""
     imports: dict[str, set[str]] = defaultdict(set)
     copies: list[str] = []
@@ -53,6 +53,8 @@ def source_of(module: str, names: Iterable[str]) -> str:
 
     for name in names:
         copy(module, name)
+    for function in functions:
+        copy(function.__module__, function.__name__)
     ordered = sorted(imports, key=lambda start: (start.startswith("from"), start))
     head = [f"{start} {', '.join(sorted(imports[start]))}".rstrip() for start in ordered]
     text = "\n".join(["from __future__ import annotations", "", *head, "", *copies])

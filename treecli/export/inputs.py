@@ -2,16 +2,22 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 
-from treecli.data.schema import PLAINLY, Column, Written
+from treecli.common.messages import quoted
+from treecli.data.derived.base import Derivation
+from treecli.data.derived.date_parts import DatePart
+from treecli.data.schema import PLAIN_FORMAT, CellFormat, Column
 from treecli.export.loaders import typed_forms
 from treecli.export.runtime import Gaps
-from treecli.io.dates import DAY_FIRST, EPOCH_UNITS, order_of
-from treecli.io.markers import Markers
-from treecli.io.quantities import CLOCK
-from treecli.words import quoted
+from treecli.io.cells.dates import DAY_FIRST, EPOCH_UNITS, order_of
+from treecli.io.cells.markers import Markers
+from treecli.io.cells.quantities import CLOCK
+
+# ONNX counts days from 1 March of the year 0, a Wednesday. So none is negative, and a leap day ends its year.
+DAYS_TO_1970 = date(1970, 1, 1).toordinal() + 305
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +35,18 @@ class Input(ABC):
         """What the column must hold, in words."""
 
     @property
-    @abstractmethod
     def warnings(self) -> Iterator[str]:
         """The distinctions that the model uses and a loader is known to lose."""
+        yield from ()
 
     @property
-    def written(self) -> Written:
-        return self.column.written or PLAINLY
+    def cell_format(self) -> CellFormat:
+        return self.column.cell_format or PLAIN_FORMAT
 
     @property
     def is_plain(self) -> bool:
         """Whether training is known to have had only plain numbers, or ISO dates."""
-        return self.column.written is not None and not self.written.odd_forms
+        return self.column.cell_format is not None and not self.cell_format.odd_forms
 
     def _gaps(self, values: list[float], more: tuple[str, ...] = ()) -> Gaps:
         texts = tuple(sorted({*self.markers.anywhere, *more}))
@@ -56,7 +62,7 @@ class NumberInput(Input):
     def holds(self) -> str:
         units, example = self.column.units, f"-12{self.column.decimal}5"
         example = "36:15:00, in seconds" if CLOCK in units else f"{example} {min(units, key=len, default='')}".rstrip()
-        percent = "; 12% is 12, and not 0.12" * ("%" in "".join(self.written.odd_forms))
+        percent = "; 12% is 12, and not 0.12" * ("%" in "".join(self.cell_format.odd_forms))
         return f"numbers, typed or as text like {example}{percent}"
 
     @property
@@ -77,19 +83,20 @@ class TimeInput(Input):
     def holds(self) -> str:
         return "times of day, typed or as text like 09:30 or 9:30:15 PM"
 
-    @property
-    def warnings(self) -> Iterator[str]:
-        yield from ()
-
 
 @dataclass(frozen=True, eq=False)
 class DateInput(Input):
-    has_local_parts: bool = False  # the model asks about a part by the clock that a cell was written in
+    derivations: Sequence[Derivation] = ()  # those that the model makes from it
+
+    @property
+    def has_local_parts(self) -> bool:
+        """Whether the model asks about a part by the clock that a cell was written in."""
+        return any(isinstance(one, DatePart) and one.local for one in self.derivations)
 
     @property
     def gaps(self) -> Gaps:
-        """A marker may itself be loaded as a date, or as a number."""
-        if self.written.marker_as_date:
+        """The missing markers, in each form that a loader may give them: as text, a date or a number."""
+        if self.cell_format.marker_as_date:
             return self._gaps([])
         forms = tuple(form for marker in self.markers.anywhere for form in typed_forms(marker))
         return self._gaps(self.markers.moments(self.column.date_style), forms)
@@ -119,12 +126,12 @@ class DateInput(Input):
                 f"The dates in {quoted(self.column.name)} have {written}, but a loader that guesses may take the day, "
                 "month and year in another order. Load it as text, or as dates in that order."
             )
-        if self.has_local_parts and self.written.offset is None:
+        if self.has_local_parts and self.cell_format.offset is None:
             yield (
                 f"The dates in {quoted(self.column.name)} have several time zones, and the model asks about their "
                 "local parts. A loader that makes timestamps of them loses the zones. Load it as text."
             )
-        if self.written.partly_zoned:
+        if self.cell_format.partly_zoned:
             yield (
                 f"Only some dates in {quoted(self.column.name)} have a time zone. The rest are in UTC, but a loader "
                 "may take them as local. Load it as text, or as timestamps in a session set to UTC."

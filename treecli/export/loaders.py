@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Collection, Iterator
 
-from treecli.io.dates import iso_text, parse_date
-from treecli.io.numerals import PLAIN
-from treecli.io.times import parse_time, time_text
-from treecli.words import exact_number
+from treecli.common.messages import exact_number
+from treecli.io.cells.dates import iso_text, parse_date
+from treecli.io.cells.numerals import PLAIN
+from treecli.io.cells.times import parse_time, time_text
 
 # read_csv's default na_values
 MISSING_IN_PANDAS = {"#N/A", "#N/A N/A", "#NA", "<NA>", "N/A", "NA", "NULL", "None", "n/a", "null"} | {
@@ -55,7 +55,7 @@ def typed_forms(text: str, among_booleans: bool = False) -> Iterator[str]:
 
 
 def number_forms(number: float) -> Iterator[str]:
-    """As a whole number, as the double of a column with gaps, and as SQLite prints that."""
+    """The texts that a loaded number may have: whole, as the double of a column with gaps, and as SQLite's."""
     if isinstance(number, int):
         yield str(number)
     if abs(number) < 1e15 or not isinstance(number, int):  # a longer code would pass for its neighbours

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from treecli.arrays import Ints
-from treecli.data.schema import Part
-from treecli.errors import TreecliError
+from treecli.common.arrays import Ints
+from treecli.common.messages import TreecliError, either, exact_number, quoted, spell
 from treecli.export.category_input import CategoryInput
+from treecli.export.derived import DERIVED_INPUTS
+from treecli.export.derived.base import DerivedInput
 from treecli.export.inputs import DateInput, Input, NumberInput, TimeInput
-from treecli.model.model import Trained
-from treecli.options import spell
-from treecli.views.wording import title
-from treecli.words import either, exact_number, quoted
+from treecli.model.trained import Trained
+from treecli.views.descriptions import title
 
 
 class Program:
@@ -22,13 +22,16 @@ class Program:
 
     @cached_property
     def inputs(self) -> dict[int, Input]:
-        """By index among the features."""
+        """The columns that it reads, by their index among the features."""
         return {feature: self.input_of(feature) for feature in self.schema.sources(self._model.used_features)}
 
     @cached_property
-    def parts(self) -> dict[int, Part]:
-        """The features to compute from the inputs."""
-        return self.schema.parts(self._model.used_features)
+    def derived(self) -> dict[int, DerivedInput[Any]]:
+        """The features to compute from the inputs, by index."""
+        return {
+            at: DERIVED_INPUTS[type(one)](self.schema.features[at], one, self.inputs[one.source])
+            for at, one in self.schema.derivations(self._model.used_features).items()
+        }
 
     def input_of(self, feature: int) -> Input:
         column = self.schema.features[feature]
@@ -36,7 +39,7 @@ class Program:
         if column.kind == "categorical":
             return CategoryInput(column, markers, self._signatures[feature])
         if column.kind == "date":
-            return DateInput(column, markers, any(part.local for part in self.parts.values() if part.source == feature))
+            return DateInput(column, markers, list(self._model.derived_from(feature).values()))
         return (NumberInput if column.kind == "numeric" else TimeInput)(column, markers)
 
     def knows_column(self, name: str) -> bool:

@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from treecli.arrays import Label
+from treecli.common.arrays import Label
+from treecli.common.messages import exact_number
 from treecli.data.schema import Column
 from treecli.export import runtime
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
-from treecli.export.forks import Test, steps
 from treecli.export.inline import source_of
 from treecli.export.inputs import DateInput, Input, TimeInput
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
-from treecli.io.dates import to_datetime
+from treecli.export.tree_code import Test, steps
+from treecli.io.cells.dates import to_datetime
 from treecli.model.decision import TIE
 from treecli.model.ensemble import Term
 from treecli.model.links import MOST_EXPONENT, Link
-from treecli.words import exact_number
 
 MOST_LEAVES = 500_000  # past this, compiling the module takes Python gigabytes
 
@@ -74,13 +74,12 @@ def to_python(program: Program, options: ExportOptions) -> str:
     gaps = {gaps: f"_GAPS_{at}" for at, gaps in enumerate(dict.fromkeys(one.gaps for one in inputs), 1)}
     readers = {one: _reader(one) for one in inputs}
     needed = ["math", "Gaps", "read_row", *(reader for reader, _ in readers.values())]
-    needed += ["date_part"] if program.parts else []
     needed += ["softmax"] if "softmax" in _INVERSE_LINKS[ensemble.link] else []
     lines = [
         _DOCSTRING,
         *comment("#", [*program.description, *column_lines(inputs), *program.warnings]),
         "",
-        source_of(runtime.__name__, needed),
+        source_of(runtime.__name__, needed, [one.python()[0] for one in program.derived.values()]),
         "\n",
         *(f"{name} = Gaps({one.texts}, {one.any_case}, {_numbers(one.values)})" for one, name in gaps.items()),
         f"TARGET = {program.schema.target.name!r}",
@@ -93,7 +92,7 @@ def to_python(program: Program, options: ExportOptions) -> str:
         return f"{reader}({', '.join([gaps[one.gaps], *given])})"
 
     lines += [f"    {one.column.name!r}: {call(one)}," for one in inputs]
-    lines += ["}", *_parts(program, call), *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
+    lines += ["}", *_derived_table(program, call), *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
     lines += ["", _predict(program, labels) + (_PROBA if options.proba else "")]
     for number, term in enumerate(ensemble.terms(), 1):
         lines += ["", f"def _tree_{number}(x):", *_body(program, term, _labels_of_sums(program, labels)), ""]
@@ -111,23 +110,20 @@ def _reader(one: Input) -> tuple[str, dict[str, object]]:
         return "dates", {"style": column.date_style, "digits": one.digit_count}
     if isinstance(one, TimeInput):
         return "times", {}
-    return "numbers", {"decimal": column.decimal, "booleans": one.written.zero_one, "units": column.units}
+    return "numbers", {"decimal": column.decimal, "booleans": one.cell_format.zero_one, "units": column.units}
 
 
-def _parts(program: Program, call: Callable[..., str]) -> list[str]:
-    features, lines = program.schema.features, []
-    for feature, part in program.parts.items():
-        date = program.inputs[part.source]
-        given = [
-            call(date, local=part.local),
-            *map(repr, filter(None, [part.unit, features[feature].vocabulary.names])),
-        ]
-        lines.append(f"    {features[feature].name!r}: ({date.column.name!r}, date_part({', '.join(given)})),")
+def _derived_table(program: Program, call: Callable[..., str]) -> list[str]:
+    lines = []
+    for one in program.derived.values():
+        function, keywords, arguments = one.python()
+        given = ", ".join([call(one.source, **keywords), *map(repr, arguments)])
+        lines.append(f"    {one.column.name!r}: ({one.source.column.name!r}, {function.__name__}({given})),")
     return ["PARTS = {", *lines, "}"] if lines else []
 
 
 def _predict(program: Program, labels: Sequence[str]) -> str:
-    ensemble, tables = program.ensemble, "COLUMNS, PARTS" if program.parts else "COLUMNS"
+    ensemble, tables = program.ensemble, "COLUMNS, PARTS" if program.derived else "COLUMNS"
     divisor = " / len(TREES)" if ensemble.divisor == len(ensemble.trees) else f" / {exact_number(ensemble.divisor)}"
     divisor *= ensemble.divisor != 1
     if _labels_of_sums(program, labels):
@@ -150,7 +146,7 @@ def _predict(program: Program, labels: Sequence[str]) -> str:
 
 
 def _labels_of_sums(program: Program, labels: Sequence[str]) -> Sequence[str]:
-    """None if the trees add up to one number."""
+    """The class of each sum. Empty if the trees add up to one number."""
     return labels if len(program.ensemble.base) == len(labels) else ()
 
 
@@ -181,7 +177,7 @@ def _body(program: Program, term: Term, labels: Sequence[str]) -> Iterator[str]:
 
 
 def _limit(column: Column, threshold: float) -> str:
-    """As the column's reader gives its values."""
+    """A threshold as Python source, of the type that the column's reader gives."""
     if column.kind == "date":
         return repr(to_datetime(threshold)).removeprefix("datetime.")
     return _literal(column.shown(threshold)).removesuffix(".0")

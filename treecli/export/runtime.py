@@ -10,10 +10,10 @@ from datetime import datetime
 from numbers import Number
 from typing import Any, NamedTuple
 
-from treecli.io.dates import parse_date, to_datetime
-from treecli.io.names import BOOLEANS, category_key, fold
-from treecli.io.quantities import parse_quantity
-from treecli.io.times import parse_time, time_text
+from treecli.io.cells.dates import parse_date, to_datetime
+from treecli.io.cells.quantities import parse_quantity
+from treecli.io.cells.times import parse_time, time_text
+from treecli.io.column_names import BOOLEANS, category_key, fold
 
 Reader = Callable[[Any], Any]
 
@@ -129,17 +129,6 @@ def categories(
             text = text.replace(".", decimal)
         key = category_key(text, decimal, case_sensitive)
         return MISSING if gaps.spell(text) or key in gaps.values else aliases.get(text.lower(), by_key.get(key))
-
-    return read
-
-
-def date_part(read_date: Reader, unit: str, names: Sequence[str] = ()) -> Reader:
-    def read(cell: Any) -> Any:
-        if (moment := read_date(cell)) is MISSING:
-            return MISSING
-        if unit == "weekday":
-            return names[moment.weekday()]
-        return names[moment.month - 1] if unit == "month" else getattr(moment, unit)
 
     return read
 

@@ -1,16 +1,17 @@
 """A tree as a picture, laid out without Graphviz."""
 
 from treecli.analysis.listing import Listing
+from treecli.common.messages import counted
 from treecli.export.cards import DETAIL_SIZE, HEADING_SIZE, USUAL_WIDTH, Card, Painter, cards, listing_for
 from treecli.export.options import ExportOptions
-from treecli.export.tidy import centres_of
+from treecli.export.tree_layout import centres_of
 from treecli.model.ensemble import KIND_NAMES
-from treecli.model.model import Trained
-from treecli.views.nodes import figure_text, number_text, tree_notes
+from treecli.model.trained import Trained
+from treecli.tasks.classification_wording import positive_text
+from treecli.views.descriptions import subject, title
+from treecli.views.nodes import figure_text, tree_notes, value_text
 from treecli.views.svg import marks
 from treecli.views.svg.marks import MARGIN, RULE, tag, text, text_width
-from treecli.views.wording import positive_text, subject, title
-from treecli.words import counted
 
 _LINE, _PADDING, _DROP = 17, 7, 28
 _LEAST_WIDTH = 560
@@ -84,9 +85,9 @@ def _legend(listing: Listing, top: float, width: float) -> tuple[list[str], floa
     if painter.by_class:
         keys = [(model.schema.classes[at], marks.class_colour(at, 0.7)) for at in painter.classes]
         return marks.swatches([*keys, ("paler is more mixed", marks.GRID)], MARGIN, top, width - MARGIN)
-    average = model.ensemble.average.capitalize()
+    average = model.ensemble.objective.average.capitalize()
     name = f"Rate of {positive_text(model)}" if model.schema.classes else f"{average} {model.schema.target.name}"
-    name, as_text = ("Adds", number_text) if listing.adds else (name, figure_text)
+    name, as_text = ("Adds", value_text) if listing.adds else (name, figure_text)
     low, high = (as_text(listing, end) for end in (painter.lowest, painter.highest))
     name = marks.shortened(name, width - 2 * MARGIN - _STEPS * _STEP_WIDTH - text_width(low + high) - 40)
     start = MARGIN + text_width(f"{name}:  {low}") + 10

@@ -2,7 +2,7 @@
 
 import re
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError
 
 GLANCE = 1 << 13  # bytes
 TEXT, WORKBOOK, PARQUET, ZIP = "text", "workbook", "Parquet", "zip"
@@ -55,7 +55,7 @@ def _first_match(patterns: dict[str, bytes], start: bytes) -> str | None:
 
 
 def format_of(source: str, start: bytes, said_to_be_delimited: bool) -> str:
-    """One that is read, or else an error that names it."""
+    """The format that a file's first bytes show. One that is not read is an error that names it."""
     if known := _first_match(_READ, start):
         return known
     if what := _first_match(_ARCHIVES, start):

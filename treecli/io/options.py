@@ -1,10 +1,15 @@
 """How to read a table, and the limits on its size."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
-from treecli.errors import UsageError
-from treecli.options import spell
+from treecli.common.messages import UsageError, spell
+
+_Path = str | os.PathLike[str]
+Data = _Path | Sequence[_Path] | Any  # the last for a DataFrame, whose library is slow to load or may be absent
 
 MAX_COLUMNS = 100_000
 MAX_CLASSES = 1_000

@@ -9,14 +9,13 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from treecli.errors import NoRows, TreecliError
-from treecli.io.names import Header, fold
-from treecli.io.table import LINES_IN_A_FILE, Cells, Moments, Needs, Request, Source, Table, Values
-from treecli.words import some
+from treecli.common.messages import NoRows, TreecliError, some
+from treecli.io.column_names import Header, fold
+from treecli.io.table import LINES_IN_A_FILE, Cells, ColumnRequest, Source, SourceHints, Table, Timestamps, Values
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
-Opener = Callable[[str, Needs], AbstractContextManager[Source]]
+Opener = Callable[[str, SourceHints], AbstractContextManager[Source]]
 
 
 def partition_of(path: str) -> dict[str, str]:
@@ -24,14 +23,14 @@ def partition_of(path: str) -> dict[str, str]:
     return {unquote(key): "" if value == _NO_VALUE else unquote(value) for key, mark, value in pairs if key and mark}
 
 
-def names_needed_key(path: str, needed: Needs) -> bool:
+def names_needed_key(path: str, needed: SourceHints) -> bool:
     return not set(map(fold, needed.names)).isdisjoint(map(fold, partition_of(path)))
 
 
 class SeveralFiles:
-    """Only one of them is open at a time, as a folder may hold thousands."""
+    """A source that opens only one of its files at a time, as a folder may hold thousands."""
 
-    def __init__(self, name: str, paths: Sequence[str], needed: Needs, opener: Opener) -> None:
+    def __init__(self, name: str, paths: Sequence[str], needed: SourceHints, opener: Opener) -> None:
         if not paths:
             raise TreecliError(f"{name} has no CSV, Excel or Parquet file.")
         if len({os.path.realpath(path) for path in paths}) < len(paths):
@@ -65,7 +64,9 @@ class SeveralFiles:
                 )
             yield source
 
-    def _tables(self, request: Request, read: Callable[[Source, Request], Iterator[Table]]) -> Iterator[Table]:
+    def _tables(
+        self, request: ColumnRequest, read: Callable[[Source, ColumnRequest], Iterator[Table]]
+    ) -> Iterator[Table]:
         keys = [key for key in self._keys if key in request.columns]
         own = replace(
             request,
@@ -84,18 +85,18 @@ class SeveralFiles:
         if not rows:
             raise NoRows(f"{self._name} has a header but no data rows.")
 
-    def blocks(self, request: Request) -> Iterator[Table]:
+    def blocks(self, request: ColumnRequest) -> Iterator[Table]:
         return self._tables(request, lambda source, own: source.blocks(own))
 
-    def read_for_training(self, request: Request, target: str | None, jobs: int | None) -> Table:
-        def read(source: Source, own: Request) -> Iterator[Table]:
+    def read_for_training(self, request: ColumnRequest, target: str | None, jobs: int | None) -> Table:
+        def read(source: Source, own: ColumnRequest) -> Iterator[Table]:
             yield source.read_for_training(own, target if target in own.columns else None, jobs)
 
         tables = list(self._tables(request, read))
         names = [name for name in request.columns if all(name in table.columns for table in tables)]
         # Text is what a column's types have in common, where they differ between the files.
         mixed = [name for name in names if len({type(table.columns[name]) for table in tables}) > 1]
-        as_text = Request(mixed, texts=mixed, markers=request.markers)
+        as_text = ColumnRequest(mixed, texts=mixed, markers=request.markers)
         for table, texts in zip(tables, self._tables(as_text, read) if mixed else (), strict=False):
             table.columns.update(texts.columns)
         # Where any file allows a decimal comma, 1,250 is in doubt.
@@ -112,13 +113,13 @@ class SeveralFiles:
 
 
 def _joined(parts: Sequence[Values]) -> Values:
-    """They are all of one type."""
+    """One column from its parts, which are all of one type."""
     if cells := [part for part in parts if isinstance(part, Cells)]:
         return Cells.joined(cells)
-    if moments := [part for part in parts if isinstance(part, Moments)]:
+    if moments := [part for part in parts if isinstance(part, Timestamps)]:
         offsets = [np.zeros(len(one.microseconds)) if one.offsets is None else one.offsets for one in moments]
         is_zoned = any(one.offsets is not None for one in moments)
-        return Moments(
+        return Timestamps(
             np.concatenate([one.microseconds for one in moments]), np.concatenate(offsets) if is_zoned else None
         )
     return np.concatenate([part for part in parts if isinstance(part, np.ndarray)])

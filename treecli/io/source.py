@@ -1,32 +1,25 @@
 """The one way in for rows, whether they come from files, stdin or a DataFrame."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from typing import Any
 
-import pandas as pd
-
-from treecli.errors import TreecliError, UsageError, missing_extra
-from treecli.folders import files_of, passed_over
-from treecli.io.csv_file import CsvFile
+from treecli.common.input_files import files_of, passed_over
+from treecli.common.messages import Note, TreecliError, UsageError, counted, missing_extra, some, spell
+from treecli.io.csv.reader import CsvFile
 from treecli.io.formats import PARQUET, WORKBOOK
-from treecli.io.frame import Frame
-from treecli.io.options import ReadOptions
-from treecli.io.other_frames import as_pandas
+from treecli.io.frames.conversion import as_pandas
+from treecli.io.frames.reader import Frame
+from treecli.io.options import Data, ReadOptions
 from treecli.io.several_files import SeveralFiles, names_needed_key
-from treecli.io.table import Needs, Source
+from treecli.io.table import Source, SourceHints
 from treecli.io.table_file import TableFile
-from treecli.options import spell
-from treecli.words import Note, counted, some
-
-_Path = str | os.PathLike[str]
-Data = pd.DataFrame | _Path | Sequence[_Path] | Any  # the last for polars' frames, as polars need not be installed
 
 
 @contextmanager
-def open_source(data: Data, options: ReadOptions, needed: Needs, note: Note) -> Iterator[Source]:
+def open_source(data: Data, options: ReadOptions, needed: SourceHints, note: Note) -> Iterator[Source]:
     if (frame := as_pandas(data)) is not None:
         yield Frame(frame).without_totals(note) if needed.as_shown and not needed.every_row else Frame(frame)
         return
@@ -54,7 +47,7 @@ def _given_paths(data: Data) -> list[str]:
 
 
 @contextmanager
-def _open_file(path: str, needed: Needs, options: ReadOptions, note: Note) -> Iterator[Source]:
+def _open_file(path: str, needed: SourceHints, options: ReadOptions, note: Note) -> Iterator[Source]:
     with ExitStack() as files:
         file = TableFile(path, options, rereadable=needed.training)
         opened = file.open(files)
@@ -72,7 +65,7 @@ def _open_file(path: str, needed: Needs, options: ReadOptions, note: Note) -> It
             yield CsvFile(file, opened, needed, note, files)
             return
         try:
-            from treecli.io.parquet import ParquetFile
+            from treecli.io.parquet.reader import ParquetFile
         except ImportError:
             raise TreecliError(missing_extra("parquet", f"{file.name} is a Parquet file, and reading it")) from None
         yield ParquetFile(file, opened.seekable(), needed, note)

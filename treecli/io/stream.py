@@ -5,9 +5,8 @@ import os
 import select
 import time
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError, spell
 from treecli.io.table_file import Opened, TableFile
-from treecli.options import spell
 
 _PATIENCE = 0.2  # seconds that rows from a pipe wait for more to join them
 
@@ -20,7 +19,7 @@ class TextStream:
         self.ended = self.paused = False
 
     def read(self, size: int) -> bytes:
-        """Fewer bytes once `ended`, when they end in a line feed, or if a pipe has `paused`. See also `check`."""
+        """Up to `size` bytes of UTF-8: fewer if a pipe has `paused`, or once `ended`, when a line feed is added."""
         parts, self.paused = [], False
         with self._file.explained():
             while size > 0 and not (self.ended or self.paused):

@@ -8,14 +8,14 @@ from typing import Protocol
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints, Label, Mask
-from treecli.io.forms import LEAST_OF_A_FORM, Forms
-from treecli.io.markers import Markers
-from treecli.io.names import Header, with_line_feeds
-from treecli.io.numerals import parse_numbers
-from treecli.io.quantities import CLOCK, Units, parse_quantity, split_unit
-from treecli.io.times import parse_time
-from treecli.words import quoted
+from treecli.common.arrays import Floats, Ints, Label, Mask
+from treecli.common.messages import quoted
+from treecli.io.cells.markers import Markers
+from treecli.io.cells.numerals import parse_numbers
+from treecli.io.cells.patterns import LEAST_OF_A_FORM, CellPatterns
+from treecli.io.cells.quantities import CLOCK, Units, parse_quantity, split_unit
+from treecli.io.cells.times import parse_time
+from treecli.io.column_names import Header, with_line_feeds
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class Cells:
         return list(map(with_line_feeds, texts)) if self.from_file and "\r" in "".join(texts) else texts
 
     @cached_property
-    def forms(self) -> Forms:
-        return Forms(self.texts)
+    def forms(self) -> CellPatterns:
+        return CellPatterns(self.texts)
 
     def missing_among_numbers(self, markers: Markers) -> Mask:
         if len(self.raw) < LEAST_OF_A_FORM or any(map(str.isdigit, "".join(markers.anywhere))):
@@ -45,7 +45,7 @@ class Cells:
         return self.forms.where(markers.missing_among_numbers)
 
     def numbers(self, decimal: str, units: Units | None = None) -> Floats:
-        """Of each text, or NaN."""
+        """Each distinct text's number, or NaN."""
         if units and (CLOCK in units or any(units.values())):
             values = np.array([parse_quantity(text, decimal, units) for text in self.texts])
         elif units:
@@ -90,7 +90,7 @@ class Cells:
 
     @staticmethod
     def joined(parts: Sequence["Cells"]) -> "Cells":
-        """Their rows in turn, without a DataFrame's own labels."""
+        """The parts' rows one after another, without a DataFrame's own labels."""
         if len(parts) == 1:
             return parts[0]
         import pandas as pd  # which would slow the start of commands that read no table
@@ -106,7 +106,7 @@ class Cells:
         return Cells(raw.tolist(), codes, None, is_declared, typed, parts[0].from_file)
 
     def with_codes(self, codes: Ints) -> "Cells":
-        """Other rows, and only the cells that they have."""
+        """The column for other rows, keeping only the cells that they have."""
         used, codes = np.unique(codes, return_inverse=True)
         originals = self.originals and [self.originals[code] for code in used]
         typed = None if self.typed is None else self.typed[used]
@@ -114,17 +114,17 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Moments:
+class Timestamps:
     """A column of typed dates."""
 
     microseconds: Floats
     offsets: Floats | None = None  # from UTC in seconds, if they have a time zone
 
-    def __getitem__(self, rows: Mask | Ints) -> "Moments":
-        return Moments(self.microseconds[rows], None if self.offsets is None else self.offsets[rows])
+    def __getitem__(self, rows: Mask | Ints) -> "Timestamps":
+        return Timestamps(self.microseconds[rows], None if self.offsets is None else self.offsets[rows])
 
 
-Values = Floats | Cells | Moments
+Values = Floats | Cells | Timestamps
 Results = Cells | Floats | Ints  # a column to write, in which NaN is an empty cell
 LINES_IN_A_FILE = 1 << 40  # in a table of several files, each one's lines are numbered from a multiple of this
 
@@ -162,7 +162,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Needs:
+class SourceHints:
     """What is known of the caller's wishes before a source is opened."""
 
     names: list[str]  # the columns that it cannot do without
@@ -172,7 +172,7 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Request:
+class ColumnRequest:
     """Which columns to read, and how."""
 
     columns: Collection[str]
@@ -187,8 +187,8 @@ class Source(Protocol):
 
     header: Header
 
-    def read_for_training(self, request: Request, target: str | None, jobs: int | None) -> Table:
+    def read_for_training(self, request: ColumnRequest, target: str | None, jobs: int | None) -> Table:
         """All rows but the empty ones. The target comes as text unless its values are too many to be classes."""
 
-    def blocks(self, request: Request) -> Iterator[Table]:
+    def blocks(self, request: ColumnRequest) -> Iterator[Table]:
         """All rows, a bounded number at a time."""

@@ -12,10 +12,9 @@ from importlib import import_module
 from typing import IO, Any
 from zipfile import ZipFile
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError, counted, some
 from treecli.io.formats import COMPRESSIONS, GLANCE, WORKBOOK, ZIP, format_of
 from treecli.io.options import ReadOptions
-from treecli.words import counted, some
 
 _MOST_LAYERS = 3
 _WORKBOOK_PART = re.compile(r"/?xl[/\\][^/\\]*\.(?:xml|bin)|content\.xml", re.IGNORECASE)

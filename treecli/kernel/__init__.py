@@ -3,6 +3,6 @@
 from importlib.machinery import ExtensionFileLoader
 from importlib.util import find_spec
 
-_spec = find_spec("treecli.kernel.builder")
+_spec = find_spec("treecli.kernel.common.memory")
 if _spec is None or not isinstance(_spec.loader, ExtensionFileLoader):
     raise ImportError("treecli's kernel is not compiled. Run `pip install .` or `make install` in the checkout.")

@@ -1,1 +1,1 @@
-"""How a model is learned. `fit` has the whole recipe."""
+"""How a model is learned. Start at pipeline/fit.py; registry.py lists the learners."""

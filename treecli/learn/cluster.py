@@ -11,15 +11,14 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treecli import __version__
-from treecli.errors import TreecliError, missing_extra
+from treecli.common.arrays import Array
+from treecli.common.messages import TreecliError, missing_extra, spell
+from treecli.common.threads import Result
 from treecli.learn.monitor import Monitor
-from treecli.options import spell
 
-Table = TypeVar("Table")  # a dataclass, mostly of arrays
-Result = TypeVar("Result")
+SharedData = TypeVar("SharedData")  # a dataclass, mostly of arrays
 
 _PATIENCE = 4  # seconds to wait for the scheduler, and again for a first worker
 _TIME_TO_RESTART = 15  # seconds that a cluster may be without workers during a fit
@@ -27,14 +26,14 @@ _ATTEMPTS = 4
 _QUEUED = 1000  # tasks sent ahead of the one that is waited for
 
 
-class _Parcel:
+class _AlignedArray:
     """An array that arrives aligned, as the kernel needs. Dask would unpack a bare one at any byte offset."""
 
-    def __init__(self, array: NDArray[Any]) -> None:
+    def __init__(self, array: Array) -> None:
         self.array = np.require(array, requirements="A")
 
-    def __reduce__(self) -> tuple[type["_Parcel"], tuple[NDArray[Any]]]:
-        return _Parcel, (self.array,)
+    def __reduce__(self) -> tuple[type["_AlignedArray"], tuple[Array]]:
+        return _AlignedArray, (self.array,)
 
     def __sizeof__(self) -> int:
         return self.array.nbytes
@@ -48,8 +47,8 @@ class Cluster:
         self._client, self._address = client, address
         self._sent: tuple[object, dict[str, Any]] | None = None  # the last table, and its arrays on the workers
 
-    def map(self, tasks: Sequence[Callable[[Table, Monitor], Result]], table: Table) -> Iterator[Result]:
-        """In order. The table is sent once, for as long as it is the one asked for."""
+    def map(self, tasks: Sequence[Callable[[SharedData, Monitor], Result]], table: SharedData) -> Iterator[Result]:
+        """Each task's result on the table, in order. The table is sent to the workers only when it changes."""
         from distributed import KilledWorker
 
         done = 0
@@ -70,7 +69,9 @@ class Cluster:
     def _results(self, tasks: Sequence[Callable[..., Any]], table: object) -> Iterator[Any]:
         self._wait_for_a_worker()
         if not self._sent or self._sent[0] is not table:
-            arrays = {name: _Parcel(array) for name, array in vars(table).items() if isinstance(array, np.ndarray)}
+            arrays = {
+                name: _AlignedArray(array) for name, array in vars(table).items() if isinstance(array, np.ndarray)
+            }
             sent = self._client.scatter(list(arrays.values()), broadcast=True, hash=False)
             self._sent = table, dict(zip(arrays, sent, strict=True))
         parcels, running = self._sent[1], deque[Any]()
@@ -83,7 +84,7 @@ class Cluster:
             yield self._result(running.popleft())
 
     def _result(self, future: Any) -> Any:
-        """Dask itself would wait for ever on a cluster that has lost all its workers."""
+        """Wait for a task, but fail if the cluster has lost all its workers, where Dask would wait for ever."""
         while True:
             try:
                 return future.result(timeout=1)
@@ -104,7 +105,7 @@ def _has_workers(client: Any, patience: float) -> bool:
     return found
 
 
-def _run_remotely(task: Callable[..., Any], rebuild: Callable[..., object], **parcels: _Parcel) -> Any:
+def _run_remotely(task: Callable[..., Any], rebuild: Callable[..., object], **parcels: _AlignedArray) -> Any:
     return task(rebuild(**{name: parcel.array for name, parcel in parcels.items()}), Monitor())
 
 

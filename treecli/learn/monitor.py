@@ -1,4 +1,4 @@
-"""Progress out of a long fit, and the signal to stop back into it."""
+"""Reporting a long fit's progress to its caller, and telling its threads when to stop."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping
 
+from treecli.common.messages import UsageError, either, quoted, spell
 from treecli.data.roles import DIRECTION_NAMES
 from treecli.data.schema import Schema
-from treecli.errors import UsageError
 from treecli.model.decision import DecisionOptions, class_named
-from treecli.options import spell
-from treecli.words import either, quoted
 
 
 def monotonic_cst(directions: Mapping[str, int], schema: Schema, deciding: DecisionOptions) -> tuple[int, ...]:
-    """Of the prediction, or of the second class's probability. Empty if nothing is constrained."""
+    """Each feature's direction: 1, -1 or 0, for the prediction or the second class. Empty if none has one."""
     if not directions:
         return ()
     for column in schema.features:

@@ -1,4 +1,4 @@
-"""A dataset in the form that the kernel searches. Ranking is done once, and every fold and tree shares it."""
+"""Each column as ranks and byte bins, which is the form that a tree searches. Every fold and tree shares one copy."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from treecli.arrays import Ints
+from treecli.common.arrays import Ints
+from treecli.common.memory import trim_heap
+from treecli.common.threads import run_in_slices
 from treecli.data.dataset import Dataset
-from treecli.kernel.layout import COLUMN_KINDS, RankedFeatures
-from treecli.kernel.rank import write_ranks
-from treecli.memory import hand_back_free_memory
-from treecli.threads import run_in_slices
+from treecli.kernel.common.dtypes import COLUMN_KINDS
+from treecli.kernel.tree.rank import write_ranks
 
 _CELLS_AT_A_TIME = 200_000
 BINS_IN_CACHE = 1 << 19
@@ -19,19 +19,11 @@ BINS_IN_CACHE = 1 << 19
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RankedDataset(Dataset):
-    """`RankedFeatures` describes these fields."""
-
-    ranks: NDArray[np.int32]
-    bins: NDArray[np.uint8]
-    row_bins: NDArray[np.uint8]
-    distinct: NDArray[np.int32]
+    ranks: NDArray[np.int32]  # features by rows: from 1 up by value, or a category's index plus one; 0 for missing
+    bins: NDArray[np.uint8]  # coarser ranks, for numbers and dates
+    row_bins: NDArray[np.uint8]  # the bins again, rows by features, if that would pay; or else empty
+    distinct: NDArray[np.int32]  # for each feature, its highest rank
     is_plain: bool  # no category and no missing value
-
-    @property
-    def ranked_features(self) -> RankedFeatures:
-        return RankedFeatures(
-            self.values, self.ranks, self.bins, self.row_bins, self.distinct, self.kinds, self.frequent_counts
-        )
 
     def take(self, rows: Ints, columns: slice | Ints = slice(None)) -> Self:
         ranks, bins = self.ranks[columns].take(rows, axis=1), self.bins[columns].take(rows, axis=1)
@@ -40,10 +32,10 @@ class RankedDataset(Dataset):
 
 
 def rank(data: Dataset, jobs: int | None = None) -> RankedDataset:
-    """Costs nothing if the dataset is ranked already."""
+    """The dataset with its ranks, which are worked out only if it has none yet."""
     if isinstance(data, RankedDataset):
         return data
-    hand_back_free_memory(data.values.nbytes)
+    trim_heap(data.values.nbytes)
     ranks, bins = np.empty(data.values.shape, np.int32), np.zeros(data.values.shape, np.uint8)
     distinct = np.zeros(data.feature_count, np.int32)
 

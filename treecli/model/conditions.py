@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from treecli.common.messages import either
 from treecli.data.schema import Column, Schema
-from treecli.kernel.layout import MASK_BITS, SplitKind
-from treecli.model.tree import Tree
-from treecli.words import either
+from treecli.kernel.common.dtypes import MASK_BITS, SplitKind
+from treecli.model.trees.tree import Tree
 
 MISSING_FOOTER = "A missing value follows the larger branch (No on a tie) where training had none."
 
@@ -27,7 +27,7 @@ def _first_names(column: Column, indices: frozenset[int], most: int | None) -> l
 
 def _membership(column: Column, indices: frozenset[int], most: int | None = None, negated: bool = False) -> str:
     names = _names(column, indices)
-    if column.part:  # its names are ours, so they need no braces to set them off
+    if column.derivation:  # its names are ours, so they need no braces to set them off
         return f"is {'not ' * negated}{either(names)}"
     shown = list(map(_set_off, names))
     if most is not None and len(shown) > most + 1:
@@ -36,7 +36,9 @@ def _membership(column: Column, indices: frozenset[int], most: int | None = None
 
 
 def _parts_zero_from_one(column: Column, threshold: float | None) -> bool:
-    return column.written is not None and column.written.zero_one and threshold is not None and 0 <= threshold < 1
+    return (
+        column.cell_format is not None and column.cell_format.zero_one and threshold is not None and 0 <= threshold < 1
+    )
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,13 @@ class Question:
         return None if self.threshold is None else self.column.shown(self.threshold)
 
     def in_words(self, most_categories: int | None = None) -> str:
-        if self.categories is None or self.column.part:
+        if self.categories is None or self.column.derivation:
             return self.text()
         names = _first_names(self.column, self.categories, most_categories)
         return f"{self.column.name} is {either(names + ['missing'] * (self.missing_yes and self.missing_seen))}?"
 
     def text(self, most_categories: int | None = None, exact: bool = False) -> str:
-        """For a program, the `exact` threshold is given even where words would read better."""
+        """The question as listings print it. With `exact`, a 0/1 column keeps its threshold, for a program."""
         if not exact and _parts_zero_from_one(self.column, self.threshold):
             test = "is 0"
         elif self.threshold is not None:
@@ -120,7 +122,7 @@ class Condition:
         return replace(result, among=among, not_among=self.not_among | categories)
 
     def in_words(self, most_categories: int | None = None) -> str:
-        """Categories as a person would list them: by the shorter side, as if there were none but training's."""
+        """The condition as a person would say it: listing the shorter side of training's categories."""
         vocabulary, listed, negated = self.column.vocabulary, self.among or self.not_among, self.among is None
         if not listed or not self.present or self.among == frozenset():
             return self.text()
@@ -145,5 +147,5 @@ class Condition:
         else:
             return f"{name} is not missing"
         if self.missing and self.missing_seen:
-            return f"({test}, or is missing)" if self.column.part and listed else f"({test} or missing)"
-        return f"({test})" if self.column.part and len(listed) > 1 else test
+            return f"({test}, or is missing)" if self.column.derivation and listed else f"({test} or missing)"
+        return f"({test})" if self.column.derivation and len(listed) > 1 else test

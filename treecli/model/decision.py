@@ -1,4 +1,4 @@
-"""From probabilities to a class."""
+"""The rule that turns probabilities into a class: the likeliest, or the positive class from a threshold up."""
 
 import math
 from collections.abc import Sequence
@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints, Label
+from treecli.common.arrays import Floats, Ints, Label
+from treecli.common.messages import UsageError, either, quoted, some, spell
 from treecli.data.schema import Schema
-from treecli.errors import UsageError
-from treecli.options import spell
-from treecli.words import either, quoted, some
 
 TIE = 1e-12  # probabilities this close are equal, whatever the order in which they were summed
 
@@ -59,12 +57,12 @@ class Decision:
 
     @staticmethod
     def usual(class_shares: Sequence[float]) -> "Decision":
-        """Of two classes, the rarer is positive."""
+        """The default decision. Of two classes, the rarer is positive."""
         return Decision(int(class_shares[1] <= class_shares[0]) if len(class_shares) == 2 else None)
 
     @property
     def cutoff(self) -> Cutoff | None:
-        """None if the answer is the likeliest class."""
+        """The positive class and its threshold. None if the answer is the likeliest class."""
         if self.threshold is None or self.positive is None:
             return None
         return Cutoff(self.positive, self.threshold)
@@ -83,7 +81,7 @@ class Decision:
         return np.where(proba[:, cutoff.positive] >= cutoff.least, cutoff.positive, cutoff.negative)
 
     def overridden(self, given: DecisionOptions, schema: Schema, reweighted: bool, ranks: bool = False) -> "Decision":
-        """With what a user gave in place of its own. A caller that `ranks` by one class takes any of several."""
+        """This decision with a user's options applied. A caller that `ranks` by one class may name any of several."""
         named = [name for name in ("threshold", "cost_ratio", "positive") if getattr(given, name) is not None]
         if not named:
             return self

@@ -8,27 +8,27 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from treecli.arrays import Floats, Ints
-from treecli.errors import UsageError
-from treecli.kernel.criteria import CRITERIA
-from treecli.kernel.criteria.base import Criterion
-from treecli.kernel.plain_walk import MOST_COLUMNS, PlainRows
-from treecli.model.leaves import Addends, ClassLeaves
+from treecli.common.arrays import Floats, Ints, row_slices
+from treecli.common.messages import UsageError, counted
+from treecli.common.threads import run_in_slices
+from treecli.data.dataset import Dataset
+from treecli.kernel.predict.numeric_walk import MOST_COLUMNS, KeyedRows
+from treecli.model.decision import Decision
 from treecli.model.links import LINKS, Link
-from treecli.model.node_stats import NodeStats
-from treecli.model.small_trees import MOST_LEAVES, SmallTrees
-from treecli.model.tree import Tree
-from treecli.model.trees import Packed, Trees
-from treecli.threads import run_in_slices
-from treecli.words import counted
+from treecli.model.metrics.outcomes import Outcomes
+from treecli.model.objectives import Objective
+from treecli.model.trees.bitset_trees import MOST_LEAVES, BitsetTrees
+from treecli.model.trees.leaves import Addends, ClassLeaves
+from treecli.model.trees.node_stats import NodeStats
+from treecli.model.trees.tree import Tree
+from treecli.model.trees.tree_list import PackedTree, TreeList
 
-Kind = Literal["tree", "forest", "boost", "blend"]
-KIND_NAMES: dict[Kind, str] = {"tree": "tree", "forest": "forest", "boost": "booster", "blend": "blend"}
-BOOSTED: tuple[Kind, ...] = ("boost", "blend")
+ModelKind = Literal["tree", "forest", "boost", "blend"]
+KIND_NAMES: dict[ModelKind, str] = {"tree": "tree", "forest": "forest", "boost": "booster", "blend": "blend"}
+BOOSTED: tuple[ModelKind, ...] = ("boost", "blend")
 
 _STEPS_AT_A_TIME = 4_000_000  # rows times trees in one piece of work
 _ROWS_AT_A_TIME = 1 << 15
-OUTPUTS_AT_A_TIME = 1 << 23  # rows times classes: 64 MB
 
 
 class Term(NamedTuple):
@@ -52,9 +52,9 @@ class Ensemble:
     A mean has a divisor rather than scales of 1 / n, so that three votes of ten are 0.3 to the last digit.
     """
 
-    kind: Kind
-    trees: Trees
-    criterion: Criterion  # by which its nodes' impurity is measured
+    kind: ModelKind
+    trees: TreeList
+    objective: Objective  # of its trees. A booster's are regression trees, whatever its own loss
     base: Sequence[float]  # one for each sum
     scales: Sequence[float]  # one for each tree
     divisor: float = 1.0
@@ -64,12 +64,16 @@ class Ensemble:
 
     @staticmethod
     def mean_of(
-        kind: Kind, trees: Sequence[Tree | Packed], criterion: Criterion, output_count: int, hard_voting: bool = False
+        kind: ModelKind,
+        trees: Sequence[Tree | PackedTree],
+        objective: Objective,
+        output_count: int,
+        hard_voting: bool = False,
     ) -> "Ensemble":
         return Ensemble(
             kind=kind,
-            trees=Trees(trees),
-            criterion=criterion,
+            trees=TreeList(trees),
+            objective=objective,
             base=[0.0] * output_count,
             scales=[1.0] * len(trees),
             divisor=float(len(trees)),
@@ -78,12 +82,12 @@ class Ensemble:
 
     @staticmethod
     def blend_of(members: Sequence["Ensemble"], shares: Sequence[float]) -> "Ensemble":
-        """The weighted mean of their raw outputs. It takes the first one's link."""
+        """The weighted mean of the members' raw outputs, under the first one's link."""
         factors = [share / member.divisor for member, share in zip(members, shares, strict=True)]
         return replace(
             members[0],
             kind="blend",
-            trees=Trees(tree for member in members for tree in member.trees),
+            trees=TreeList(tree for member in members for tree in member.trees),
             base=(np.array([member.base for member in members]).T * factors).sum(axis=1).tolist(),
             scales=[scale * factor for member, factor in zip(members, factors, strict=True) for scale in member.scales],
             divisor=1.0,
@@ -100,11 +104,6 @@ class Ensemble:
         return self.kind in BOOSTED
 
     @property
-    def average(self) -> str:
-        """Which kind its leaves hold."""
-        return CRITERIA[self.criterion.name].average
-
-    @property
     def output_count(self) -> int:
         return len(self.base) + LINKS[self.link].mirrored
 
@@ -113,13 +112,13 @@ class Ensemble:
         return (0, 1 if output else -1) if LINKS[self.link].mirrored else (output, 1)
 
     def stats(self, number: int = 1) -> NodeStats:
-        """Trees count from 1."""
+        """The node statistics of one tree, counted from 1."""
         if not 1 <= number <= len(self.trees):
             raise UsageError(f"There is no tree {number}: the model has {counted(len(self.trees), 'tree')}.")
-        return NodeStats(self.trees[number - 1], self.criterion)
+        return NodeStats(self.trees[number - 1], self.objective.criterion)
 
     def gains_by_feature(self, feature_count: int, most_trees: int) -> Floats:
-        """Over the first trees, for a quick idea of which features lead."""
+        """The impurity that each feature removes in the first trees, as a quick guide to which lead."""
         asked = range(1, min(len(self.trees), most_trees) + 1)
         return sum((self.stats(number).gains_by_feature(feature_count) for number in asked), np.zeros(feature_count))
 
@@ -127,7 +126,7 @@ class Ensemble:
         return map(self._term, range(len(self.trees)), self.trees)
 
     def terms_of(self, index: int) -> Iterator[Term]:
-        """Those that add to one of the sums."""
+        """The terms that add to one of the sums."""
         return (term for term in self.terms() if term.tree.leaves.feeds(index))
 
     def terms_in(self, batch: range, jobs: int | None) -> list[Term]:
@@ -139,15 +138,15 @@ class Ensemble:
         return Term(self.scales[index], tree.hardened if self.hard_voting else tree)
 
     @cached_property
-    def _small_trees(self) -> SmallTrees | None:
+    def _bitset_trees(self) -> BitsetTrees | None:
         """The leading trees that are small enough. A blend's forest comes after them."""
         trees = list(takewhile(lambda tree: tree.leaf_count <= MOST_LEAVES, self.trees)) if self.is_boosted else []
-        return SmallTrees(trees, self.scales[: len(trees)]) if trees else None
+        return BitsetTrees(trees, self.scales[: len(trees)]) if trees else None
 
     def raw_predict(self, values: Floats, jobs: int | None = None) -> Floats:
-        """Rows by sums, from `values` that are features by rows."""
+        """The outputs before the link, as rows by sums. `values` is features by rows."""
         totals = np.tile(np.array(self.base, np.float64), (values.shape[1], 1))
-        if small := self._small_trees:
+        if small := self._bitset_trees:
             small.add_to(totals, values, jobs)
         for batch in self.trees.batches(small.count if small else 0):
             add_terms(self.terms_in(batch, jobs), values, totals, jobs)
@@ -161,18 +160,15 @@ class Ensemble:
         """Rows by classes of probabilities; for regression, one column of predictions."""
         return self.linked(self.raw_predict(values, jobs))
 
+    def outcomes(self, data: Dataset, decision: Decision, jobs: int | None = None) -> Outcomes:
+        return Outcomes.of(data, lambda rows: self.predict(np.ascontiguousarray(data.values[:, rows]), jobs), decision)
+
     def predict_in_slices(
         self, values: Floats, jobs: int | None = None, most_outputs: int | None = None
     ) -> Iterator[tuple[slice, Floats]]:
-        """For a caller that keeps less than all the outputs."""
+        """Predict a run of rows at a time, so that rows times classes need not fit in memory."""
         for rows in row_slices(values.shape[1], self.output_count, most_outputs):
             yield rows, self.predict(np.ascontiguousarray(values[:, rows]), jobs)
-
-
-def row_slices(rows: int, output_count: int, most_outputs: int | None = None) -> Iterator[slice]:
-    """All the rows, in as few runs as keep one run's outputs small. There is always a first."""
-    size = max((most_outputs or OUTPUTS_AT_A_TIME) // output_count, 1)
-    return (slice(first, min(first + size, rows)) for first in range(0, max(rows, 1), size))
 
 
 def add_terms(
@@ -188,15 +184,15 @@ def add_terms(
         bounds = np.array([part.start, part.stop], np.int32)
         has_missing = bool(np.isnan(values[:, part].min()))
         is_plain = not has_missing and rows_of_terms is None and len(values) <= min(MOST_COLUMNS, 16 * sum(suited))
-        plain_rows = PlainRows(values, part.start, part.stop) if is_plain else None
+        keyed_rows = KeyedRows(values, part.start, part.stop) if is_plain else None
         for index, (scale, tree) in enumerate(terms):
             if rows_of_terms is not None:
                 start, stop = rows_of_terms[index].searchsorted(bounds)
                 rows = rows_of_terms[index][start:stop]
-            if plain_rows and suited[index]:
-                tree.leaves.add_to(totals, rows, tree.find_plain_leaves(plain_rows), scale)
+            if keyed_rows and suited[index]:
+                tree.leaves.add_to(totals, rows, tree.find_keyed_leaves(keyed_rows), scale)
             else:
                 tree.leaves.add_to(totals, rows, tree.find_leaves(values, rows, has_missing), scale)
 
-    suited = [tree.suits_plain_walk(values.shape[1]) for _, tree in terms]
+    suited = [tree.suits_numeric_walk(values.shape[1]) for _, tree in terms]
     run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(terms), 256), _ROWS_AT_A_TIME), jobs)

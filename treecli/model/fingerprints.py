@@ -1,19 +1,19 @@
 """Recognising a model's training rows in bulk, without keeping any of them.
 
-A Bloom filter with one hash holds a sample of the rows. About a fifth of its bits are set, so it says "seen" of one
-new row in five and can confirm no single person. Over many rows, the excess of hits over chance is the share seen.
+A Bloom filter (Bloom 1970) with one hash holds a sample of the rows. About a fifth of its bits are set, so it says
+"seen" of one new row in five and can confirm no single person. Over many rows, the excess of hits over chance is the
+share seen.
 """
 
 from collections.abc import Sequence
-from typing import Annotated
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from treecli.arrays import Ints
+from treecli.common.arrays import Ints
 from treecli.data.dataset import Dataset
-from treecli.data.digests import digests
+from treecli.data.row_hashes import row_hashes
 
 MOST_FEATURES = 8
 _MOST_ROWS, _BITS_A_ROW = 16_384, 4
@@ -21,14 +21,12 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 _MOST_CHANCE = 0.9
 _STANDARD_ERRORS, _LEAST_SHARE = 3, 0.05
 
-_Share = Annotated[float, Meta(ge=0, le=1)]
-
 
 class Fingerprints(Struct, frozen=True):
-    features: list[Annotated[int, Meta(ge=0)]]  # that are hashed, with the target
-    sampled: _Share  # of all hashes, the lowest so many are kept
-    bits: Annotated[bytes, Meta(min_length=1)]
-    twins: _Share  # the chance that a new row equals one of training's in those features
+    features: list[int]  # that are hashed, with the target
+    sampled: float  # of all hashes, the lowest so many are kept
+    bits: bytes
+    twins: float  # the chance that a new row equals one of training's in those features
 
     @staticmethod
     def of(data: Dataset, features: Sequence[int]) -> "Fingerprints":
@@ -37,13 +35,13 @@ class Fingerprints(Struct, frozen=True):
         bits = np.zeros(8 * (len(np.unique(hashes)) * _BITS_A_ROW // 8 + 1), bool)
         bits[_slots(hashes, len(bits))] = True
         # Equal rows of one group are copies, which say nothing of how often strangers are equal.
-        owners = digests((rows if data.groups is None else data.groups[rows])[None].astype(float), hashes)
+        owners = row_hashes((rows if data.groups is None else data.groups[rows])[None].astype(float), hashes)
         counts = np.unique(hashes[np.unique(owners, return_index=True)[1]], return_counts=True)[1]
         twins = float(counts[counts > 1].sum() / max(counts.sum(), 1))
         return Fingerprints(list(features), sampled, np.packbits(bits).tobytes(), twins)
 
     def share_seen(self, data: Dataset) -> float:
-        """0 unless it is beyond chance."""
+        """The estimated share of these rows that were trained on. 0 unless it is beyond chance."""
         bits, hashes = np.unpackbits(np.frombuffer(self.bits, np.uint8)), _sample(data, self.features, self.sampled)[1]
         chance = self.twins + (1 - self.twins) * float(bits.mean())
         if not len(hashes) or chance > _MOST_CHANCE:
@@ -55,7 +53,7 @@ class Fingerprints(Struct, frozen=True):
 
 
 def _sample(data: Dataset, features: Sequence[int], share: float) -> tuple[Ints, NDArray[np.uint64]]:
-    """Rows are chosen by their hash, so the same ones are chosen from any file. Stored models depend on this hash."""
+    """The rows of lowest hash, so any file gives the same, and their hashes. Stored models depend on this hash."""
     hashes = np.zeros(data.rows, np.uint64)
     for column in (data.targets, *(data.values[at] for at in features)):
         with np.errstate(over="ignore"):  # rounded, since a number's last digits change with the file's format

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treecli.arrays import Floats
+from treecli.common.arrays import Floats
 from treecli.model.ensemble import Ensemble
 
 LEAST_LEVEL, MOST_LEVEL = 0.5, 0.99
@@ -30,7 +30,7 @@ class Intervals:
         return self._rank(level) < 1 - 1e-9
 
     def _rank(self, level: float) -> float:
-        """Of n errors, a new one falls below the k-th least with chance k / (n + 1)."""
+        """The lower end's rank among the held-out errors. A new one is below the k-th with chance k / (n + 1)."""
         return (self.rows + 1) * (1 - level) / 2
 
     def bounds(self, values: Floats, predictions: Floats, level: float) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from treecli.arrays import Floats
+from treecli.common.arrays import Floats
 
 Link = Literal["identity", "non_negative", "log", "logistic", "softmax"]
 Scale = Literal["value", "probability", "log_odds", "log"]
@@ -27,23 +27,23 @@ def _softmax(raw: Floats) -> Floats:
     return powers
 
 
-class Row(NamedTuple):
+class LinkFunction(NamedTuple):
     inverse: Callable[[Floats], Floats]
     number_scale: Scale | None  # of the raw sums, for a number and for classes
     class_scale: Scale | None
     mirrored: bool = False  # one sum serves two classes: it is the second's, and its negative is the first's
 
     def scale(self, class_count: int) -> Scale | None:
-        """None if the link does not suit so many classes."""
+        """The scale of the raw sums. None if the link does not suit so many classes."""
         if self.mirrored and class_count != 2:
             return None
         return self.class_scale if class_count else self.number_scale
 
 
-LINKS: dict[Link, Row] = {
-    "identity": Row(lambda raw: raw, "value", "probability"),
-    "non_negative": Row(lambda raw: np.maximum(raw, 0), "value", None),
-    "log": Row(_exp, "log", None),
-    "logistic": Row(_logistic, None, "log_odds", mirrored=True),
-    "softmax": Row(_softmax, None, "log_odds"),
+LINKS: dict[Link, LinkFunction] = {
+    "identity": LinkFunction(lambda raw: raw, "value", "probability"),
+    "non_negative": LinkFunction(lambda raw: np.maximum(raw, 0), "value", None),
+    "log": LinkFunction(_exp, "log", None),
+    "logistic": LinkFunction(_logistic, None, "log_odds", mirrored=True),
+    "softmax": LinkFunction(_softmax, None, "log_odds"),
 }

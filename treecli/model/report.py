@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
-from treecli.model.curves import Curves
-from treecli.model.ensemble import Kind
+from treecli.model.ensemble import ModelKind
 from treecli.model.fingerprints import Fingerprints
-from treecli.model.scores import Scores
+from treecli.model.metrics.curves import Curves
+from treecli.model.metrics.scores import Scores
 from treecli.model.settings import Settings
 
 ScoredRows = Literal["train", "cv", "oob", "test", "shuffled"]
@@ -26,10 +26,10 @@ class PruningStep(Struct, frozen=True):
     chosen: bool
 
 
-class Candidate(Struct, frozen=True, omit_defaults=True):
+class CandidateScore(Struct, frozen=True, omit_defaults=True):
     """One kind of model that was tried, and how it did on the held-out rows."""
 
-    model: Kind
+    model: ModelKind
     loss: float
     kept: bool
     accuracy: float | None = None
@@ -45,7 +45,7 @@ class Lookahead(Struct, frozen=True):
     greedy_auc: float | None = None
 
 
-class Found(Struct, frozen=True):
+class DetectedScheme(Struct, frozen=True):
     """What flattered a score on shuffled rows, and so was held out by, though no option asked for it."""
 
     by: Literal["group", "duplicates", "time"]
@@ -61,7 +61,7 @@ class Scheme(Struct, frozen=True):
     found: bool = False
 
 
-class Doubt(Struct, frozen=True):
+class ModelWarning(Struct, frozen=True):
     """A warning about the result. A stored one names no option, since each front end spells those its own way."""
 
     kind: str
@@ -78,12 +78,12 @@ class Report(Generic[ScoresOfTask]):
     scores: Mapping[ScoredRows, ScoresOfTask] = field(default_factory=dict)
     pruning: Sequence[PruningStep] = ()  # smallest tree first
     curves: Curves = field(default_factory=Curves)  # of the held-out rows
-    candidates: Sequence[Candidate] = ()
+    candidates: Sequence[CandidateScore] = ()
     lookahead: Lookahead | None = None
     median: float | None = None  # of the training rows, if the model is judged by absolute error
-    found: Found | None = None
-    warnings: Sequence[Doubt] = ()  # those that the scores do not show
-    importances: Sequence[Annotated[float, Meta(ge=0, le=1)]] | None = None  # by feature, from held-out rows
+    found: DetectedScheme | None = None
+    warnings: Sequence[ModelWarning] = ()  # those that the scores do not show
+    importances: Sequence[float] | None = None  # by feature, from held-out rows
     fingerprints: Fingerprints | None = None
 
     @property
@@ -92,7 +92,7 @@ class Report(Generic[ScoresOfTask]):
 
     @property
     def scheme(self) -> Scheme | None:
-        """None if no rows were scored but training's own."""
+        """How the scored rows were held out. None if only the training rows were scored."""
         options = self.options
         if not self.held_out:
             return None

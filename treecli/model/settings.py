@@ -1,4 +1,4 @@
-"""The options that shape a model, as a user gives them and as the model records them."""
+"""The record of the options that shaped a model, which is `options` in its summary."""
 
 from dataclasses import dataclass
 

@@ -2,23 +2,16 @@
 
 import math
 
-from treecli.model.model import Trained
-from treecli.options import spell
-from treecli.words import percent, short_number
-
-_LOSS_NAMES = {"squared_error": "RMSE", "absolute_error": "MAE", "poisson": "deviance"}
-
-
-def _loss_name(model: Trained) -> str:
-    return _LOSS_NAMES.get(str(model.report.options.criterion), "Brier loss")
+from treecli.common.messages import percent, short_number, spell
+from treecli.model.trained import Trained
 
 
 def candidate_table(model: Trained) -> list[list[str]]:
-    """The headings first."""
+    """The rows of the table of models tried, with its headings first."""
     has_classes = bool(model.schema.classes)
     accuracy = "balanced accuracy" if model.is_reweighted else "accuracy"
     return [
-        ["model", f"held-out {_loss_name(model)}", *[accuracy] * has_classes, ""],
+        ["model", f"held-out {model.objective.score_name}", *[accuracy] * has_classes, ""],
         *(
             [one.model, short_number(one.loss, 4), *[percent(one.accuracy, 1)] * has_classes, "← kept" * one.kept]
             for one in model.report.candidates
@@ -31,7 +24,7 @@ def candidate_remarks(model: Trained) -> list[str]:
 
 
 def _why_two_figures(model: Trained) -> str | None:
-    """If the kept one's figure is not the model's own score."""
+    """A remark on why the winner's figure is not the model's own score, if it is not."""
     report, kept = model.report, next(one for one in model.report.candidates if one.kept)
     if not report.held_out:
         return None
@@ -59,5 +52,5 @@ def _readable_text(model: Trained) -> str | None:
     more = f"{percent(tree.loss / kept.loss - 1, 1)} more" if kept.loss else "more"
     points = 100 * ((kept.accuracy or 0) - (tree.accuracy or 0))
     accuracy = f" and {points:.1f} points less accuracy" if points >= 0.05 else ""
-    loss = "loss" if model.schema.classes else _loss_name(model)
+    loss = "loss" if model.schema.classes else model.objective.score_name
     return f"A tree that you can read ({spell('model', 'tree')}) has {more} {loss}{accuracy}."

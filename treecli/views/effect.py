@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from treecli.analysis.effect import Dependence, moving_parts
-from treecli.arrays import Floats
-from treecli.views.layout import Cell, aligned
-from treecli.views.nodes import digits_for
+from treecli.analysis.effect import Dependence
+from treecli.common.arrays import Floats
+from treecli.common.messages import counted, digits_for, either, percent, short_number
+from treecli.views.descriptions import predicted_text
 from treecli.views.text import Lines, class_style, dim, line, signed_bar
-from treecli.views.wording import predicted_text
-from treecli.words import counted, either, percent, short_number
+from treecli.views.wrapping import Cell, aligned
 
 _MOST_CLASSES = 4
 
@@ -20,7 +19,7 @@ def effect_title(found: Dependence) -> str:
 
 
 def effect_caption(found: Dependence) -> str:
-    moving = [part.unit for part in moving_parts(found.model, found.feature).values()]
+    moving = [one.label for one in found.model.derived_from(found.feature).values()]
     along = f" Its {either(moving, 'and')} {'move' if moving[1:] else 'moves'} with it." if moving else ""
     return (
         f"The mean over {counted(found.rows, 'row')}, with {found.column.name} set to each value and all else "
@@ -29,7 +28,7 @@ def effect_caption(found: Dependence) -> str:
 
 
 def shown_outputs(found: Dependence) -> list[int]:
-    """Of many classes, those that the column moves most."""
+    """The outputs to draw. Of many classes, those that the column moves most."""
     return sorted(sorted(found.outputs, key=lambda output: -np.ptp(found.means[:, output]))[:_MOST_CLASSES])
 
 
@@ -37,7 +36,7 @@ def labelled_points(found: Dependence) -> list[tuple[str, Floats]]:
     """Categories with no order of their own go highest first, and the rare ones, which no tree tells apart, as one."""
     column = found.column
     points = [(column.text(value), means) for value, means in zip(found.grid.tolist(), found.means, strict=True)]
-    if column.kind != "categorical" or column.part:
+    if column.kind != "categorical" or column.derivation:
         return points
     frequent = int((found.grid < column.vocabulary.frequent_count).sum())
     if len(points) > frequent + 1:

@@ -4,14 +4,15 @@ from itertools import pairwise
 
 from treecli.analysis.explain import Explanation
 from treecli.analysis.listing import Listing
+from treecli.common.messages import percent, short_number
 from treecli.model.conditions import question_at
-from treecli.model.model import Trained
-from treecli.views.layout import Cell, aligned
-from treecli.views.nodes import class_text, support_text
+from treecli.model.trained import Trained
+from treecli.tasks.classification_wording import class_text, probability_text
+from treecli.views.descriptions import raw_name
+from treecli.views.nodes import support_text
 from treecli.views.text import Lines, class_style, dim, line, signed_bar
 from treecli.views.tree import answer
-from treecli.views.wording import probability_text, raw_name
-from treecli.words import percent, short_number
+from treecli.views.wrapping import Cell, aligned
 
 
 def explanation_lines(model: Trained, explanation: Explanation, most_columns: int | None) -> Lines:

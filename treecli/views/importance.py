@@ -1,17 +1,16 @@
 """Columns ranked, with bars."""
 
 from treecli.analysis.importance import Importance
-from treecli.options import spell
-from treecli.views.layout import aligned
-from treecli.views.text import Lines, Part, bar_length, dim, line
-from treecli.words import percent, short_number
+from treecli.common.messages import percent, short_number, spell
+from treecli.views.text import Fragment, Lines, bar_length, dim, line
+from treecli.views.wrapping import aligned
 
 
 def bar_lines(importance: Importance) -> Lines:
     largest = max(feature.importance for feature in importance.features)
     if importance.method == "held_out" and not largest:
         return iter([line("No column lowers the loss on held-out rows.")])
-    rows: list[list[Part]] = []
+    rows: list[list[Fragment]] = []
     for feature in importance.features:
         amount = feature.importance
         bar = ("█" * bar_length(amount, largest), "cyan")

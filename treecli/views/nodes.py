@@ -1,59 +1,30 @@
 """What is said of one node, as plain strings that listings and pictures both use."""
 
-import math
-
 from treecli.analysis.listing import Listing
-from treecli.data.schema import Schema
-from treecli.io.names import BOOLEANS
-from treecli.model.model import Trained
-from treecli.options import spell
-from treecli.views.wording import probability_text, raw_name
-from treecli.words import counted, percent, short_number
-
-
-def class_text(schema: Schema, label: str) -> str:
-    """A class that reads like a branch's Yes or No, or like a figure, is given with the target's name."""
-    is_unclear = label.lower() in BOOLEANS and all(name.lower() in BOOLEANS for name in schema.classes[:2])
-    return f"{schema.target.name} = {label}" if is_unclear or label.lower() in ("yes", "no") else label
+from treecli.common.messages import counted, percent, rate_text, short_number, spell
+from treecli.model.trained import Trained
+from treecli.tasks import task_of
+from treecli.tasks.classification_wording import class_text, probability_text
+from treecli.views.descriptions import raw_name
 
 
 def answer_text(listing: Listing, node: int) -> str:
-    prediction = listing.prediction(node)
-    return (
-        class_text(listing.model.schema, prediction)
-        if isinstance(prediction, str)
-        else number_text(listing, prediction)
-    )
+    return value_text(listing, float(listing.answers[node]))
 
 
-def number_text(listing: Listing, value: float) -> str:
-    return "+" * (value >= 0) + short_number(value, 3) if listing.adds else mean_text(listing, value)
+def value_text(listing: Listing, answer: float) -> str:
+    """What a leaf with this answer says; or in a boosted tree, what it adds."""
+    if listing.adds:
+        return "+" * (answer >= 0) + short_number(answer, 3)
+    return task_of(listing.model.schema).wording.leaf(listing.model, listing.stats, answer)
 
 
 def mean_label(listing: Listing, node: int) -> str:
-    return f"{'adds' if listing.adds else listing.model.ensemble.average} {answer_text(listing, node)}"
-
-
-def mean_text(listing: Listing, value: float | None) -> str:
-    """With enough digits to tell predictions apart when they share a large offset."""
-    mean = listing.model.report.baseline[0] if listing.adds else float(listing.stats.predictions[0])
-    return short_number(
-        value, digits_for(mean, listing.stats.criterion.spread(mean, float(listing.stats.impurities[0])))
-    )
-
-
-def digits_for(mean: float, spread: float) -> int:
-    mean = abs(mean)
-    return 4 if not spread or mean <= spread else min(4 + int(math.log10(mean) - math.log10(spread)), 15)
-
-
-def rate_text(share: float | None) -> str:
-    """A small rate keeps two digits."""
-    return percent(share, min(1 - math.floor(math.log10(100 * share)), 3) if share and 0 < share < 0.0995 else 0)
+    return f"{'adds' if listing.adds else listing.model.ensemble.objective.average} {answer_text(listing, node)}"
 
 
 def figure_text(listing: Listing, value: float | None) -> str:
-    return rate_text(value) if listing.model.schema.classes else mean_text(listing, value)
+    return task_of(listing.model.schema).wording.figure(listing.model, listing.stats, value)
 
 
 def share_text(listing: Listing, node: int) -> str:
@@ -107,7 +78,7 @@ def reading_notes(model: Trained) -> list[str]:
         found.append(
             f"Shares are the true ones, but {spell('class_weight', 'balanced')} tilts answers to rare classes."
         )
-    figures = "Shares" if schema.classes else f"{model.ensemble.average.capitalize()}s"
+    figures = "Shares" if schema.classes else f"{model.ensemble.objective.average.capitalize()}s"
     if schema.weight:
         found.append(f"{figures} are weighted by {schema.weight.name}.")
     if model.report.options.increasing or model.report.options.decreasing:

@@ -1,17 +1,15 @@
 """Tree size against cross-validated loss."""
 
-from treecli.model.model import Trained
-from treecli.options import spell
-from treecli.views.layout import aligned
-from treecli.views.text import Lines, Part, bar_length, dim, headings, line
-from treecli.views.wording import pruning_loss
-from treecli.words import exact_number, short_number
+from treecli.common.messages import exact_number, short_number, spell
+from treecli.model.trained import Trained
+from treecli.views.text import Fragment, Lines, bar_length, dim, headings, line
+from treecli.views.wrapping import aligned
 
 
 def pruning_lines(model: Trained) -> Lines:
     table = model.report.pruning
     worst = max(size.loss for size in table)
-    rows: list[list[Part]] = [[*headings("leaves", "alpha", pruning_loss(model), "", "", "")]]
+    rows: list[list[Fragment]] = [[*headings("leaves", "alpha", model.objective.loss_name, "", "", "")]]
     for size in table:
         style = "bold magenta" if size.chosen else ""
         figures = f"{size.leaves:,}", exact_number(size.alpha), short_number(size.loss)

@@ -1,19 +1,18 @@
 """Scores on labelled rows, with the confusion matrix."""
 
-from treecli.analysis.summary import commonest_mistakes
-from treecli.model.model import Trained
-from treecli.model.scores import ClassificationScores, Scores
-from treecli.options import spell
-from treecli.views.layout import aligned, labelled
-from treecli.views.text import Lines, Part, bar_length, class_style, headings, line
-from treecli.views.verdict import score_figures
+from treecli.common.messages import counted, percent, short_number, spell
+from treecli.model.metrics.scores import ClassificationScores, Scores
+from treecli.model.trained import Trained
+from treecli.tasks.classification_wording import commonest_mistakes
+from treecli.views.descriptions import LARGEST_MATRIX
+from treecli.views.score_wording import score_figures
+from treecli.views.text import Fragment, Lines, bar_length, class_style, headings, line
 from treecli.views.warnings import score_warnings, seen_remarks
-from treecli.views.wording import LARGEST_MATRIX
-from treecli.words import counted, percent, short_number
+from treecli.views.wrapping import aligned, labelled
 
 
 def seen_lines(model: Trained, seen: object) -> Lines:
-    """To go ahead of anything that is worked out from given rows."""
+    """Any warning that the model trained on the given rows, to print ahead of what is worked out from them."""
     for remark in seen_remarks(model, seen):
         yield from [line((remark, "yellow")), line()]
 
@@ -39,7 +38,7 @@ def _lift_lines(model: Trained, scores: ClassificationScores) -> Lines:
         "weighted prediction" if model.is_reweighted else "predicted",
         max(band.actual for band in scores.lift),
     )
-    rows: list[list[Part]] = [[*headings("tenth", predicted, "actual", "lift", "captured", "")]]
+    rows: list[list[Fragment]] = [[*headings("tenth", predicted, "actual", "lift", "captured", "")]]
     for number, band in enumerate(scores.lift, 1):
         shares = percent(band.predicted, 1), percent(band.actual, 1), f"{band.lift:.1f}×", percent(band.captured)
         rows.append([str(number), *shares, ("█" * bar_length(band.actual, largest, 14), "cyan")])
@@ -49,7 +48,7 @@ def _lift_lines(model: Trained, scores: ClassificationScores) -> Lines:
 
 
 def _class_lines(scores: ClassificationScores) -> Lines:
-    rows: list[list[Part]] = [[*headings("class", "rows", "precision", "recall")]]
+    rows: list[list[Fragment]] = [[*headings("class", "rows", "precision", "recall")]]
     for at, name in enumerate(scores.classes):
         shares = percent(scores.precision[at], 1), percent(scores.recall[at], 1)
         rows.append([(name, class_style(at)), short_number(sum(scores.confusion[at])), *shares])
@@ -58,7 +57,7 @@ def _class_lines(scores: ClassificationScores) -> Lines:
 
 def _confusion_lines(scores: ClassificationScores) -> Lines:
     classes = scores.classes
-    rows: list[list[Part]]
+    rows: list[list[Fragment]]
     if len(classes) > LARGEST_MATRIX:
         rows = [[*headings("actual", "mistaken for", "rows")]]
         rows += [[actual, answer, short_number(count)] for actual, answer, count in commonest_mistakes(scores)]

@@ -3,20 +3,19 @@
 from treecli.analysis.competitors import Competitor
 from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment
+from treecli.common.messages import rate_text, short_number, spell
 from treecli.model.conditions import question_at
-from treecli.options import spell
-from treecli.views.layout import Cell, aligned
-from treecli.views.nodes import figure_text, rate_text, reading_notes
+from treecli.views.descriptions import counted_on, lift_text, segments_title
+from treecli.views.nodes import figure_text, reading_notes
 from treecli.views.text import Lines, class_style, dim, headings, line
 from treecli.views.tree import ensemble_heading
-from treecli.views.wording import counted_on, lift_text, segments_title
-from treecli.words import short_number
+from treecli.views.wrapping import Cell, aligned
 
 _BRIEF_SEGMENTS, _BRIEF_CATEGORIES = 20, 6
 
 
 def segment_lines(listing: Listing, segments: list[Segment], source: str | None, is_brief: bool) -> Lines:
-    """`source` names the rows that were counted, if not training's."""
+    """The table of segments. `source` names the rows that were counted, if they are not training's."""
     model, classes = listing.model, listing.model.schema.classes
     rules, (most, most_categories) = (
         dict(listing.rules()),
@@ -28,7 +27,7 @@ def segment_lines(listing: Listing, segments: list[Segment], source: str | None,
     )
     titles = [
         "node",
-        *(["rate", "lift"] if classes else [model.ensemble.average]),
+        *(["rate", "lift"] if classes else [model.ensemble.objective.average]),
         "rows",
         "share",
         *["answer"] * answers,
@@ -66,7 +65,7 @@ def competitor_lines(listing: Listing, competitors: list[Competitor]) -> Lines:
     yield line((f"The best questions at node {node}", "bold"))
     yield from aligned(rows, ">~")
     yield line()
-    impurity = "weighted " * model.balances_classes + model.ensemble.criterion.name.replace("_", " ")
+    impurity = "weighted " * model.balances_classes + model.ensemble.objective.name.replace("_", " ")
     yield dim(f"Gain is the fall in {impurity} on the given rows that reach the node.")
     if own and own.text() not in (one.question for one in competitors):
         yield dim(f"The tree asks: {own.text(8)}")

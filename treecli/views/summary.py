@@ -6,30 +6,29 @@ from msgspec.structs import replace
 
 from treecli.analysis.importance import own_importance
 from treecli.analysis.listing import Listing
-from treecli.model.model import Trained
-from treecli.options import spell
+from treecli.common.messages import spell
+from treecli.model.trained import Trained
 from treecli.views.candidates import candidate_remarks, candidate_table
+from treecli.views.descriptions import facts, settings_shown, title
 from treecli.views.importance import bar_lines
-from treecli.views.layout import Cell, aligned, labelled
 from treecli.views.nodes import reading_notes
-from treecli.views.text import Lines, Part, dim, headings, line
+from treecli.views.score_wording import lookahead_gain, summary_scores
+from treecli.views.text import Fragment, Lines, dim, headings, line
 from treecli.views.tree import tree_lines
-from treecli.views.verdict import lookahead_gain, summary_scores
 from treecli.views.warnings import cost_ratio_suggestion, group_suggestion, warnings
-from treecli.views.wording import facts, settings_shown, title
+from treecli.views.wrapping import Cell, aligned, labelled
 
 _TOP_NODES = 15
 _TOP_COLUMNS = 8
 
 
-def summary_lines(model: Trained, chosen: Collection[str], guessed_task: bool) -> Lines:
+def summary_lines(model: Trained, chosen: Collection[str], other_task: str | None) -> Lines:
     yield line((title(model), "bold"))
-    values: dict[str, Part] = {**facts(model)}
+    values: dict[str, Fragment] = {**facts(model)}
     if (shown := settings_shown(model)) and (own := shown & {*chosen}):
         values["Settings"] = line(values["Settings"], (f" ({'partly ' * (own != shown)}by held-out loss)", "dim"))
-    if guessed_task:
-        other = "regression" if model.schema.classes else "classification"
-        values["Task"] = f"{model.schema.task}, inferred from the numbers; or give {spell('task', other)}"
+    if other_task:
+        values["Task"] = f"{model.schema.task}, inferred from the numbers; or give {spell('task', other_task)}"
     values |= {name: (text, "" if at else "bold") for at, (name, text) in enumerate(summary_scores(model).items())}
     yield from labelled(values | lookahead_gain(model))
     yield line()

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from rich.text import Text
 
-from treecli.words import visible
+from treecli.common.messages import visible
 
-Part = str | tuple[str, str] | Text  # a text, or a text and its style
-Block = Callable[[int | None], Iterable[Text]]  # lines that depend on the width, which is None if there is no limit
-Lines = Iterator[Text | Block]
+Fragment = str | tuple[str, str] | Text  # a text, or a text and its style
+Wrappable = Callable[[int | None], Iterable[Text]]  # lines that depend on the width, which is None if there is no limit
+Lines = Iterator[Text | Wrappable]
 
 # No green or red, which would say that a class is good or bad.
 _CLASS_COLOURS = ("cyan", "magenta", "yellow", "dodger_blue1", "medium_purple", "tan", "pink1", "light_sky_blue1")
@@ -16,7 +16,7 @@ BAR_WIDTH = 30
 _SIDE = 14  # of the bars on either side of zero
 
 
-def line(*parts: Part) -> Text:
+def line(*parts: Fragment) -> Text:
     result = Text()
     for part in parts:
         if isinstance(part, Text):

@@ -2,14 +2,14 @@
 
 from itertools import groupby
 
-from treecli.analysis.evaluate import Evaluation, Threshold
-from treecli.views.layout import Cell, aligned
+from treecli.analysis.evaluate import Evaluation, ThresholdScores
+from treecli.common.messages import counted, exact_number, percent, short_number
+from treecli.tasks.classification_wording import positive_text, probability_text
 from treecli.views.text import Lines, dim, headings, line
-from treecli.views.wording import positive_text, probability_text
-from treecli.words import counted, exact_number, percent, short_number
+from treecli.views.wrapping import Cell, aligned
 
 
-def threshold_lines(found: Evaluation, thresholds: list[Threshold]) -> Lines:
+def threshold_lines(found: Evaluation, thresholds: list[ThresholdScores]) -> Lines:
     model, ratio = found.model, found.cost_ratio
     least = min(one.cost or 0 for one in thresholds)
     rows: list[list[Cell]] = [[*headings("threshold", "flagged", "precision", "recall", "cost" if ratio else "", "")]]

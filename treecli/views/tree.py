@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from treecli.analysis.listing import Listing, Visit
+from treecli.common.messages import counted, short_number, spell
 from treecli.model.conditions import MISSING_FOOTER
-from treecli.options import spell
-from treecli.views.layout import fits, hanging, laid_out
+from treecli.views.descriptions import title
 from treecli.views.nodes import answer_text, impurity_text, mean_label, rows_text, support_text, tree_notes
-from treecli.views.text import Lines, Part, class_style, dim, line
-from treecli.views.wording import title
-from treecli.words import counted, short_number
+from treecli.views.text import Fragment, Lines, class_style, dim, line
+from treecli.views.wrapping import fits, hanging, wrap_lines
 
-_Rule = list[tuple[str, list[Part]]]  # each clause's first word, and the rest
+_Rule = list[tuple[str, list[Fragment]]]  # each clause's first word, and the rest
 
 
-def answer(listing: Listing, node: int) -> Part:
+def answer(listing: Listing, node: int) -> Fragment:
     style = class_style(int(listing.answers[node])) if listing.classes else "bold cyan"
     return answer_text(listing, node), style
 
@@ -68,7 +67,7 @@ def rule_lines(listing: Listing) -> Lines:
                 yield _on_one_line(rule)
                 continue
             yield from [line()] if at else []
-            yield from laid_out((hanging([(f"{word:4} ", "dim")], " " * 7, body) for word, body in rule), width)
+            yield from wrap_lines((hanging([(f"{word:4} ", "dim")], " " * 7, body) for word, body in rule), width)
 
     yield from ensemble_heading(listing)
     yield lines
@@ -83,7 +82,7 @@ def _rules(listing: Listing) -> Iterator[_Rule]:
 
 
 def _on_one_line(rule: _Rule) -> Text:
-    parts: list[Part] = [part for word, body in rule for part in (" ", (word, "dim"), " ", *body)]
+    parts: list[Fragment] = [part for word, body in rule for part in (" ", (word, "dim"), " ", *body)]
     return line(*parts[1:])
 
 

@@ -1,25 +1,24 @@
-"""Doubts about a model or its scores, as plain text that the terminal, the page and JSON all use."""
+"""Warnings about a model or its scores, as plain text that the terminal, the page and JSON all use."""
 
 from msgspec.structs import replace
 
 from treecli.analysis.summary import never_predicted, shuffled_date
-from treecli.model.model import Trained
-from treecli.model.report import Doubt
-from treecli.model.scores import ClassificationScores, Scores
-from treecli.options import spell
-from treecli.views.nodes import rate_text
-from treecli.views.verdict import HELD_OUT, baseline_text, headline, question_answered, ranks_first
-from treecli.words import percent, quoted, some
+from treecli.common.messages import percent, quoted, rate_text, some, spell
+from treecli.model.metrics.scores import ClassificationScores, Scores
+from treecli.model.report import ModelWarning
+from treecli.model.trained import Trained
+from treecli.tasks.classification_wording import ranks_first
+from treecli.views.score_wording import HELD_OUT, baseline_text, headline, question_answered
 
 
-def warnings(model: Trained) -> list[Doubt]:
+def warnings(model: Trained) -> list[ModelWarning]:
     found = stored_warnings(model)
     if model.report.pruning and model.ensemble.trees.leaf_count == 1 and not model.report.candidates:
         text = (
             "The tree is one leaf, since no question helped on held-out rows. "
             f"{spell('model', 'boost')} may find what one tree cannot."
         )
-        found.append(Doubt("one_leaf", None, text))
+        found.append(ModelWarning("one_leaf", None, text))
     if held_out := model.report.held_out:
         # A fold's tree may answer a class that the final tree has no leaf for.
         found += score_warnings(model, held_out[1], by_leaves=model.ensemble.is_single_tree, is_own=True)
@@ -28,15 +27,15 @@ def warnings(model: Trained) -> list[Doubt]:
             f"{quoted(date)} is a date, and scores on shuffled groups flatter a forecast. "
             f"Give later rows as {spell('test')} for an honest one."
         )
-        found.append(Doubt("date", date, text))
+        found.append(ModelWarning("date", date, text))
     if model.is_reweighted:
         text = f"Probabilities are reweighted by {spell('class_weight', 'balanced')}, so they overstate rare classes."
-        found.append(Doubt("reweighted", None, text))
+        found.append(ModelWarning("reweighted", None, text))
     return found
 
 
-def stored_warnings(model: Trained) -> list[Doubt]:
-    """Those that were found in the table."""
+def stored_warnings(model: Trained) -> list[ModelWarning]:
+    """The warnings that `fit` found in the table, each with its cure."""
     cures = {
         "leak": " That usually means a leak. "
         f"If it is not known before the outcome, leave it out with {spell('ignore')}.",
@@ -45,13 +44,13 @@ def stored_warnings(model: Trained) -> list[Doubt]:
     return [replace(one, text=one.text + cures.get(one.kind, "")) for one in model.report.warnings]
 
 
-def score_warnings(model: Trained, scores: Scores, by_leaves: bool = False, is_own: bool = False) -> list[Doubt]:
-    """`is_own` if these are the held-out scores that the model keeps."""
+def score_warnings(model: Trained, scores: Scores, by_leaves: bool = False, is_own: bool = False) -> list[ModelWarning]:
+    """Warnings that follow from scores. `is_own` if these are the held-out ones that the model keeps."""
     found, whom = [], f" {question_answered(model)[0]}" if is_own and model.report.found else ""
     if not scores.beats_baseline:
         ranking = " Nor does it rank the rows clearly better than chance." * ranks_first(model, scores)
         text = f"This model is no better than the baseline{whom}: {baseline_text(model, scores, is_own)}.{ranking}"
-        found.append(Doubt("baseline", None, text))
+        found.append(ModelWarning("baseline", None, text))
     if not isinstance(scores, ClassificationScores) or not (never := never_predicted(model, scores, by_leaves)):
         return found
     if len(model.schema.classes) > 2:
@@ -60,7 +59,10 @@ def score_warnings(model: Trained, scores: Scores, by_leaves: bool = False, is_o
         cure = f" `evaluate {spell('thresholds')}` shows what other thresholds would do."
     else:
         cure = f" To flag the likeliest rows, give {spell('threshold', 'P')} or {_cost_ratio_text(never[0])}"
-    return [*found, Doubt("never_predicted", None, f"It never predicts {some(never)}{whom * (not by_leaves)}.{cure}")]
+    return [
+        *found,
+        ModelWarning("never_predicted", None, f"It never predicts {some(never)}{whom * (not by_leaves)}.{cure}"),
+    ]
 
 
 def seen_remarks(model: Trained, seen: object) -> list[str]:
@@ -81,7 +83,7 @@ def _cost_ratio_text(label: str) -> str:
 
 
 def cost_ratio_suggestion(model: Trained) -> str | None:
-    """Unless a warning makes it already."""
+    """Advice on catching a rare class, unless a warning gives it already."""
     if not model.has_rare_class or model.decision.cutoff or model.balances_classes:
         return None
     held_out, rare = model.report.held_out, min(model.report.baseline)
@@ -93,7 +95,7 @@ def cost_ratio_suggestion(model: Trained) -> str | None:
 
 
 def group_suggestion(model: Trained) -> str | None:
-    """If it asks who a row is, which tells it nothing about a stranger."""
+    """Advice to hold out by a detected group, if the model asks which group a row is in."""
     found, features = model.report.found, model.schema.features
     if not found or found.by != "group" or all(features[at].name != found.column for at in model.used_features):
         return None

@@ -4,6 +4,9 @@ import csv
 import json
 import pickle
 import re
+import subprocess
+import sys
+from dataclasses import fields, is_dataclass
 from typing import get_args
 
 import joblib
@@ -13,15 +16,21 @@ import pytest
 from tables import FIXTURES, nodes_of, use_in_every_way, write
 
 import treecli
-from treecli.data.schema import Column, Schema, Written
-from treecli.kernel.criteria import CRITERIA
-from treecli.kernel.layout import COLUMN_KINDS
-from treecli.model.ensemble import Kind
-from treecli.model.file import v3
+from treecli.data.derived.date_parts import DatePart
+from treecli.data.derived.registry import DERIVATIONS
+from treecli.data.schema import CellFormat, Column, Schema, Vocabulary
+from treecli.io.cells.markers import Markers
+from treecli.kernel.common.dtypes import COLUMN_KINDS
+from treecli.model.ensemble import ModelKind
+from treecli.model.file import stored as stored_types
 from treecli.model.file.packing import Run
 from treecli.model.file.tree_arrays import ArrayName
+from treecli.model.fingerprints import Fingerprints
+from treecli.model.intervals import Intervals
 from treecli.model.links import LINKS
-from treecli.model.report import Lookahead, Report
+from treecli.model.metrics.curves import Curves
+from treecli.model.objectives import OBJECTIVES
+from treecli.model.report import DetectedScheme, Lookahead, Report
 
 
 def released_keys(summary, released):
@@ -188,6 +197,14 @@ def test_a_model_reads_cells_as_the_release_that_made_it_did(name):
         assert holder.predict(FIXTURES / rows).tolist() == expected
 
 
+def test_a_file_keeps_other_spellings_and_that_an_unused_column_had_a_word_for_missing():
+    model = treecli.load(FIXTURES / "v3_cells_words.joblib")
+    rows = write("colour,size,y / RED,unknown,1.5 / blue,3,9.5")
+    assert model.predict(rows).tolist() == [1.5, 9.5]
+    assert model._trained.schema.features[0].vocabulary.other_spellings == {"RED": 1}
+    assert model.effect(rows, "size")["points"] == [{"value": 3, "prediction": 5.5}]
+
+
 def test_only_a_model_from_before_totals_were_left_out_answers_for_them():
     rows = write("share,region,weight,day,code,age" + " / 1,p,5 kg,20240101,DE,3" * 3 + " / 3,Total,,,,9")
     assert [len(treecli.load(FIXTURES / f"v{version}_cells_sheet.joblib").predict(rows)) for version in "23"] == [4, 3]
@@ -208,11 +225,38 @@ def words_in(document):
 
 def test_the_fixtures_between_them_store_all_that_a_file_can():
     stored = words_in([json.loads(joblib.load(path)["meta"]) for path in FIXTURES.glob("v[23]_*.joblib")])
-    parts = (v3._Meta, v3._Ensemble, v3._Intervals, v3._Decision, Run, Schema, Column, Written, Report, Lookahead)
-    names = [name for part in parts for name in part.__annotations__]
-    assert {*names, *get_args(ArrayName), *get_args(Kind), *LINKS, *CRITERIA, *COLUMN_KINDS} - stored == {
-        "adds_to"
-    }  # runs start at 0
+    types = [Run, Lookahead, *(one for name, one in vars(stored_types).items() if name.startswith("Stored"))]
+    names = [name for one in types for name in one.__struct_encode_fields__]
+    wanted = {*names, *get_args(ArrayName), *get_args(ModelKind), *LINKS, *OBJECTIVES, *COLUMN_KINDS}
+    assert wanted - stored == {"adds_to"}  # runs start at 0
+
+
+@pytest.mark.parametrize(
+    ("live", "stored"),
+    [
+        (Schema, stored_types.StoredSchema),
+        (Column, stored_types.StoredColumn),
+        (Vocabulary, stored_types.StoredVocabulary),
+        (Markers, stored_types.StoredMarkers),
+        (CellFormat, stored_types.StoredCellFormat),
+        (DatePart, stored_types.StoredDatePart),
+        (Report, stored_types.StoredReport),
+        (DetectedScheme, stored_types.StoredScheme),
+        (Curves, stored_types.StoredCurves),
+        (Fingerprints, stored_types.StoredFingerprints),
+        (Intervals, stored_types.StoredIntervals),
+    ],
+)
+def test_a_live_field_that_is_renamed_or_added_cannot_silently_go_unsaved(live, stored):
+    names = {one.name for one in fields(live)} if is_dataclass(live) else set(live.__struct_fields__)
+    assert names - {"task", "derivation"} == set(stored.__struct_fields__) - set(DERIVATIONS)
+
+
+def test_a_pickle_of_release_0_1_opens_in_a_process_that_has_not_imported_treecli():
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).summary()['leaves'])"
+    content = (FIXTURES / "v1_pruned_tree.pickle").read_bytes()
+    printed = subprocess.run([sys.executable, "-c", code], input=content, capture_output=True, check=True).stdout
+    assert int(printed) == PICKLED["pruned_tree"]["summary"]["leaves"]
 
 
 def test_long_arrays_that_repeat_themselves_are_deflated_and_come_back_whole():

@@ -5,11 +5,10 @@ Taken as microseconds, nearly all such numbers would fall in 1970, so the two ca
 
 from functools import partial
 
-from treecli.data.calendars import DIGIT_PATTERNS
-from treecli.export.inputs import Input
-from treecli.export.onnx.date_parts import DAYS_TO_1970
+from treecli.data.infer.rare_dates import DIGIT_PATTERNS
+from treecli.export.inputs import DAYS_TO_1970, Input
 from treecli.export.onnx.graph import Graph
-from treecli.io.dates import EPOCH_SECONDS, EPOCH_UNITS
+from treecli.io.cells.dates import EPOCH_SECONDS, EPOCH_UNITS
 
 
 def as_microseconds(graph: Graph, one: Input, values: str) -> str:

@@ -10,6 +10,10 @@ ML = "ai.onnx.ml"
 
 
 class Graph:
+    INT64, DOUBLE = TensorProto.INT64, TensorProto.DOUBLE
+    # onnxruntime packs sets of small codes into masks, and merges neighbours without comparing their leaves' classes.
+    FIRST_CODE = 100  # of a category
+
     def __init__(self, inputs: Iterable[str]) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []

@@ -12,9 +12,8 @@ from treecli.export.category_input import CategoryInput
 from treecli.export.inputs import Input
 from treecli.export.lowering import Program
 from treecli.export.onnx.date_numbers import as_microseconds
-from treecli.export.onnx.date_parts import date_part
 from treecli.export.onnx.graph import ML, Graph
-from treecli.export.onnx.trees import FIRST_CODE, add_trees
+from treecli.export.onnx.trees import add_trees
 from treecli.model.decision import TIE
 from treecli.model.links import MOST_EXPONENT, Link
 
@@ -52,9 +51,7 @@ def to_onnx(program: Program) -> bytes:
     graph, ensemble = Graph(names), program.ensemble
     read = [_read(graph, name, one) for name, one in zip(names, inputs.values(), strict=True)]
     declared, columns = [one for one, _ in read], {at: values for at, (_, values) in zip(inputs, read, strict=True)}
-    columns |= {
-        at: date_part(graph, part, inputs[part.source], columns[part.source]) for at, part in program.parts.items()
-    }
+    columns |= {at: one.onnx(graph, columns[one.derivation.source]) for at, one in program.derived.items()}
     sums = add_trees(graph, program, graph.add("Concat", *columns.values(), axis=1), list(columns))
     # Not Add, which ONNX Runtime drops if the constant would be 0 as a 32-bit float.
     raw = graph.add("Sum", sums, graph.constant(np.array(ensemble.base, np.float64)))
@@ -95,7 +92,7 @@ def _read(graph: Graph, name: str, one: Input) -> tuple[ValueInfoProto, str]:
 
 
 def _codes(graph: Graph, name: str, one: CategoryInput) -> str:
-    codes = {category: float(FIRST_CODE + at) for at, category in enumerate(one.column.vocabulary.names)}
+    codes = {category: float(Graph.FIRST_CODE + at) for at, category in enumerate(one.column.vocabulary.names)}
     meanings = one.other_cases | one.spellings | one.typed
     # Splitting no times drops the spaces round a cell. If all are blank it gives no column, hence the padding.
     trimmed = graph.add("StringSplit", name, outputs=2, maxsplit=0)

@@ -1,26 +1,21 @@
 """The trees as one TreeEnsemble operator, laid out round the faults that onnxruntime has in reading it."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from onnx import AttributeProto, numpy_helper
 
-from treecli.arrays import Floats, Ints
-from treecli.errors import TreecliError
-from treecli.export.forks import Forks, forks_of
+from treecli.common.arrays import Array, Floats, Ints
+from treecli.common.messages import TreecliError, spell
 from treecli.export.lowering import Program
 from treecli.export.onnx.graph import ML, Graph
-from treecli.kernel.layout import SplitKind
+from treecli.export.tree_code import TreeArrays, tree_arrays_of
+from treecli.kernel.common.dtypes import SplitKind
 from treecli.model.ensemble import Term
-from treecli.model.tree import Tree
-from treecli.options import spell
+from treecli.model.trees.tree import Tree
 
 MOST_TESTS = 20_000_000  # at up to 50 bytes each, well within the 2 GB of a protobuf message
 DEEPEST = 2000  # onnxruntime recurses on depth, and overflows its stack
-# onnxruntime packs sets of small codes into masks, and merges neighbours without comparing their leaves' classes.
-FIRST_CODE = 100
 
 _AT_MOST, _ABOVE, _MEMBER = 0, 3, 6  # BRANCH_LEQ, BRANCH_GT and BRANCH_MEMBER
 _SPARE_LEAVES = 2  # onnxruntime takes a root for a leaf if its branches have one number, though only one is a leaf
@@ -31,7 +26,7 @@ def add_trees(graph: Graph, program: Program, matrix: str, features: list[int]) 
     """The sums of the trees, rows by outputs. `matrix` has a column for each of `features`."""
     positions = np.zeros(len(program.schema.features), np.int64)
     positions[features] = np.arange(len(features))
-    parts: list[dict[str, NDArray[Any]]] = []
+    parts: list[dict[str, Array]] = []
     nodes, leaves, members = 0, _SPARE_LEAVES, 0
     for term in program.ensemble.terms():
         if term.tree.height > DEEPEST:
@@ -44,7 +39,7 @@ def add_trees(graph: Graph, program: Program, matrix: str, features: list[int]) 
             members += len(parts[-1]["membership_values"])
         if nodes + members // 6 > MOST_TESTS:  # six listed categories take the room of a test
             raise program.too_large("ONNX")
-    spare: dict[str, list[NDArray[Any]]] = {
+    spare: dict[str, list[Array]] = {
         "leaf_targetids": [np.zeros(_SPARE_LEAVES, np.int64)],
         "leaf_weights": [np.zeros(_SPARE_LEAVES)],
     }
@@ -56,8 +51,8 @@ def add_trees(graph: Graph, program: Program, matrix: str, features: list[int]) 
     return sums
 
 
-def _set(attribute: AttributeProto, name: str, array: NDArray[Any]) -> None:
-    """As `make_attribute` would, without checking the type of each of millions of numbers."""
+def _set(attribute: AttributeProto, name: str, array: Array) -> None:
+    """Fill in an attribute as `make_attribute` would, without checking the type of each of millions of numbers."""
     attribute.name = name
     if name in _TENSORS:
         attribute.type = AttributeProto.TENSOR
@@ -78,16 +73,16 @@ def _layers(term: Term) -> Iterator[tuple[Ints, Floats]]:
 
 def _arrays(
     tree: Tree, outputs: Ints, values: Floats, positions: Ints, first_node: int, first_leaf: int
-) -> dict[str, NDArray[Any]]:
-    forks = forks_of(tree, outputs, values)
-    if not len(forks.nodes):  # a tree needs a root, so here is one with the same answer on both sides
-        forks = Forks(np.array([0]), np.array([~0]), np.array([~0]))
-    nodes, branches = tree.nodes[forks.nodes], np.stack([forks.yes, forks.no], axis=1)
+) -> dict[str, Array]:
+    arrays = tree_arrays_of(tree, outputs, values)
+    if not len(arrays.nodes):  # a tree needs a root, so here is one with the same answer on both sides
+        arrays = TreeArrays(np.array([0]), np.array([~0]), np.array([~0]))
+    nodes, branches = tree.nodes[arrays.nodes], np.stack([arrays.yes, arrays.no], axis=1)
     is_leaf = branches < 0
     leaves = ~branches[is_leaf]
     targets = np.where(is_leaf, first_leaf + np.cumsum(is_leaf).reshape(-1, 2) - 1, first_node + branches)
     compares, lists = nodes["kind"] == SplitKind.THRESHOLD, nodes["kind"] >= SplitKind.FEW_CATEGORIES
-    owners, categories = tree.listed_categories(forks.nodes)
+    owners, categories = tree.listed_categories(arrays.nodes)
     set_ends = np.searchsorted(owners, np.flatnonzero(lists), "right")
     return {
         "tree_roots": np.array([first_node]),
@@ -100,7 +95,7 @@ def _arrays(
         "nodes_trueleafs": is_leaf[:, 0],
         "nodes_falsenodeids": targets[:, 1],
         "nodes_falseleafs": is_leaf[:, 1],
-        "membership_values": np.insert(FIRST_CODE + categories.astype(np.float64), set_ends, np.nan),
+        "membership_values": np.insert(Graph.FIRST_CODE + categories.astype(np.float64), set_ends, np.nan),
         "leaf_targetids": outputs[leaves],
         "leaf_weights": values[leaves],
     }

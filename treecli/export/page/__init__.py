@@ -1,1 +1,1 @@
-"""The HTML report."""
+"""The HTML report on a model. Start at report.py."""

@@ -5,20 +5,20 @@ from importlib.resources import files
 
 from treecli.analysis.listing import Listing
 from treecli.analysis.overview import Overview, overview
+from treecli.common.messages import percent, rate_text
 from treecli.data.dataset import Dataset
 from treecli.export.cards import Painter
 from treecli.export.page.markup import definitions, filled, section, table, text
 from treecli.export.page.scores import chart_sections, score_sections
 from treecli.export.page.tree import tree_section
-from treecli.model.model import Trained
-from treecli.views import wording
+from treecli.model.trained import Trained
+from treecli.views import descriptions
 from treecli.views.candidates import candidate_remarks, candidate_table
 from treecli.views.effect import shown_outputs
 from treecli.views.findings import findings
-from treecli.views.nodes import figure_text, rate_text, reading_notes
+from treecli.views.nodes import figure_text, reading_notes
 from treecli.views.svg.charts import effect_chart, pruning_chart
 from treecli.views.warnings import warnings
-from treecli.words import percent
 
 _MOST_CATEGORIES = 15
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
@@ -26,13 +26,13 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inl
 
 def to_html(listing: Listing, data: Dataset | None, source: str | None) -> str:
     model, found = listing.model, overview(listing, data, source)
-    title, style = text(wording.title(model)), files(__package__).joinpath("page.css").read_text("utf-8")
+    title, style = text(descriptions.title(model)), files(__package__).joinpath("page.css").read_text("utf-8")
     parts = [
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>",
-        f'<h1>{text(wording.subject(model))}</h1>\n<p class="kind">{title}</p>',
+        f'<h1>{text(descriptions.subject(model))}</h1>\n<p class="kind">{title}</p>',
         '<ul class="findings">',
         *(f"<li>{text(finding)}</li>" for finding in findings(found)),
         "</ul>",
@@ -42,7 +42,7 @@ def to_html(listing: Listing, data: Dataset | None, source: str | None) -> str:
         *_panels(*_effects_section(found), tree_section(listing, found.listing)),
         *_panels(
             *score_sections(found),
-            section("Training", definitions(wording.facts(model))),
+            section("Training", definitions(descriptions.facts(model))),
             *_candidates_section(model),
             *_pruning_section(model),
         ),
@@ -67,24 +67,24 @@ def _segments_section(found: Overview) -> Iterator[str]:
         conditions = (condition.in_words(_MOST_CATEGORIES) for condition in rules[one.node])
         rule = " ".join(f"<span>{'<i>and</i> ' * bool(at)}{text(words)}</span>" for at, words in enumerate(conditions))
         fill = painter.fill(one.node, one.figure)
-        cells = [wording.lift_text(one)] * has_classes + [f"{one.rows:,}", rate_text(one.share)]
+        cells = [descriptions.lift_text(one)] * has_classes + [f"{one.rows:,}", rate_text(one.share)]
         cells += [str(one.prediction)] * answers
         figure = f"<mark {filled(fill)}>{figure_text(listing, one.figure)}</mark>"
         rows.append(f"<td>{rule}</td><td>{figure}</td>" + "".join(f"<td>{text(cell)}</td>" for cell in cells))
     header = [
         "rows where",
-        *(["rate", "lift"] if has_classes else [model.ensemble.average]),
+        *(["rate", "lift"] if has_classes else [model.ensemble.objective.average]),
         "rows",
         "share",
         *["answer"] * answers,
     ]
-    caption = [wording.counted_on(model, None if found.seen > 0.95 or not found.given else found.given.source)]
+    caption = [descriptions.counted_on(model, None if found.seen > 0.95 or not found.given else found.given.source)]
     if listing.is_cut or not model.ensemble.is_single_tree:
         whose = "the tree" if model.ensemble.is_single_tree else f"tree {listing.number} alone"
         caption.append(f"They come from the strongest questions of {whose}.")
     caption += reading_notes(model)
     yield section(
-        wording.segments_title(listing), table("segments", header, rows), caption=" ".join(caption), wide=True
+        descriptions.segments_title(listing), table("segments", header, rows), caption=" ".join(caption), wide=True
     )
 
 
@@ -127,6 +127,6 @@ def _effects_section(found: Overview) -> Iterator[str]:
 
 def _pruning_section(model: Trained) -> Iterator[str]:
     if model.report.pruning:
-        loss = "cross-validated " + wording.pruning_loss(model)
+        loss = "cross-validated " + model.objective.loss_name
         caption = "The smallest tree that is about as good as the best is chosen."
         yield section("Choosing the size", pruning_chart(model.report.pruning, loss), caption=caption)

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from treecli.analysis.overview import Evidence, Overview
-from treecli.analysis.summary import commonest_mistakes
+from treecli.common.messages import counted, percent, short_number
 from treecli.export.page.markup import definitions, filled, section, table, text
-from treecli.model.model import Trained
-from treecli.model.scores import ClassificationScores
-from treecli.views import verdict
+from treecli.model.metrics.scores import ClassificationScores
+from treecli.model.trained import Trained
+from treecli.tasks.classification_wording import commonest_mistakes
+from treecli.views import score_wording
+from treecli.views.descriptions import LARGEST_MATRIX
 from treecli.views.svg import charts
 from treecli.views.svg.marks import ramp
 from treecli.views.warnings import seen_remarks
-from treecli.views.wording import LARGEST_MATRIX
-from treecli.words import counted, percent, short_number
 
 
 def _rows(evidence: Evidence) -> str:
@@ -65,14 +65,18 @@ def score_sections(found: Overview) -> Iterator[str]:
     if given := found.given:
         caption = " ".join([counted(given.scores.rows, "row") + ".", *seen_remarks(model, found.seen)])
         yield section(
-            f"Scores on {given.source}", definitions(verdict.score_figures(model, given.scores)), caption=caption
+            f"Scores on {given.source}", definitions(score_wording.score_figures(model, given.scores)), caption=caption
         )
     if held_out := model.report.held_out:
-        caption = f"On its own training rows its {train.headline_name} is {verdict.headline(train)}." if train else ""
-        figures = definitions(verdict.score_figures(model, held_out[1], is_own=True))
-        yield section(f"{verdict.HELD_OUT[held_out[0]].capitalize()} scores", figures, caption=caption)
+        caption = (
+            f"On its own training rows its {train.headline_name} is {score_wording.headline(train)}." if train else ""
+        )
+        figures = definitions(score_wording.score_figures(model, held_out[1], is_own=True))
+        yield section(f"{score_wording.HELD_OUT[held_out[0]].capitalize()} scores", figures, caption=caption)
     elif train:
-        yield section("Training scores", definitions(verdict.score_figures(model, train)), caption="These flatter it.")
+        yield section(
+            "Training scores", definitions(score_wording.score_figures(model, train)), caption="These flatter it."
+        )
     evidence = found.evidence
     if evidence and isinstance(evidence.scores, ClassificationScores) and evidence.scores.positive is not None:
         yield _confusion_section(evidence.scores, _rows(evidence))

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 
 from treecli.export.category_input import CategoryInput
-from treecli.export.forks import Test
 from treecli.export.inputs import NumberInput
 from treecli.export.loaders import is_long_code
 from treecli.export.sql import literals, numbers
 from treecli.export.sql.stages import Cleaned, Names, Stages, with_missing
-from treecli.io.numerals import PLAIN, parse_number
+from treecli.export.tree_code import Test
+from treecli.io.cells.numerals import PLAIN, parse_number
 
 _DOTLESS = str.maketrans("İı", "ii")  # what LOWER does with these and with I depends on the locale
 

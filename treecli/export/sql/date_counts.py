@@ -1,18 +1,16 @@
 """Rewriting dates that count quarters, weeks or seconds as ISO text. What is no such count is left as it is."""
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError, either, quoted, spell
 from treecli.export.inputs import DateInput
 from treecli.export.sql import literals
 from treecli.export.sql.dialects import DIALECTS
 from treecli.export.sql.literals import DIGITS, case
 from treecli.export.sql.stages import Stages
-from treecli.io.dates import EPOCH_UNITS, QUARTERS, WEEKS
-from treecli.options import spell
-from treecli.words import either, quoted
+from treecli.io.cells.dates import EPOCH_UNITS, QUARTERS, WEEKS
 
 
 def _require_dialect(one: DateInput, stages: Stages) -> tuple[str, str]:
-    """Its templates for date arithmetic."""
+    """The dialect's templates for date arithmetic, or an error if no dialect was given."""
     if not (stages.dialect.to_utc and stages.dialect.weekday):
         raise TreecliError(
             f"The dates in {quoted(one.column.name)} are in {one.column.date_style}, and no one query can read those "

@@ -5,16 +5,14 @@ What cannot be rewritten comes out as no ISO date, and so is unreadable.
 
 import re
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError, either, quoted, spell
 from treecli.export.inputs import DateInput
 from treecli.export.sql import literals
 from treecli.export.sql.date_counts import REWRITERS
 from treecli.export.sql.dialects import DIALECTS
 from treecli.export.sql.literals import DIGITS, LETTERS, case
 from treecli.export.sql.stages import Stages, cell
-from treecli.io.dates import DAY_FIRST, EPOCH_UNITS, MONTH_FIRST, MONTHS, order_of
-from treecli.options import spell
-from treecli.words import either, quoted
+from treecli.io.cells.dates import DAY_FIRST, EPOCH_UNITS, MONTH_FIRST, MONTHS, order_of
 
 # A pattern's directives, in an order in which the fields can be told apart as they are without one.
 _USUAL_ORDER = re.compile(r"[aA]?([Yy][mbB]d|d[mbB][Yy]|[mbB]d[Yy]|[mbB]Y|Y[mbB])((HM(Sf?)?|IM(Sf?)?p)Z?z?)?")
@@ -25,7 +23,7 @@ def as_iso(one: DateInput, text: str, stages: Stages) -> str:
     """The text as lower-case ISO. It refuses a column whose training cells the query could not read."""
     name, style = quoted(one.column.name), one.column.date_style
     directives = "".join(re.findall("%(.)", style))
-    if one.written.offsets and not stages.dialect.to_utc:
+    if one.cell_format.offsets and not stages.dialect.to_utc:
         raise TreecliError(
             f"The dates in {name} have offsets from UTC, and no one query can read those in every database. "
             f"Give {spell('dialect')}: {either(list(DIALECTS))}."
@@ -65,7 +63,7 @@ def _by_position(one: DateInput, text: str, stages: Stages) -> str:
 
 
 def _by_fields(one: DateInput, text: str, short_year_first: bool, stages: Stages) -> str:
-    chinese = ["年月"] if any("年" in form for form in one.written.odd_forms) else []  # or the query stays ASCII
+    chinese = ["年月"] if any("年" in form for form in one.cell_format.odd_forms) else []  # or the query stays ASCII
     marks = literals.text("".join([" -/.,", *chinese]))
     weekdays = "('mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun')"
     rest = stages.let(
@@ -117,7 +115,7 @@ def _by_fields(one: DateInput, text: str, short_year_first: bool, stages: Stages
 
 
 def _time(rest: str, more_marks: str, stages: Stages) -> str:
-    """With two digits for the hour, on a 24-hour clock."""
+    """SQL for the time of day, with two digits for the hour, on a 24-hour clock."""
     start = f"LTRIM({rest}, ' ,t{more_marks}')"
     time = stages.let("time", f"CASE WHEN SUBSTR({start}, 2, 1) = ':' THEN '0' ELSE '' END || {start}")
     hour, has = f"SUBSTR({time}, 1, 2)", {half: f"REPLACE({time}, '{half}', '') <> {time}" for half in ("am", "pm")}

@@ -1,13 +1,13 @@
 """Cleaning a column of dates to ISO text in UTC, which sorts as the moments do in every engine."""
 
-from treecli.export.forks import Test
 from treecli.export.inputs import DateInput
 from treecli.export.sql import literals
 from treecli.export.sql.date_forms import as_iso
 from treecli.export.sql.literals import DIGITS, case
 from treecli.export.sql.numbers import is_gap
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell, with_missing
-from treecli.io.dates import to_datetime
+from treecli.export.tree_code import Test
+from treecli.io.cells.dates import to_datetime
 
 UNREADABLE = "'unreadable'"
 _START_OF_YEAR = "'0000-01-01 00:00:00.000000'"
@@ -23,7 +23,7 @@ def clean_dates(one: DateInput, stages: Stages, names: Names) -> Cleaned:
         if one.has_local_parts and not one.digit_fields:
             lost_zone = f"{stages.dialect.is_typed_date.format(cell(column))} AND {offset} <> ''"
             as_written[names.new(f"{column} as written")] = case(f"WHEN {lost_zone} THEN NULL", f"ELSE {local}")
-            if one.written.offset is None:
+            if one.cell_format.offset is None:
                 whens.insert(0, f"WHEN {lost_zone} THEN {UNREADABLE}")
 
         def condition(test: Test) -> str:
@@ -53,7 +53,7 @@ def clean_dates(one: DateInput, stages: Stages, names: Names) -> Cleaned:
 
 
 def _taken_apart(iso: str, stages: Stages) -> tuple[str, str]:
-    """From lower-case ISO text, the time on its own clock and its offset from UTC."""
+    """SQL for the time on its own clock and for its offset from UTC, from lower-case ISO text."""
     bare = stages.let(
         "bare",
         f"REPLACE(REPLACE(REPLACE(REPLACE(REPLACE({iso},\n  'utc', ''), 'gmt', ''), 'z', ''), 't', ' '), ',', '.')",

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from treecli.errors import UsageError
+from treecli.common.messages import UsageError, either, quoted, spell
 from treecli.export.sql.literals import DIGITS
-from treecli.io.numerals import PLAIN
-from treecli.options import spell
-from treecli.words import either, quoted
+from treecli.io.cells.numerals import PLAIN
 
 
 @dataclass(frozen=True, kw_only=True)

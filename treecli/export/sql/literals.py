@@ -6,8 +6,8 @@ import string
 from collections.abc import Iterable
 from fractions import Fraction
 
-from treecli.arrays import Label
-from treecli.words import exact_number
+from treecli.common.arrays import Label
+from treecli.common.messages import exact_number
 
 
 def text(value: str) -> str:
@@ -30,7 +30,7 @@ def table(value: str) -> str:
 
 
 def double(value: float) -> str:
-    """With an exponent, or DuckDB would read a DECIMAL and round twice."""
+    """A number as a literal with an exponent, or DuckDB would read a DECIMAL and round twice."""
     digits = exact_number(value)
     return digits if "e" in digits else digits + "e0"
 
@@ -56,7 +56,7 @@ def case(*branches: str, subject: str = "") -> str:
 
 
 def with_nines(value: str) -> str:
-    """With 9 for every digit."""
+    """SQL for a text with 9 in place of every digit."""
     for digit in "012345678":
         value = f"REPLACE({value}, '{digit}', '9')"
     return value

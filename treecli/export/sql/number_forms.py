@@ -8,15 +8,13 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
+from treecli.common.messages import TreecliError, quoted, spell
 from treecli.data.schema import Column
-from treecli.errors import TreecliError
 from treecli.export.sql import literals
 from treecli.export.sql.literals import DIGITS, case
 from treecli.export.sql.stages import Stages
-from treecli.io.numerals import parse_number
-from treecli.io.quantities import CLOCK
-from treecli.options import spell
-from treecli.words import quoted
+from treecli.io.cells.numerals import parse_number
+from treecli.io.cells.quantities import CLOCK
 
 _CORE = re.compile(r"[.,]?9(?:.*9)?[.,]?")
 _FULL_WIDTH = re.compile("[\uff0c\uff0e\uff19\uff25\uff45]")  # a comma, a point, a digit or an exponent
@@ -24,7 +22,7 @@ _MOST_GROUPS = 6
 
 
 def without_unit(text: str, column: Column, stages: Stages) -> tuple[str, str | None]:
-    """As `split_unit` does it: the number's text, and the exponent for a unit such as K, if there can be one."""
+    """SQL for a number's text without its unit, as `split_unit` gives it, and for any exponent such as K's."""
     if CLOCK in column.units:
         return _as_seconds(text, column, stages), None
     numbers, exponents = [], []
@@ -42,7 +40,7 @@ def without_unit(text: str, column: Column, stages: Stages) -> tuple[str, str | 
 
 def _as_seconds(text: str, column: Column, stages: Stages) -> str:
     """A duration like -36:15:00 as the text of its seconds."""
-    if column.written and "day" in "".join(column.written.odd_forms):
+    if column.cell_format and "day" in "".join(column.cell_format.odd_forms):
         raise TreecliError(
             f"SQL cannot read durations like 2 days 04:00:00 in {quoted(column.name)}. "
             f"Fit on seconds, or give {spell('format', 'python')}."
@@ -96,7 +94,7 @@ def _thousands_marks(core: str, decimal: str) -> set[str]:
 
 
 def _signs(seen: set[str], decimal: str) -> dict[str, str]:
-    """Of each dress, with 9 for its core. One that was seen may come with a sign in new rows."""
+    """The sign of each way to write a number, with 9 for its digits. New rows may add a sign to one that was seen."""
     dresses = {
         variant
         for dress in {*seen, "9"}
@@ -107,7 +105,7 @@ def _signs(seen: set[str], decimal: str) -> dict[str, str]:
 
 
 def _ungrouped(core: str, marks: Sequence[str], has_lakhs: bool, decimal: str, stages: Stages) -> str:
-    """Without its thousands marks, if they stand where they should."""
+    """SQL for the number without its thousands marks, if they stand where they should."""
     before_fraction = f"RTRIM(RTRIM({core}, {DIGITS}), '{decimal}')"
     shape = f"CASE WHEN REPLACE({core}, '{decimal}', '') = {core} THEN {core} ELSE {before_fraction} END"
     bare, shape = core, literals.with_nines(shape)

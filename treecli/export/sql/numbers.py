@@ -3,16 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 
-from treecli.export.forks import Test
+from treecli.common.messages import exact_number
 from treecli.export.inputs import NumberInput
 from treecli.export.runtime import Gaps
 from treecli.export.sql import literals
 from treecli.export.sql.dialects import Dialect
 from treecli.export.sql.number_forms import undressed, without_unit
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell, with_missing
-from treecli.io.names import BOOLEANS
-from treecli.io.quantities import CLOCK
-from treecli.words import exact_number
+from treecli.export.tree_code import Test
+from treecli.io.cells.quantities import CLOCK
+from treecli.io.column_names import BOOLEANS
 
 UNREADABLE = "1.7e308"
 _LARGEST = 1e308  # of thresholds, so that a finite number can stand for infinity, which has no portable literal
@@ -22,7 +22,7 @@ _TEXT_LOSES_DIGITS = "CAST(CAST(1 AS DOUBLE PRECISION) / 3 AS TEXT) <> '0.333333
 def clean_numbers(one: NumberInput, stages: Stages, names: Names) -> Cleaned:
     name = names.new(one.column.name)
     return Cleaned(
-        {name: number(one, stages, one.written.odd_forms)}, number_condition(name), f"t.{name} = {UNREADABLE}"
+        {name: number(one, stages, one.cell_format.odd_forms)}, number_condition(name), f"t.{name} = {UNREADABLE}"
     )
 
 
@@ -44,7 +44,7 @@ def number(one: NumberInput, stages: Stages, forms: Sequence[str] = ()) -> str:
     """A double; NULL if the cell is missing, and UNREADABLE if it is neither a plain number nor like these forms."""
     dialect, raw, whens, booleans = stages.dialect, cell(one.column.name), [], []
     # PostgreSQL will not cast a boolean or an interval to a double.
-    is_castable = not one.written.zero_one and CLOCK not in one.column.units
+    is_castable = not one.cell_format.zero_one and CLOCK not in one.column.units
     is_double = dialect.is_double.format(raw) if dialect.is_double and is_castable else None
     text = stages.text_of(one.column.name, unless=is_double)
     bare, exponent = without_unit(text, one.column, stages)
@@ -52,7 +52,7 @@ def number(one: NumberInput, stages: Stages, forms: Sequence[str] = ()) -> str:
     digits = digits if one.column.decimal == "." else _with_point(raw, text, digits, stages)
     digits = stages.let("scaled", f"{digits} || {exponent}") if exponent else digits
     value = f"CAST({digits} AS DOUBLE PRECISION)"
-    if one.written.zero_one:
+    if one.cell_format.zero_one:
         words = [[word for word in BOOLEANS if word.isalpha() and BOOLEANS[word] == truth] for truth in (0, 1)]
         booleans = [f"WHEN LOWER({text}) IN {literals.texts(words[truth])} THEN {truth}" for truth in (0, 1)]
     elif is_double:
@@ -95,7 +95,7 @@ def _within_doubles(digits: str, value: str, dialect: Dialect) -> str:
 
 
 def _with_point(raw: str, text: str, bare: str, stages: Stages) -> str:
-    """In text a point parts the thousands, which makes it no plain number."""
+    """SQL for a number whose decimal mark is a comma. In text, a point then parts the thousands."""
     swapped = f"REPLACE(REPLACE({bare}, '.', ' thousand '), ',', '.')"
     is_typed = stages.dialect.is_typed_number.format(raw)
     pointed = literals.case(f"WHEN {is_typed} THEN {text}", f"ELSE {swapped}")

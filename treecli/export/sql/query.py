@@ -3,27 +3,24 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError, exact_number, quoted, some, spell
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
-from treecli.export.forks import steps
 from treecli.export.inputs import DateInput, NumberInput, TimeInput
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.export.sql import literals
 from treecli.export.sql.categories import clean_categories
-from treecli.export.sql.date_parts import date_part
 from treecli.export.sql.dates import clean_dates
 from treecli.export.sql.dialects import Dialect, dialect_named
 from treecli.export.sql.links import INVERSE_LINKS
 from treecli.export.sql.numbers import clean_numbers
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell
 from treecli.export.sql.times import clean_times
-from treecli.io.names import listed_names
+from treecli.export.tree_code import steps
+from treecli.io.column_names import listed_names
 from treecli.model.decision import TIE
-from treecli.model.tree import Tree
-from treecli.options import spell
-from treecli.words import exact_number, quoted, some
+from treecli.model.trees.tree import Tree
 
 MOST_TESTS = 150_000  # DuckDB takes over a minute to plan so many
 MOST_CONDITIONS = 50_000  # different ones. SQLite's time grows with their square
@@ -104,7 +101,7 @@ class _Query:
         self._dialect = dialect_named(options.dialect)
         self._conditions: set[str] = set()
         self._cleaned: dict[int, Cleaned] = {}
-        self._parts: dict[int, Cleaned] = {}  # computed from those, one subquery later
+        self._derived: dict[int, Cleaned] = {}  # computed from those, one subquery later
         self._stages = Stages(self._dialect, [*(one.column.name for one in program.inputs.values()), *self._kept])
         self._names = Names(f"treecli_{at}" for at in range(len(program.schema.classes) + 1))
         self._unreadable = self._names.new("unreadable column")
@@ -141,11 +138,11 @@ class _Query:
         return "\n".join(lines)
 
     def _feature(self, feature: int) -> Cleaned:
-        if part := self._program.parts.get(feature):
-            if feature not in self._parts:
-                column, date = self._program.schema.features[feature], self._program.inputs[part.source]
-                self._parts[feature] = date_part(column, date, self._feature(part.source), self._dialect, self._names)
-            return self._parts[feature]
+        if derived := self._program.derived.get(feature):
+            if feature not in self._derived:
+                source = self._feature(derived.derivation.source)
+                self._derived[feature] = derived.sql(source, self._dialect, self._names)
+            return self._derived[feature]
         if feature not in self._cleaned:
             one = self._program.inputs[feature]
             self._cleaned[feature] = _CLEANERS[type(one)](one, self._stages, self._names)
@@ -183,9 +180,9 @@ class _Query:
     def _cleaning(self, kept: list[str]) -> dict[str, list[str]]:
         """Each subquery's name and columns."""
         names = {feature: self._program.schema.features[feature].name for feature in self._cleaned}
-        columns, parts = (
+        columns, derived = (
             [f"{value} AS {name}" for one in features.values() for name, value in one.columns.items()]
-            for features in (self._cleaned, self._parts)
+            for features in (self._cleaned, self._derived)
         )
         subqueries = self._stages.subqueries([*self._kept, *names.values()], [*kept, *columns])
         faults = [
@@ -196,7 +193,7 @@ class _Query:
         unreadable = f"{literals.case(*faults) if faults else 'CAST(NULL AS TEXT)'} AS {self._unreadable}"
         if not faults:
             return subqueries | {"checked": [*kept, *columns, unreadable]}
-        return subqueries | {"clean": [*kept, *columns], "checked": ["t.*", *parts, unreadable]}
+        return subqueries | {"clean": [*kept, *columns], "checked": ["t.*", *derived, unreadable]}
 
     def _sentences(self) -> Iterator[str]:
         program = self._program

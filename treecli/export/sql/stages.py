@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain, count
 
-from treecli.export.forks import Test
 from treecli.export.sql import literals
 from treecli.export.sql.dialects import PORTABLE, Dialect
+from treecli.export.tree_code import Test
 
 _MOST_NAMED, _MOST_PASSED_ON = 500, 1000  # columns; see Dialect.most_columns
 

@@ -1,12 +1,12 @@
 """Cleaning a column of times of day to text such as 21:30:00.000000, which sorts as the times do."""
 
-from treecli.export.forks import Test
 from treecli.export.inputs import TimeInput
 from treecli.export.sql import literals
 from treecli.export.sql.literals import DIGITS, case
 from treecli.export.sql.numbers import is_gap
 from treecli.export.sql.stages import Cleaned, Names, Stages, with_missing
-from treecli.io.times import time_text
+from treecli.export.tree_code import Test
+from treecli.io.cells.times import time_text
 
 _UNREADABLE = "'unreadable'"
 _MIDNIGHT = "00:00:00.000000"

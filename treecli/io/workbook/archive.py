@@ -3,7 +3,7 @@
 from typing import IO
 from zipfile import ZipFile
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError
 
 _ALWAYS_READ_BYTES = 16 << 20
 _MOST_EXPANSION = 200  # real sheets unpack to between 5 and 70 times their size

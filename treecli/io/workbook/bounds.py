@@ -3,34 +3,34 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice, pairwise
 
-from treecli.io.frame import cell_text
-from treecli.io.layout import HEAD_LINES, Layout
-from treecli.io.names import fold, with_line_feeds
-from treecli.io.row_profile import LONGEST_FOOTER, RowProfile
-from treecli.io.workbook.sheet import ERRORS, Area, DeclaredTable, Row, Rows
+from treecli.io.column_names import fold, with_line_feeds
+from treecli.io.frames.reader import cell_text
+from treecli.io.structure.header_search import HEAD_LINES, TableLayout
+from treecli.io.structure.row_profile import LONGEST_FOOTER, RowProfile
+from treecli.io.workbook.sheet import ERRORS, Area, DeclaredTable, SheetRow, SheetRows
 
 LONGEST_GAP = 1000  # empty rows within a table
 _WIDEST_SPACER = 3  # empty columns within a table
 _MOST_BANDS = 100
 
 
-def texts_of(row: Row, columns: range) -> list[str]:
+def texts_of(row: SheetRow, columns: range) -> list[str]:
     cells = (row.get(column, "") for column in columns)
     return ["" if cell in ERRORS else with_line_feeds(cell_text(cell)) for cell in cells]
 
 
 def _runs(numbers: Iterable[int]) -> list[range]:
-    """Of consecutive numbers, from sorted ones."""
+    """The runs of consecutive numbers among sorted ones."""
     runs = (list(run) for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
     return [range(run[0][1], run[-1][1] + 1) for run in runs]
 
 
-def _names_in(row: Row, columns: range) -> set[str]:
+def _names_in(row: SheetRow, columns: range) -> set[str]:
     return {fold(text.strip()) for text in texts_of(row, columns)} - {""}
 
 
-def without_other_tables(rows: Rows, tables: Sequence[DeclaredTable], needed: Sequence[str]) -> Rows:
-    """If a declared table has the needed columns, the first such is the one to read, however close the others are."""
+def without_other_tables(rows: SheetRows, tables: Sequence[DeclaredTable], needed: Sequence[str]) -> SheetRows:
+    """The rows of the first declared table that has the needed columns, however close the others are."""
     areas = sorted((table.area for table in tables), key=lambda area: (area.top, area.left))
     for own in areas:
         if _names_in(rows.get(own.top, {}), range(own.left, own.right + 1)).issuperset(map(fold, needed)):
@@ -40,7 +40,7 @@ def without_other_tables(rows: Rows, tables: Sequence[DeclaredTable], needed: Se
     return rows
 
 
-def table_columns(rows: Rows, needed: Sequence[str]) -> range:
+def table_columns(rows: SheetRows, needed: Sequence[str]) -> range:
     """Empty columns part a sheet into bands. Those that line up with the table's are taken to be more of it."""
     head, wanted = dict(islice(rows.items(), HEAD_LINES)), set(map(fold, needed))
     bands = _runs(sorted({column for row in head.values() for column in row}))
@@ -66,8 +66,8 @@ def table_columns(rows: Rows, needed: Sequence[str]) -> range:
     return columns
 
 
-def last_row(rows: Rows, columns: range, layout: Layout) -> int:
-    """That of the table, above any footer, other table or stray cell."""
+def last_row(rows: SheetRows, columns: range, layout: TableLayout) -> int:
+    """The table's last row, above any footer, other table or stray cell."""
     numbers, profile = [number for number in rows if number > layout.lines_above_data], RowProfile(layout.sample)
     for at, (number, following) in enumerate(pairwise(numbers), 1):
         if following == number + 1:
@@ -82,8 +82,8 @@ def last_row(rows: Rows, columns: range, layout: Layout) -> int:
     return numbers[-1] if numbers else 0
 
 
-def areas_of(rows: Rows) -> Iterator[Area]:
-    """Of the groups of cells that empty rows and columns keep apart."""
+def areas_of(rows: SheetRows) -> Iterator[Area]:
+    """The area of each group of cells that empty rows and columns keep apart."""
     for numbers in _runs(rows):
         block = {number: rows[number] for number in numbers}
         for band in _runs(sorted({column for row in block.values() for column in row})):

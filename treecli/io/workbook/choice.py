@@ -7,24 +7,22 @@ from typing import NamedTuple
 
 from openpyxl.utils import column_index_from_string
 
-from treecli.errors import NoRows, TreecliError, UsageError
-from treecli.io.names import fold
+from treecli.common.messages import NoRows, Note, TreecliError, UsageError, quoted, some, spell
+from treecli.io.column_names import fold
 from treecli.io.options import ReadOptions
-from treecli.io.workbook.sheet import LAST_ROW, Area, Rows, Sheet
-from treecli.options import spell
-from treecli.words import Note, quoted, some
+from treecli.io.workbook.sheet import LAST_ROW, Area, Sheet, SheetRows
 
 _RANGE = re.compile(r"(?:'?(.+?)'?!)?([a-z]{1,3})([1-9]\d{0,8})?:([a-z]{1,3})([1-9]\d{0,8})?", re.IGNORECASE | re.ASCII)
 
 
 class Chosen(NamedTuple):
     sheet: Sheet
-    rows: Rows
+    rows: SheetRows
     area: Area | None  # if one was asked for
 
 
 def chosen_sheet(sheets: Callable[[], Iterator[Sheet]], source: str, options: ReadOptions, note: Note) -> Chosen:
-    """Only that sheet is read past its first row, so another may be huge or damaged."""
+    """The sheet to read. Only it is read past its first row, so another may be huge or damaged."""
     name, area = options.sheet, None
     if options.range and (found := _RANGE.fullmatch(options.range.replace("$", "").strip())):
         left, right = sorted(column_index_from_string(found[at].upper()) for at in (2, 4))
@@ -58,7 +56,7 @@ def _declared(wanted: str, sheets: Iterator[Sheet], source: str) -> tuple[str, A
     )
 
 
-def _named(wanted: str, sheets: Iterator[Sheet], source: str) -> tuple[Sheet, Rows]:
+def _named(wanted: str, sheets: Iterator[Sheet], source: str) -> tuple[Sheet, SheetRows]:
     names = []
     for sheet in sheets:
         if _is_named(sheet.name, wanted):
@@ -67,7 +65,7 @@ def _named(wanted: str, sheets: Iterator[Sheet], source: str) -> tuple[Sheet, Ro
     raise TreecliError(f"{source} has no sheet {quoted(wanted)}. It has {some(names, 20)}.")
 
 
-def _first_filled(sheets: Callable[[], Iterator[Sheet]], source: str, note: Note) -> tuple[Sheet, Rows]:
+def _first_filled(sheets: Callable[[], Iterator[Sheet]], source: str, note: Note) -> tuple[Sheet, SheetRows]:
     """A visible one, if there is any."""
     found, others, listed = None, [], sheets()
     for sheet in listed:

@@ -3,14 +3,13 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
 
-from treecli.io.layout import Layout, prefixed
-from treecli.io.row_profile import is_number
-from treecli.io.workbook.sheet import Area, Rows
-from treecli.options import spell
-from treecli.words import Note
+from treecli.common.messages import Note, spell
+from treecli.io.structure.header_search import TableLayout, prefixed
+from treecli.io.structure.row_profile import is_number
+from treecli.io.workbook.sheet import Area, SheetRows
 
 
-def with_one_header_row(layout: Layout, merges: list[Area], left: int, source: str, note: Note) -> Layout:
+def with_one_header_row(layout: TableLayout, merges: list[Area], left: int, source: str, note: Note) -> TableLayout:
     """Merged cells may make a header of two rows: groups above, and their columns' own names below."""
     at, line = layout.start, layout.ends[layout.start]
     if layout.options.no_header or layout.options.skip_rows is not None or len(layout.records) < at + 3:
@@ -34,7 +33,7 @@ def with_one_header_row(layout: Layout, merges: list[Area], left: int, source: s
     )
 
 
-def fill_merged(rows: Rows, merges: list[Area], source: str, note: Note) -> None:
+def fill_merged(rows: SheetRows, merges: list[Area], source: str, note: Note) -> None:
     """Downwards, in the rows that have other cells. What a value merged across columns means for each is not known."""
     numbers, merges = list(rows), [area for area in merges if area.left in rows.get(area.top, ())]
     for area in merges:

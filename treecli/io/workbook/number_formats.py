@@ -10,14 +10,14 @@ from openpyxl.utils.datetime import from_excel
 
 from treecli.io.workbook.sheet import Percent
 
-Reader = Callable[[float], object]
+FormatReader = Callable[[float], object]
 
 _EAST_ASIAN_DATES = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd")  # built in, by locale
 _ESCAPED = re.compile(r"[\\_*].")
 _MOST_DAYS_ON_A_CLOCK = 366  # past this, a number shown as a time is a whole timestamp
 
 
-def number_reader(format_id: int, own_formats: Mapping[int, str], epoch: datetime, as_shown: bool) -> Reader:
+def number_reader(format_id: int, own_formats: Mapping[int, str], epoch: datetime, as_shown: bool) -> FormatReader:
     code = own_formats.get(format_id) or _EAST_ASIAN_DATES.get(format_id) or BUILTIN_FORMATS.get(format_id, "")
     symbols = _ESCAPED.sub("", STRIP_RE.sub("", code)).split(";")[0].lower()
     if is_date_format(symbols) and symbols not in ("general", "standard"):

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from xml.etree.ElementTree import Element, iterparse
 
 from treecli.io.workbook.archive import Archive, has_password, too_large
-from treecli.io.workbook.sheet import ERROR, Area, Percent, Row, Sheet
+from treecli.io.workbook.sheet import ERROR, Area, Percent, Sheet, SheetRow
 
 _OFFICE, _TABLE, _TEXT, _STYLE = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text", "style")
@@ -39,7 +39,9 @@ class Ods:
                 elif event == "end" and element.tag == f"{_TABLE}table-row":  # of a sheet that was passed over
                     element.clear()
 
-    def _rows(self, events: Iterator[tuple[str, Element]], table: Element, sheet: Sheet) -> Iterator[tuple[int, Row]]:
+    def _rows(
+        self, events: Iterator[tuple[str, Element]], table: Element, sheet: Sheet
+    ) -> Iterator[tuple[int, SheetRow]]:
         number, allowance, row_tag = 1, _MOST_REPEATED_CELLS, f"{_TABLE}table-row"
         for event, element in events:
             if element is table:
@@ -81,7 +83,7 @@ class Ods:
 
 
 def _duration(text: str) -> timedelta:
-    """From ISO 8601's form, such as -PT36H30M00.5S."""
+    """A duration from ISO 8601's form, such as -PT36H30M00.5S."""
     if not (found := _DURATION.fullmatch(text)):
         raise ValueError(text)
     days, hours, minutes, seconds = map(float, found.groups("0")[1:])

@@ -10,27 +10,25 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from treecli.arrays import Ints
-from treecli.errors import NoRows, TreecliError
-from treecli.io.frame import FileFrame
-from treecli.io.layout import HEAD_LINES, Layout
-from treecli.io.table import Needs
+from treecli.common.arrays import Ints
+from treecli.common.messages import NoRows, Note, TreecliError, counted, either, quoted, spell
+from treecli.io.frames.reader import FileFrame
+from treecli.io.structure.header_search import HEAD_LINES, TableLayout
+from treecli.io.table import SourceHints
 from treecli.io.table_file import TableFile
 from treecli.io.workbook import bounds
 from treecli.io.workbook.archive import Archive
 from treecli.io.workbook.choice import Chosen, chosen_sheet
 from treecli.io.workbook.merges import fill_merged, with_one_header_row
 from treecli.io.workbook.ods import Ods
-from treecli.io.workbook.sheet import ERRORS, LAST_COLUMN, LAST_ROW, Area, Duration, Rows, Sheet
+from treecli.io.workbook.sheet import ERRORS, LAST_COLUMN, LAST_ROW, Area, Duration, Sheet, SheetRows
 from treecli.io.workbook.xls import Xls
 from treecli.io.workbook.xlsx import Xlsx
-from treecli.options import spell
-from treecli.words import Note, counted, either, quoted
 
 _MOST_EMPTY_CELLS = 20_000_000  # beyond a hundred for each filled one
 
 
-def read_sheet(file: TableFile, stream: IO[bytes], needed: Needs, note: Note) -> FileFrame:
+def read_sheet(file: TableFile, stream: IO[bytes], needed: SourceHints, note: Note) -> FileFrame:
     with _explained(file.name):
         chosen = chosen_sheet(_opened(file.name, stream, needed.as_shown).sheets, file.name, file.options, note)
     layout, columns, data = _table_on(chosen, file, needed, note)
@@ -81,7 +79,7 @@ def _explained(source: str) -> Iterator[None]:
         raise TreecliError(f"{source} is a damaged workbook, or another kind of document: {error}") from None
 
 
-def _table_on(chosen: Chosen, file: TableFile, needed: Needs, note: Note) -> tuple[Layout, range, Rows]:
+def _table_on(chosen: Chosen, file: TableFile, needed: SourceHints, note: Note) -> tuple[TableLayout, range, SheetRows]:
     """The table's layout, its columns on the sheet, and its rows of data."""
     sheet, options, names = chosen.sheet, file.options, [] if file.options.no_header else needed.names
     whole = Area(1, (options.skip_rows or 0) + 1, LAST_COLUMN, LAST_ROW)
@@ -96,7 +94,7 @@ def _table_on(chosen: Chosen, file: TableFile, needed: Needs, note: Note) -> tup
     rows = area._replace(left=columns.start, right=columns.stop - 1).inside(rows)
     head = {number: bounds.texts_of(row, columns) for number, row in islice(rows.items(), HEAD_LINES)}
     head = {number: texts for number, texts in head.items() if any(texts)} or head
-    layout = Layout(list(head.values()), list(head), options, needed, unit="row")
+    layout = TableLayout(list(head.values()), list(head), options, needed, unit="row")
     layout = with_one_header_row(layout, sheet.merges, columns.start, file.name, note)
     last = area.bottom if chosen.area else bounds.last_row(rows, columns, layout)
     data = {number: row for number, row in rows.items() if layout.lines_above_data < number <= last}
@@ -109,7 +107,7 @@ def _table_on(chosen: Chosen, file: TableFile, needed: Needs, note: Note) -> tup
     return layout, columns, data
 
 
-def _without_declared_totals(rows: Rows, chosen: Chosen, source: str, note: Note) -> Rows:
+def _without_declared_totals(rows: SheetRows, chosen: Chosen, source: str, note: Note) -> SheetRows:
     for table in chosen.sheet.tables:
         totals = table.area._replace(top=table.area.bottom)
         if table.has_totals and totals.inside(chosen.area.inside(rows) if chosen.area else rows):
@@ -118,7 +116,7 @@ def _without_declared_totals(rows: Rows, chosen: Chosen, source: str, note: Note
     return rows
 
 
-def _note_the_rest(table: Area, rest: Rows, sheet: Sheet, source: str, note: Note) -> None:
+def _note_the_rest(table: Area, rest: SheetRows, sheet: Sheet, source: str, note: Note) -> None:
     names = {(one.area.left, one.area.top): f" ({one.name})" for one in sheet.tables}
     areas = [f"{area}{names.get((area.left, area.top), '')}" for area in islice(bounds.areas_of(rest), 7)]
     if areas:
@@ -126,7 +124,7 @@ def _note_the_rest(table: Area, rest: Rows, sheet: Sheet, source: str, note: Not
         note(f"{source}: read the table in {table}, and skipped the cells in {listed}. {spell('range')} picks others.")
 
 
-def _lines(data: Rows, above: int) -> Ints:
+def _lines(data: SheetRows, above: int) -> Ints:
     """An empty row among the data is a row, as a line of commas is. A long run of them is not."""
     numbers = np.array([above, *data])
     gaps = np.diff(numbers)

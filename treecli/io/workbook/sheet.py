@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 
 from openpyxl.utils import get_column_letter
 
-from treecli.words import exact_number
+from treecli.common.messages import exact_number
 
 ERRORS = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"}
 ERROR = "#VALUE!"  # stands for any of them
 LAST_ROW, LAST_COLUMN = 1 << 20, 1 << 14
 
-Row = dict[int, Any]  # by column, from 1
-Rows = dict[int, Row]  # by row, from 1, in order
+SheetRow = dict[int, Any]  # by column, from 1
+SheetRows = dict[int, SheetRow]  # by row, from 1, in order
 
 
 class Area(NamedTuple):
-    """Its edges count from 1, and are part of it."""
+    """A rectangle of cells. Its edges count from 1, and are part of it."""
 
     left: int
     top: int
@@ -31,16 +31,16 @@ class Area(NamedTuple):
         return first if first == last else f"{first}:{last}"
 
     @staticmethod
-    def around(rows: Rows) -> "Area":
+    def around(rows: SheetRows) -> "Area":
         return Area(min(map(min, rows.values())), min(rows), max(map(max, rows.values())), max(rows))
 
-    def inside(self, rows: Rows) -> Rows:
+    def inside(self, rows: SheetRows) -> SheetRows:
         return self._cells(rows, True)
 
-    def outside(self, rows: Rows) -> Rows:
+    def outside(self, rows: SheetRows) -> SheetRows:
         return self._cells(rows, False)
 
-    def _cells(self, rows: Rows, is_inside: bool) -> Rows:
+    def _cells(self, rows: SheetRows, is_inside: bool) -> SheetRows:
         columns, kept = range(self.left, self.right + 1), {}
         for number, row in rows.items():
             if not self.top <= number <= self.bottom:
@@ -89,7 +89,7 @@ class Sheet:
 
     name: str
     is_visible: bool
-    rows: Iterator[tuple[int, Row]] = field(default_factory=lambda: iter(()))
+    rows: Iterator[tuple[int, SheetRow]] = field(default_factory=lambda: iter(()))
     tables: list[DeclaredTable] = field(default_factory=list)
     merges: list[Area] = field(default_factory=list)
     is_uncomputed: bool = False  # a program wrote its formulas, with no results or with 0

@@ -8,8 +8,8 @@ import xlrd
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from treecli.io.workbook.archive import has_password
-from treecli.io.workbook.number_formats import Reader, number_reader
-from treecli.io.workbook.sheet import ERROR, Area, Row, Sheet
+from treecli.io.workbook.number_formats import FormatReader, number_reader
+from treecli.io.workbook.sheet import ERROR, Area, Sheet, SheetRow
 
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # an .xlsx file with a password is wrapped as an .xls file is
 
@@ -33,7 +33,7 @@ class Xls:
         formats = {key: one.format_str for key, one in book.format_map.items()}
 
         @cache
-        def reader(style: int) -> Reader:
+        def reader(style: int) -> FormatReader:
             return number_reader(book.xf_list[style].format_key, formats, epoch, as_shown)
 
         self._reader = reader
@@ -45,11 +45,11 @@ class Xls:
             yield sheet
             self._book.unload_sheet(at)
 
-    def _rows(self, at: int, sheet: Sheet) -> Iterator[tuple[int, Row]]:
+    def _rows(self, at: int, sheet: Sheet) -> Iterator[tuple[int, SheetRow]]:
         loaded = self._book.sheet_by_index(at)
         sheet.merges = [Area(left + 1, top + 1, right, bottom) for top, bottom, left, right in loaded.merged_cells]
         for number in range(loaded.nrows):
-            row: Row = {}
+            row: SheetRow = {}
             for column, cell in enumerate(loaded.row(number), 1):
                 if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
                     row[column] = self._reader(cell.xf_index)(cell.value)

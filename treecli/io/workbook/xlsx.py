@@ -14,10 +14,10 @@ from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_ISO8601
 from openpyxl.utils.escape import unescape
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError
 from treecli.io.workbook.archive import Archive
-from treecli.io.workbook.number_formats import Reader, number_reader
-from treecli.io.workbook.sheet import ERROR, Area, DeclaredTable, Row, Sheet
+from treecli.io.workbook.number_formats import FormatReader, number_reader
+from treecli.io.workbook.sheet import ERROR, Area, DeclaredTable, Sheet, SheetRow
 
 _TRUE = ("1", "true")
 
@@ -45,8 +45,8 @@ class Xlsx:
         return [_text(item) for part in parts if part in self._archive for item in self._elements(part, "}si")]
 
     @cached_property
-    def _readers(self) -> dict[str, Reader]:
-        """By a cell's style."""
+    def _readers(self) -> dict[str, FormatReader]:
+        """How to read a number, for each style that a cell may have."""
         epoch = MAC_EPOCH if self._has_setting("workbookPr", "date1904") else WINDOWS_EPOCH
         readers = {}
         for part in filter(self._archive.__contains__, self._related(self._part, "styles").values()):
@@ -72,7 +72,7 @@ class Xlsx:
                 sheet.rows = self._rows(part, sheet)
             yield sheet
 
-    def _rows(self, part: str, sheet: Sheet) -> Iterator[tuple[int, Row]]:
+    def _rows(self, part: str, sheet: Sheet) -> Iterator[tuple[int, SheetRow]]:
         for table in (fromstring(self._archive.read(one)) for one in self._related(part, "table").values()):
             name, has_totals = table.get("displayName", ""), table.get("totalsRowCount", "0") != "0"
             sheet.tables.append(DeclaredTable(name, _area(table), has_totals))
@@ -87,7 +87,7 @@ class Xlsx:
         sheet.is_uncomputed = bool(results) and results <= {None, "", "0"}
         sheet.is_uncomputed &= self._has_setting("calcPr", "fullCalcOnLoad")
 
-    def _cells(self, row: Element, results: set[Any]) -> Row:
+    def _cells(self, row: Element, results: set[Any]) -> SheetRow:
         """Adds to `results` what formulas gave, until some have given more than 0."""
         cells, column, readers = {}, 0, self._readers
         value_tag, formula_tag = (row.tag.removesuffix("row") + name for name in "vf")
@@ -114,7 +114,7 @@ class Xlsx:
 
 
 def _text(item: Element) -> str:
-    """Of plain or rich text, without the hints on how to pronounce Japanese."""
+    """The characters of plain or rich text, without the hints on how to pronounce Japanese."""
     runs = (run if run.tag.endswith("}t") else run.find("{*}t") for run in item if run.tag.endswith(("}t", "}r")))
     return str(unescape("".join(run.text or "" for run in runs if run is not None)))
 

@@ -1,20 +1,23 @@
-"""Boosting: each tree is grown on the derivatives of the loss at the scores so far, and then added to the scores.
+"""Gradient boosting on histograms (Ke et al. 2017, "LightGBM"), with Newton steps (Chen and Guestrin 2016, "XGBoost").
 
-The rows are shared out among threads once, in shards. Each thread then calls `run`, and they keep in step by
-themselves. Nothing that they work out depends on how many they are.
+Each tree is grown on the derivatives of the loss at the scores so far, and then added to the scores. The rows are
+shared out among threads once, in shards. Each thread then calls `run`, and they keep in step by themselves. Nothing
+that they work out depends on how many they are.
 """
 
 from typing import Any
 
 import cython
 import numpy as np
+from cython import Py_ssize_t, address, bint, cast, declare, double, pointer, sizeof
 from cython.cimports.libc.math import NAN, fabs, frexp, isfinite, ldexp
 from cython.cimports.libc.string import memset
+from cython.cimports.treecli.kernel.boosting.barrier import barrier
 from cython.cimports.treecli.kernel.boosting.finalize import add_values, prune, record, set_values
 from cython.cimports.treecli.kernel.boosting.grower import grow
 from cython.cimports.treecli.kernel.boosting.line_search import (
+    RawScores,
     Round,
-    Scores,
     backtrack,
     block_at,
     record_steps,
@@ -23,45 +26,44 @@ from cython.cimports.treecli.kernel.boosting.line_search import (
 from cython.cimports.treecli.kernel.boosting.losses import Loss
 from cython.cimports.treecli.kernel.boosting.structs import (
     BLOCK,
-    Branch,
-    Column,
+    BinnedColumn,
+    BoosterParams,
     Derivatives,
-    Grown,
-    Job,
-    Params,
+    FixedPoint,
+    GrowingNode,
+    NodeRecord,
     Shard,
+    SharedState,
     Span,
     Sums,
-    Units,
 )
-from cython.cimports.treecli.kernel.boosting.team import meet
-from cython.cimports.treecli.kernel.rng import draw_below, next_bits, skipped
-from cython.cimports.treecli.kernel.scratch import allocate
+from cython.cimports.treecli.kernel.common.memory import allocate, new_doubles, new_ints
+from cython.cimports.treecli.kernel.common.rng import draw_below, next_bits, skipped
 
-Sizes = cython.struct(gradient=cython.double, hessian=cython.double, square=cython.double)  # of a block's derivatives
+Magnitudes = cython.struct(gradient=double, hessian=double, square=double)  # of a block's derivatives
 
 
 @cython.final
 @cython.cclass
 class Booster:
-    job: Job
+    job: SharedState
     loss: Loss
-    scores: Scores
-    sizes: cython.pointer[Sizes]
-    weighted: cython.bint
+    scores: RawScores
+    sizes: pointer[Magnitudes]
+    weighted: bint
     memory: list[Any]
 
     def __init__(
         self,
         by_column: cython.const[cython.uchar][:, ::1],
         by_row: cython.const[cython.uchar][:, ::1],
-        columns: cython.const[Column][::1],
+        columns: cython.const[BinnedColumn][::1],
         directions: cython.const[cython.schar][::1],
-        targets: cython.const[cython.double][::1],
-        weights: cython.const[cython.double][::1],
-        scores: cython.double[:, ::1],
+        targets: cython.const[double][::1],
+        weights: cython.const[double][::1],
+        scores: double[:, ::1],
         loss: Loss,
-        params: Params,
+        params: BoosterParams,
         slots: cython.int,
         threads: cython.int,
     ) -> None:
@@ -70,84 +72,79 @@ class Booster:
         `columns` has one more entry, which starts where the last ends and has the number of features. At least three
         histograms are needed.
         """
-        job: cython.pointer[Job] = cython.address(self.job)
-        rows: cython.Py_ssize_t = targets.shape[0]
+        job: pointer[SharedState] = address(self.job)
+        rows: Py_ssize_t = targets.shape[0]
         self.loss, self.memory = loss, [by_column, by_row, columns, directions, targets, weights, scores]
         self.weighted = not np.isin(weights, (0, 1)).all()
         job.params, job.rows, job.column_count = params, rows, by_column.shape[0]
-        job.columns, job.total_bins = cython.address(columns[0]), columns[job.column_count].start
-        job.by_column, job.by_row = cython.address(by_column[0, 0]), cython.address(by_row[0, 0])
-        job.directions = cython.address(directions[0]) if directions.shape[0] else cython.NULL
-        job.targets, job.weights = cython.address(targets[0]), cython.address(weights[0])
-        job.derivatives = cython.cast(
-            cython.pointer[Derivatives], allocate(self.memory, rows, cython.sizeof(Derivatives))
-        )
-        job.drawn = cython.cast(cython.p_int, allocate(self.memory, 3 * rows, cython.sizeof(cython.int)))
-        job.idle, job.spare = job.drawn + rows, job.drawn + 2 * rows
+        job.columns, job.total_bins = address(columns[0]), columns[job.column_count].start
+        job.by_column, job.by_row = address(by_column[0, 0]), address(by_row[0, 0])
+        job.directions = address(directions[0]) if directions.shape[0] else cython.NULL
+        job.targets, job.weights = address(targets[0]), address(weights[0])
+        job.derivatives = cast(pointer[Derivatives], allocate(self.memory, rows, sizeof(Derivatives)))
+        job.in_bag = new_ints(self.memory, 3 * rows)
+        job.out_of_bag, job.spare = job.in_bag + rows, job.in_bag + 2 * rows
         job.slots, job.histograms = slots, self._histograms(slots)
-        self.scores.now, self.scores.outputs = cython.address(scores[0, 0]), scores.shape[0]
-        self.scores.before, self.scores.notes = self._doubles(scores.shape[0] * rows), self._doubles(2 * rows)
-        self.scores.block_losses = self._doubles(rows // BLOCK + 1)
-        self.sizes = cython.cast(cython.pointer[Sizes], allocate(self.memory, rows // BLOCK + 1, cython.sizeof(Sizes)))
-        self._share_out(threads, np.asarray(columns)["start"])
-
-    @cython.cfunc
-    def _doubles(self, count: cython.Py_ssize_t) -> cython.p_double:
-        return cython.cast(cython.p_double, allocate(self.memory, count, cython.sizeof(cython.double)))
-
-    @cython.cfunc
-    def _histograms(self, count: cython.Py_ssize_t) -> cython.pointer[Sums]:
-        return cython.cast(
-            cython.pointer[Sums], allocate(self.memory, count * self.job.total_bins, cython.sizeof(Sums))
+        self.scores.now, self.scores.outputs = address(scores[0, 0]), scores.shape[0]
+        self.scores.before, self.scores.workspace = (
+            new_doubles(self.memory, scores.shape[0] * rows),
+            new_doubles(self.memory, 2 * rows),
         )
+        self.scores.block_losses = new_doubles(self.memory, rows // BLOCK + 1)
+        self.sizes = cast(pointer[Magnitudes], allocate(self.memory, rows // BLOCK + 1, sizeof(Magnitudes)))
+        self._assign_shards(threads, np.asarray(columns)["start"])
 
-    def _share_out(self, threads: cython.int, starts: Any) -> None:
-        job: cython.pointer[Job] = cython.address(self.job)
-        nodes: cython.Py_ssize_t = 2 * job.params.max_leaf_nodes
+    @cython.cfunc
+    def _histograms(self, count: Py_ssize_t) -> pointer[Sums]:
+        return cast(pointer[Sums], allocate(self.memory, count * self.job.total_bins, sizeof(Sums)))
+
+    def _assign_shards(self, threads: cython.int, starts: Any) -> None:
+        job: pointer[SharedState] = address(self.job)
+        nodes: Py_ssize_t = 2 * job.params.max_leaf_nodes
         row_ends = np.minimum(
             np.linspace(0, (job.rows + BLOCK - 1) // BLOCK, threads + 1).round() * BLOCK, job.rows
         ).astype(int)
         column_ends = np.searchsorted(starts, np.linspace(0, job.total_bins, threads + 1))
         job.shard_count = threads
-        job.shards = cython.cast(cython.pointer[Shard], allocate(self.memory, threads, cython.sizeof(Shard)))
-        memset(job.shards, 0, threads * cython.sizeof(Shard))
+        job.shards = cast(pointer[Shard], allocate(self.memory, threads, sizeof(Shard)))
+        memset(job.shards, 0, threads * sizeof(Shard))
         rank: cython.int
         for rank in range(threads):
-            shard: cython.pointer[Shard] = job.shards + rank
+            shard: pointer[Shard] = job.shards + rank
             shard.rank, shard.rows = rank, Span(row_ends[rank], row_ends[rank + 1])
             shard.columns = Span(column_ends[rank], column_ends[rank + 1])
             shard.histogram = self._histograms(rank > 0)
-            shard.branches = cython.cast(cython.pointer[Branch], allocate(self.memory, nodes, cython.sizeof(Branch)))
-            shard.heap = cython.cast(cython.p_int, allocate(self.memory, nodes, cython.sizeof(cython.int)))
+            shard.branches = cast(pointer[GrowingNode], allocate(self.memory, nodes, sizeof(GrowingNode)))
+            shard.heap = new_ints(self.memory, nodes)
 
     def run(self, rank: cython.int, first: cython.longlong, last: cython.longlong, room: cython.uchar[::1]) -> int:
         """Add these rounds, each of one tree for each output. All threads must call it together.
 
-        Given `room`, the first thread writes their nodes there as `Grown`, one after another, and returns how many.
+        Given `room`, the first thread writes their nodes there as `NodeRecord`, and returns how many.
         """
-        job: cython.pointer[Job] = cython.address(self.job)
-        shard: cython.pointer[Shard] = job.shards + rank
-        records: cython.bint = room.shape[0] > 0
-        grown = cython.cast(cython.pointer[Grown], cython.address(room[0]) if records else cython.NULL)
-        written: cython.Py_ssize_t = 0
+        job: pointer[SharedState] = address(self.job)
+        shard: pointer[Shard] = job.shards + rank
+        records: bint = room.shape[0] > 0
+        grown = cast(pointer[NodeRecord], address(room[0]) if records else cython.NULL)
+        written: Py_ssize_t = 0
         steps: Round = Round(0, 0, 0, NAN)
         number: cython.longlong
         output: cython.int
-        i: cython.Py_ssize_t
+        i: Py_ssize_t
         with cython.nogil:
             for number in range(first, last):
-                first_node: cython.Py_ssize_t = written
-                start_round(job, shard, self.scores, cython.address(steps))
+                first_node: Py_ssize_t = written
+                start_round(job, shard, self.scores, address(steps))
                 for output in range(self.scores.outputs):
                     self._add_tree(shard, output, skipped(job.params.seed, 2 * (number * self.scores.outputs + output)))
-                    record_steps(job, shard, cython.address(steps))
+                    record_steps(job, shard, address(steps))
                     if records and self.weighted:
-                        meet(job, shard)
+                        barrier(job, shard)
                     if records and rank == 0:
                         written += record(job, shard, self.weighted, grown + written)
                     if records and self.weighted:
-                        meet(job, shard)
-                share: cython.double = backtrack(job, shard, self.loss, self.scores, cython.address(steps))
+                        barrier(job, shard)
+                share: double = backtrack(job, shard, self.loss, self.scores, address(steps))
                 for i in range(first_node, written):
                     grown[i].value = grown[i].value * share + 0.0
                     grown[i].impurity *= share
@@ -156,11 +153,11 @@ class Booster:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _add_tree(self, shard: cython.pointer[Shard], output: cython.int, seed: cython.ulonglong) -> cython.void:
-        job: cython.pointer[Job] = cython.address(self.job)
+    def _add_tree(self, shard: pointer[Shard], output: cython.int, seed: cython.ulonglong) -> cython.void:
+        job: pointer[SharedState] = address(self.job)
         scores: cython.p_double = self.scores.now + output * job.rows
-        self._start_tree(shard, output, next_bits(cython.address(seed)))
-        grow(job, shard, next_bits(cython.address(seed)))
+        self._start_tree(shard, output, next_bits(address(seed)))
+        grow(job, shard, next_bits(address(seed)))
         prune(job, shard)
         set_values(job, shard, self.loss, scores)
         add_values(job, shard, scores)
@@ -168,21 +165,21 @@ class Booster:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def _start_tree(self, shard: cython.pointer[Shard], output: cython.int, seed: cython.ulonglong) -> cython.void:
+    def _start_tree(self, shard: pointer[Shard], output: cython.int, seed: cython.ulonglong) -> cython.void:
         """Work out the derivatives and their units, and draw the rows."""
-        job: cython.pointer[Job] = cython.address(self.job)
-        root: cython.pointer[Branch] = shard.branches
-        sure: cython.Py_ssize_t = draw_below(cython.address(seed), job.rows)  # so that no sample is empty
+        job: pointer[SharedState] = address(self.job)
+        root: pointer[GrowingNode] = shard.branches
+        sure: Py_ssize_t = draw_below(address(seed), job.rows)  # so that no sample is empty
         while not job.weights[sure]:
             sure = sure + 1 if sure + 1 < job.rows else 0
-        root.drawn = root.idle = Span(shard.rows.start, shard.rows.start)
-        start: cython.Py_ssize_t = shard.rows.start
+        root.in_bag = root.out_of_bag = Span(shard.rows.start, shard.rows.start)
+        start: Py_ssize_t = shard.rows.start
         while start < shard.rows.end:
-            count: cython.Py_ssize_t = min(shard.rows.end - start, BLOCK)
+            count: Py_ssize_t = min(shard.rows.end - start, BLOCK)
             self.loss.differentiate(block_at(job, self.scores, self.scores.now, start), output)
             self.sizes[start // BLOCK] = _draw_rows(job, root, start, start + count, sure, skipped(seed, start))
             start += count
-        meet(job, shard)
+        barrier(job, shard)
         shard.units = _units(job, self.sizes)
 
 
@@ -190,52 +187,51 @@ class Booster:
 @cython.nogil
 @cython.exceptval(check=False)
 def _draw_rows(
-    job: cython.pointer[Job],
-    root: cython.pointer[Branch],
-    start: cython.Py_ssize_t,
-    end: cython.Py_ssize_t,
-    sure: cython.Py_ssize_t,
+    job: pointer[SharedState],
+    root: pointer[GrowingNode],
+    start: Py_ssize_t,
+    end: Py_ssize_t,
+    sure: Py_ssize_t,
     seed: cython.ulonglong,
-) -> Sizes:
-    sizes: Sizes = Sizes(0, 0, 0)
-    chance: cython.uint = cython.cast(cython.uint, job.params.subsample * 65536 + 0.5)
-    drawn: cython.p_int = job.drawn + root.drawn.end
-    idle: cython.p_int = job.idle + root.idle.end
+) -> Magnitudes:
+    sizes: Magnitudes = Magnitudes(0, 0, 0)
+    chance: cython.uint = cast(cython.uint, job.params.subsample * 65536 + 0.5)
+    in_bag: cython.p_int = job.in_bag + root.in_bag.end
+    out_of_bag: cython.p_int = job.out_of_bag + root.out_of_bag.end
     bits: cython.ulonglong = 0
-    is_drawn: cython.size_t
-    row: cython.Py_ssize_t
+    row: Py_ssize_t
     for row in range(start, end):
         own: Derivatives = job.derivatives[row]
         sizes.gradient += fabs(own.gradient)
         sizes.hessian += own.hessian
         sizes.square += own.gradient * own.gradient
-        bits = bits >> 16 if row & 3 or chance == 65536 else next_bits(cython.address(seed))
-        is_drawn = (job.weights[row] > 0) & (((bits & 65535) < chance) | (row == sure))
-        drawn[0] = idle[0] = row
-        drawn, idle = drawn + is_drawn, idle + (1 - is_drawn)
-    root.drawn.end, root.idle.end = drawn - job.drawn, idle - job.idle
+        bits = bits >> 16 if row & 3 or chance == 65536 else next_bits(address(seed))
+        is_drawn: cython.size_t = (job.weights[row] > 0) & (((bits & 65535) < chance) | (row == sure))
+        in_bag[0] = out_of_bag[0] = row
+        in_bag, out_of_bag = in_bag + is_drawn, out_of_bag + (1 - is_drawn)
+    root.in_bag.end, root.out_of_bag.end = in_bag - job.in_bag, out_of_bag - job.out_of_bag
     return sizes
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _units(job: cython.pointer[Job], blocks: cython.pointer[Sizes]) -> Units:
-    """The finest in which no sum can overflow. They are powers of two, so that whole weights stay whole."""
-    units = cython.declare(Units)
-    total: Sizes = Sizes(0, 0, 0)
+def _units(job: pointer[SharedState], blocks: pointer[Magnitudes]) -> FixedPoint:
+    """The finest fixed-point units in which no sum can overflow. Powers of two, so that whole weights stay whole."""
+    units = declare(FixedPoint)
+    total: Magnitudes = Magnitudes(0, 0, 0)
     exponent: cython.int = 0
-    i: cython.Py_ssize_t
+    i: Py_ssize_t
     for i in range((job.rows + BLOCK - 1) // BLOCK):
         total.gradient += blocks[i].gradient
         total.hessian += blocks[i].hessian
         total.square += blocks[i].square
-    frexp(job.rows, cython.address(units.row_bits))
-    frexp(max(total.gradient, 1e-200), cython.address(exponent))
+    frexp(job.rows, address(units.row_bits))
+    frexp(max(total.gradient, 1e-200), address(exponent))
     units.gradient_scale = ldexp(1, 62 - exponent)
-    frexp(max(total.hessian, job.params.min_hessian), cython.address(exponent))
+    frexp(max(total.hessian, job.params.min_hessian), address(exponent))
     units.hessian_scale = ldexp(1, min(62 - units.row_bits, 52) - exponent)
-    per_gain: cython.double = units.gradient_scale / units.hessian_scale
+    per_gain: double = units.gradient_scale / units.hessian_scale
     units.l2 = min(job.params.l2 * units.hessian_scale, 1e100)
     units.min_hessian = max(job.params.min_hessian * units.hessian_scale, 1)
     units.min_gain = job.params.min_gain * units.gradient_scale * per_gain

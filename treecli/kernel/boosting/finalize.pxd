@@ -1,7 +1,7 @@
 from treecli.kernel.boosting.losses cimport Loss
-from treecli.kernel.boosting.structs cimport Grown, Job, Shard
+from treecli.kernel.boosting.structs cimport NodeRecord, SharedState, Shard
 
-cdef void prune(const Job* job, Shard* shard) noexcept nogil
-cdef void set_values(Job* job, Shard* shard, Loss loss, const double* scores) noexcept nogil
-cdef void add_values(const Job* job, const Shard* shard, double* scores) noexcept nogil
-cdef int record(Job* job, Shard* shard, bint weighted, Grown* grown) noexcept nogil
+cdef void prune(const SharedState* job, Shard* shard) noexcept nogil
+cdef void set_values(SharedState* job, Shard* shard, Loss loss, const double* scores) noexcept nogil
+cdef void add_values(const SharedState* job, const Shard* shard, double* scores) noexcept nogil
+cdef int record(SharedState* job, Shard* shard, bint weighted, NodeRecord* grown) noexcept nogil

@@ -4,36 +4,34 @@ A branch comes after its parent. One that pruning cut off has no `leaves`.
 """
 
 import cython
+from cython import Py_ssize_t, address, bint, cast, double, pointer, sizeof
 from cython.cimports.libc.math import NAN
 from cython.cimports.libc.string import memset
+from cython.cimports.treecli.kernel.boosting.barrier import barrier
 from cython.cimports.treecli.kernel.boosting.losses import Loss
 from cython.cimports.treecli.kernel.boosting.structs import (
     MAX_BINS,
-    Branch,
-    Grown,
-    Job,
+    FixedPoint,
+    GrowingNode,
+    NodeRecord,
     Shard,
+    SharedState,
     Span,
-    Units,
     divide_range,
     newton_step,
     rows_of,
 )
-from cython.cimports.treecli.kernel.boosting.team import meet
-from cython.cimports.treecli.kernel.median import weighted_median
-from cython.cimports.treecli.kernel.monotone import clipped
-from cython.cimports.treecli.kernel.structs import FEW_CATEGORIES, LEAF, Node, Sample
+from cython.cimports.treecli.kernel.common.median import weighted_median
+from cython.cimports.treecli.kernel.common.monotone import clipped
+from cython.cimports.treecli.kernel.common.structs import FEW_CATEGORIES, LEAF, Node, Sample
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def prune(job: cython.pointer[cython.const[Job]], shard: cython.pointer[Shard]) -> cython.void:
+def prune(job: pointer[cython.const[SharedState]], shard: pointer[Shard]) -> cython.void:
     """Keep a subtree only if it gains `ccp_alpha` for each leaf that it adds. Then number what is left."""
-    units: Units = shard.units
-    price: cython.double = job.params.ccp_alpha * units.gradient_scale * (units.gradient_scale / units.hessian_scale)
-    branch: cython.pointer[Branch]
-    yes: cython.pointer[Branch]
+    units: FixedPoint = shard.units
+    price: double = job.params.ccp_alpha * units.gradient_scale * (units.gradient_scale / units.hessian_scale)
+    branch: pointer[GrowingNode]
+    yes: pointer[GrowingNode]
     at: cython.int
     for at in range(shard.size - 1, -1, -1):
         branch = shard.branches + at
@@ -53,41 +51,35 @@ def prune(job: cython.pointer[cython.const[Job]], shard: cython.pointer[Shard]) 
             yes[0].leaves = yes[1].leaves = 0
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def set_values(
-    job: cython.pointer[Job], shard: cython.pointer[Shard], loss: Loss, scores: cython.p_const_double
+    job: pointer[SharedState], shard: pointer[Shard], loss: Loss, scores: cython.p_const_double
 ) -> cython.void:
-    units: cython.pointer[Units] = cython.address(shard.units)
-    most: cython.double = job.params.max_step / job.params.learning_rate
-    branch: cython.pointer[Branch]
+    units: pointer[FixedPoint] = address(shard.units)
+    most: double = job.params.max_step / job.params.learning_rate
     at: cython.int
     if loss.takes_medians:
         _set_medians(job, shard, scores)
     else:
         for at in range(shard.size):
-            branch = shard.branches + at
+            branch: pointer[GrowingNode] = shard.branches + at
             branch.value = min(max(newton_step(branch.sums, units), -most), most)
     if job.directions:
-        _hold(job, shard, loss.takes_medians)
+        _clip_values(job, shard, loss.takes_medians)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _hold(job: cython.pointer[Job], shard: cython.pointer[Shard], only_leaves_valued: cython.bint) -> cython.void:
+def _clip_values(job: pointer[SharedState], shard: pointer[Shard], only_leaves_valued: bint) -> cython.void:
     """Clip the values to their ranges. Those are worked out anew, since a value need not be the step searched for."""
-    branch: cython.pointer[Branch]
-    yes: cython.pointer[Branch]
-    share: cython.double
+    branch: pointer[GrowingNode]
     at: cython.int
     for at in range(shard.size - 1 if only_leaves_valued else -1, -1, -1):
         branch = shard.branches + at
-        yes = shard.branches + branch.yes
+        yes: pointer[GrowingNode] = shard.branches + branch.yes
         if branch.leaves > 1:
-            share = rows_of(yes.sums, cython.address(shard.units))
-            share /= rows_of(branch.sums, cython.address(shard.units))
+            share: double = rows_of(yes.sums, address(shard.units))
+            share /= rows_of(branch.sums, address(shard.units))
             branch.value = yes[1].value + (yes[0].value - yes[1].value) * share
     for at in range(shard.size):
         branch = shard.branches + at
@@ -99,83 +91,69 @@ def _hold(job: cython.pointer[Job], shard: cython.pointer[Shard], only_leaves_va
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _set_medians(job: cython.pointer[Job], shard: cython.pointer[Shard], scores: cython.p_const_double) -> cython.void:
-    """The threads take the leaves in turn. The derivatives are spent, so their room holds the residuals."""
-    residuals: cython.pointer[Sample] = cython.cast(cython.pointer[Sample], job.derivatives)
-    count: cython.Py_ssize_t
-    median: cython.double
-    span: Span
-    row: cython.int
+def _set_medians(job: pointer[SharedState], shard: pointer[Shard], scores: cython.p_const_double) -> cython.void:
+    """Give each leaf its median residual. Threads take leaves in turn, and reuse the derivatives' memory."""
+    residuals: pointer[Sample] = cast(pointer[Sample], job.derivatives)
     at: cython.int
     other: cython.int
-    i: cython.Py_ssize_t
-    meet(job, shard)
+    i: Py_ssize_t
+    barrier(job, shard)
     for at in range(shard.size):
         if shard.branches[at].leaves != 1:
             continue
         if at % job.shard_count == shard.rank:
-            count = 0
+            count: Py_ssize_t = 0
             for other in range(job.shard_count):
-                span = job.shards[other].branches[at].drawn
+                span: Span = job.shards[other].branches[at].in_bag
                 for i in range(span.start, span.end):
-                    row = job.drawn[i]
+                    row: cython.int = job.in_bag[i]
                     residuals[count] = Sample(job.weights[row], job.targets[row] - scores[row])
                     count += 1
-            median = weighted_median(residuals, count)
+            median: double = weighted_median(residuals, count)
             for other in range(job.shard_count):
                 job.shards[other].branches[at].value = median
-        residuals += rows_of(shard.branches[at].sums, cython.address(shard.units))
-    meet(job, shard)
+        residuals += rows_of(shard.branches[at].sums, address(shard.units))
+    barrier(job, shard)
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def add_values(
-    job: cython.pointer[cython.const[Job]], shard: cython.pointer[cython.const[Shard]], scores: cython.p_double
+    job: pointer[cython.const[SharedState]], shard: pointer[cython.const[Shard]], scores: cython.p_double
 ) -> cython.void:
-    """Every row is listed under its leaf already, so none has to walk the tree."""
-    branch: cython.pointer[Branch]
+    """Add each leaf's value to its rows' scores. They are listed under it already, so none walks the tree."""
     at: cython.int
     for at in range(shard.size):
-        branch = shard.branches + at
+        branch: pointer[GrowingNode] = shard.branches + at
         if branch.leaves == 1:
-            _add(job.params.learning_rate * branch.value, job.drawn, branch.drawn, scores)
-            _add(job.params.learning_rate * branch.value, job.idle, branch.idle, scores)
+            _add(job.params.learning_rate * branch.value, job.in_bag, branch.in_bag, scores)
+            _add(job.params.learning_rate * branch.value, job.out_of_bag, branch.out_of_bag, scores)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _add(step: cython.double, rows: cython.p_const_int, span: Span, scores: cython.p_double) -> cython.void:
-    i: cython.Py_ssize_t
+def _add(step: double, rows: cython.p_const_int, span: Span, scores: cython.p_double) -> cython.void:
+    i: Py_ssize_t
     for i in range(span.start, span.end):
         scores[rows[i]] += step
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def record(
-    job: cython.pointer[Job], shard: cython.pointer[Shard], weighted: cython.bint, grown: cython.pointer[Grown]
-) -> cython.int:
+def record(job: pointer[SharedState], shard: pointer[Shard], weighted: bint, grown: pointer[NodeRecord]) -> cython.int:
     """Write the nodes depth first, and return their number. If `weighted`, the other threads must be waiting.
 
     A split's value is the mean of its leaves', and its impurity is the loss that the splits from there down remove.
     """
-    units: cython.pointer[Units] = cython.address(shard.units)
-    branch: cython.pointer[Branch]
-    yes: cython.pointer[Branch]
-    own: cython.pointer[Grown]
+    units: pointer[FixedPoint] = address(shard.units)
+    yes: pointer[GrowingNode]
+    own: pointer[NodeRecord]
     at: cython.int
     i: cython.int
     for at in range(shard.size - 1, -1, -1):
-        branch = shard.branches + at
+        branch: pointer[GrowingNode] = shard.branches + at
         if not branch.leaves:
             continue
         own, yes = grown + branch.place, shard.branches + branch.yes
-        memset(own, 0, cython.sizeof(Grown))
+        memset(own, 0, sizeof(NodeRecord))
         own.rows = rows_of(branch.sums, units)
         if branch.leaves == 1:
             own.node = Node(NAN, 0, 0, 0, LEAF, 0, 0)
@@ -195,14 +173,13 @@ def record(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _weight_of(job: cython.pointer[Job], at: cython.int) -> cython.double:
-    """Summed in the order of the rows, however they are shared out."""
-    weight: cython.double = 0
-    span: Span
+def _weight_of(job: pointer[SharedState], at: cython.int) -> double:
+    """A leaf's weight, summed in the order of the rows, however they are shared out among threads."""
+    weight: double = 0
     other: cython.int
-    i: cython.Py_ssize_t
+    i: Py_ssize_t
     for other in range(job.shard_count):
-        span = job.shards[other].branches[at].drawn
+        span: Span = job.shards[other].branches[at].in_bag
         for i in range(span.start, span.end):
-            weight += job.weights[job.drawn[i]]
+            weight += job.weights[job.in_bag[i]]
     return weight

@@ -1,3 +1,3 @@
-from treecli.kernel.boosting.structs cimport Job, Shard
+from treecli.kernel.boosting.structs cimport SharedState, Shard
 
-cdef void grow(Job* job, Shard* shard, unsigned long long seed) noexcept nogil
+cdef void grow(SharedState* job, Shard* shard, unsigned long long seed) noexcept nogil

@@ -1,5 +1,5 @@
-from treecli.kernel.boosting.structs cimport Branch, Job, Shard, Sums
+from treecli.kernel.boosting.structs cimport GrowingNode, SharedState, Shard, Sums
 
-cdef Sums* histogram_of(const Job* job, const Branch* branch) noexcept nogil
-cdef void build_histogram(Job* job, Shard* shard, Branch* branch) noexcept nogil
-cdef void subtract_histogram(const Job* job, const Shard* shard, Branch* branch, const Branch* sibling) noexcept nogil
+cdef Sums* histogram_of(const SharedState* job, const GrowingNode* branch) noexcept nogil
+cdef void build_histogram(SharedState* job, Shard* shard, GrowingNode* branch) noexcept nogil
+cdef void subtract_histogram(const SharedState* job, const Shard* shard, GrowingNode* branch, const GrowingNode* sibling) noexcept nogil

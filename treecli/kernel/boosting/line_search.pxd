@@ -1,5 +1,5 @@
-from treecli.kernel.boosting.losses cimport Loss, Rows
-from treecli.kernel.boosting.structs cimport Job, Shard
+from treecli.kernel.boosting.losses cimport Loss, RowBlock
+from treecli.kernel.boosting.structs cimport SharedState, Shard
 
 cdef struct Round:  # one thread's record of the round that is being added
     double slope  # over its leaves, the sum of gradient * step
@@ -7,14 +7,14 @@ cdef struct Round:  # one thread's record of the round that is being added
     double longest  # step
     double loss  # before it, or NaN if that is not known
 
-cdef struct Scores:  # what the threads share
+cdef struct RawScores:  # what the threads share
     double* now  # outputs by rows
     double* before  # the same, at the start of the round
     int outputs
-    double* notes  # as `Rows` has them
+    double* workspace  # as `RowBlock` has them
     double* block_losses
 
-cdef Rows block_at(const Job* job, Scores scores, double* which, Py_ssize_t start) noexcept nogil
-cdef void start_round(const Job* job, const Shard* shard, Scores scores, Round* record) noexcept nogil
-cdef void record_steps(const Job* job, const Shard* shard, Round* record) noexcept nogil
-cdef double backtrack(Job* job, Shard* shard, Loss loss, Scores scores, Round* record) noexcept nogil
+cdef RowBlock block_at(const SharedState* job, RawScores scores, double* which, Py_ssize_t start) noexcept nogil
+cdef void start_round(const SharedState* job, const Shard* shard, RawScores scores, Round* record) noexcept nogil
+cdef void record_steps(const SharedState* job, const Shard* shard, Round* record) noexcept nogil
+cdef double backtrack(SharedState* job, Shard* shard, Loss loss, RawScores scores, Round* record) noexcept nogil

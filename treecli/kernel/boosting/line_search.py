@@ -6,88 +6,83 @@ rows for this: a second-order bound from their leaves' sums shows that the loss 
 """
 
 import cython
+from cython import Py_ssize_t, address, declare, double, pointer, sizeof
 from cython.cimports.libc.math import NAN, fabs, isnan
 from cython.cimports.libc.string import memcpy
-from cython.cimports.treecli.kernel.boosting.line_search import Round, Scores
-from cython.cimports.treecli.kernel.boosting.losses import Loss, Rows
-from cython.cimports.treecli.kernel.boosting.structs import BLOCK, Branch, Job, Shard, Units, hessian_of
-from cython.cimports.treecli.kernel.boosting.team import meet
+from cython.cimports.treecli.kernel.boosting.barrier import barrier
+from cython.cimports.treecli.kernel.boosting.line_search import RawScores, Round
+from cython.cimports.treecli.kernel.boosting.losses import Loss, RowBlock
+from cython.cimports.treecli.kernel.boosting.structs import (
+    BLOCK,
+    FixedPoint,
+    GrowingNode,
+    Shard,
+    SharedState,
+    hessian_of,
+)
 
-LEAST_SHARE = cython.declare(cython.double, 1 / 256.0)  # a round that must be shorter still is dropped
+LEAST_SHARE = declare(double, 1 / 256.0)  # a round that must be shorter still is dropped
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def block_at(
-    job: cython.pointer[cython.const[Job]], scores: Scores, which: cython.p_double, start: cython.Py_ssize_t
-) -> Rows:
+    job: pointer[cython.const[SharedState]], scores: RawScores, which: cython.p_double, start: Py_ssize_t
+) -> RowBlock:
     """The block of rows from `start`, with their scores in `which`."""
-    return Rows(
+    return RowBlock(
         min(job.rows - start, BLOCK),
         job.targets + start,
         job.weights + start,
         which + start,
         job.rows,
         scores.outputs,
-        scores.notes + 2 * start,
+        scores.workspace + 2 * start,
         job.derivatives + start,
     )
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def start_round(
-    job: cython.pointer[cython.const[Job]],
-    shard: cython.pointer[cython.const[Shard]],
-    scores: Scores,
-    record: cython.pointer[Round],
+    job: pointer[cython.const[SharedState]],
+    shard: pointer[cython.const[Shard]],
+    scores: RawScores,
+    record: pointer[Round],
 ) -> cython.void:
     output: cython.int
     record.slope = record.curvature = record.longest = 0
     for output in range(scores.outputs):
-        first: cython.Py_ssize_t = output * job.rows + shard.rows.start
-        size: cython.Py_ssize_t = (shard.rows.end - shard.rows.start) * cython.sizeof(cython.double)
+        first: Py_ssize_t = output * job.rows + shard.rows.start
+        size: Py_ssize_t = (shard.rows.end - shard.rows.start) * sizeof(double)
         memcpy(scores.before + first, scores.now + first, size)
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def record_steps(
-    job: cython.pointer[cython.const[Job]], shard: cython.pointer[cython.const[Shard]], record: cython.pointer[Round]
+    job: pointer[cython.const[SharedState]], shard: pointer[cython.const[Shard]], record: pointer[Round]
 ) -> cython.void:
-    """Of the tree that has just been added."""
-    units: Units = shard.units
-    branch: cython.pointer[Branch]
+    """Add the newest tree's steps to the round's record."""
+    units: FixedPoint = shard.units
     at: cython.int
     for at in range(shard.size):
-        branch = shard.branches + at
+        branch: pointer[GrowingNode] = shard.branches + at
         if branch.leaves == 1:
-            step: cython.double = job.params.learning_rate * branch.value
-            hessian: cython.double = max(hessian_of(branch.sums, cython.address(units)), units.min_hessian)
+            step: double = job.params.learning_rate * branch.value
+            hessian: double = max(hessian_of(branch.sums, address(units)), units.min_hessian)
             record.slope += branch.sums.gradient / units.gradient_scale * step
             record.curvature += hessian / units.hessian_scale * step * step
             record.longest = max(record.longest, fabs(step))
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
 def backtrack(
-    job: cython.pointer[Job], shard: cython.pointer[Shard], loss: Loss, scores: Scores, record: cython.pointer[Round]
-) -> cython.double:
+    job: pointer[SharedState], shard: pointer[Shard], loss: Loss, scores: RawScores, record: pointer[Round]
+) -> double:
     """Shorten the round as needed, and return the share of it that is left. All threads must call it together."""
-    most_rise: cython.double = record.slope + record.curvature * loss.curvature_growth(record.longest) / 2
+    most_rise: double = record.slope + record.curvature * loss.curvature_growth(record.longest) / 2
     if job.params.subsample == 1 and most_rise <= 0:
         record.loss = NAN
         return 1
     if isnan(record.loss):
         record.loss = _training_loss(job, shard, loss, scores, scores.before)
-    share: cython.double = 1
+    share: double = 1
     while share:
-        reached: cython.double = _training_loss(job, shard, loss, scores, scores.now)
+        reached: double = _training_loss(job, shard, loss, scores, scores.now)
         if reached <= record.loss:
             record.loss = reached
             break
@@ -100,28 +95,26 @@ def backtrack(
 @cython.nogil
 @cython.exceptval(check=False)
 def _training_loss(
-    job: cython.pointer[Job], shard: cython.pointer[Shard], loss: Loss, scores: Scores, which: cython.p_double
-) -> cython.double:
-    """Summed block by block in order, so that it does not depend on the number of threads."""
-    total: cython.double = 0
-    block: cython.Py_ssize_t
+    job: pointer[SharedState], shard: pointer[Shard], loss: Loss, scores: RawScores, which: cython.p_double
+) -> double:
+    """The loss of all rows, summed block by block in order, so that it does not depend on the threads."""
+    total: double = 0
+    block: Py_ssize_t
     for block in range((shard.rows.start + BLOCK - 1) // BLOCK, (shard.rows.end + BLOCK - 1) // BLOCK):
         scores.block_losses[block] = loss.total(block_at(job, scores, which, block * BLOCK))
-    meet(job, shard)
+    barrier(job, shard)
     for block in range((job.rows + BLOCK - 1) // BLOCK):
         total += scores.block_losses[block]
-    meet(job, shard)
+    barrier(job, shard)
     return total
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _shorten(
-    job: cython.pointer[Job], shard: cython.pointer[Shard], scores: Scores, factor: cython.double
-) -> cython.void:
+def _shorten(job: pointer[SharedState], shard: pointer[Shard], scores: RawScores, factor: double) -> cython.void:
     output: cython.int
-    i: cython.Py_ssize_t
+    i: Py_ssize_t
     for output in range(scores.outputs):
         for i in range(output * job.rows + shard.rows.start, output * job.rows + shard.rows.end):
             scores.now[i] = scores.before[i] + factor * (scores.now[i] - scores.before[i])

@@ -1,6 +1,6 @@
-from treecli.kernel.boosting.structs cimport Branch, Job, Shard, Split
+from treecli.kernel.boosting.structs cimport GrowingNode, SharedState, Shard, BinSplit
 
 cdef void find_split(
-    const Job* job, const Shard* shard, const Branch* branch, unsigned long long seed, Split* best
+    const SharedState* job, const Shard* shard, const GrowingNode* branch, unsigned long long seed, BinSplit* best
 ) noexcept nogil
-cdef bint is_better(const Split* one, const Split* other) noexcept nogil
+cdef bint is_better(const BinSplit* one, const BinSplit* other) noexcept nogil

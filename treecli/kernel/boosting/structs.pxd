@@ -1,19 +1,19 @@
-# What the booster's files share. kernel/layout.py describes `Column` and `Grown` to Python.
+# What the booster's files share. common/dtypes.py describes `BinnedColumn` and `NodeRecord` to Python.
 
-from treecli.kernel.monotone cimport Ranges, divided
-from treecli.kernel.structs cimport THRESHOLD, Node, Range
+from treecli.kernel.common.monotone cimport Ranges, divided
+from treecli.kernel.common.structs cimport THRESHOLD, Node, Range
 
 cdef enum:
     MAX_BINS = 256  # bin 0 is for missing values
     BLOCK = 2048  # rows that are worked on together. No two threads share a block
 
-cdef struct Column:
+cdef struct BinnedColumn:
     int start  # of its bins in a histogram
     int bins
     int categorical  # then its last bin is for the categories that no question on it may name
     int feature  # several neighbouring columns share one, if it has more categories than a column has bins
 
-cdef struct Params:  # learn/booster.py says what each means
+cdef struct BoosterParams:  # learn/boosting/rounds.py says what each means
     double learning_rate
     double max_step
     double subsample
@@ -42,7 +42,7 @@ cdef struct Sums:
     long long gradient
     long long hessian  # in the high bits. The low `row_bits` count the rows
 
-cdef struct Units:  # of one tree's Sums
+cdef struct FixedPoint:  # of one tree's Sums
     double gradient_scale
     double hessian_scale
     int row_bits
@@ -51,10 +51,10 @@ cdef struct Units:  # of one tree's Sums
     double min_gain
     double null_gain  # what a split at random gains on average
 
-cdef struct Split:
+cdef struct BinSplit:
     double gain  # 0 for none
-    double merit  # the gain less any penalty, by which splits compete
-    int lot  # of equal merits, the lower wins
+    double penalised_gain  # the gain less any penalty, by which splits compete
+    int tie_breaker  # drawn at random. Of equal gains, the lower wins
     int cut  # a threshold's last Yes bin
     Node node
     Sums yes
@@ -64,10 +64,10 @@ cdef struct Span:
     int start
     int end
 
-cdef struct Branch:  # a node while its tree grows
+cdef struct GrowingNode:
     Sums sums
-    Span drawn  # the rows that the tree learns from
-    Span idle  # the others, which only need their scores brought up to date
+    Span in_bag  # the rows that the tree learns from
+    Span out_of_bag  # the others, which only need their scores brought up to date
     int depth
     int slot  # which histogram is its own
     int yes  # its Yes child, with No next; 0 for a leaf
@@ -77,9 +77,9 @@ cdef struct Branch:  # a node while its tree grows
     double weight
     double gain_below
     Range range  # of its value
-    Split split
+    BinSplit split
 
-cdef struct Grown:  # a finished node
+cdef struct NodeRecord:  # a finished node
     Node node
     double value
     double weight
@@ -89,34 +89,34 @@ cdef struct Grown:  # a finished node
     unsigned char yes_bins[32]  # a bit for each
 
 cdef struct Shard:  # one thread's rows, and its own copy of the tree
-    long long meetings  # how often it has waited for the others
+    long long barriers_passed  # how often it has waited for the others
     char _apart[120]  # they keep reading that, so it has cache lines to itself
     int rank
     Span rows
     Span columns  # those that it searches
-    Units units
+    FixedPoint units
     Sums total
     Sums* histogram
-    Branch* branches
+    GrowingNode* branches
     int size  # branches
     int* heap  # those that have a split to make, with the best first
     int waiting
-    Split proposals[2]
+    BinSplit proposals[2]
 
-cdef struct Job:  # what all the threads share
-    Params params
+cdef struct SharedState:  # what all the threads share
+    BoosterParams params
     Py_ssize_t rows
     int column_count
     int total_bins
-    const Column* columns
+    const BinnedColumn* columns
     const signed char* directions  # of each column, as monotone.pxd has them; or NULL
     const unsigned char* by_column  # the bins, features by rows
     const unsigned char* by_row
     const double* targets
     const double* weights
     Derivatives* derivatives
-    int* drawn  # each shard lists its rows in its own part of these three
-    int* idle
+    int* in_bag  # each shard lists its rows in its own part of these three
+    int* out_of_bag
     int* spare
     Sums* histograms
     int slots  # the last two are lent for a moment
@@ -142,17 +142,17 @@ cdef inline Sums plus(Sums a, Sums b) noexcept nogil:
 cdef inline Sums minus(Sums a, Sums b) noexcept nogil:
     return Sums(a.gradient - b.gradient, a.hessian - b.hessian)
 
-cdef inline int rows_of(Sums sums, const Units* units) noexcept nogil:
+cdef inline int rows_of(Sums sums, const FixedPoint* units) noexcept nogil:
     return sums.hessian & ((<long long> 1 << units.row_bits) - 1)
 
-cdef inline double hessian_of(Sums sums, const Units* units) noexcept nogil:
+cdef inline double hessian_of(Sums sums, const FixedPoint* units) noexcept nogil:
     return sums.hessian >> units.row_bits
 
-cdef inline double newton_step(Sums sums, const Units* units) noexcept nogil:
+cdef inline double newton_step(Sums sums, const FixedPoint* units) noexcept nogil:
     cdef double step = -sums.gradient / max(hessian_of(sums, units) + units.l2, units.min_hessian)
     return step * units.hessian_scale / units.gradient_scale
 
-cdef inline void divide_range(const Job* job, const Branch* parent, Branch* yes) noexcept nogil:
+cdef inline void divide_range(const SharedState* job, const GrowingNode* parent, GrowingNode* yes) noexcept nogil:
     """Among its two children, by their values."""
     cdef int direction = 0
     if job.directions and parent.split.node.kind == THRESHOLD:

@@ -5,31 +5,32 @@ Fenwick tree, which finds their median and what lies below it in log n steps.
 """
 
 import cython
+from cython import Py_ssize_t, bint, cast, declare, double, pointer, sizeof
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libc.stdlib import qsort
 from cython.cimports.libc.string import memset
+from cython.cimports.treecli.kernel.common.median import weighted_median
+from cython.cimports.treecli.kernel.common.search import Contribution, Search, Totals, plus, plus_row
+from cython.cimports.treecli.kernel.common.structs import Key, Sample
 from cython.cimports.treecli.kernel.criteria.base import Leaf, ValueCriterion
-from cython.cimports.treecli.kernel.median import weighted_median
-from cython.cimports.treecli.kernel.search import Contribution, Search, Totals, plus, plus_row
-from cython.cimports.treecli.kernel.structs import Key, Sample
 
-Sorted = cython.struct(target=cython.double, row=cython.Py_ssize_t)
+Sorted = cython.struct(target=double, row=Py_ssize_t)
 # Targets are less the node's median, and over their range. A row's amount is its weight times its target.
-Room = cython.struct(
-    levels=cython.Py_ssize_t,
+Workspace = cython.struct(
+    levels=Py_ssize_t,
     targets=cython.p_double,  # of each level
-    rows=cython.pointer[Sorted],
-    fenwick=cython.pointer[Contribution],
+    rows=pointer[Sorted],
+    fenwick=pointer[Contribution],
 )
-Median = cython.struct(level=cython.Py_ssize_t, below=Contribution)
-BLOCK = cython.declare(cython.Py_ssize_t, 64)  # rows
+Median = cython.struct(level=Py_ssize_t, below=Contribution)
+BLOCK = declare(Py_ssize_t, 64)  # rows
 
 
 @cython.cclass
 class AbsoluteError(ValueCriterion):
     def __cinit__(self) -> None:
         self.takes_means = False
-        self.room = cython.sizeof(cython.double) + cython.sizeof(Sorted) + cython.sizeof(Contribution)
+        self.workspace = sizeof(double) + sizeof(Sorted) + sizeof(Contribution)
 
     def spread(self, value: float, impurity: float) -> float:
         return impurity
@@ -37,17 +38,17 @@ class AbsoluteError(ValueCriterion):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def value_of(self, samples: cython.pointer[Sample], count: cython.Py_ssize_t) -> cython.double:
+    def value_of(self, samples: pointer[Sample], count: Py_ssize_t) -> double:
         return weighted_median(samples, count) + 0.0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def leaf(self, samples: cython.pointer[Sample], count: cython.Py_ssize_t) -> Leaf:
-        median: cython.double = self.value_of(samples, count)
-        weight: cython.double = 0
-        error: cython.double = 0
-        i: cython.Py_ssize_t
+    def leaf(self, samples: pointer[Sample], count: Py_ssize_t) -> Leaf:
+        median: double = self.value_of(samples, count)
+        weight: double = 0
+        error: double = 0
+        i: Py_ssize_t
         for i in range(count):
             weight += samples[i].weight
             error += samples[i].weight * fabs(samples[i].target - median)
@@ -56,109 +57,95 @@ class AbsoluteError(ValueCriterion):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def weigh(self, s: cython.pointer[Search], samples: cython.pointer[cython.const[Sample]]) -> cython.bint:
-        room: cython.pointer[Room] = _lay_out_room(s)
-        rows: cython.pointer[Sorted] = room.rows
-        weight: cython.double = 0
-        i: cython.Py_ssize_t
+    def init_node(self, s: pointer[Search], samples: pointer[cython.const[Sample]]) -> bint:
+        workspace: pointer[Workspace] = _lay_out_workspace(s)
+        rows: pointer[Sorted] = workspace.rows
+        weight: double = 0
+        i: Py_ssize_t
         for i in range(s.node.rows):
             rows[i] = Sorted(samples[i].target, i)
             weight += samples[i].weight
-        qsort(rows, s.node.rows, cython.sizeof(Sorted), _compare)
-        scale: cython.double = rows[s.node.rows - 1].target - rows[0].target
+        qsort(rows, s.node.rows, sizeof(Sorted), _compare)
+        scale: double = rows[s.node.rows - 1].target - rows[0].target
         if scale == 0:
             return False
-        left: cython.double = weight / 2
+        left: double = weight / 2
         i = 0
         while i < s.node.rows - 1 and left > samples[rows[i].row].weight:
             left, i = left - samples[rows[i].row].weight, i + 1
-        s.node.origin, s.node.impurity, room.levels = rows[i].target, 0, 0
-        target: cython.double
-        own: cython.double
+        s.node.origin, s.node.impurity, workspace.levels = rows[i].target, 0, 0
+        target: double
         for i in range(s.node.rows):
-            room.levels += i == 0 or rows[i].target != rows[i - 1].target
-            target = room.targets[room.levels - 1] = (rows[i].target - s.node.origin) / scale
-            own = samples[rows[i].row].weight
-            s.node.labels[rows[i].row] = room.levels - 1
+            workspace.levels += i == 0 or rows[i].target != rows[i - 1].target
+            target = workspace.targets[workspace.levels - 1] = (rows[i].target - s.node.origin) / scale
+            own: double = samples[rows[i].row].weight
+            s.node.labels[rows[i].row] = workspace.levels - 1
             s.node.contributions[rows[i].row] = Contribution(own, own * target)
             s.node.impurity += own * fabs(target)
         s.node.by_residuals = s.node.sorts_categories = False
         s.node.weight, s.node.scale, s.node.gain_unit, s.node.parent_score = weight, scale, scale, -s.node.impurity
         s.node.tolerance = (1e-13 + 1e-15 * s.node.rows) * s.node.impurity  # equal targets all round the same way
         s.node.null_gain = 0.7854 * s.node.impurity / weight  # as for normal errors
-        s.halves_idle_nodes = True  # often no cut moves a median, and to part off one row at a time would be quadratic
+        s.halves_gainless_nodes = (
+            True  # often no cut moves a median, and to part off one row at a time would be quadratic
+        )
         return True
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def sweep(
-        self,
-        s: cython.pointer[Search],
-        keys: cython.pointer[cython.const[Key]],
-        step: cython.Py_ssize_t,
-        scores: cython.p_double,
+        self, s: pointer[Search], keys: pointer[cython.const[Key]], step: Py_ssize_t, scores: cython.p_double
     ) -> cython.void:
-        room: cython.pointer[Room] = _emptied(s)
+        workspace: pointer[Workspace] = _clear_fenwick(s)
         side: Totals = Totals(0, 0, 0)
-        median: Median
-        i: cython.Py_ssize_t
+        i: Py_ssize_t
         for i in range(s.node.rows - 1):
-            side = plus_row(side, _add(s, room, cython.cast(cython.uint, keys[i * step])))
+            side = plus_row(side, _add(s, workspace, cast(cython.uint, keys[i * step])))
             scores[i * step] = -INFINITY
             if (keys[i * step] ^ keys[(i + 1) * step]) >> 32 and side.weight >= s.limits.min_weight_leaf:
-                median = _reaching(room, side.weight / 2)
-                scores[i * step] = -_error(room.targets[median.level], median.below, side)
+                median: Median = _level_at_weight(workspace, side.weight / 2)
+                scores[i * step] = -_error(workspace.targets[median.level], median.below, side)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def sweep_values(
-        self,
-        s: cython.pointer[Search],
-        keys: cython.pointer[cython.const[Key]],
-        step: cython.Py_ssize_t,
-        sides: cython.pointer[Sample],
+        self, s: pointer[Search], keys: pointer[cython.const[Key]], step: Py_ssize_t, sides: pointer[Sample]
     ) -> cython.void:
-        room: cython.pointer[Room] = _emptied(s)
-        weight: cython.double = 0
-        both: cython.double
-        i: cython.Py_ssize_t
+        workspace: pointer[Workspace] = _clear_fenwick(s)
+        weight: double = 0
+        i: Py_ssize_t
         for i in range(s.node.rows - 1):
-            weight += _add(s, room, cython.cast(cython.uint, keys[i * step])).weight
+            weight += _add(s, workspace, cast(cython.uint, keys[i * step])).weight
             if (keys[i * step] ^ keys[(i + 1) * step]) >> 32:  # midway, as `weighted_median` is
-                both = room.targets[_reaching(room, weight / 2 * (1 - 1e-12)).level]
-                both += room.targets[_reaching(room, weight / 2 * (1 + 1e-12)).level]
+                both: double = workspace.targets[_level_at_weight(workspace, weight / 2 * (1 - 1e-12)).level]
+                both += workspace.targets[_level_at_weight(workspace, weight / 2 * (1 + 1e-12)).level]
                 sides[i * step] = Sample(weight, s.node.origin + s.node.scale * (both / 2))
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def score_subsets(
-        self,
-        s: cython.pointer[Search],
-        groups: cython.Py_ssize_t,
-        totals: cython.pointer[cython.const[Totals]],
-        scores: cython.p_double,
+        self, s: pointer[Search], groups: Py_ssize_t, totals: pointer[cython.const[Totals]], scores: cython.p_double
     ) -> cython.void:
         """One walk up the targets, a block at a time. A subset goes row by row only in the block of its median."""
-        below = cython.declare(Totals[1024])
-        block = cython.declare(Totals[1024])
-        room: cython.pointer[Room] = cython.cast(cython.pointer[Room], s.criterion_room)
-        start: cython.Py_ssize_t = 0
-        end: cython.Py_ssize_t
-        group: cython.Py_ssize_t
-        subset: cython.Py_ssize_t
-        i: cython.Py_ssize_t
+        below = declare(Totals[1024])
+        block = declare(Totals[1024])
+        workspace: pointer[Workspace] = cast(pointer[Workspace], s.criterion_workspace)
+        start: Py_ssize_t = 0
+        group: Py_ssize_t
+        subset: Py_ssize_t
+        i: Py_ssize_t
         for subset in range(1, 1 << groups):
             below[subset], scores[subset] = Totals(0, 0, 0), -INFINITY
         while start < s.node.rows:
-            end = min(start + BLOCK, s.node.rows)
+            end: Py_ssize_t = min(start + BLOCK, s.node.rows)
             for group in range(groups):
                 block[1 << group] = Totals(0, 0, 0)
             for i in range(start, end):
-                subset = _subset_of(s, room.rows[i].row)
-                block[subset] = plus_row(block[subset], s.node.contributions[room.rows[i].row])
+                subset = _subset_of(s, workspace.rows[i].row)
+                block[subset] = plus_row(block[subset], s.node.contributions[workspace.rows[i].row])
             for subset in range(1, 1 << groups):
                 if subset & (subset - 1):
                     block[subset] = plus(block[subset & (subset - 1)], block[subset & -subset])
@@ -166,55 +153,53 @@ class AbsoluteError(ValueCriterion):
                     scores[subset] == -INFINITY
                     and below[subset].weight + block[subset].weight >= totals[subset].weight / 2
                 ):
-                    scores[subset] = -_subset_error(s, room, subset, start, below[subset], totals[subset])
+                    scores[subset] = -_subset_error(s, workspace, subset, start, below[subset], totals[subset])
                 below[subset] = plus(below[subset], block[subset])
             start = end
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def sum_groups(self, s: cython.pointer[Search], groups: cython.Py_ssize_t) -> cython.void:
-        """By the level of the median, and where those tie by the mean level."""
-        room: cython.pointer[Room] = cython.cast(cython.pointer[Room], s.criterion_room)
+    def sum_groups(self, s: pointer[Search], groups: Py_ssize_t) -> cython.void:
+        """Order categories by the level of their median, and where those tie by their mean level."""
+        workspace: pointer[Workspace] = cast(pointer[Workspace], s.criterion_workspace)
         sums: cython.p_double = s.scratch.code_sums
-        passed: cython.pointer[Contribution] = room.fenwick  # for each group
+        passed: pointer[Contribution] = workspace.fenwick  # for each group
         code: cython.int
-        row: cython.Py_ssize_t
-        i: cython.Py_ssize_t
+        i: Py_ssize_t
         for i in range(groups):
             code = s.scratch.group_codes[i]
             sums[code], s.scratch.code_places[code], passed[i].weight = 0, i, 0
         for i in range(s.node.rows):
-            row = room.rows[i].row
+            row: Py_ssize_t = workspace.rows[i].row
             code = s.scratch.codes[row]
-            own: cython.pointer[Contribution] = passed + s.scratch.code_places[code]
-            whole: cython.double = s.scratch.code_totals[code].weight
-            weight: cython.double = s.node.contributions[row].weight
-            holds_median: cython.bint = own.weight < whole / 2 * (1 - 1e-12) <= own.weight + weight
-            sums[code] += s.node.labels[row] * (whole * holds_median + weight / room.levels)
+            own: pointer[Contribution] = passed + s.scratch.code_places[code]
+            whole: double = s.scratch.code_totals[code].weight
+            weight: double = s.node.contributions[row].weight
+            holds_median: bint = own.weight < whole / 2 * (1 - 1e-12) <= own.weight + weight
+            sums[code] += s.node.labels[row] * (whole * holds_median + weight / workspace.levels)
             own.weight += weight
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _lay_out_room(s: cython.pointer[Search]) -> cython.pointer[Room]:
-    """The scratch has some rows to spare, which hold the Room itself."""
-    room: cython.pointer[Room] = cython.cast(cython.pointer[Room], s.criterion_room)
-    room.rows = cython.cast(cython.pointer[Sorted], room + 1)
-    room.targets = cython.cast(cython.p_double, room.rows + s.node.rows)
-    room.fenwick = cython.cast(cython.pointer[Contribution], room.targets + s.node.rows)
-    return room
+def _lay_out_workspace(s: pointer[Search]) -> pointer[Workspace]:
+    """Place the arrays in the criterion's memory, whose spare rows hold the `Workspace` itself."""
+    workspace: pointer[Workspace] = cast(pointer[Workspace], s.criterion_workspace)
+    workspace.rows = cast(pointer[Sorted], workspace + 1)
+    workspace.targets = cast(cython.p_double, workspace.rows + s.node.rows)
+    workspace.fenwick = cast(pointer[Contribution], workspace.targets + s.node.rows)
+    return workspace
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _compare(first: cython.p_const_void, second: cython.p_const_void) -> cython.int:
-    """With ties by row, so that sums come out the same whatever the C library."""
-    one: Sorted = cython.cast(cython.pointer[Sorted], first)[0]
-    other: Sorted = cython.cast(cython.pointer[Sorted], second)[0]
+    """Order by target and then by row, so that sums come out the same whatever the C library's qsort."""
+    one: Sorted = cast(pointer[Sorted], first)[0]
+    other: Sorted = cast(pointer[Sorted], second)[0]
     return (
         2 * ((one.target > other.target) - (one.target < other.target)) + (one.row > other.row) - (one.row < other.row)
     )
@@ -224,22 +209,22 @@ def _compare(first: cython.p_const_void, second: cython.p_const_void) -> cython.
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _emptied(s: cython.pointer[Search]) -> cython.pointer[Room]:
-    room: cython.pointer[Room] = cython.cast(cython.pointer[Room], s.criterion_room)
-    memset(room.fenwick, 0, (room.levels + 1) * cython.sizeof(Contribution))
-    return room
+def _clear_fenwick(s: pointer[Search]) -> pointer[Workspace]:
+    workspace: pointer[Workspace] = cast(pointer[Workspace], s.criterion_workspace)
+    memset(workspace.fenwick, 0, (workspace.levels + 1) * sizeof(Contribution))
+    return workspace
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _add(s: cython.pointer[Search], room: cython.pointer[Room], row: cython.Py_ssize_t) -> Contribution:
+def _add(s: pointer[Search], workspace: pointer[Workspace], row: Py_ssize_t) -> Contribution:
     own: Contribution = s.node.contributions[row]
-    at: cython.Py_ssize_t = s.node.labels[row] + 1
-    while at < room.levels:  # the last level is never below a median
-        room.fenwick[at].weight += own.weight
-        room.fenwick[at].amount += own.amount
+    at: Py_ssize_t = s.node.labels[row] + 1
+    while at < workspace.levels:  # the last level is never below a median
+        workspace.fenwick[at].weight += own.weight
+        workspace.fenwick[at].amount += own.amount
         at += at & -at
     return own
 
@@ -248,17 +233,16 @@ def _add(s: cython.pointer[Search], room: cython.pointer[Room], row: cython.Py_s
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _reaching(room: cython.pointer[Room], weight: cython.double) -> Median:
+def _level_at_weight(workspace: pointer[Workspace], weight: double) -> Median:
     """The first level up to which the side has so much weight."""
     found: Median = Median(0, Contribution(0, 0))
-    run: Contribution
-    is_short: cython.Py_ssize_t
-    stride: cython.Py_ssize_t = 1
-    while 2 * stride < room.levels:
+    is_short: Py_ssize_t
+    stride: Py_ssize_t = 1
+    while 2 * stride < workspace.levels:
         stride *= 2
     while stride:
-        if found.level + stride < room.levels:
-            run = room.fenwick[found.level + stride]
+        if found.level + stride < workspace.levels:
+            run: Contribution = workspace.fenwick[found.level + stride]
             is_short = found.below.weight + run.weight < weight  # multiplied in, since a branch would be mispredicted
             found.below = Contribution(
                 found.below.weight + is_short * run.weight, found.below.amount + is_short * run.amount
@@ -272,7 +256,7 @@ def _reaching(room: cython.pointer[Room], weight: cython.double) -> Median:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _error(median: cython.double, below: Contribution, side: Totals) -> cython.double:
+def _error(median: double, below: Contribution, side: Totals) -> double:
     return side.residual_sum - 2 * below.amount - median * (side.weight - 2 * below.weight)
 
 
@@ -280,8 +264,8 @@ def _error(median: cython.double, below: Contribution, side: Totals) -> cython.d
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _subset_of(s: cython.pointer[Search], row: cython.Py_ssize_t) -> cython.Py_ssize_t:
-    """That of the row's group alone."""
+def _subset_of(s: pointer[Search], row: Py_ssize_t) -> Py_ssize_t:
+    """The subset that has only this row's category."""
     return 1 << s.scratch.code_places[s.scratch.codes[row]]
 
 
@@ -289,17 +273,12 @@ def _subset_of(s: cython.pointer[Search], row: cython.Py_ssize_t) -> cython.Py_s
 @cython.nogil
 @cython.exceptval(check=False)
 def _subset_error(
-    s: cython.pointer[Search],
-    room: cython.pointer[Room],
-    subset: cython.Py_ssize_t,
-    at: cython.Py_ssize_t,
-    below: Totals,
-    whole: Totals,
-) -> cython.double:
+    s: pointer[Search], workspace: pointer[Workspace], subset: Py_ssize_t, at: Py_ssize_t, below: Totals, whole: Totals
+) -> double:
     """Walks on to the median from a place in the sorted rows, given the subset's totals before that."""
-    row: cython.Py_ssize_t = 0
+    row: Py_ssize_t = 0
     while below.weight < whole.weight / 2 and at < s.node.rows:
-        row, at = room.rows[at].row, at + 1
+        row, at = workspace.rows[at].row, at + 1
         if _subset_of(s, row) & subset:
             below = plus_row(below, s.node.contributions[row])
-    return _error(room.targets[s.node.labels[row]], Contribution(below.weight, below.residual_sum), whole)
+    return _error(workspace.targets[s.node.labels[row]], Contribution(below.weight, below.residual_sum), whole)

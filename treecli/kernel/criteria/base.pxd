@@ -8,8 +8,8 @@
 
 from libc.math cimport INFINITY
 
-from treecli.kernel.search cimport BIN_STRIDE, Candidates, Contribution, Search, Totals
-from treecli.kernel.structs cimport Key, Sample
+from treecli.kernel.common.search cimport BIN_STRIDE, Candidates, Contribution, Search, Totals
+from treecli.kernel.common.structs cimport Key, Sample
 
 ctypedef double (*Term)(double total) noexcept nogil
 ctypedef double (*Score)(double terms, double weight) noexcept nogil
@@ -32,9 +32,9 @@ cdef class Criterion:
     cdef bint counts  # whether it is a CountingCriterion
     cdef Term term
     cdef Score score
-    cdef int room  # the bytes of `criterion_room` that it needs for each row
+    cdef int workspace  # the bytes of `criterion_workspace` that it needs for each row
     # Fill in `s.node`, whose `rows` and `samples` are set, and say whether it is impure.
-    cdef bint weigh(self, Search* s, const Sample* samples) noexcept nogil
+    cdef bint init_node(self, Search* s, const Sample* samples) noexcept nogil
     # The rest work by `term` and `score`, and by means, unless they are overridden.
     # As `sweep_with`, which is quicker if it is called on the criterion's own two functions.
     cdef void sweep(self, Search* s, const Key* keys, Py_ssize_t step, double* scores) noexcept nogil

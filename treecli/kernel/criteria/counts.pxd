@@ -1,8 +1,8 @@
 # Counts add and subtract with no rounding. So one pass over sorted rows can score both sides of each cut.
 
-from treecli.kernel.candidates cimport add_if_top, gain_if, has_side_limits, last_cut
-from treecli.kernel.search cimport Candidates, Search
-from treecli.kernel.structs cimport Key
+from treecli.kernel.common.candidates cimport add_if_top, gain_if, has_side_limits, last_cut
+from treecli.kernel.common.search cimport Candidates, Search
+from treecli.kernel.common.structs cimport Key
 
 ctypedef double (*Rise)(long long count, long long added) noexcept nogil  # term(count + added) - term(count)
 ctypedef double (*Scores)(double yes_terms, long long yes_weight, double no_terms, long long no_weight) noexcept nogil

@@ -1,78 +1,72 @@
 """Gini impurity: the chance that two rows drawn at random are of different classes."""
 
 import cython
+from cython import Py_ssize_t, bint, cast, declare, double, pointer
+from cython.cimports.treecli.kernel.common.search import BIN_STRIDE, Candidates, Search
+from cython.cimports.treecli.kernel.common.structs import Key, Sample
+from cython.cimports.treecli.kernel.common.vectors import Vectorised
 from cython.cimports.treecli.kernel.criteria.base import ClassBins, CountingCriterion, sweep_with
 from cython.cimports.treecli.kernel.criteria.counts import scan_with
-from cython.cimports.treecli.kernel.criteria.squared_error import weigh_residuals
-from cython.cimports.treecli.kernel.search import BIN_STRIDE, Candidates, Search
-from cython.cimports.treecli.kernel.structs import Key, Sample
-from cython.cimports.treecli.kernel.vectors import Vectorised
+from cython.cimports.treecli.kernel.criteria.squared_error import init_residuals
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _term(total: cython.double) -> cython.double:
+def _term(total: double) -> double:
     return total * total
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _score(terms: cython.double, weight: cython.double) -> cython.double:
+def _score(terms: double, weight: double) -> double:
     return terms / weight
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _rise(count: cython.longlong, added: cython.longlong) -> cython.double:
+def _rise(count: cython.longlong, added: cython.longlong) -> double:
     return added * (2 * count + added)
 
 
 @cython.cfunc
-@cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _scores(
-    yes_terms: cython.double, yes: cython.longlong, no_terms: cython.double, no: cython.longlong
-) -> cython.double:
-    return (yes_terms * no + no_terms * yes) / (yes * cython.cast(cython.double, no))  # one division for both
+def _scores(yes_terms: double, yes: cython.longlong, no_terms: double, no: cython.longlong) -> double:
+    return (yes_terms * no + no_terms * yes) / (yes * cast(double, no))  # one division for both
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _bound(s: cython.pointer[Search], bins: cython.pointer[ClassBins]) -> Vectorised:
+def _bound(s: pointer[Search], bins: pointer[ClassBins]) -> Vectorised:
     """A class's residual is its weight on the Yes side less its usual share of that side.
 
     The gain is the sum of their squares over w(1 - w/W), for a side of weight w in a node of W. Inside a bin, a
     residual is farthest out if its class comes all first or all last, and the divisor is least at one of the ends.
     """
-    weights = cython.declare(cython.float[272])
-    squares = cython.declare(cython.float[272])
-    reaches = cython.declare(cython.float[272])
-    start: cython.Py_ssize_t = bins.low - 1
-    count: cython.Py_ssize_t = bins.high - start
-    padded: cython.Py_ssize_t = (count + 7) & ~7  # whole vectors
+    weights = declare(cython.float[272])
+    squares = declare(cython.float[272])
+    reaches = declare(cython.float[272])
+    start: Py_ssize_t = bins.low - 1
+    count: Py_ssize_t = bins.high - start
+    padded: Py_ssize_t = (count + 7) & ~7  # whole vectors
     whole: cython.float = s.node.weight
     rounding: cython.float = 4e-7 * whole
-    own: cython.p_const_int
-    share: cython.float
     before: cython.float
     after: cython.float
-    reach: cython.float
-    at: cython.Py_ssize_t
-    i: cython.Py_ssize_t
+    at: Py_ssize_t
+    i: Py_ssize_t
     for i in range(padded + 8):
         weights[i], squares[i], reaches[i] = bins.weights[start + i], 0, 0
     for at in range(s.node.class_count):
-        own = s.scratch.class_bins + s.node.classes[at] * BIN_STRIDE + start
-        share = own[count] / whole
+        own: cython.p_const_int = s.scratch.class_bins + s.node.classes[at] * BIN_STRIDE + start
+        share: cython.float = own[count] / whole
         for i in range(padded):
             before, after = own[i], own[i + 1]
-            reach = max(
+            reach: cython.float = max(
                 after - share * (weights[i] + after - before), share * (weights[i + 1] - after + before) - before
             )
             after -= share * weights[i + 1]
@@ -81,7 +75,7 @@ def _bound(s: cython.pointer[Search], bins: cython.pointer[ClassBins]) -> Vector
     for i in range(padded):
         before, after = weights[i] * (whole - weights[i]), weights[i + 1] * (whole - weights[i + 1])
         bins.estimates[start + 1 + i] = squares[i] * whole / after
-        bins.ceilings[start + 1 + i] = reaches[i] * whole / min(before, after) * cython.cast(cython.float, 1.0001)
+        bins.ceilings[start + 1 + i] = reaches[i] * whole / min(before, after) * cast(cython.float, 1.0001)
     bins.ceilings[bins.low], bins.ceilings[bins.high] = (
         _end_ceiling(s, bins, bins.low),
         _end_ceiling(s, bins, bins.high),
@@ -92,22 +86,21 @@ def _bound(s: cython.pointer[Search], bins: cython.pointer[ClassBins]) -> Vector
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _end_ceiling(s: cython.pointer[Search], bins: cython.pointer[ClassBins], end: cython.Py_ssize_t) -> cython.double:
-    """There the divisor falls to 0. But the small side's squared residuals over its weight have two other bounds."""
-    purity: cython.double = s.node.parent_score / s.node.weight  # the sum of the classes' squared shares
-    as_single_rows: cython.double = 0
-    heaviest: cython.double = 0
-    by_rare_classes: cython.double = 0
-    own: cython.p_const_int
-    rarity: cython.double
-    weight: cython.double
-    at: cython.Py_ssize_t
+def _end_ceiling(s: pointer[Search], bins: pointer[ClassBins], end: Py_ssize_t) -> double:
+    """A bound on the gain inside the first or last bin, where `_bound`'s divisor falls to 0."""
+    purity: double = s.node.parent_score / s.node.weight  # the sum of the classes' squared shares
+    as_single_rows: double = 0
+    heaviest: double = 0
+    by_rare_classes: double = 0
+    rarity: double
+    weight: double
+    at: Py_ssize_t
     for at in range(s.node.class_count):
-        own = s.scratch.class_bins + s.node.classes[at] * BIN_STRIDE
+        own: cython.p_const_int = s.scratch.class_bins + s.node.classes[at] * BIN_STRIDE
         weight, rarity = own[end] - own[end - 1], purity - own[bins.high] * (2 / s.node.weight)
         as_single_rows += weight * (1 + rarity)
         heaviest, by_rare_classes = max(heaviest, weight), by_rare_classes + weight * max(rarity, 0.0)
-    rest: cython.double = s.node.weight - (bins.weights[end] - bins.weights[end - 1])
+    rest: double = s.node.weight - (bins.weights[end] - bins.weights[end - 1])
     return 1.0001 * min(as_single_rows, heaviest + by_rare_classes) * s.node.weight / rest + s.node.tolerance
 
 
@@ -119,9 +112,9 @@ class Gini(CountingCriterion):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def weigh(self, s: cython.pointer[Search], samples: cython.pointer[cython.const[Sample]]) -> cython.bint:
+    def init_node(self, s: pointer[Search], samples: pointer[cython.const[Sample]]) -> bint:
         if s.limits.max_classes > 2:
-            heaviest: cython.double = self.total_classes(s, samples)
+            heaviest: double = self.total_classes(s, samples)
             if s.node.class_count != 2:
                 s.node.impurity = s.node.weight - s.node.parent_score
                 s.node.tolerance = 1e-14 * s.node.weight
@@ -129,17 +122,13 @@ class Gini(CountingCriterion):
                 return s.node.class_count > 1
         # The Gini impurity of two classes is twice the variance of a 0/1 target, which has the faster searches.
         s.node.gain_unit = 2
-        return weigh_residuals(s, samples) > 0
+        return init_residuals(s, samples) > 0
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def sweep(
-        self,
-        s: cython.pointer[Search],
-        keys: cython.pointer[cython.const[Key]],
-        step: cython.Py_ssize_t,
-        scores: cython.p_double,
+        self, s: pointer[Search], keys: pointer[cython.const[Key]], step: Py_ssize_t, scores: cython.p_double
     ) -> cython.void:
         sweep_with(_term, _score, s, keys, step, scores)
 
@@ -148,10 +137,10 @@ class Gini(CountingCriterion):
     @cython.exceptval(check=False)
     def scan(
         self,
-        s: cython.pointer[Search],
-        cuts: cython.pointer[Candidates],
-        keys: cython.pointer[cython.const[Key]],
-        count: cython.Py_ssize_t,
+        s: pointer[Search],
+        cuts: pointer[Candidates],
+        keys: pointer[cython.const[Key]],
+        count: Py_ssize_t,
         rows: cython.int,
     ) -> cython.void:
         scan_with(_rise, _scores, s, cuts, keys, count, rows)
@@ -159,11 +148,11 @@ class Gini(CountingCriterion):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def bound(self, s: cython.pointer[Search], bins: cython.pointer[ClassBins]) -> cython.void:
+    def bound(self, s: pointer[Search], bins: pointer[ClassBins]) -> cython.void:
         _bound(s, bins)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def impurity_of(self, share: cython.double) -> cython.double:
+    def impurity_of(self, share: double) -> double:
         return share * (1 - share)

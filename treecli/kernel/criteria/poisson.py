@@ -1,31 +1,32 @@
 """Half the Poisson deviance round the mean, for counts. No side may hold only zeros, since it would predict 0."""
 
 import cython
+from cython import Py_ssize_t, bint, cast, double, pointer
 from cython.cimports.libc.math import INFINITY, log
+from cython.cimports.treecli.kernel.common.search import Contribution, Search
+from cython.cimports.treecli.kernel.common.structs import Sample
 from cython.cimports.treecli.kernel.criteria.base import Leaf, ValueCriterion
-from cython.cimports.treecli.kernel.search import Contribution, Search
-from cython.cimports.treecli.kernel.structs import Sample
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _term(total: cython.double) -> cython.double:
+def _term(total: double) -> double:
     return total
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _deviance(count: cython.double, expected: cython.double) -> cython.double:
-    """Half of it. The last two terms sum to nothing over a node, but they cancel most of the rounding."""
+def _deviance(count: double, expected: double) -> double:
+    """Half the deviance. The last two terms sum to nothing over a node, but they cancel most of the rounding."""
     return max(count * log(count / expected) - (count - expected), 0.0) if count > 1e-300 * expected else expected
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _score(total: cython.double, weight: cython.double) -> cython.double:
+def _score(total: double, weight: double) -> double:
     return _deviance(total, weight) if total > 0 else -INFINITY
 
 
@@ -45,16 +46,15 @@ class Poisson(ValueCriterion):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def weigh(self, s: cython.pointer[Search], samples: cython.pointer[cython.const[Sample]]) -> cython.bint:
-        """With the targets divided by their mean, so that a side expects as much as it weighs."""
-        whole: Leaf = self.leaf(cython.cast(cython.pointer[Sample], samples), s.node.rows)
+    def init_node(self, s: pointer[Search], samples: pointer[cython.const[Sample]]) -> bint:
+        """The targets are divided by their mean, so that a side's expected count is its weight."""
+        whole: Leaf = self.leaf(cast(pointer[Sample], samples), s.node.rows)
         if whole.impurity == 0 or whole.value <= 0:
             return False
-        variance: cython.double = 0
-        ratio: cython.double
-        i: cython.Py_ssize_t
+        variance: double = 0
+        i: Py_ssize_t
         for i in range(s.node.rows):
-            ratio = samples[i].target / whole.value
+            ratio: double = samples[i].target / whole.value
             s.node.labels[i], s.node.contributions[i] = 0, Contribution(samples[i].weight, samples[i].weight * ratio)
             variance += samples[i].weight / whole.weight * (ratio - 1) * (ratio - 1)
         s.node.classes[0], s.node.class_count, s.node.parent_score = 0, 1, 0
@@ -67,11 +67,11 @@ class Poisson(ValueCriterion):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def leaf(self, samples: cython.pointer[Sample], count: cython.Py_ssize_t) -> Leaf:
-        mean: cython.double = max(self.value_of(samples, count), 0.0)
-        weight: cython.double = 0
-        deviance: cython.double = 0
-        i: cython.Py_ssize_t
+    def leaf(self, samples: pointer[Sample], count: Py_ssize_t) -> Leaf:
+        mean: double = max(self.value_of(samples, count), 0.0)
+        weight: double = 0
+        deviance: double = 0
+        i: Py_ssize_t
         for i in range(count):
             weight += samples[i].weight
             deviance += samples[i].weight * _deviance(samples[i].target, max(mean, 1e-300))
@@ -80,8 +80,6 @@ class Poisson(ValueCriterion):
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def gain_between(
-        self, yes_share: cython.double, no_share: cython.double, yes_value: cython.double, no_value: cython.double
-    ) -> cython.double:
-        mean: cython.double = yes_share * yes_value + no_share * no_value
+    def gain_between(self, yes_share: double, no_share: double, yes_value: double, no_value: double) -> double:
+        mean: double = yes_share * yes_value + no_share * no_value
         return yes_share * _deviance(yes_value, mean) + no_share * _deviance(no_value, mean)

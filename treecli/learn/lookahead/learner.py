@@ -5,18 +5,18 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from treecli.data.dataset import Dataset
-from treecli.kernel.builder import TreeBuilder
-from treecli.kernel.criteria import criterion_named
 from treecli.kernel.criteria.mistakes import Mistakes
-from treecli.learn.cart import CartLearner
-from treecli.learn.grow import Branch, built, finished, grow_best_first, grow_raw
+from treecli.kernel.tree.builder import TreeBuilder
 from treecli.learn.lookahead.problem import Problem, Solution
-from treecli.learn.lookahead.search import Search
+from treecli.learn.lookahead.search import LookaheadSearch
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset
-from treecli.learn.tree_params import TreeParams
-from treecli.model.node_stats import NodeStats
-from treecli.model.tree import Tree
+from treecli.learn.tree.grow import BranchDict, finish_tree, grow_best_first, grow_tree, tree_from_builder
+from treecli.learn.tree.learner import CartLearner
+from treecli.learn.tree.params import TreeParams
+from treecli.model.objectives import SQUARED_ERROR
+from treecli.model.trees.node_stats import NodeStats
+from treecli.model.trees.tree import Tree
 
 _CELLS = 2.5e8  # for one search: about a second and a half
 _CELLS_AT_DEPTH_2 = 4e9  # where it usually ends long before, with a proof
@@ -28,7 +28,7 @@ _TIE = 1e-11
 @dataclass(frozen=True, kw_only=True)
 class LookaheadLearner(CartLearner):
     @property
-    def greedy(self) -> CartLearner:
+    def rival(self) -> CartLearner:
         return CartLearner(**{field.name: getattr(self, field.name) for field in fields(CartLearner)})
 
     def sure_features(self, data: Dataset) -> list[int]:
@@ -36,13 +36,13 @@ class LookaheadLearner(CartLearner):
 
     def _raw_tree(self, data: RankedDataset) -> tuple[Tree, bool]:
         params = replace(self.params, cardinality_penalty=False, ccp_alpha=0.0)
-        greedy = grow_raw(data, params, Monitor())
+        greedy = grow_tree(data, params, Monitor())
         most = _impurity(greedy, params)
         tree, proved = self._searched(data, params, params)
         if not proved and _weighs_mistakes(data, params):
             # The last little impurity often costs accuracy, so with no proof to give, it is not worth having.
             for share in _GINI_SHARES:
-                rival, _ = self._searched(data, params, replace(params, criterion=Mistakes(share)))
+                rival, _ = self._searched(data, params, params.searching_by(Mistakes(share)))
                 if _impurity(rival, params) < most * (1 - _TIE):
                     return rival, False
         return tree if _impurity(tree, params) < most * (1 - _TIE) else greedy, proved
@@ -54,11 +54,13 @@ class LookaheadLearner(CartLearner):
         searches = 1 + len(_GINI_SHARES) * _weighs_mistakes(data, params)
         cells = _CELLS_AT_DEPTH_2 if depth == 2 else _CELLS if searches > 1 else 2 * _CELLS
         work = max(cells, _LEAST_PASSES * len(rows) * data.feature_count)
-        search = Search(data, aim, lambda done: self.monitor.advance(done / work / searches), proves=aim is params)
+        search = LookaheadSearch(
+            data, aim, lambda done: self.monitor.advance(done / work / searches), proves=aim is params
+        )
         solution = search.solve(Problem(rows, depth, min(params.max_leaf_nodes or 1 << depth, 1 << depth)), work)
         builder = TreeBuilder(data.targets, data.weights)
         _build(builder, builder.root(), solution, data, aim)
-        return built(builder, data, params), solution.proved and search.is_exact
+        return tree_from_builder(builder, data, params), solution.proved and search.is_exact
 
 
 def _weighs_mistakes(data: RankedDataset, params: TreeParams) -> bool:
@@ -67,10 +69,12 @@ def _weighs_mistakes(data: RankedDataset, params: TreeParams) -> bool:
 
 
 def _impurity(raw: Tree, params: TreeParams) -> float:
-    return NodeStats(finished(raw, params), params.criterion).leaf_impurity
+    return NodeStats(finish_tree(raw, params), params.criterion).leaf_impurity
 
 
-def _build(builder: TreeBuilder, branch: Branch, solution: Solution, data: RankedDataset, params: TreeParams) -> None:
+def _build(
+    builder: TreeBuilder, branch: BranchDict, solution: Solution, data: RankedDataset, params: TreeParams
+) -> None:
     if not (split := solution.split):
         splitter = params.splitter_for(data, builder, np.arange(data.feature_count))
         top = branch | {"range": dict(zip(("low", "high"), solution.problem.range, strict=True))}
@@ -78,7 +82,7 @@ def _build(builder: TreeBuilder, branch: Branch, solution: Solution, data: Ranke
         return
     marks = np.zeros(data.rows, np.uint8)
     marks[split.rows[: split.cut]] = 1
-    finder = TreeParams(criterion=criterion_named("squared_error"))
+    finder = TreeParams(objective=SQUARED_ERROR)
     children = builder.impose(finder.splitter_for(data, builder, np.array([split.feature])), branch, marks)
     for child, own in zip(children, solution.sides, strict=True):
         _build(builder, child, own, data, params)

@@ -1,27 +1,27 @@
-"""What the search is asked of some rows, and what it answers. Impurities and gains are totals over those rows."""
+"""The look-ahead's subproblems and their solutions. Impurities and gains are totals over the rows."""
 
 import math
 from typing import NamedTuple
 
-from treecli.arrays import Ints
+from treecli.common.arrays import Ints
 
-Range = tuple[float, float]  # what monotonic constraints leave to a node's value
-ANY_VALUE: Range = (-math.inf, math.inf)
+ValueRange = tuple[float, float]  # what monotonic constraints leave to a node's value
+ANY_VALUE: ValueRange = (-math.inf, math.inf)
 
 
 class Problem(NamedTuple):
     rows: Ints
     depth: int
     leaves: int
-    range: Range = ANY_VALUE
+    range: ValueRange = ANY_VALUE
     relaxed: bool = False  # with no limit but the depth and the leaves
 
 
-class Split(NamedTuple):
+class RowSplit(NamedTuple):
     feature: int
     rows: Ints  # those of one side, and then the other's
     cut: int  # how many the first has
-    direction: int = 0  # in which the sides' values must be, as kernel/monotone.pxd has it
+    direction: int = 0  # in which the sides' values must be, as kernel/common/monotone.pxd has it
 
 
 class Solution(NamedTuple):
@@ -29,7 +29,7 @@ class Solution(NamedTuple):
     impurity: float  # before any split
     gain: float
     proved: bool  # that no tree gains more
-    split: Split | None = None  # None for the greedy tree
+    split: RowSplit | None = None  # None for the greedy tree
     sides: tuple["Solution", ...] = ()
 
     @property

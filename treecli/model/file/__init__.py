@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from treecli.errors import TreecliError
-from treecli.files import Output, written_whole
-from treecli.model.file import container, v1, v3
+from treecli.common.messages import TreecliError, spell
+from treecli.common.output_files import Output, atomic_write
+from treecli.common.permissions import UNRESTRICTED
+from treecli.model.file import container, v3
 from treecli.model.file.damage import refusing_damage
-from treecli.model.model import Trained
-from treecli.options import spell
-from treecli.readers import ANYONE
+from treecli.model.file.legacy import v1
+from treecli.model.trained import Trained
 
 _READERS = {1: v1.read, 2: v3.read, 3: v3.read}
 VERSION = max(_READERS)
@@ -39,10 +39,10 @@ def check_replaceable(output: Output) -> None:
 def save_model(model: Trained, output: Output, jobs: int | None = None, previous: Path | None = None) -> None:
     """`previous` gets a copy of the model that is replaced, once the new one has been written out."""
     check_replaceable(output)
-    with written_whole(output) as file:
+    with atomic_write(output) as file:
         write_model(model, file, jobs)
         if previous:
-            with output.path.open("rb") as old, written_whole(Output(previous, ANYONE.of(output.path))) as copy:
+            with output.path.open("rb") as old, atomic_write(Output(previous, UNRESTRICTED.of(output.path))) as copy:
                 shutil.copyfileobj(old, copy)
 
 

@@ -7,7 +7,7 @@ import pickletools
 import shutil
 from typing import Any, BinaryIO
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError
 from treecli.model.file.damage import Impossible, require
 
 FORMAT = "treecli"
@@ -40,7 +40,7 @@ def write(file: BinaryIO, version: int, meta: str, arrays: bytes) -> None:
 
 
 def is_model(start: bytes) -> bool:
-    """By a file's first bytes, so a damaged model counts too."""
+    """Whether a file's first bytes are a model's, even a damaged one's."""
     return start.startswith(b"\x80") and FORMAT.encode() in start
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from treecli.errors import TreecliError
+from treecli.common.messages import TreecliError
 
 _MISFITS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, zlib.error)
 

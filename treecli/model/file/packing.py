@@ -5,28 +5,27 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Annotated, Any, NamedTuple, get_args
+from typing import Annotated, NamedTuple, get_args
 
 import numpy as np
 from msgspec import Meta, Struct
-from numpy.typing import NDArray
 
-from treecli.arrays import Ints
+from treecli.common.arrays import Array, Ints
+from treecli.common.threads import map_in_order
 from treecli.data.dataset import Dataset
 from treecli.data.schema import Column
-from treecli.io.dates import EARLIEST, LATEST
-from treecli.io.times import DAY
-from treecli.kernel.layout import COLUMN_KINDS
+from treecli.io.cells.dates import EARLIEST, LATEST
+from treecli.io.cells.times import DAY
+from treecli.kernel.common.dtypes import COLUMN_KINDS
 from treecli.model.ensemble import Ensemble
 from treecli.model.file.damage import refusing_damage, require
 from treecli.model.file.tree_arrays import ArrayName, Columns, FloatArray, from_arrays, to_arrays
-from treecli.model.runs import joined, parted
-from treecli.model.tree import Tree
-from treecli.model.trees import Packed, Trees
-from treecli.threads import map_in_order
+from treecli.model.trees.concatenation import concatenate_trees, split_trees
+from treecli.model.trees.tree import Tree
+from treecli.model.trees.tree_list import PackedTree, TreeList
 
 _Count = Annotated[int, Meta(ge=0)]
-Layout = dict[ArrayName, tuple[str, _Count, _Count]]  # each array's type, offset in bytes and length
+ArrayTable = dict[ArrayName, tuple[str, _Count, _Count]]  # each array's type, offset in bytes and length
 
 _ITEM_SIZES = {"<u1": 1, "<u2": 2, "<u4": 4, "<f8": 8}
 _NAMES, _FLOAT_NAMES = get_args(ArrayName), get_args(FloatArray)
@@ -41,7 +40,7 @@ class _Stored(NamedTuple):
     content: bytes
 
 
-def pack(trees: Iterable[Tree], block: io.BytesIO) -> list[Layout]:
+def pack(trees: Iterable[Tree], block: io.BytesIO) -> list[ArrayTable]:
     return [_written(_narrowed(tree), block) for tree in trees]
 
 
@@ -50,8 +49,8 @@ def _narrowed(tree: Tree) -> dict[ArrayName, _Stored]:
     return {name: _Stored(f"<{array.dtype.str[1:]}", len(array), array.tobytes()) for name, array in arrays.items()}
 
 
-def _written(arrays: dict[ArrayName, _Stored], block: io.BytesIO) -> Layout:
-    layout: Layout = {}
+def _written(arrays: dict[ArrayName, _Stored], block: io.BytesIO) -> ArrayTable:
+    layout: ArrayTable = {}
     for name, array in arrays.items():
         layout[name] = array.dtype, block.tell(), array.length
         block.write(array.content)
@@ -59,7 +58,7 @@ def _written(arrays: dict[ArrayName, _Stored], block: io.BytesIO) -> Layout:
 
 
 def _deflated(arrays: dict[ArrayName, _Stored]) -> dict[ArrayName, _Stored]:
-    """Those that are worth the time: long arrays of floats whose start repeats itself, as thresholds and means do."""
+    """Compress the arrays that repay it: long ones of floats whose start repeats itself, as thresholds do."""
     return {
         name: array._replace(content=zlib.compress(array.content, 1))
         for name, array in arrays.items()
@@ -71,7 +70,7 @@ def _repeats_itself(content: bytes) -> bool:
     return len(zlib.compress(content, 1)) < 0.7 * len(content)
 
 
-def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
+def _narrowest(array: Array) -> Array:
     if array.min() >= 0 and (largest := array.max()) < 2**32:
         whole = array.astype(np.min_scalar_type(int(largest)).newbyteorder("<"))
         if (whole == array).all():
@@ -82,7 +81,7 @@ def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
 class Run(Struct, omit_defaults=True, forbid_unknown_fields=True):
     """A tree; or `count` boosted ones in the same arrays, which add to the sums in turn."""
 
-    arrays: Layout
+    arrays: ArrayTable
     scale: Annotated[float, Meta(gt=-1e150, lt=1e150)] = 1.0
     adds_to: _Count = 0
     count: Annotated[int, Meta(ge=1, lt=2**31)] = 1
@@ -102,7 +101,7 @@ def pack_runs(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> Iterat
 
     def packed(run: list[tuple[int, Tree]]) -> tuple[Run, dict[ArrayName, _Stored]]:
         places, trees = zip(*run, strict=True)
-        deflated = _deflated(arrays := _narrowed(joined(trees) if len(trees) > 1 else trees[0]))
+        deflated = _deflated(arrays := _narrowed(concatenate_trees(trees) if len(trees) > 1 else trees[0]))
         sizes = {name: len(array.content) for name, array in deflated.items()}
         return Run({}, ensemble.scales[places[0]], trees[0].leaves.adds_to, len(trees), sizes), arrays | deflated
 
@@ -113,33 +112,33 @@ def pack_runs(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> Iterat
         yield run
 
 
-def shrunk(tree: Tree, data: Dataset) -> Packed:
-    """Packed in memory, at under a third of its size."""
+def pack_in_memory(tree: Tree, data: Dataset) -> PackedTree:
+    """The tree packed as a file would hold it, at under a third of its size."""
     (layout,) = pack([tree], block := io.BytesIO())
     limits = np.tile([-np.inf, np.inf], (data.feature_count, 1))
     columns = Columns(limits, data.kinds == COLUMN_KINDS["categorical"], data.frequent_counts, len(data.classes))
-    return _PackedTree(Run(layout), block.getvalue(), columns, "The forest")
+    return _StoredTree(Run(layout), block.getvalue(), columns, "The forest")
 
 
 def packed_trees(
     runs: Sequence[Run], sums: int, block: memoryview, features: Sequence[Column], class_count: int, file_name: str
-) -> Trees:
+) -> TreeList:
     kinds = np.array([column.kind for column in features])
     frequent_counts = np.array([column.vocabulary.frequent_count for column in features])
     limits = np.array([_LIMITS.get(column.kind, (-np.inf, np.inf)) for column in features])
     columns = Columns(limits, kinds == "categorical", frequent_counts, class_count)
-    trees: list[Tree | _PackedTree] = []
+    trees: list[Tree | _StoredTree] = []
     for run in runs:
-        packed = _PackedTree(run, block, columns, file_name)
+        packed = _StoredTree(run, block, columns, file_name)
         if run.count > 1:
-            trees += parted(packed.unpack(), sums)
+            trees += split_trees(packed.unpack(), sums)
         else:
             trees.append(packed if len(runs) > 1 else packed.unpack())  # a lone tree is sure to be wanted
-    return Trees(trees)
+    return TreeList(trees)
 
 
 @dataclass
-class _PackedTree:
+class _StoredTree:
     run: Run
     block: bytes | memoryview
     columns: Columns
@@ -162,7 +161,7 @@ class _PackedTree:
                 {name: self._array(name) for name in _NAMES}, self.columns, self.run.adds_to, self.run.count
             )
 
-    def _array(self, name: ArrayName) -> NDArray[Any]:
+    def _array(self, name: ArrayName) -> Array:
         dtype, offset, length = self.run.arrays.get(name, _ABSENT)
         if name in self.run.deflated:
             # No more than the plain arrays call for, so that a small file cannot ask for vast memory.

@@ -1,23 +1,22 @@
 """A tree to and from its named arrays. Every node is checked on the way in, before the kernel sees it."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from treecli.arrays import Floats, Ints, Mask
-from treecli.kernel import shape
-from treecli.kernel.layout import MASK_BITS, NODE, SplitKind
+from treecli.common.arrays import Array, Floats, Ints, Mask
+from treecli.kernel.common.dtypes import MASK_BITS, NODE, SplitKind
+from treecli.kernel.tree import shape
 from treecli.model.file.damage import require
-from treecli.model.leaves import ClassLeaves, ValueLeaves
-from treecli.model.tree import InnerValues, Tree
+from treecli.model.trees.leaves import ClassLeaves, ValueLeaves
+from treecli.model.trees.tree import InnerValues, Tree
 
 WholeArray = Literal["nodes", "features", "masks", "list_sizes", "lists", "rows", "class_counts", "classes"]
 FloatArray = Literal[
     "thresholds", "weights", "values", "impurities", "class_weights", "inner_values", "inner_impurities"
 ]
 ArrayName = Literal[WholeArray, FloatArray]
-Arrays = dict[ArrayName, NDArray[Any]]
+Arrays = dict[ArrayName, Array]
 
 KIND_BITS, MISSING_YES, MISSING_SEEN = 7, 8, 16  # of a node's code
 _ONE_FOR_EACH: dict[SplitKind, ArrayName] = {
@@ -73,7 +72,7 @@ def from_arrays(arrays: Arrays, columns: Columns, adds_to: int, count: int) -> T
     return Tree(nodes, lists, _value_leaves(arrays, rows.astype(np.int32), adds_to), _inner_values(arrays, splits))
 
 
-def _nodes(arrays: Arrays, columns: Columns, count: int) -> tuple[NDArray[Any], Ints]:
+def _nodes(arrays: Arrays, columns: Columns, count: int) -> tuple[Array, Ints]:
     limits, is_categorical, frequent_counts, _ = columns
     codes, features = arrays["nodes"], arrays["features"]
     require(

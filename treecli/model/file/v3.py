@@ -1,99 +1,70 @@
-"""Format version 3, which is the one written. Its types are its definition: msgspec holds a file to them.
-
-It reads version 2 as well, since each field that was added has a default that gives that version's meaning.
-"""
+"""Writing and reading format version 3, whose types are in stored.py. It reads version 2 as well."""
 
 import io
 import json
-import sys
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Generic, Literal
+from typing import Any, TypeVar, get_args, get_type_hints
 
 import msgspec
-from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from treecli.data.date_parts import part_column
-from treecli.data.schema import PLAINLY, Column, Schema
-from treecli.io.dates import EARLIEST, LATEST
-from treecli.kernel.criteria import CRITERIA, criterion_named
+from treecli.common.json_values import to_json_value
+from treecli.data.derived.registry import DERIVATIONS
+from treecli.data.schema import Column, Schema
+from treecli.io.cells.dates import EARLIEST, LATEST
+from treecli.kernel.criteria.base import ClassCriterion
 from treecli.model.decision import Decision
-from treecli.model.ensemble import BOOSTED, Ensemble, Kind
+from treecli.model.ensemble import BOOSTED, Ensemble
 from treecli.model.file.damage import Impossible, require
-from treecli.model.file.packing import Run, pack_runs, packed_trees
+from treecli.model.file.packing import pack_runs, packed_trees
+from treecli.model.file.stored import (
+    StoredColumn,
+    StoredDecision,
+    StoredEnsemble,
+    StoredIntervals,
+    StoredMeta,
+    StoredReport,
+    StoredSchema,
+)
 from treecli.model.intervals import Intervals
-from treecli.model.links import LINKS, Link
-from treecli.model.model import Trained
-from treecli.model.report import Report, ScoresOfTask
-from treecli.model.scores import ClassificationScores, RegressionScores, Scores
-from treecli.plain import plain
+from treecli.model.links import LINKS
+from treecli.model.metrics.scores import ClassificationScores, Scores
+from treecli.model.objectives import OBJECTIVES
+from treecli.model.report import Report
+from treecli.model.trained import Trained
 
-_Finite = Annotated[float, Meta(gt=-1e150, lt=1e150)]
+_SCORES = {scores.task: scores for scores in get_args(Scores)}
+_Converted = TypeVar("_Converted")
 _INTERVAL_FORESTS = ("centre", "scale")
 
 
-class _Ensemble(Struct, forbid_unknown_fields=True):  # since to ignore a part would change the answers
-    kind: Kind
-    criterion: str
-    base: Sequence[_Finite]
-    divisor: Annotated[float, Meta(ge=1, lt=1e150)]
-    link: Link
-    hard_voting: bool
-    trees: Annotated[list[Run], Meta(min_length=1)]
-
-
-class _Intervals(Struct, forbid_unknown_fields=True):
-    features: list[Annotated[int, Meta(ge=0)]]
-    centre: _Ensemble
-    scale: _Ensemble
-    unit: Annotated[float, Meta(ge=0, lt=1e151)]
-    quantiles: Annotated[list[_Finite], Meta(min_length=1)]
-    rows: Annotated[int, Meta(ge=2, lt=2**31)]
-    never_negative: bool
-
-
-class _Decision(Struct, forbid_unknown_fields=True):
-    positive: Literal[0, 1]
-    threshold: Annotated[float, Meta(ge=0, le=1)] | None
-    cost_ratio: Annotated[float, Meta(gt=0, le=sys.float_info.max)] | None
-
-
-class _Meta(Struct, Generic[ScoresOfTask], omit_defaults=True):
-    schema: Schema
-    report: Report[ScoresOfTask]
-    ensemble: _Ensemble
-    decision: _Decision | None = None  # if a user stated one
-    intervals: _Intervals | None = None
-    class_weights: Sequence[Annotated[float, Meta(ge=0, lt=1e150)]] = ()  # that tilt answers, and not probabilities
+def _convert(source: object, kind: type[_Converted]) -> _Converted:
+    """Between a live class and its stored type, in either direction."""
+    return msgspec.convert(source, kind, from_attributes=True)
 
 
 def write(model: Trained, jobs: int | None = None) -> tuple[str, bytes]:
     """The file's meta and arrays."""
-    block, decision = io.BytesIO(), model.decision
-    meta = _Meta(model.schema, model.report, _stored(model.ensemble, block, jobs), class_weights=decision.class_weights)
+    block, decision, schema = io.BytesIO(), model.decision, _convert(model.schema, StoredSchema)
+    for column, stored in zip(model.schema.features, schema.features, strict=True):
+        for key, kind in DERIVATIONS.items():
+            if isinstance(column.derivation, kind):
+                setattr(stored, key, _convert(column.derivation, get_type_hints(StoredColumn)[key]))
+    report, ensemble = _convert(model.report, StoredReport[Any]), _stored(model.ensemble, block, jobs)
+    meta = StoredMeta(schema, report, ensemble, class_weights=decision.class_weights)
     if decision.stated:
-        meta.decision = msgspec.convert(decision, _Decision, from_attributes=True)
+        meta.decision = _convert(decision, StoredDecision)
     if intervals := model.intervals:
         forests: dict[str, Any] = {name: _stored(getattr(intervals, name), block, 1) for name in _INTERVAL_FORESTS}
-        meta.intervals = _Intervals(**vars(intervals) | forests)
-    document = plain(meta)
-    for column, fields in zip(model.schema.features, document["schema"]["features"], strict=True):
-        if column.kind != "categorical":
-            del fields["vocabulary"]  # defaults would be most of a wide table's file
-        if column.written == PLAINLY:
-            del fields["written"]
-    for fields in filter(None, [*document["schema"]["features"], *map(document["schema"].get, ("target", "weight"))]):
-        for name in ("part", "latest", "markers", "units"):
-            if fields[name] in (None, {}):
-                del fields[name]
-    return json.dumps(document, separators=(",", ":")), block.getvalue()  # msgspec's JSON has no infinite label
+        meta.intervals = StoredIntervals(**vars(intervals) | forests)
+    # By way of Python's JSON, since msgspec's has no infinite label.
+    return json.dumps(to_json_value(meta), separators=(",", ":")), block.getvalue()
 
 
-def _stored(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> _Ensemble:
-    return _Ensemble(
+def _stored(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> StoredEnsemble:
+    return StoredEnsemble(
         kind=ensemble.kind,
-        criterion=ensemble.criterion.name,
+        criterion=ensemble.objective.name,
         base=ensemble.base,
         divisor=ensemble.divisor,
         link=ensemble.link,
@@ -103,15 +74,16 @@ def _stored(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> _Ensembl
 
 
 def read(document: Any, arrays: memoryview, name: str) -> Trained:
-    meta = _checked(document)
-    schema, class_weights = meta.schema, tuple(meta.class_weights)
+    meta = _parse(document)
+    schema, class_weights = _live_schema(meta), tuple(meta.class_weights)
+    _check(meta, schema)
     require(sum(tree.size for one in _ensembles(meta) for tree in one.trees) == len(arrays), "array sizes")
 
-    def opened(stored: _Ensemble, features: list[Column]) -> Ensemble:
+    def opened(stored: StoredEnsemble, features: list[Column]) -> Ensemble:
         return Ensemble(
             kind=stored.kind,
             trees=packed_trees(stored.trees, len(stored.base), arrays, features, _leaf_classes(stored, schema), name),
-            criterion=criterion_named(stored.criterion),
+            objective=OBJECTIVES[stored.criterion],
             base=stored.base,
             scales=[run.scale for run in stored.trees for _ in range(run.count)],
             divisor=stored.divisor,
@@ -128,24 +100,38 @@ def read(document: Any, arrays: memoryview, name: str) -> Trained:
         inputs = [*(schema.features[at] for at in meta.intervals.features), Column("prediction", "numeric")]
         forests: dict[str, Any] = {name: opened(getattr(meta.intervals, name), inputs) for name in _INTERVAL_FORESTS}
         intervals = Intervals(**asdict(meta.intervals) | forests)
-    return Trained(schema, opened(meta.ensemble, schema.features), meta.report, decision, intervals)
+    report = _convert(meta.report, Report[Any])
+    return Trained(schema, opened(meta.ensemble, schema.features), report, decision, intervals)
 
 
-def _ensembles(meta: _Meta[Scores]) -> list[_Ensemble]:
+def _ensembles(meta: StoredMeta[Scores]) -> list[StoredEnsemble]:
     return [meta.ensemble, *(getattr(meta.intervals, name) for name in _INTERVAL_FORESTS if meta.intervals)]
 
 
-def _checked(document: Any) -> _Meta[Scores]:
-    shape = _Meta[ClassificationScores] if document["schema"]["labels"] else _Meta[RegressionScores]
+def _parse(document: Any) -> StoredMeta[Scores]:
     try:
-        meta: _Meta[Scores] = msgspec.convert(document, shape)
-    except msgspec.ValidationError:
+        meta: StoredMeta[Scores] = msgspec.convert(document, StoredMeta[_SCORES[document["report"]["options"]["task"]]])  # type: ignore[misc]
+    except (msgspec.ValidationError, KeyError):
         raise Impossible("description") from None
-    schema, report, intervals = meta.schema, meta.report, meta.intervals
-    classes = len(schema.classes)
+    return meta
+
+
+def _live_schema(meta: StoredMeta[Scores]) -> Schema:
+    schema = _convert(asdict(meta.schema) | {"task": meta.report.options.task}, Schema)
+    for column, stored in zip(schema.features, meta.schema.features, strict=True):
+        for key, kind in DERIVATIONS.items():
+            if recipe := getattr(stored, key):
+                column.derivation = _convert(recipe, kind)
+    return schema
+
+
+def _check(meta: StoredMeta[Scores], schema: Schema) -> None:
+    """What the types cannot say: that the parts fit each other."""
+    report, intervals, classes = meta.report, meta.intervals, len(schema.classes)
     require(
-        len(schema.features) > 0
-        and all(_is_sound_part(column, schema) for column in schema.features if column.part)
+        all(_is_sound_derivation(column, schema) for column in schema.features)
+        and report.options.criterion in OBJECTIVES
+        and (schema.task == ClassificationScores.task) == bool(classes)
         and all(EARLIEST <= (column.latest or 0) <= LATEST for column in schema.features if column.kind == "date")
         and len(schema.labels) == classes
         and len(report.baseline) == max(classes, 1)
@@ -159,21 +145,20 @@ def _checked(document: Any) -> _Meta[Scores]:
         and (intervals is None or (not classes and max(intervals.features, default=0) < len(schema.features))),
         "description",
     )
-    return meta
 
 
-def _weighs_all_seen(meta: _Meta[Scores]) -> bool:
-    """Leaves are divided by these weights."""
+def _weighs_all_seen(meta: StoredMeta[Scores]) -> bool:
+    """Whether each class that training had has a weight, since leaves are divided by those."""
     pairs = zip(meta.class_weights, meta.report.baseline, strict=True)
     return any(meta.class_weights) and all(weight > 1e-150 or not share for weight, share in pairs)
 
 
-def _leaf_classes(ensemble: _Ensemble, schema: Schema) -> int:
-    """None, if its leaves hold numbers."""
+def _leaf_classes(ensemble: StoredEnsemble, schema: Schema) -> int:
+    """How many classes its leaves may hold. 0 if they hold numbers."""
     return 0 if ensemble.kind in BOOSTED else len(schema.classes)
 
 
-def _is_sound(ensemble: _Ensemble, schema: Schema) -> bool:
+def _is_sound(ensemble: StoredEnsemble, schema: Schema) -> bool:
     link, classes = LINKS[ensemble.link], len(schema.classes)
     return (
         link.scale(classes) is not None
@@ -182,13 +167,15 @@ def _is_sound(ensemble: _Ensemble, schema: Schema) -> bool:
         and all(
             run.adds_to < len(ensemble.base) and (run.count == 1 or ensemble.kind in BOOSTED) for run in ensemble.trees
         )
-        and ensemble.criterion in CRITERIA
-        and (CRITERIA[ensemble.criterion].task == "classification") == bool(_leaf_classes(ensemble, schema))
+        and ensemble.criterion in OBJECTIVES
+        and isinstance(OBJECTIVES[ensemble.criterion].criterion, ClassCriterion)
+        == bool(_leaf_classes(ensemble, schema))
         and (ensemble.kind != "tree" or len(ensemble.trees) == 1)
     )
 
 
-def _is_sound_part(column: Column, schema: Schema) -> bool:
-    assert column.part
-    is_of_date = 0 <= column.part.source < len(schema.features) and schema.features[column.part.source].kind == "date"
-    return is_of_date and column == part_column(column.name, column.part)
+def _is_sound_derivation(column: Column, schema: Schema) -> bool:
+    if not (derivation := column.derivation):
+        return True
+    source = schema.features[derivation.source] if derivation.source < len(schema.features) else None
+    return bool(source and source.kind == derivation.source_kind) and column == Column.derived(column.name, derivation)

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from treecli.analysis.effect import Dependence
-from treecli.errors import UsageError
-from treecli.io.times import DAY
-from treecli.model.curves import Spread
-from treecli.model.ranking import BANDS, Band
+from treecli.common.messages import UsageError, counted, percent, quoted
+from treecli.io.cells.times import DAY
+from treecli.model.metrics.curves import Spread
+from treecli.model.metrics.ranking import BANDS, Band
 from treecli.model.report import PruningStep
+from treecli.views.descriptions import predicted_text
 from treecli.views.effect import effect_caption, effect_title, labelled_points, shown_outputs
 from treecli.views.svg.marks import BLUE, ORANGE, as_file, class_colour, ramp
 from treecli.views.svg.plot import IN_A_PAGE, ON_A_SLIDE, Axis, Plot, axis_over
-from treecli.views.wording import predicted_text
-from treecli.words import counted, percent, quoted
 
 _MOST_CATEGORIES = 20
 _DIAGONAL = (0, 0), (1, 1)

@@ -7,7 +7,7 @@ from html import escape
 
 from rich.cells import cell_len
 
-from treecli.words import exact_number, visible
+from treecli.common.messages import exact_number, visible
 
 Colour = tuple[float, ...]
 
@@ -56,12 +56,12 @@ def ink_on(fill: str) -> str:
 
 
 def escaped(words: str) -> str:
-    """For SVG and HTML alike."""
+    """The words as text that is safe in SVG and HTML alike."""
     return escape(visible(words))
 
 
 def tag(name: str, inner: str = "", **attributes: float | str | None) -> str:
-    """`inner` is markup."""
+    """An element. `inner` is markup, and so must be escaped already."""
     listed = "".join(
         f' {key.replace("_", "-")}="{value if isinstance(value, str) else exact_number(round(value, 1))}"'
         for key, value in attributes.items()
@@ -99,7 +99,7 @@ def text_width(words: str, size: float = FONT_SIZE, bold: bool = False) -> float
 
 
 def wrapped(words: str, width: float, size: float = FONT_SIZE, bold: bool = False) -> list[str]:
-    """Broken at blanks, and a name that is too long after its underscores, or anywhere."""
+    """The words in lines of this width. A long name is broken after its underscores, or anywhere."""
     lines = [""]
     for word in re.findall(r"(?:<= |= |\bis |\bor )?[^ ]+", visible(words)):
         is_long = text_width(word, size, bold) > 1.2 * width
@@ -134,7 +134,7 @@ def swatches(entries: Iterable[tuple[str, str]], x: float, y: float, right: floa
 
 
 def heading(title: str, caption: str, width: float) -> tuple[list[str], float]:
-    """At the top left of a picture of this width; and where it ends."""
+    """A title and caption for the top left of a picture of this width, and the y at which they end."""
     parts, y = [], float(MARGIN)
     for words, size, fill, bold in ((title, 22, INK, True), (caption, 14, MUTED, False)):
         for piece in wrapped(words, width - 2 * MARGIN, size, bold):

@@ -37,7 +37,7 @@ class Axis:
 
 
 def axis_over(name: str, values: Iterable[float], percents: bool = False) -> Axis:
-    """From one round number to another."""
+    """An axis that spans these values, from one round number to another."""
     low, high = min(spanned := list(filter(math.isfinite, map(float, values))) or [0]), max(spanned)
     if high - low <= max(1e-13 * abs(high), 1e-300):
         low, high = (0, 1) if percents else (low - (pad := abs(low) / 10 or 1), high + pad)
@@ -92,7 +92,7 @@ class Plot:
         self._parts.append(text(shortened(x.name, 2 * (self._width - middle)), middle, self._bottom + 39, "middle"))
 
     def _x_labels(self) -> list[tuple[float, str]]:
-        """Every one, or every second, and so on."""
+        """As many of the x axis's labels as fit apart: every one, or every second, and so on."""
         placed = [(self._at(value, self._y.low)[0], label) for value, label in self._x.ticks]
 
         def are_apart(labels: list[tuple[float, str]]) -> bool:
@@ -114,14 +114,14 @@ class Plot:
         self._parts.append(tag("polyline", "", points=listed, fill="none", stroke=colour, **look))
 
     def guide(self, points: Points) -> None:
-        """What to compare the data with."""
+        """A dashed line to compare the data with."""
         self.line(points, RULE, 1.2, "5 4")
 
     def dots(self, points: Points, colour: str = BLUE, radius: float = 3.5) -> None:
         self._parts += [tag("circle", cx=x, cy=y, r=radius, fill=colour) for x, y in (self._at(*at) for at in points)]
 
     def label(self, words: str, x: float, y: float) -> None:
-        """Above a point, and within the axes."""
+        """Write words above a point, and within the axes."""
         across, down = self._at(x, y)
         width = text_width(words, bold=True)
         start = min(max(across - width / 2, self._left), self._right - width)

@@ -1,0 +1,103 @@
+"""Running GIL-free work on threads."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import copy_context
+from functools import cache
+from itertools import chain, islice
+from threading import Event
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:  # imported when a thread is needed, since it brings in logging and slows `show`
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@cache
+def thread_count(jobs: int | None) -> int:
+    """`jobs`, or all the cores that this process may use."""
+    if jobs:
+        return jobs
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
+@contextmanager
+def thread_pool(jobs: int | None, stop: Event | None) -> Iterator["ThreadPoolExecutor"]:
+    """A pool that, after an error or Ctrl-C, sets `stop` before it waits for the running work."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(thread_count(jobs)) as pool:
+        try:
+            yield pool
+        except BaseException:
+            if stop:
+                stop.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+
+
+def map_in_order(
+    work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None, stop: Event | None = None
+) -> Iterator[Result]:
+    """Like `map`, on threads. It runs only a little ahead, so memory stays flat and Ctrl-C is prompt."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2 or thread_count(jobs) == 1:
+        yield from map(work, chain(first, items))
+        return
+    running: deque[Future[Result]] = deque()
+    with thread_pool(jobs, stop) as pool:
+        for item in chain(first, items):
+            running.append(pool.submit(copy_context().run, work, item))
+            if len(running) > thread_count(jobs):
+                yield _result(running.popleft())
+        while running:
+            yield _result(running.popleft())
+
+
+def _result(future: "Future[Result]") -> Result:
+    from concurrent.futures import wait
+
+    while not future.done():
+        wait([future], timeout=0.1)  # an endless wait sleeps through a Ctrl-C that comes just as it starts
+    return future.result()
+
+
+def run_thread_team(
+    work: Callable[[int, Item], Result],
+    after: Callable[[Item, Result], None],
+    items: Iterable[Item],
+    threads: int,
+    stop: Event,
+) -> None:
+    """For each item, call `work` on so many threads at once, each with its rank. `after` gets rank 0's result.
+
+    The threads may wait for each other. So none of them is the main one, which Ctrl-C could take out of the team.
+    """
+
+    def lead(pool: "ThreadPoolExecutor | None") -> None:
+        for item in items:
+            others = [pool.submit(work, rank, item) for rank in range(1, threads)] if pool else []
+            result = work(0, item)
+            for other in others:
+                other.result()
+            after(item, result)
+
+    if threads == 1:
+        return lead(None)
+    with thread_pool(threads - 1, stop) as followers, thread_pool(1, stop) as leader:
+        return _result(leader.submit(lead, followers))
+
+
+def run_in_slices(work: Callable[[slice], None], count: int, size: int, jobs: int | None) -> None:
+    """Call `work` on slices that cover 0..count, none longer than `size`, evenly shared among the threads."""
+    pieces = -(-count // size)
+    if pieces > 1:
+        pieces = min(count, -(-pieces // thread_count(jobs)) * thread_count(jobs))
+    slices = (slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces))
+    deque(map_in_order(work, slices, jobs), maxlen=0)

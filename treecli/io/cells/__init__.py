@@ -1,0 +1,1 @@
+"""Parsing a cell's text as a number, date, time or missing value."""

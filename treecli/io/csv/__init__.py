@@ -1,0 +1,1 @@
+"""Reading delimited text in any dialect. Start at reader.py."""

@@ -1,0 +1,1 @@
+"""Reading and writing DataFrames. Sheets and Parquet files are read by way of one too."""

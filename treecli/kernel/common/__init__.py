@@ -1,0 +1,1 @@
+"""Structs and small routines that the kernel's other packages share."""

@@ -1,3 +1,0 @@
-from treecli.kernel.structs cimport Sample
-
-cdef double weighted_median(Sample* samples, Py_ssize_t count) noexcept nogil

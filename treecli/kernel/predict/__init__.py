@@ -1,0 +1,1 @@
+"""Sending rows through finished trees, to predict or to explain. Start at traversal.py."""

@@ -1,0 +1,3 @@
+from treecli.kernel.common.structs cimport Node
+
+cdef bint answers_yes(const Node* node, const int* lists, double value) noexcept nogil

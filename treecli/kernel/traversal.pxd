@@ -1,3 +1,0 @@
-from treecli.kernel.structs cimport Node
-
-cdef bint answers_yes(const Node* node, const int* lists, double value) noexcept nogil

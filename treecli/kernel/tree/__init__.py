@@ -1,0 +1,1 @@
+"""Growing one exact tree, and pruning it. Start at builder.py."""

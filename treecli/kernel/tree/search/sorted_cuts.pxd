@@ -1,0 +1,6 @@
+from treecli.kernel.common.search cimport Candidates, RankedColumn, Search
+from treecli.kernel.criteria.base cimport Criterion
+
+cdef void list_sorted_cuts(
+    Search* s, Criterion criterion, const RankedColumn* column, bint by_counts, Candidates* cuts
+) noexcept nogil

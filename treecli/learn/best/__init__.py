@@ -1,0 +1,1 @@
+"""Choosing among the other learners, and blending them."""

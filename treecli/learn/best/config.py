@@ -1,0 +1,33 @@
+"""The options of `best`, which are only the size limits. Each learner that it tries is given them."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+from treecli.learn.best.learner import BestLearner
+from treecli.learn.boosting.config import BoostConfig
+from treecli.learn.config import FitContext, LearnerConfig
+from treecli.learn.forest.config import ForestConfig
+from treecli.learn.tree.config import TreeConfig
+from treecli.model.settings import DEFAULT_FOLDS
+from treecli.tasks import task_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class BestConfig(LearnerConfig):
+    name = "best"
+
+    def learner(self, context: FitContext) -> BestLearner:
+        with_folds = replace(context, cv=replace(context.cv, fold_count=DEFAULT_FOLDS))
+        features = context.data.feature_count
+        untuned: dict[str, Any] = {  # to tune the forest would cost more than to try it
+            "max_features": max(math.isqrt(features), features // task_of(context.data).features_per_split_feature),
+            "min_samples_leaf": 3 if context.can_choose else 1,
+        }
+        return BestLearner(
+            tree=TreeConfig(**self.size_limits).resolved(with_folds).learner(with_folds),
+            forest=ForestConfig(**untuned | self.size_limits).resolved(with_folds).learner(with_folds),
+            boost=BoostConfig(**self.size_limits).learner(context),
+            decision=context.decision,
+            **context.learner_fields,
+        )

@@ -1,0 +1,1 @@
+"""Gradient boosting. Start at learner.py."""

@@ -1,0 +1,153 @@
+"""Which boosters to try for the settings that a user has left open, and how much work they may take.
+
+Work is a count of additions and never a time, so the same table gives the same model on any machine.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treecli.common.messages import UsageError, spell
+from treecli.data.dataset import Dataset
+from treecli.kernel.common.dtypes import MAX_BINS
+from treecli.learn.boosting.bins import BinnedRows
+from treecli.learn.boosting.rounds import BoostParams
+from treecli.model.objectives import Objective
+
+
+class Preset(NamedTuple):
+    column_share: float
+    params: BoostParams
+
+    def suited_to(self, data: Dataset, size: float, objective: Objective) -> BoostParams:
+        """The settings, scaled to a table that has `size` times the usual number of rows."""
+        params, few_rows = self.params, max(data.rows // 20, 1)
+        leaves = round(params.max_leaf_nodes * min(size**0.5, _MOST_GROWTH))
+        return replace(
+            params,
+            max_step=np.inf if objective.link == "identity" else 1.0,  # a Newton step overshoots for what is rare
+            l2=params.l2
+            * objective.usual_hessian(data)
+            / data.output_count,  # each class has that share of the hessian
+            max_features=max(round(self.column_share * data.feature_count), 1),
+            max_leaf_nodes=min(leaves, max(data.rows // data.output_count // _ROWS_A_LEAF, 4)),
+            min_samples_leaf=min(round(params.min_samples_leaf * size**0.5), few_rows),
+            category_rows=min(params.category_rows, few_rows),
+        )
+
+
+def _preset(column_share: float, **params: Any) -> Preset:
+    usual = BoostParams(l2=2.0, category_rows=10, category_smoothing=10.0)
+    return Preset(column_share, replace(usual, **params))
+
+
+# Unlike each other, so that one suits most tables and their errors partly cancel. A large table gets the first few.
+PRESETS = [
+    _preset(0.5, learning_rate=0.06, max_leaf_nodes=16, min_samples_leaf=2, cuts=8, category_penalty=1.0),
+    _preset(1.0, learning_rate=0.08, max_leaf_nodes=48, min_samples_leaf=1, cuts=2),
+    _preset(
+        0.3,
+        learning_rate=0.06,
+        max_leaf_nodes=10,
+        min_samples_leaf=4,
+        subsample=0.8,
+        category_rows=1,
+        category_smoothing=3.0,
+        category_penalty=0.5,
+    ),
+    _preset(0.5, learning_rate=0.08, max_leaf_nodes=16, min_samples_leaf=3, subsample=0.8, cuts=1),
+    _preset(0.4, learning_rate=0.12, max_leaf_nodes=3, min_samples_leaf=3, subsample=0.7, cuts=8, category_penalty=2.0),
+]
+_USUAL_ROWS, _MOST_GROWTH = 20_000, 5  # beyond so many rows trees grow, up to so many times
+_ROWS_A_LEAF = 8  # of the class that a tree is for
+_USUAL_LEAVES = 30_000  # in one booster of each class, so that a blend of them still fits in a query
+_MOST_ROUNDS, _LEAST_ROUNDS, _MOST_TREES = 1500, 20, 10_000
+_STEPS_A_PRESET, _STEPS_FOR_ALL = 80e9, 200e9  # over all their fits. A billion take a core about a second
+_USUAL_ROUNDS = 300
+_BINS_IN_ALL, _LEAST_BINS = 50_000, 15
+_LEAST_REACH, _HIGHEST_RATE = 40, 0.4  # the rate is raised until the rounds allowed times the rate come to the reach
+
+
+@dataclass(frozen=True)
+class FixedParams:
+    """The settings that the user gave, which no preset may change."""
+
+    params: Mapping[str, Any] = field(default_factory=dict)  # fields of BoostParams
+    rounds: int | None = None
+    min_weight_fraction_leaf: float = 0.0
+    seed: int = 0
+
+    @property
+    def is_exact(self) -> bool:
+        return self.rounds is not None and "learning_rate" in self.params
+
+    @property
+    def leaves_rate_and_rounds_open(self) -> bool:
+        return self.rounds is None and "learning_rate" not in self.params
+
+    def most_bins(self, data: Dataset) -> int:
+        """How many bins a column may have. A very wide table would spend all its work on scanning them."""
+        return (
+            MAX_BINS - 1 if self.is_exact else min(max(_BINS_IN_ALL // data.feature_count, _LEAST_BINS), MAX_BINS - 1)
+        )
+
+
+def settings_to_try(
+    fixed: FixedParams, data: Dataset, bins: BinnedRows, objective: Objective, fits: int
+) -> list[tuple[BoostParams, range]]:
+    """Settings, each with the rounds at which it may stop, that stay within the budget over so many `fits`."""
+    unit, outputs = objective.usual_hessian(data), len(objective.start(data))
+
+    def with_fixed(params: BoostParams, number: int) -> BoostParams:
+        params = replace(
+            params, min_hessian=params.min_hessian * min(unit, 1), seed=(fixed.seed, number), **fixed.params
+        )
+        return _with_least_weight(params, fixed.min_weight_fraction_leaf, data, objective)
+
+    if fixed.rounds and fixed.is_exact:
+        return [
+            (
+                with_fixed(BoostParams(max_features=data.feature_count, max_step=objective.max_step), 0),
+                range(fixed.rounds, fixed.rounds + 1),
+            )
+        ]
+    found: list[tuple[BoostParams, range]] = []
+    size, steps = max(data.rows / _USUAL_ROWS, 1), 0.0
+    for number, preset in enumerate(PRESETS):
+        params = with_fixed(preset.suited_to(data, size, objective), number)
+        a_round = fits * outputs * params.steps(bins)
+        allowed = min(
+            _STEPS_A_PRESET / a_round, _USUAL_LEAVES * size / params.max_leaf_nodes, _MOST_ROUNDS, _MOST_TREES / outputs
+        )
+        most = fixed.rounds or max(int(allowed), _LEAST_ROUNDS)
+        steps += min(most, _USUAL_ROUNDS) * a_round
+        if found and steps > _STEPS_FOR_ALL:
+            break
+        rounds = range(fixed.rounds or 1, most + 1)
+        found += [(replace(params, learning_rate=rate), rounds) for rate in _rates(fixed, params, most)]
+    return found
+
+
+def _rates(fixed: FixedParams, params: BoostParams, rounds: int) -> list[float]:
+    if "learning_rate" in fixed.params:
+        return [params.learning_rate]
+    if fixed.rounds:  # then the rate alone says how far it goes
+        return sorted({float(f"{min(reach / rounds, 1):.2g}") for reach in (0.1, 1, 3, 8, 20, 50)})
+    return [max(params.learning_rate, float(f"{min(_LEAST_REACH / rounds, _HIGHEST_RATE):.2g}"))]
+
+
+def _with_least_weight(params: BoostParams, fraction: float, data: Dataset, objective: Objective) -> BoostParams:
+    """Restate a leaf's least weight as rows or as a hessian, which are all that a histogram counts."""
+    if not fraction:
+        return params
+    if np.ptp(data.weights) == 0:
+        rows = int(np.ceil(fraction * params.subsample * data.rows - 1e-9))
+        return replace(params, min_samples_leaf=max(params.min_samples_leaf, rows))
+    if objective.link != "identity":
+        raise UsageError(
+            f"With weights, a booster of classes or counts cannot follow {spell('min_weight_fraction_leaf')}. "
+            f"Give {spell('min_samples_leaf')} instead."
+        )
+    return replace(params, min_hessian=max(params.min_hessian, fraction * params.subsample * float(data.weights.sum())))

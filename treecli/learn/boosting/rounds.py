@@ -1,0 +1,145 @@
+"""Running the kernel's booster on a team of threads, and making trees of what it grows."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from treecli.common.arrays import Array, Floats, Ints
+from treecli.common.threads import run_thread_team, thread_count
+from treecli.kernel.boosting.booster import Booster
+from treecli.kernel.common.dtypes import MASK_BITS, NODE_RECORD, SplitKind
+from treecli.kernel.tree import shape
+from treecli.learn.boosting.bins import BinnedRows
+from treecli.learn.monitor import Monitor
+from treecli.learn.tree.params import NO_LIMIT
+from treecli.model.objectives import Objective
+from treecli.model.trees.concatenation import split_trees
+from treecli.model.trees.leaves import ValueLeaves
+from treecli.model.trees.tree import InnerValues, Tree
+
+_HISTOGRAM_BYTES = 64 << 20
+_STEPS_AT_A_TIME = 100_000_000  # about a twentieth of a second between chances to report or stop
+_LEAST_ROWS_A_THREAD, _LEAST_CELLS_A_THREAD = 2048, 40_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoostParams:
+    """The size limits mean what they do for any tree. The last four are for boosters whose settings are ours."""
+
+    learning_rate: float = 0.1
+    max_step: float = math.inf  # the most that one tree may add to a score
+    subsample: float = 1.0  # the chance that a tree learns from a row
+    l2: float = 0.0
+    min_hessian: float = 1e-3  # in a leaf
+    max_depth: int = NO_LIMIT
+    max_leaf_nodes: int = 31
+    min_samples_split: int = 2
+    min_samples_leaf: int = 20
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    max_features: int = NO_LIMIT  # drawn at each node
+    monotonic_cst: tuple[int, ...] = ()
+    seed: tuple[int, ...] = (0,)
+    category_rows: int = 1  # a category with fewer at a node is not named there
+    category_smoothing: float = 0.0  # so many average rows are added to each when they are put in order
+    category_penalty: float = 0.0  # a set of categories must gain more, the more sets of its size there are
+    cuts: int = 0  # how many of a column's cuts to try, from a random start; 0 for all
+
+    def steps(self, data: BinnedRows) -> float:
+        """About how many additions a tree takes."""
+        rows, columns = len(data.targets), len(data.by_column)
+        leaves = self._leaves(rows)
+        levels = math.log2(leaves)
+        return rows * (columns * self.subsample * (1 + levels / 3) + 4 * levels + 12) + 4 * leaves * data.total_bins
+
+    def _leaves(self, rows: int) -> int:
+        return max(min(self.max_leaf_nodes, rows // self.min_samples_leaf, 1 << min(self.max_depth, 31)), 1)
+
+    def for_kernel(self, data: BinnedRows) -> dict[str, Any]:
+        weight = float(data.weights.sum()) * self.subsample
+        params = asdict(self) | {
+            "max_leaf_nodes": self._leaves(len(data.targets)),
+            "min_samples_split": max(self.min_samples_split, 2 * self.min_samples_leaf),
+            "min_gain": self.min_impurity_decrease * weight,
+            "ccp_alpha": self.ccp_alpha * weight,
+        }
+        seed = np.random.SeedSequence(self.seed).generate_state(1, np.uint64)[0]
+        return {name: min(value, NO_LIMIT) if type(value) is int else value for name, value in params.items()} | {
+            "seed": seed
+        }
+
+
+def boost(
+    data: BinnedRows,
+    objective: Objective,
+    params: BoostParams,
+    scores: Floats,
+    rounds: range,
+    monitor: Monitor,
+    jobs: int | None = 1,
+    keeps_trees: bool = False,
+) -> list[Tree]:
+    """Add these rounds to `scores`, which are outputs by rows. Rows of weight 0 are scored, but teach nothing."""
+    limits, outputs, steps = params.for_kernel(data), len(scores), params.steps(data)
+    threads, leaves = thread_team_size(data, jobs), limits["max_leaf_nodes"]
+    slots = max(min(leaves, _HISTOGRAM_BYTES // (16 * data.total_bins)), 1) + 2
+    tables = (
+        data.by_column,
+        data.by_row,
+        data.columns,
+        np.array(params.monotonic_cst, np.int8)[data.features if params.monotonic_cst else []],
+        data.targets,
+        data.weights,
+    )
+    booster = Booster(*tables, scores, objective.derivatives(), limits, slots, threads)
+    batch = max(int(_STEPS_AT_A_TIME // (steps * outputs)), 1)  # rounds
+    trees: list[Tree] = []
+    grown = np.empty(keeps_trees * min(batch, len(rounds)) * outputs * 2 * leaves, NODE_RECORD)
+
+    def run(rank: int, numbers: range) -> int:
+        return int(booster.run(rank, numbers.start, numbers.stop, grown.view(np.uint8)))
+
+    def after(numbers: range, written: int) -> None:
+        trees.extend(_trees(grown[:written], data, outputs) if written else ())
+        monitor.advance(len(numbers) * outputs * steps)
+
+    batches = (rounds[first : first + batch] for first in range(0, len(rounds), batch))
+    run_thread_team(run, after, batches, threads, monitor.stop)
+    return trees
+
+
+def thread_team_size(data: BinnedRows, jobs: int | None) -> int:
+    """How many threads to boost on. They wait by spinning, so each needs a core and enough work between waits."""
+    useful = min(len(data.targets) // _LEAST_ROWS_A_THREAD, data.by_row.size // _LEAST_CELLS_A_THREAD)
+    return 1 if useful < 2 or jobs == 1 else min(thread_count(jobs), thread_count(None), useful)
+
+
+def _trees(grown: Array, data: BinnedRows, outputs: int) -> Iterator[Tree]:
+    """The trees in the kernel's records, which hold whole rounds and name columns of bins rather than features."""
+    nodes = grown["node"].copy()
+    kinds, columns = nodes["kind"], grown["node"]["feature"]
+    nodes["feature"] = data.features[columns]
+    compares, lists, is_leaf = kinds == SplitKind.THRESHOLD, kinds == SplitKind.FEW_CATEGORIES, kinds == SplitKind.LEAF
+    nodes["threshold"][compares] = data.meanings[columns[compares], grown["cut"][compares]]
+    many = lists & (data.frequent_counts[nodes["feature"]] > MASK_BITS)
+    few = lists & ~many
+    nodes["listed"][few] = np.ascontiguousarray(grown["yes_bins"][few, :8]).view("<u8")[:, 0] >> 1
+    kinds[many] = SplitKind.MANY_CATEGORIES
+    shape.link_nodes(nodes)
+    listed = _list_categories(nodes, grown, np.flatnonzero(many), data)
+    rows, weights, values, impurities = (grown[name][is_leaf] for name in ("rows", "weight", "value", "impurity"))
+    inner = InnerValues(grown["value"][~is_leaf], grown["impurity"][~is_leaf])
+    return split_trees(Tree(nodes, listed, ValueLeaves(rows, weights, values, impurities), inner), outputs)
+
+
+def _list_categories(nodes: Array, grown: Array, listing: Ints, data: BinnedRows) -> Ints:
+    lists: list[float] = []
+    for node in listing:
+        is_yes = np.unpackbits(grown["yes_bins"][node], bitorder="little") > 0
+        categories = data.meanings[grown["node"]["feature"][node], is_yes]
+        nodes["listed"][node] = len(lists)
+        lists += [len(categories), *categories]
+    return np.array(lists, np.int32)

@@ -1,0 +1,1 @@
+"""Random forests. Start at learner.py."""

@@ -1,0 +1,1 @@
+"""The steps of a fit, each in a file. Start at fit.py."""

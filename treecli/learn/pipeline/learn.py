@@ -1,0 +1,87 @@
+"""The third step of a fit: build the learner from its config, run it, and validate what it learned."""
+
+from dataclasses import dataclass, replace
+
+from treecli.common.messages import Note, counted
+from treecli.data.dataset import Dataset
+from treecli.data.labelled import PreloadedRows
+from treecli.data.schema import Schema
+from treecli.learn.cluster import Cluster
+from treecli.learn.config import FitContext, LearnerConfig
+from treecli.learn.diagnostics.refits import Validated, revalidate
+from treecli.learn.learner import FitResult, Learner
+from treecli.learn.monitor import Monitor
+from treecli.learn.monotonic import monotonic_cst
+from treecli.learn.pipeline.record import unscored_model
+from treecli.learn.pipeline.request import FitRequest
+from treecli.learn.pipeline.split import SplitRows
+from treecli.learn.validation.cross_validator import CrossValidator
+from treecli.model.decision import Decision
+from treecli.model.trained import Trained
+from treecli.tasks import task_of
+
+
+@dataclass(frozen=True)
+class Training:
+    model: Trained  # not yet scored
+    validated: Validated
+    rival: FitResult | None
+
+
+def learn(request: FitRequest, rows: SplitRows, cluster: Cluster | None, monitor: Monitor, note: Note) -> Training:
+    options, schema, data = request.options, rows.table.schema, rows.for_learner
+    context = FitContext(
+        data=data,
+        objective=request.config.objective(task_of(schema), options.criterion),
+        cv=CrossValidator(options.cv, options.seed),
+        decision=_decision(request, data, schema),
+        monotonic_cst=monotonic_cst(rows.table.roles.directions, schema, request.deciding),
+        balance_classes=options.class_weight is not None,
+        sampling=request.sampling,
+        cluster=cluster,
+        jobs=options.jobs,
+        monitor=monitor,
+    )
+    config = request.config.resolved(context)
+    context = replace(context, cv=_feasible_folds(request, config, context, note))
+    context.objective.check(data)
+    learner = config.learner(context)
+    if rows.test_file and rows.test_file.faults:
+        _try_faulty_columns(rows.test_file, learner, data, note)
+
+    def run(one: Learner) -> Validated:
+        result = one.learn(data, validate=context.cv.fold_count > 0 and not request.has_test)
+        checker = replace(one, cv=CrossValidator(0)) if request.as_given else one
+        return revalidate(result, rows.train, checker, context.objective, bool(rows.detected), rows.test is not None)
+
+    validated = run(learner)
+    model = unscored_model(request, rows, config, context, validated)
+    return Training(model, validated, run(learner.rival).result if learner.rival else None)
+
+
+def _feasible_folds(request: FitRequest, config: LearnerConfig, context: FitContext, note: Note) -> CrossValidator:
+    """With no more folds than the rows allow."""
+    cv, most = context.cv, context.cv.most_folds(context.data)
+    if cv.fold_count <= most:
+        return cv
+    units = cv.units(context.data)
+    if config.needs_folds(context, request.has_test):
+        folds = counted(most, "fold") if most else "no folds"
+        note(f"With {units}, cross-validation has {folds}, not {cv.fold_count}.")
+        return replace(cv, fold_count=most)
+    if request.columns.scheme:
+        note(f"With only {units} to train on, the held-out score is a rough one.")
+    return cv
+
+
+def _decision(request: FitRequest, data: Dataset, schema: Schema) -> Decision:
+    usual, balances = Decision.usual(data.mean_output()), request.options.class_weight is not None
+    if balances and request.config.settings.get("voting") != "hard":  # votes are cast with the weights already
+        usual = replace(usual, class_weights=tuple(data.class_weights().tolist()))
+    return usual.overridden(request.deciding, schema, reweighted=balances and not usual.class_weights)
+
+
+def _try_faulty_columns(test: PreloadedRows, learner: Learner, data: Dataset, note: Note) -> None:
+    """Test rows may lack a column that no question asks about. Fail at once if a question is sure to."""
+    test.require(learner.sure_features(data))
+    note(f"{next(iter(test.faults.values()))} The fit will fail if the model turns out to use that column.")

@@ -1,0 +1,1 @@
+"""Growing and pruning a single tree (CART). Start at learner.py."""

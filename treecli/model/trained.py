@@ -1,0 +1,116 @@
+"""A trained model: its ensemble, the schema that reads rows for it, its decision, and what training found."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from treecli.common.arrays import Array, Floats
+from treecli.common.messages import UsageError, quoted, some, spell
+from treecli.data.dataset import Dataset
+from treecli.data.derived.base import Derivation
+from treecli.data.schema import Schema
+from treecli.model.decision import Decision, DecisionOptions
+from treecli.model.ensemble import Ensemble
+from treecli.model.intervals import Intervals
+from treecli.model.links import LINKS, Scale
+from treecli.model.metrics.outcomes import Outcomes
+from treecli.model.metrics.scores import Scores
+from treecli.model.objectives import OBJECTIVES, Objective
+from treecli.model.report import Report
+
+_RARE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    schema: Schema
+    ensemble: Ensemble
+    report: Report[Scores]
+    decision: Decision
+    intervals: Intervals | None = None
+
+    @cached_property
+    def used_features(self) -> list[int]:
+        return self.ensemble.trees.used_features(len(self.schema.features))
+
+    def derived_from(self, feature: int) -> dict[int, Derivation]:
+        """The features that it uses and that are derived from this one, by index."""
+        return {at: one for at, one in self.schema.derivations(self.used_features).items() if one.source == feature}
+
+    @property
+    def objective(self) -> Objective:
+        """What it was trained to minimise."""
+        return OBJECTIVES[str(self.report.options.criterion)]
+
+    @property
+    def balances_classes(self) -> bool:
+        """Whether its trees were grown as if all classes were equally common."""
+        return self.report.options.class_weight is not None
+
+    @property
+    def is_reweighted(self) -> bool:
+        """Whether its probabilities still carry the class weights, as with hard votes or a file before version 3."""
+        return self.balances_classes and not self.decision.class_weights
+
+    @property
+    def scale(self) -> Scale:
+        """The scale of the raw output, on which explanations add up."""
+        scale = LINKS[self.ensemble.link].scale(len(self.schema.classes))
+        assert scale
+        return scale
+
+    @property
+    def has_rare_class(self) -> bool:
+        return len(self.schema.classes) == 2 and min(self.report.baseline) <= _RARE
+
+    @property
+    def seeks_positives(self) -> bool:
+        """Whether its use is to find one class, rather than to be right most often."""
+        return self.decision.positive is not None and (
+            self.decision.stated or self.has_rare_class or self.balances_classes
+        )
+
+    @property
+    def class_factors(self) -> Floats:
+        """The factors that put a node's class weights back in their true proportions."""
+        return np.array(self.report.baseline) if self.balances_classes else np.ones(len(self.schema.classes))
+
+    def require_classes(self, purpose: str) -> None:
+        if not self.schema.classes:
+            raise UsageError(
+                f"{purpose} needs classes, but this model predicts the number {quoted(self.schema.target.name)}."
+            )
+
+    def require_positive(self, purpose: str) -> int:
+        """The index of the one output that rows can be ranked by."""
+        if self.schema.classes and self.decision.positive is None:
+            raise UsageError(
+                f"{purpose} needs one class to rank by. Give {spell('positive')} one of {some(self.schema.classes)}."
+            )
+        return self.decision.positive or 0
+
+    def reporting(self, **changes: Any) -> "Trained":
+        """The same model, with these fields of its report replaced."""
+        return replace(self, report=replace(self.report, **changes))
+
+    def deciding(self, given: DecisionOptions, ranks: bool = False) -> "Trained":
+        """The same model, with what a user gave in place of its own decision."""
+        decision = self.decision.overridden(given, self.schema, self.is_reweighted, ranks)
+        return self if decision is self.decision else replace(self, decision=decision)
+
+    def answers_from(self, outputs: Floats) -> Array:
+        """Each row's number, or its class's index."""
+        return self.decision.classes(outputs) if self.schema.classes else outputs[:, 0]
+
+    def answers(self, values: Floats, jobs: int | None = None) -> Array:
+        return np.concatenate([self.answers_from(part) for _, part in self.ensemble.predict_in_slices(values, jobs)])
+
+    def leaf_answers(self) -> Array:
+        """Each leaf's number or class index, for a single tree."""
+        stats = self.ensemble.stats()
+        return stats.answers(self.decision)[~stats.tree.is_split]
+
+    def outcomes(self, data: Dataset, jobs: int | None = None) -> Outcomes:
+        return self.ensemble.outcomes(data, self.decision, jobs)

@@ -1,0 +1,1 @@
+"""Trees as flat arrays, and the statistics that follow from them. Start at tree.py."""

@@ -1,0 +1,99 @@
+"""One tree as flat arrays. Nodes are numbered depth first, so a split's Yes child is the node after it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treecli.common.arrays import Array, Floats, Ints, Mask
+from treecli.kernel.common.dtypes import MASK_BITS, SplitKind
+from treecli.kernel.predict import numeric_walk, traversal
+from treecli.kernel.tree import shape
+from treecli.model.trees.leaves import Leaves
+
+
+class InnerValues(NamedTuple):
+    """Each split's own figures, where they are no mean of its leaves': a median, say, or a Newton step."""
+
+    values: Floats
+    impurities: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    nodes: Array  # of the kernel's NODE
+    lists: Ints  # for each MANY_CATEGORIES node, a count and then that many ascending category indices
+    leaves: Leaves
+    inner: InnerValues | None = None
+
+    @property
+    def is_split(self) -> Mask:
+        is_split: Mask = self.nodes["kind"] != 0
+        return is_split
+
+    @property
+    def leaf_count(self) -> int:
+        return len(self.leaves.rows)
+
+    @property
+    def split_features(self) -> Ints:
+        features: Ints = self.nodes["feature"][self.is_split]
+        return features
+
+    @cached_property
+    def hardened(self) -> "Tree":
+        """The tree that casts one whole vote."""
+        return replace(self, leaves=self.leaves.hardened())
+
+    @property
+    def height(self) -> int:
+        return int(shape.outline(self.nodes)[1].max())
+
+    @cached_property
+    def asks_categories(self) -> bool:
+        return bool(self.nodes["kind"].max() >= SplitKind.FEW_CATEGORIES)
+
+    def listed_categories(self, nodes: Ints | slice = slice(None)) -> tuple[Ints, Ints]:
+        """Every category that answers Yes at these nodes, in their order: its node's position, and its own index."""
+        kinds, listed = self.nodes["kind"][nodes], self.nodes["listed"][nodes].astype(np.int64)
+        few, many = (
+            np.flatnonzero(kinds == SplitKind.FEW_CATEGORIES),
+            np.flatnonzero(kinds == SplitKind.MANY_CATEGORIES),
+        )
+        masks, bits = np.nonzero(listed[few, None] >> np.arange(MASK_BITS) & 1)
+        counts = self.lists[listed[many]]
+        places = np.arange(counts.sum()) + np.repeat(listed[many] + 1 - (np.cumsum(counts) - counts), counts)
+        owners = np.r_[few[masks], np.repeat(many, counts)]
+        order = np.argsort(owners, kind="stable")
+        return owners[order], np.r_[bits, self.lists[places]][order]
+
+    def find_leaves(self, values: Floats, rows: Ints | None = None, has_missing: bool = True) -> Ints:
+        """The leaf number of each row of `values`, which is features by rows; or of just these `rows` (int32)."""
+        rows = np.arange(values.shape[1], dtype=np.int32) if rows is None else rows
+        leaves = np.empty(len(rows), np.int32)
+        traversal.find_leaves(self.nodes, self.lists, values, rows, self.asks_categories, has_missing, leaves)
+        return leaves
+
+    def find_keyed_leaves(self, rows: numeric_walk.KeyedRows) -> Ints:
+        """A faster `find_leaves`, for rows with no gaps and a tree that `suits_numeric_walk`."""
+        leaves: Ints = rows.find_leaves(self.nodes, *self._compact_nodes)
+        return leaves
+
+    def suits_numeric_walk(self, rows: int) -> bool:
+        """Whether it has only thresholds, and so many rows repay making a compact copy of it."""
+        return len(self.nodes) <= min(8 * rows, numeric_walk.MOST_NODES) and not self.asks_categories
+
+    @cached_property
+    def _compact_nodes(self) -> tuple[NDArray[np.uint32], Ints]:
+        compact: tuple[NDArray[np.uint32], Ints] = numeric_walk.compact_nodes(self.nodes)
+        return compact
+
+    def find_nodes(self, values: Floats) -> Ints:
+        """The node id of each row's leaf."""
+        return np.flatnonzero(~self.is_split)[self.find_leaves(values)]
+
+    def sum_up(self, leaf_values: Floats) -> Floats:
+        totals: Floats = shape.sum_up(self.nodes, leaf_values)
+        return totals

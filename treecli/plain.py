@@ -1,9 +1,0 @@
-"""Typed results as the dicts and lists that JSON is made of."""
-
-from typing import Any
-
-import msgspec
-
-
-def plain(result: object) -> Any:
-    return msgspec.to_builtins(result, enc_hook=lambda scalar: scalar.item())  # NumPy's, from a caller's options

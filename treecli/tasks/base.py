@@ -1,0 +1,111 @@
+"""What a task must provide. The learners, analyses and views ask these, and need not know which task it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeVar
+
+from treecli.common.arrays import Floats, Ints
+from treecli.data.dataset import Dataset
+from treecli.data.schema import Schema
+from treecli.data.target import Target
+from treecli.model.decision import Decision
+from treecli.model.metrics.curves import Curves
+from treecli.model.metrics.outcomes import Outcomes
+from treecli.model.metrics.scores import Scores
+from treecli.model.trained import Trained
+from treecli.model.trees.node_stats import NodeStats
+
+if TYPE_CHECKING:  # which a command that reads no table need not load
+    from treecli.data.infer.features import ColumnReader
+    from treecli.data.training import TrainingData
+
+S = TypeVar("S", bound=Scores)
+
+
+class Baseline(NamedTuple):
+    """What could be guessed of the scored rows with no model."""
+
+    guesses: float | Floats  # a number or a class's index: one for all rows, or one for each
+    spans: Ints | None = None  # of time. R² is worked out within each, or a trend between them would count as skill
+
+
+class TaskWording(ABC, Generic[S]):
+    """A task's answers and scores in plain words, for the terminal and the page alike."""
+
+    @abstractmethod
+    def leaf(self, model: Trained, stats: NodeStats, answer: float) -> str:
+        """A node's answer, which is a number or a class's index."""
+
+    @abstractmethod
+    def figure(self, model: Trained, stats: NodeStats, value: float | None) -> str:
+        """The figure by which segments are ranked."""
+
+    @abstractmethod
+    def figure_name(self, model: Trained, positive: int | None) -> str:
+        """What that figure is, such as `mean price`."""
+
+    @abstractmethod
+    def output(self, model: Trained) -> str:
+        """What the model gives, such as `the predicted price`."""
+
+    @abstractmethod
+    def training_rows(self, model: Trained, stats: NodeStats, weighted: str) -> str:
+        """The rest of a sentence that starts `The model learned from 100 rows`."""
+
+    @abstractmethod
+    def headline(self, figure: float) -> str:
+        """A value of the scores' `headline`."""
+
+    @abstractmethod
+    def guess(self, model: Trained, scores: S, by_earlier_rows: bool) -> str:
+        """What the baseline guesses, such as `the mean`."""
+
+    @abstractmethod
+    def side_figures(self, scores: S) -> str:
+        """The scores that follow the headline in a summary, each after a comma."""
+
+    @abstractmethod
+    def all_figures(self, model: Trained, scores: S, headline: str) -> dict[str, str]:
+        """Every score by its name, in the order to show them."""
+
+    @abstractmethod
+    def quality(self, model: Trained, scores: S, where: str, baseline: str) -> Iterator[str]:
+        """Sentences on how well a model does that beats its baseline. The first starts with `where`."""
+
+
+class Task(ABC, Generic[S]):
+    name: ClassVar[str]
+    objectives: ClassVar[Sequence[str]]  # keys of OBJECTIVES. The first is the default
+    min_samples_pruned_leaf: ClassVar[int] = 1  # the default for a tree that sizes itself
+    features_per_split_feature: ClassVar[int]  # an untuned forest tries one in so many at a split
+    leak_loss: ClassVar[float]  # a column leaks if alone it leaves under this share of the baseline's loss
+    has_intervals: ClassVar[bool] = False
+    wording: TaskWording[S]
+
+    @abstractmethod
+    def read_target(self, reader: "ColumnReader") -> Target: ...
+
+    def check_target(self, table: "TrainingData", criterion_given: bool) -> None:
+        """Refuse values that are probably mistakes and would shape the model."""
+
+    def other_reading(self, schema: Schema, data: Dataset) -> str | None:
+        """The name of another task that an inferred target might equally be."""
+        return None
+
+    @abstractmethod
+    def strata(self, data: Dataset) -> Floats | Ints:
+        """A small whole number for each row. Every fold gets its share of each."""
+
+    @abstractmethod
+    def guess(self, mean_output: Sequence[float]) -> float:
+        """The baseline's answer, given the training rows' mean output."""
+
+    @abstractmethod
+    def score(self, model: Trained, data: Dataset, outcomes: Outcomes, baseline: Baseline) -> S: ...
+
+    @abstractmethod
+    def curves(self, data: Dataset, outcomes: Outcomes, decision: Decision) -> Curves: ...
+
+    @abstractmethod
+    def permutation_loss(self, mean_squared_loss: float) -> tuple[str, float]:
+        """The name and value of the loss whose rise is a shuffled column's importance."""

@@ -1,0 +1,153 @@
+"""What is said of a model, as plain strings that the terminal and the page both use."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import PurePath
+from typing import Any
+
+from treecli.analysis.listing import Listing
+from treecli.analysis.segments import Segment
+from treecli.analysis.summary import summarise
+from treecli.common.messages import counted, either, short_number, some, spell
+from treecli.model.ensemble import KIND_NAMES
+from treecli.model.metrics.scores import Scores
+from treecli.model.report import ScoredRows
+from treecli.model.settings import Settings
+from treecli.model.trained import Trained
+from treecli.tasks import task_of
+
+LARGEST_MATRIX = 12  # with more classes, a list of mistakes reads better
+
+
+def title(model: Trained) -> str:
+    ensemble = model.ensemble
+    kind = (
+        "tree" if ensemble.is_single_tree else f"{KIND_NAMES[ensemble.kind]} of {counted(len(ensemble.trees), 'tree')}"
+    )
+    return f"{model.schema.task.capitalize()} {kind} for {model.schema.target.name}"
+
+
+def subject(model: Trained) -> str:
+    """A heading for a reader who need not know what a tree is."""
+    return f"What predicts {model.schema.target.name}"
+
+
+def facts(model: Trained) -> dict[str, str]:
+    summary, schema, options = summarise(model), model.schema, model.report.options
+    data = [counted(summary.rows, "row"), counted(len(schema.columns), "column")]
+    for noun, count in Counter(column.derivation.noun for column in schema.features if column.derivation).items():
+        data[-1] += f" and {counted(count, noun)}"
+    if schema.classes:
+        data.append(counted(len(schema.classes), "class", "classes"))
+    if schema.weight:
+        data.append(f"weighted by {schema.weight.name}")
+    size = f"{counted(summary.leaves, 'leaf', 'leaves')}, depth {summary.depth}"
+    if model.report.pruning:
+        size += f", pruned from {model.report.pruning[-1].leaves:,} by cross-validation"
+    found = {"Trained on": ", ".join(data), "Size": size}
+    if options.learning_rate:
+        found["Settings"] = (
+            f"{counted(options.n_trees or 0, 'round')} at a learning rate of {short_number(options.learning_rate, 3)}, "
+            f"up to {min(options.max_leaf_nodes or 1, 2 ** min(options.max_depth or 31, 31)):,} leaves a tree"
+        )
+    elif options.max_features:
+        found["Settings"] = " ".join(spell(name, getattr(options, name)) for name in sorted(settings_shown(model)))
+    if directions := _directions(model):
+        found["Directions"] = directions
+    if held_out := _held_out_rows(model):
+        found["Held out"] = held_out
+    if left_out := model.report.left_out:
+        reasons = dict.fromkeys(left_out.values())
+        found["Left out"] = "; ".join(
+            f"{some([name for name in left_out if left_out[name] == why])} ({why})" for why in reasons
+        )
+    return found
+
+
+def settings_shown(model: Trained) -> set[str]:
+    """The names of the settings that `facts` gives."""
+    options = model.report.options
+    if options.learning_rate:
+        return {"n_trees", "learning_rate", "max_leaf_nodes", *["max_depth"] * bool(options.max_depth)}
+    if options.max_features:
+        return {"max_features", "min_samples_leaf", *["splitter"] * (options.splitter not in (None, "best"))}
+    return set()
+
+
+def _directions(model: Trained) -> str | None:
+    options, schema = model.report.options, model.schema
+    clauses = [
+        f"never {verb} as {either(names)} rises"
+        for verb, names in (("falls", options.increasing), ("rises", options.decreasing))
+        if names
+    ]
+    if not clauses or len(schema.classes) == 1:
+        return None
+    subject = (
+        f"the probability of {schema.target.name} = {options.monotonic_class}" if schema.classes else "the prediction"
+    )
+    return f"{subject} {', and '.join(clauses)}"
+
+
+def _held_out_rows(model: Trained) -> str | None:
+    options, scores = model.report.options, model.report.scores
+    if found := model.report.found:
+        asked: Any = {
+            "group": {"group": found.column},
+            "duplicates": {"group_duplicates": True},
+            "time": {"time": found.column},
+        }
+        rows = _dealt(replace(options, cv=found.folds, **asked[found.by]), scores)
+        return f"{rows}, since shuffled rows flatter the score"
+    return _dealt(options, scores)
+
+
+def _dealt(options: Settings, scores: Mapping[ScoredRows, Scores]) -> str | None:
+    groups = " and of ".join(filter(None, [options.group, "equal rows" if options.group_duplicates else None]))
+    dealt = f"whole groups of {groups}" if groups else "rows at random"
+    if "test" in scores:
+        rows = counted(scores["test"].rows, "row")
+        if not options.test_size:
+            return f"{rows} given to test on"
+        if options.time:
+            return f"the latest {rows} by {options.time}"
+        return f"{rows}, in {dealt}" if groups else f"{rows} at random"
+    if "oob" in scores:
+        return f"{dealt}, left out of each tree's sample"
+    if "cv" not in scores:
+        return None
+    folds = counted(options.cv, "fold")
+    if options.cv == 1 and options.time is None:
+        return f"{dealt}: {scores['cv'].rows:,} rows to score on, and as many to choose by"
+    return f"later rows by {options.time}, in {folds}" if options.time else f"{dealt}, in {folds}"
+
+
+def raw_name(model: Trained) -> str:
+    """The name of a boosted classifier's sum. Among over two classes, one means something only beside the others."""
+    return "weighted " * model.is_reweighted + ("log-odds" if len(model.schema.classes) == 2 else "log-odds score")
+
+
+def predicted_text(model: Trained) -> str:
+    return task_of(model.schema).wording.output(model)
+
+
+def segments_title(listing: Listing) -> str:
+    return f"Segments by {task_of(listing.model.schema).wording.figure_name(listing.model, listing.positive)}"
+
+
+def lift_text(segment: Segment) -> str:
+    return f"{segment.lift:,.1f}×" if isinstance(segment.lift, float) else "n/a"
+
+
+def rows_named(data: object) -> str:
+    """The name to print for given rows: a file's without its folders, which a page should not give away."""
+    return PurePath(data).name if isinstance(data, str | PathLike) and data != "-" else "the given rows"
+
+
+def counted_on(model: Trained, source: str | None) -> str:
+    lift = " Lift is the rate against that of all rows." if model.schema.classes else ""
+    return (
+        f"Counted on {source}." if source else "Counted on the training rows, which flatters small segments."
+    ) + lift
