@@ -1,10 +1,11 @@
 """The threshold for a gap between two values: short enough to print in full, with below <= threshold < above."""
 
 import cython
-from cython import cast, declare, double
+from cython import address, cast, declare, double
 from cython.cimports.libc.math import INFINITY, NAN, fabs, floor, fma, isnan, log10, nextafter, rint
 from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.stdlib import strtod
+from cython.cimports.libc.string import memcpy
 
 POWERS = declare(double[23], [float(10**exponent) for exponent in range(23)])  # all exact
 
@@ -18,13 +19,27 @@ def number_threshold(below: double, above: double, drawn: double = NAN) -> doubl
     middle: double = _point(below, above, drawn)
     if middle == 0:
         return 0.0 if above > 0 else below
-    exponent: cython.int = cast(cython.int, floor(log10(fabs(middle))))
+    exponent: cython.int = _exponent(fabs(middle))
     digits: cython.int
     for digits in range(6, 18):
         rounded: double = _round_to_digits(middle, digits, digits - 1 - exponent)
         if fabs(rounded - middle) < (above / 2 - below / 2) * 2 * 0.01 and below <= rounded < above:
             return rounded
     return below + 0.0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _exponent(size: double) -> cython.int:
+    """The power of ten of its first digit. For usual sizes that follows from the power of two, with no logarithm."""
+    if not 1 <= size < 1e20:
+        return cast(cython.int, floor(log10(size)))
+    bits: cython.longlong = 0
+    memcpy(address(bits), address(size), 8)
+    exponent: cython.int = ((bits >> 52) - 1023) * 1233 >> 12  # times log10(2), which is at most one short
+    return exponent + (size >= POWERS[exponent + 1])
 
 
 @cython.cfunc

@@ -71,7 +71,7 @@ cdef inline Py_ssize_t grow_small_subtree(TreeBuilder tree, Splitter splitter, B
     return height
 
 cdef inline int lanes(const SmallSubtree* subtree) noexcept nogil:
-    """Always TWIG_ROWS. The compiler vectorises a loop over so many, where it would unroll one over the constant."""
+    """Always SUBTREE_ROWS. The compiler vectorises a loop over this, where it would unroll one over the constant."""
     return (subtree.count + 7) & ~7
 
 cdef inline void score_sets(SmallSubtree* subtree, Search* s, const int* rows) noexcept nogil:
