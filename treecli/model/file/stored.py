@@ -82,8 +82,11 @@ class StoredColumn(Struct, omit_defaults=True):
     units: dict[str, Annotated[int, Meta(ge=0, le=12)]] = {}
     markers: StoredMarkers | None = None
 
-    def __post_init__(self) -> None:
-        """msgspec omits only the default object itself, and defaults would be most of a wide table's file."""
+    def share_defaults(self) -> None:
+        """msgspec omits only the default object itself, and defaults would be most of a wide table's file.
+
+        Setting a field in `__post_init__` instead aborts the process under msgspec 0.19 and 0.20.
+        """
         self.vocabulary = _NO_VOCABULARY if self.vocabulary == _NO_VOCABULARY else self.vocabulary
         self.cell_format = _PLAIN_FORMAT if self.cell_format == _PLAIN_FORMAT else self.cell_format
 

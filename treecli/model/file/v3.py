@@ -47,6 +47,7 @@ def write(model: Trained, jobs: int | None = None) -> tuple[str, bytes]:
     """The file's meta and arrays."""
     block, decision, schema = io.BytesIO(), model.decision, _convert(model.schema, StoredSchema)
     for column, stored in zip(model.schema.features, schema.features, strict=True):
+        stored.share_defaults()
         for key, kind in DERIVATIONS.items():
             if isinstance(column.derivation, kind):
                 setattr(stored, key, _convert(column.derivation, get_type_hints(StoredColumn)[key]))
