@@ -32,7 +32,7 @@ class KindFinder:
     ) -> None:
         """The `time` column is known to have an order, however few its values."""
         self._table, self._options, self._note, self._time = table, options, note, time
-        self._surveys = {
+        self._profiles = {
             name: ColumnProfile(cells, markers, options)
             for name, cells in table.columns.items()
             if isinstance(cells, Cells)
@@ -42,127 +42,127 @@ class KindFinder:
     def file_decimal(self) -> str | None:
         if self._options.decimal or self._table.separator in (",", None):
             return self._options.decimal or "."
-        readings = [survey.numbers for survey in self._surveys.values()]
+        readings = [profile.numbers for profile in self._profiles.values()]
         marks = {reading.settled for reading in readings if reading.share >= 0.9 and len(reading.values) > 1}
         return _only(marks | {self._table.decimal})
 
     @cached_property
     def _file_date_order(self) -> str | None:
-        readings = [survey.dates for survey in self._surveys.values() if survey.numbers.share <= 0.5]
+        readings = [profile.dates for profile in self._profiles.values() if profile.numbers.share <= 0.5]
         return _only({reading.settled or None for reading in readings if reading.share >= 0.9})
 
     def decimal_of(self, name: str) -> str:
         """The decimal mark to go by where a column is known to hold labels, which are never ambiguous."""
-        return self._likeliest_decimal(self._surveys[name])
+        return self._likeliest_decimal(self._profiles[name])
 
     def parse(self, name: str, override: str, is_numeric: bool = False) -> Parsed | None:
         """The column as numbers, dates or times; or None if it is text, which it cannot be if it `is_numeric`."""
-        read, survey = self._as_numbers if is_numeric else self._as_any_kind, self._surveys[name]
-        words = [] if may_name_groups(name) and not is_numeric else survey.only_word
+        read, profile = self._as_numbers if is_numeric else self._as_any_kind, self._profiles[name]
+        words = [] if may_name_groups(name) and not is_numeric else profile.only_word
         if not words:
-            return read(self._column(name, survey, override))
-        markers = survey.markers.with_words(words)
-        column = self._column(name, replace(survey, markers=markers), override)
+            return read(self._column(name, profile, override))
+        markers = profile.markers.with_words(words)
+        column = self._column(name, replace(profile, markers=markers), override)
         if found := read(column):
             found[0].markers = markers
             self._note(
-                f"{column.example(survey.filled & ~column.survey.filled)} is the column's only word, and is read as "
+                f"{column.example(profile.filled & ~column.profile.filled)} is the column's only word, and is read as "
                 f"missing. To keep it, give {override}."
             )
         return found
 
     def parse_target(self, name: str, override: str) -> Parsed | None:
         """The target as numbers, or None if it is text. No word is taken for missing, which would drop rows."""
-        survey = self._surveys[name]
-        words = survey.only_word
-        rest = replace(survey, markers=survey.markers.with_words(words)) if words else survey
+        profile = self._profiles[name]
+        words = profile.only_word
+        rest = replace(profile, markers=profile.markers.with_words(words)) if words else profile
         found = self._as_any_kind(column := self._column(name, rest, override), only_numbers=True)
         if found and words:
             raise TreecliError(
-                f"{column.example(survey.filled & ~rest.filled)} is the target's only word, among many numbers. "
+                f"{column.example(profile.filled & ~rest.filled)} is the target's only word, among many numbers. "
                 f"If it means missing, give {spell('na', words[0])}. If they are all classes, give {override}."
             )
         return found
 
     def numbers(self, name: str, override: str) -> Parsed:
         """A column that is known to hold numbers, zero-padded or not."""
-        return self._as_numbers(self._column(name, self._surveys[name], override))
+        return self._as_numbers(self._column(name, self._profiles[name], override))
 
     def ordered(self, name: str, override: str) -> Parsed:
         """A column that is known to hold dates, times or numbers. Its notes are left to its reading as a feature."""
-        survey, quiet = self._surveys[name], copy(self)
+        profile, quiet = self._profiles[name], copy(self)
         quiet._note = lambda _: None
-        if not survey.filled.any():
+        if not profile.filled.any():
             return Column(name, "numeric"), np.full(self._table.rows, np.nan)
         if found := quiet.parse(name, override):
             return found
-        best = max(survey.numbers, survey.dates, survey.times, key=lambda reading: reading.share).best
-        if (misfits := survey.filled & np.isnan(best)).any():
+        best = max(profile.numbers, profile.dates, profile.times, key=lambda reading: reading.share).best
+        if (misfits := profile.filled & np.isnan(best)).any():
             raise TreecliError(
-                f"{self._column(name, survey, override).example(misfits)} is no date or number, so the rows cannot be "
+                f"{self._column(name, profile, override).example(misfits)} is no date or number, so the rows cannot be "
                 f"put in order. Give its form with {spell('date_format')}, mark it as missing with {spell('na')}, or "
                 f"give {override}."
             )
         return quiet.numbers(name, override)
 
-    def _column(self, name: str, survey: ColumnProfile, override: str) -> TextColumn:
-        return TextColumn(self._table, name, survey, override, self._note)
+    def _column(self, name: str, profile: ColumnProfile, override: str) -> TextColumn:
+        return TextColumn(self._table, name, profile, override, self._note)
 
     def _as_numbers(self, column: TextColumn) -> Parsed:
-        found = self._numbers(replace(column, survey=column.survey.with_units()), known=True)
+        found = self._numbers(replace(column, profile=column.profile.with_units()), known=True)
         assert found
         return found
 
     def _as_any_kind(self, column: TextColumn, only_numbers: bool = False) -> Parsed | None:
-        if not column.survey.filled.any():
+        if not column.profile.filled.any():
             return None
-        column = replace(column, survey=self._in_rarer_form(column.name, column.survey, only_numbers))
-        name, survey = column.name, column.survey
-        may_be_date = not only_numbers and (self._options.date_format or survey.numbers.share <= 0.5)
-        if may_be_date and survey.dates.share > 0.5:
+        column = replace(column, profile=self._in_rarer_form(column.name, column.profile, only_numbers))
+        name, profile = column.name, column.profile
+        may_be_date = not only_numbers and (self._options.date_format or profile.numbers.share <= 0.5)
+        if may_be_date and profile.dates.share > 0.5:
             style = self._date_style(column)
-            found, values = Column(name, "date", date_style=style), survey.dates.values.get(style, survey.dates.best)
+            found, values = Column(name, "date", date_style=style), profile.dates.values.get(style, profile.dates.best)
             check_not_swapped(self._table, name, values)
-        elif survey.numbers.share > 0.5:
+        elif profile.numbers.share > 0.5:
             return None if column.is_padded_code() else self._numbers(column)
-        elif not only_numbers and survey.times.share > 0.5:
-            found, values = Column(name, "time"), survey.times.best
+        elif not only_numbers and profile.times.share > 0.5:
+            found, values = Column(name, "time"), profile.times.best
         else:
             column.check_text(may_be_dates=not only_numbers)
             return None
-        return (found, values[survey.cells.codes]) if column.all_fit(values, found.kind) else None
+        return (found, values[profile.cells.codes]) if column.all_fit(values, found.kind) else None
 
-    def _in_rarer_form(self, name: str, survey: ColumnProfile, only_numbers: bool) -> ColumnProfile:
+    def _in_rarer_form(self, name: str, profile: ColumnProfile, only_numbers: bool) -> ColumnProfile:
         """The profile with any units, or a style such as quarters. A few such values stay categories."""
-        if not (survey.has_many_values or name == self._time) or survey.numbers.share == 1:
-            return survey
-        if not only_numbers and (survey.dates.share == 1 or survey.times.share == 1):
-            return survey
-        if not only_numbers and survey.dates.share <= 0.5 and (style := text_style(survey.sample_texts)):
-            return replace(survey, date_style=style)
-        return survey if may_name_groups(name) else survey.with_units()
+        if not (profile.has_many_values or name == self._time) or profile.numbers.share == 1:
+            return profile
+        if not only_numbers and (profile.dates.share == 1 or profile.times.share == 1):
+            return profile
+        if not only_numbers and profile.dates.share <= 0.5 and (style := text_style(profile.sample_texts)):
+            return replace(profile, date_style=style)
+        return profile if may_name_groups(name) else profile.with_units()
 
     def _numbers(self, column: TextColumn, known: bool = False) -> Parsed | None:
-        survey, decimal = column.survey, self._decimal(column)
-        values = survey.numbers.values.get(decimal, survey.numbers.best)
+        profile, decimal = column.profile, self._decimal(column)
+        values = profile.numbers.values.get(decimal, profile.numbers.best)
         if not column.all_fit(values, "number", known):
             return None
-        if not known and survey.padded.any():
+        if not known and profile.padded.any():
             self._note(
-                f"{column.example(survey.padded)} is zero-padded, unlike most of the column, and is read as a "
+                f"{column.example(profile.padded)} is zero-padded, unlike most of the column, and is read as a "
                 f"number. If these are codes, give {spell('categorical')}."
             )
         # A sheet's durations have their values already, but a later file may have them as text.
-        is_clock = survey.cells.typed is not None and ":9" in "".join(survey.cells.forms.among(survey.filled))
-        units = {CLOCK: 0} if is_clock else survey.units
-        return Column(column.name, "numeric", decimal, units=units), values[survey.cells.codes]
+        is_clock = profile.cells.typed is not None and ":9" in "".join(profile.cells.forms.among(profile.filled))
+        units = {CLOCK: 0} if is_clock else profile.units
+        return Column(column.name, "numeric", decimal, units=units), values[profile.cells.codes]
 
-    def _likeliest_decimal(self, survey: ColumnProfile) -> str:
-        free = self._table.separator not in (",", None) and len(survey.numbers.values) > 1
-        return (free and survey.numbers.settled) or self.file_decimal or "."
+    def _likeliest_decimal(self, profile: ColumnProfile) -> str:
+        free = self._table.separator not in (",", None) and len(profile.numbers.values) > 1
+        return (free and profile.numbers.settled) or self.file_decimal or "."
 
     def _decimal(self, column: TextColumn) -> str:
-        reading, texts = column.survey.numbers, column.survey.cells.texts
+        reading, texts = column.profile.numbers, column.profile.cells.texts
         if self._table.separator in (",", None) and reading.settled == "," and not self._options.decimal:
             commas: Mask = np.array(["," in text for text in texts]) & np.isnan(reading.values["."])
             commas &= ~np.isnan(reading.values[","])
@@ -178,10 +178,10 @@ class KindFinder:
                     f"{column.example(unclear)} could have a decimal mark or a thousands mark. "
                     f"Say which is the decimal mark: {spell('decimal', ',')} or {spell('decimal', '.')}"
                 )
-        return self._likeliest_decimal(column.survey)
+        return self._likeliest_decimal(column.profile)
 
     def _date_style(self, column: TextColumn) -> str:
-        reading = column.survey.dates
+        reading = column.profile.dates
         if reading.settled is not None:
             return reading.settled
         if self._file_date_order:
