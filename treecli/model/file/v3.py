@@ -46,11 +46,12 @@ def _convert(source: object, kind: type[_Converted]) -> _Converted:
 def write(model: Trained, jobs: int | None = None) -> tuple[str, bytes]:
     """The file's meta and arrays."""
     block, decision, schema = io.BytesIO(), model.decision, _convert(model.schema, StoredSchema)
+    stored_types = get_type_hints(StoredColumn)
     for column, stored in zip(model.schema.features, schema.features, strict=True):
         stored.share_defaults()
         for key, kind in DERIVATIONS.items():
             if isinstance(column.derivation, kind):
-                setattr(stored, key, _convert(column.derivation, get_type_hints(StoredColumn)[key]))
+                setattr(stored, key, _convert(column.derivation, stored_types[key]))
     report, ensemble = _convert(model.report, StoredReport[Any]), _stored(model.ensemble, block, jobs)
     meta = StoredMeta(schema, report, ensemble, class_weights=decision.class_weights)
     if decision.stated:
