@@ -1,4 +1,4 @@
-"""The Python interface: `fit`, `load` and the model that they return."""
+"""The Python interface: `fit`, `load` and `forecast`, and what they return."""
 
 import difflib
 import io
@@ -19,7 +19,7 @@ from treecli.common.arrays import Array, Floats, Label
 from treecli.common.json_values import to_json_value
 from treecli.common.messages import UsageError, as_flag, spelling, visible
 from treecli.common.option_checks import sort_options
-from treecli.common.output_files import Output, atomic_write
+from treecli.common.output_files import Output, atomic_write, check_output
 from treecli.common.permissions import UNRESTRICTED, Permissions
 from treecli.common.type_checks import PathName, require
 from treecli.data.options import ColumnOptions
@@ -34,11 +34,16 @@ from treecli.views.warnings import seen_remarks, stored_warnings, warnings
 if TYPE_CHECKING:
     from treecli.io.frames.writer import DataFrame
     from treecli.learn.pipeline.request import FitRequest
+    from treecli.model.forecast import ForecastResult
 
 provide_old_classes()
 
 # These name columns, cells or classes, which a DataFrame may hold in any type.
-_LABELS = {"positive", *(field.name for field in fields(ColumnOptions) if field.type not in (bool, bool | None))}
+_LABELS = {
+    "positive",
+    "series",
+    *(field.name for field in fields(ColumnOptions) if field.type not in (bool, bool | None)),
+}
 
 
 def _log_note(note: str) -> None:
@@ -259,3 +264,42 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file. No code in it can run."""
     require("path", path, PathName)
     return Model(load_model(Path(path)), UNRESTRICTED.of(path))
+
+
+class Forecast:
+    """What `forecast` returns. Its `frame` is the table that `treecli forecast` prints."""
+
+    def __init__(self, result: "ForecastResult") -> None:
+        from treecli.io.frames.writer import with_dates
+
+        self._result = result
+        self.frame = with_dates(result.columns(), result.table.times.date_column)
+
+    def summary(self) -> dict[str, Any]:
+        """What `treecli forecast --json` prints."""
+        return self._result.as_json()
+
+    def __str__(self) -> str:
+        """The summary that the command prints."""
+        from treecli.views.forecast import forecast_lines
+        from treecli.views.wrapping import wrap_lines
+
+        return "\n".join(line.plain for line in wrap_lines(forecast_lines(self._result, []), None))
+
+
+def forecast(data: Data, target: str, *, chart: PathName | None = None, **options: Any) -> Forecast:
+    """Forecast from a DataFrame, a file or folder, or a list of files. The options are the command's flags."""
+    from treecli.data.series.options import ForecastOptions
+    from treecli.export.page.forecast import chart_drawer
+    from treecli.learn.forecast.pipeline import forecast as learn
+
+    require("chart", chart, PathName | None)
+    asked, reading = _options(options | {"target": target}, ForecastOptions, ReadOptions)
+    if chart is None:
+        return Forecast(learn(data, reading, asked, _log_note))
+    draw = chart_drawer(os.fspath(chart))
+    check_output(Path(chart), [])
+    result = learn(data, reading, asked, _log_note)
+    with atomic_write(Output(Path(chart), UNRESTRICTED.of(data))) as file:
+        file.write(draw(result).encode())
+    return Forecast(result)

@@ -11,11 +11,12 @@ from treecli.analysis.reasons import reasons_for
 from treecli.analysis.rows import NumberedRows, blocks_of_rows
 from treecli.common.arrays import Floats, Ints
 from treecli.common.messages import Note, TreecliError, UsageError, counted, quoted, spell
+from treecli.common.option_checks import LEVEL
 from treecli.data.new_rows import RowReader
 from treecli.io.table import Cells, Results
 from treecli.model.decision import DecisionOptions
 from treecli.model.ensemble import KIND_NAMES
-from treecli.model.intervals import LEAST_LEVEL, LEAST_ROWS, MOST_LEVEL, Intervals
+from treecli.model.intervals import LEAST_ROWS, Intervals
 from treecli.model.trained import Trained
 
 MOST_REASONS = 1000
@@ -45,8 +46,8 @@ class PredictOptions(DecisionOptions):
             raise UsageError(f"{spell('top')} takes a whole number from 1 up.")
         if self.reasons is not None and not 1 <= self.reasons <= MOST_REASONS:
             raise UsageError(f"{spell('reasons')} takes a whole number from 1 to {MOST_REASONS:,}.")
-        if self.interval is not None and not LEAST_LEVEL <= self.interval <= MOST_LEVEL:
-            raise UsageError(f"{spell('interval')} takes a level from {LEAST_LEVEL} to {MOST_LEVEL}, such as 0.9.")
+        if self.interval is not None:
+            LEVEL("interval", self.interval)
 
 
 class Predictor:

@@ -8,8 +8,10 @@ import numpy as np
 
 from treecli.cli.terminal import Terminal
 from treecli.common.messages import Note, quoted
+from treecli.common.output_files import Output, atomic_write
 from treecli.io.cells.numerals import parse_number
 from treecli.io.table import Cells, Results
+from treecli.io.typed_writers import Writer
 
 _NEEDS_QUOTES = re.compile(r'[",\n\r]')
 
@@ -39,6 +41,27 @@ class CellWriter:
         codes = column.codes.tolist()
         cells = {code: self.cell(column.raw[code]) for code in dict.fromkeys(codes)}
         return [cells[code] for code in codes]
+
+
+def write_table(
+    terminal: Terminal,
+    file: Output | None,
+    write_typed: Writer | None,
+    raw: bool,
+    titles: Sequence[str],
+    blocks: Iterable[Sequence[Results]],
+) -> None:
+    """Write blocks of columns as CSV, unless the file has a writer of its own."""
+    if file and write_typed:
+        with atomic_write(file) as stream:
+            write_typed(stream, titles, blocks)
+        return
+    writer = CellWriter(raw, terminal.note)
+    with terminal.writing(file) as write:
+        header = csv_lines([writer.cell(title)] for title in titles)
+        for columns in blocks:
+            write(header + csv_lines(map(writer.column, columns)))
+            header = ""
 
 
 def print_records(terminal: Terminal, records: Sequence[Mapping[str, object]], raw: bool) -> None:

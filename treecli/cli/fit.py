@@ -5,7 +5,18 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from treecli.cli.shared import DEFAULT_MODEL, READING, CostRatio, Positive, Threshold, argument, option, output_file
+from treecli.cli.shared import (
+    DEFAULT_MODEL,
+    CaseSensitive,
+    CostRatio,
+    Na,
+    NotNa,
+    Positive,
+    Threshold,
+    argument,
+    option,
+    output_file,
+)
 from treecli.cli.terminal import Terminal
 from treecli.common.messages import UsageError
 from treecli.common.output_files import Output
@@ -124,9 +135,9 @@ def fit(
         float | None, _boosting(value="FRACTION", help="The share of rows that each tree learns from.")
     ] = None,
     l2: Annotated[float | None, _boosting("--l2", value="X", help="Shrinks small leaves towards 0.")] = None,
-    na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This also means missing.")] = None,
-    not_na: Annotated[list[str] | None, option(value="TEXT", group=READING, help="This does not mean missing.")] = None,
-    case_sensitive: Annotated[bool, option("--case-sensitive", group=READING, help="Keep Red and red apart.")] = False,
+    na: Na = None,
+    not_na: NotNa = None,
+    case_sensitive: CaseSensitive = False,
     *,
     reading: ReadOptions,
     terminal: Terminal,

@@ -16,7 +16,7 @@ from treecli.cli.signals import exit_on_signals
 from treecli.cli.terminal import output_failed, stand_in_for_closed_streams
 
 # Each is in the file of its name.
-COMMANDS = ("fit", "predict", "show", "importance", "evaluate", "explain", "effect", "export")
+COMMANDS = ("fit", "predict", "show", "importance", "evaluate", "explain", "effect", "export", "forecast")
 
 
 def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
@@ -50,6 +50,7 @@ def _program(
     treecli show
     treecli importance
     treecli predict model.joblib new.csv > predictions.csv
+    treecli forecast sales.csv --target sales --time month --horizon 12
     """
 
 

@@ -2,7 +2,18 @@
 
 from typing import Annotated
 
-from treecli.cli.shared import CostRatio, ModelFile, Positive, Raw, Threshold, argument, open_model, option, output_file
+from treecli.cli.shared import (
+    CostRatio,
+    ModelFile,
+    Positive,
+    Raw,
+    TableOutput,
+    Threshold,
+    argument,
+    open_model,
+    option,
+    output_file,
+)
 from treecli.cli.terminal import Terminal
 from treecli.common.option_checks import sort_options
 from treecli.io.options import ReadOptions
@@ -11,9 +22,7 @@ from treecli.io.options import ReadOptions
 def predict(
     model_file: ModelFile,
     data: Annotated[str, argument("DATA", "A CSV, Excel or Parquet file, or a folder; stdin by default.")] = "-",
-    output: Annotated[
-        str | None, option("-o", "--output", value="FILE", help="Write a .csv, .xlsx or .parquet file.")
-    ] = None,
+    output: TableOutput = None,
     proba: Annotated[bool, option("--proba", help="Add each class's probability.")] = False,
     top: Annotated[int | None, option(value="N", help="Only the N likeliest or highest rows, highest first.")] = None,
     reasons: Annotated[
@@ -43,23 +52,14 @@ def predict(
     cat new.csv | treecli predict model.joblib
     """
     from treecli.analysis.predictions import PredictOptions, Predictor
-    from treecli.cli.csv_out import CellWriter, csv_lines
-    from treecli.common.output_files import atomic_write
+    from treecli.cli.csv_out import write_table
     from treecli.data.new_rows import open_rows
     from treecli.io.typed_writers import writer_for
 
     (options,) = sort_options(locals(), PredictOptions)
     file = output_file(output, model_file, data)
     write_typed, model = writer_for(output or ""), open_model(model_file)
-    predictor, writer = Predictor(model, options, terminal.note), CellWriter(raw, terminal.note)
+    predictor = Predictor(model, options, terminal.note)
     with open_rows(data, model.schema, model.used_features, reading, terminal.note) as rows:
         titles, blocks = predictor.titles(rows), (block.columns for block in predictor.blocks(rows))
-        if file and write_typed:
-            with atomic_write(file) as stream:
-                write_typed(stream, titles, blocks)
-            return
-        with terminal.writing(file) as write:
-            header = csv_lines([writer.cell(title)] for title in titles)
-            for columns in blocks:
-                write(header + csv_lines(map(writer.column, columns)))
-                header = ""
+        write_table(terminal, file, write_typed, raw, titles, blocks)

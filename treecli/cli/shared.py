@@ -40,6 +40,9 @@ OptionalModelFile = Annotated[str, argument("MODEL", f"The model file; {DEFAULT_
 DataFile = Annotated[str, argument("DATA", "A CSV, Excel or Parquet file, a folder of them, or - for stdin.")]
 Json = Annotated[bool, option("--json", help="Print one JSON document.")]
 OutputFile = Annotated[str | None, option("-o", "--output", value="FILE", help="Write to a file instead of stdout.")]
+TableOutput = Annotated[
+    str | None, option("-o", "--output", value="FILE", help="Write a .csv, .xlsx or .parquet file.")
+]
 Csv = Annotated[bool, option("--csv", help="Print CSV.")]
 Raw = Annotated[bool, option("--raw", help="In CSV, do not guard cells that a spreadsheet would run.")]
 
@@ -56,6 +59,9 @@ CostRatio = Annotated[
 ]
 
 READING = "Reading the table"
+Na = Annotated[list[str] | None, option(value="TEXT", group=READING, help="This also means missing.")]
+NotNa = Annotated[list[str] | None, option(value="TEXT", group=READING, help="This does not mean missing.")]
+CaseSensitive = Annotated[bool, option("--case-sensitive", group=READING, help="Keep Red and red apart.")]
 _READING_FLAGS = {
     "sep": Annotated[
         str | None, option(value="CHAR", group=READING, help="The separator, tab or whitespace. Found by default.")

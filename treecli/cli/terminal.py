@@ -23,8 +23,12 @@ _SECONDS_BEFORE_PROGRESS = 0.7
 
 
 def report(kind: str, message: str) -> None:
+    _say(f"{kind}: {visible(message)}")
+
+
+def _say(text: str) -> None:
     try:
-        print(f"{kind}: {visible(message)}", file=sys.stderr)
+        print(text, file=sys.stderr)
     except OSError:  # nobody is listening, which is no reason to stop the work
         _discard(sys.stderr)
 
@@ -52,6 +56,11 @@ def stand_in_for_closed_streams() -> None:
             setattr(sys, name, os.fdopen(descriptor, "w" if number else "r", encoding="utf-8"))
 
 
+def _width(stream: TextIO) -> int | None:
+    """The width to wrap at. A pipe has none, unless COLUMNS sets one."""
+    return shutil.get_terminal_size().columns if stream.isatty() or os.environ.get("COLUMNS") else None
+
+
 def _can_encode(text: str) -> bool:
     return text.encode(sys.stdout.encoding, "ignore").decode(sys.stdout.encoding) == text
 
@@ -65,19 +74,21 @@ class Terminal:
     def height(self) -> int:
         return shutil.get_terminal_size().lines
 
-    @property
-    def _width(self) -> int | None:
-        """The width to wrap at. A pipe has none, unless COLUMNS sets one."""
-        return shutil.get_terminal_size().columns if self.interactive or os.environ.get("COLUMNS") else None
-
     def note(self, message: str) -> None:
         if not self._quiet:
             report("note", message)
 
+    def remark(self, blocks: Iterable["Text | Wrappable"]) -> None:
+        """Lines for people, on stderr, where stdout carries a table."""
+        from treecli.views.wrapping import wrap_lines
+
+        for line in () if self._quiet else wrap_lines(blocks, _width(sys.stderr)):
+            _say(line.plain)
+
     def print(self, blocks: Iterable["Text | Wrappable"]) -> None:
         from treecli.views.wrapping import wrap_lines
 
-        lines = wrap_lines(blocks, self._width)
+        lines = wrap_lines(blocks, _width(sys.stdout))
         plain = {ord(glyph): text for glyph, text in _ASCII.items() if not _can_encode(glyph)}
         if not self.interactive:
             sys.stdout.writelines((line.plain.translate(plain) if plain else line.plain) + "\n" for line in lines)

@@ -47,6 +47,7 @@ def whole_from(least: int) -> Check:
 
 
 NOT_NEGATIVE = _check(lambda value: 0 <= value < math.inf, float, "a number from 0 up")
+LEVEL = _check(lambda value: 0.5 <= value <= 0.99, float, "a level from 0.5 to 0.99, such as 0.9")  # of an interval
 FRACTION = _check(lambda value: 0 < value <= 1, float, "a number above 0 and up to 1")
 
 

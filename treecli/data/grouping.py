@@ -60,15 +60,18 @@ def read_groups(
     return Groups(column, values)
 
 
-def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, is_numeric: bool, note: Note) -> Times:
-    """The column of times, which may hold dates, times of day or numbers."""
+def read_order(table: Table, name: str, kinds: KindFinder, encoder: Encoder, is_numeric: bool) -> tuple[Column, Floats]:
+    """A column that puts rows in order, by dates, times of day or numbers."""
     if isinstance(table.columns[name], Cells):
         column, values = kinds.ordered(name, f"another column as {spell('time')}")
         values = encoder.unmarked(values, column)
     else:
         column, values = _typed(table, name, encoder)
-    if not is_numeric:
-        column, values = numbers_as_dates(table, column, values, is_time=True)
+    return (column, values) if is_numeric else numbers_as_dates(table, column, values, is_time=True)
+
+
+def read_times(table: Table, name: str, kinds: KindFinder, encoder: Encoder, is_numeric: bool, note: Note) -> Times:
+    column, values = read_order(table, name, kinds, encoder, is_numeric)
     _require_two(table, name, values, "time")
     _note_gaps(table, name, values, "They count as the earliest, so they are trained on and never scored.", note)
     if column.kind == "numeric" and (_DATE_NAME.search(name) or _have_eight_digits(values)):

@@ -140,7 +140,8 @@ class RowReader:
             column = self.schema.features[index]
             note(
                 f"{quoted(column.name)} is later than any in training ({column.text(column.latest or 0)}) in "
-                f"{counted(rows, 'row')}. A tree cannot continue a trend, so it answers as if things had levelled off."
+                f"{counted(rows, 'row')}. A tree cannot continue a trend, so it answers as if things had levelled off. "
+                "To continue one, use treecli's forecast."
             )
 
     def note_mismatches(self, used: Sequence[int], note: Note) -> None:

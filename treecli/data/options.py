@@ -4,30 +4,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from itertools import compress
 
+from treecli.common.option_checks import CheckedOptions
 from treecli.data.derived.base import Derivation
 from treecli.data.derived.date_parts import DatePart
+from treecli.io.cells.markers import Markers
 
 
 @dataclass(frozen=True, kw_only=True)
-class ColumnOptions:
-    """What `fit` is told about the columns. A list's item may hold several names, separated by commas."""
+class ColumnNames(CheckedOptions):
+    """What every command that learns is told of the columns. A list's item may hold several names, with commas."""
 
     target: str
-    weight: str | None = None
-    group: str | None = None
-    group_duplicates: bool = False
-    time: str | None = None
-    features: Sequence[str] = ()
     ignore: Sequence[str] = ()
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
-    include: Sequence[str] = ()
-    increasing: Sequence[str] = ()
-    decreasing: Sequence[str] = ()
     na: Sequence[str] = ()
     not_na: Sequence[str] = ()
     case_sensitive: bool = False
-    date_parts: bool | None = None
 
     def __post_init__(self) -> None:
         """A DataFrame's columns may be named by anything, and a list of one name may be given bare."""
@@ -39,6 +32,26 @@ class ColumnOptions:
             elif one.type is str or (one.type == str | None and given is not None):
                 given = str(given)
             object.__setattr__(self, one.name, given)
+        super().__post_init__()
+
+    @property
+    def markers(self) -> Markers:
+        return Markers([text.strip() for text in self.na], [text.strip() for text in self.not_na])
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions(ColumnNames):
+    """What `fit` is told besides."""
+
+    weight: str | None = None
+    group: str | None = None
+    group_duplicates: bool = False
+    time: str | None = None
+    features: Sequence[str] = ()
+    include: Sequence[str] = ()
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
+    date_parts: bool | None = None
 
     @property
     def derivations(self) -> list[type[Derivation]]:

@@ -1,6 +1,6 @@
 """Resolving the options that name columns against a table's header: the target, features, weight and so on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from treecli.common.messages import TreecliError, UsageError, quoted, some, spell
 from treecli.data.checks.suspects import names_people
@@ -16,19 +16,20 @@ class Roles:
     """Each role's columns, named as the table spells them."""
 
     target: str
-    weight: str | None
-    group: str | None
-    time: str | None
     candidates: list[str]
     categorical: set[str]
     numeric: set[str]
-    insisted: set[str]  # used even if they look like IDs
-    declined: dict[str, str]  # by the user
-    unfit: dict[str, str]  # by the file's format, such as row names
-    watched: list[str]  # declined, but read all the same, since they may show that rows belong together
-    directions: dict[str, int]  # 1 for an increasing column, and -1 for a decreasing one
     ordered: set[str]  # numbers in these stay numbers, even under an ID's name
     never_dates: set[str]  # numbers in these are not taken for dates either
+    weight: str | None = None
+    group: str | None = None
+    time: str | None = None
+    insisted: set[str] = field(default_factory=set)  # used even if they look like IDs
+    declined: dict[str, str] = field(default_factory=dict)  # by the user
+    unfit: dict[str, str] = field(default_factory=dict)  # by the file's format, such as row names
+    # Declined, but read all the same, since they may show that rows belong together
+    watched: list[str] = field(default_factory=list)
+    directions: dict[str, int] = field(default_factory=dict)  # 1 for an increasing column, and -1 for a decreasing one
 
     @property
     def needed(self) -> list[str]:
@@ -72,19 +73,19 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
     watched.sort(key=lambda name: not names_people(name))
     return Roles(
         target,
-        weight,
-        group,
-        time,
         candidates,
         categorical,
         numeric,
-        insisted,
-        declined,
-        unfit,
-        watched[:_MOST_WATCHED],
-        directions,
-        {*numeric, *directions, *filter(None, [time])},
-        numeric,
+        ordered={*numeric, *directions, *filter(None, [time])},
+        never_dates=numeric,
+        weight=weight,
+        group=group,
+        time=time,
+        insisted=insisted,
+        declined=declined,
+        unfit=unfit,
+        watched=watched[:_MOST_WATCHED],
+        directions=directions,
     )
 
 

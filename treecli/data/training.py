@@ -23,7 +23,6 @@ from treecli.data.options import ColumnOptions
 from treecli.data.roles import Roles, assign_roles
 from treecli.data.schema import Column, Schema
 from treecli.data.target import Target, check_weights, note_rows_without_target, typed_labels
-from treecli.io.cells.markers import Markers
 from treecli.io.options import Data, ReadOptions
 from treecli.io.source import open_source
 from treecli.io.table import ColumnRequest, SourceHints, Table
@@ -56,7 +55,7 @@ def read_training_data(
     To find suspects it also reads columns that the user left out, which takes time. If the table is taken `as_given`,
     no column of numbers becomes categories or dates, and no row is left out for being a total.
     """
-    markers = Markers([text.strip() for text in options.na], [text.strip() for text in options.not_na])
+    markers = options.markers
     encoder = Encoder(markers, reading)
     with open_source(data, reading, SourceHints([options.target], training=True, every_row=as_given), note) as source:
         header = source.header

@@ -8,7 +8,6 @@ import numpy as np
 from treecli.common.arrays import Floats
 from treecli.model.ensemble import Ensemble
 
-LEAST_LEVEL, MOST_LEVEL = 0.5, 0.99
 LEAST_ROWS = 10  # held out
 LEAST_SCALE = 0.01  # or rows that were never wrong in training could never be
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treecli.common.arrays import Floats, Ints, Mask
-from treecli.common.messages import TreecliError, counted, exact_number, quoted, spell
-from treecli.data.checks.sentinels import sentinels_in
+from treecli.common.messages import TreecliError, exact_number, spell
+from treecli.data.checks.sentinels import check_no_sentinels
 from treecli.data.dataset import Dataset
 from treecli.data.schema import Column, Schema
 from treecli.data.target import Target, check_numeric_target
@@ -48,7 +48,7 @@ class Regression(Task[RegressionScores]):
         return Target(self.name, column, values)
 
     def check_target(self, table: "TrainingData", criterion_given: bool) -> None:
-        _check_sentinels(table)
+        check_no_sentinels(table.places, table.schema.target, table.dataset.targets, table.schema.markers)
         if not criterion_given:
             _check_outlier(table)
 
@@ -107,17 +107,6 @@ def _spreads(truth: Floats, guesses: Floats, weights: Floats) -> list[Spread]:
         return Spread(*map(float, [*means, *ends]))
 
     return [spread(bands == band) for band in np.flatnonzero(np.bincount(bands, weights))]
-
-
-def _check_sentinels(table: "TrainingData") -> None:
-    targets, schema = table.dataset.targets, table.schema
-    for column, text in sentinels_in(targets[None], [schema.target], schema.markers):
-        rows = np.flatnonzero(targets == float(text.replace(",", ".")))
-        raise TreecliError(
-            f"{table.places.source}: the target {quoted(column.name)} is {text} in {counted(len(rows), 'row')}, from "
-            f"{table.places.line(int(rows[0]))}, far outside all its other values. If that means missing, give "
-            f"{spell('na', text)}. If it is a real value, give {spell('not_na', text)}."
-        )
 
 
 def _check_outlier(table: "TrainingData") -> None:

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from treecli.common.arrays import Floats, Ints
-from treecli.common.messages import Note, exact_number, some, spell
+from treecli.common.messages import Note, TreecliError, counted, exact_number, quoted, some, spell
 from treecli.data.dataset import Dataset
 from treecli.data.schema import Column, Schema
 from treecli.io.cells.markers import Markers
 from treecli.io.cells.numerals import parse_number
+from treecli.io.table import Table
 
 _NINES = re.compile(r"-?9{2,}[78]?(?:\.9+)?|-9")
 _FAR, _FAR_FOR_NINES = 5, 0.75  # the gap from the rest, in multiples of their whole range
@@ -28,6 +29,17 @@ def sentinels_in(values: Floats, columns: Sequence[Column], markers: Markers) ->
         for sentinel in _sentinels(values[at]) if column.kind == "numeric" else ():
             if sentinel not in real:
                 yield column, exact_number(sentinel).replace(".", column.decimal)
+
+
+def check_no_sentinels(places: Table, target: Column, values: Floats, markers: Markers) -> None:
+    """Refuse one in a target, since it would be averaged with the real values."""
+    for _, text in sentinels_in(values[None], [target], markers):
+        rows = np.flatnonzero(values == float(text.replace(",", ".")))
+        raise TreecliError(
+            f"{places.source}: the target {quoted(target.name)} is {text} in {counted(len(rows), 'row')}, from "
+            f"{places.line(int(rows[0]))}, far outside all its other values. If that means missing, give "
+            f"{spell('na', text)}. If it is a real value, give {spell('not_na', text)}."
+        )
 
 
 def note_sentinels(schema: Schema, data: Dataset, note: Note) -> None:

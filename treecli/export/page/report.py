@@ -1,14 +1,13 @@
 """One self-contained page about a model: findings first, and how it was trained last."""
 
 from collections.abc import Iterator
-from importlib.resources import files
 
 from treecli.analysis.listing import Listing
 from treecli.analysis.overview import Overview, overview
 from treecli.common.messages import percent, rate_text
 from treecli.data.dataset import Dataset
 from treecli.export.cards import Painter
-from treecli.export.page.markup import definitions, filled, section, table, text
+from treecli.export.page.markup import definitions, filled, opening, page, panels, section, table, text
 from treecli.export.page.scores import chart_sections, score_sections
 from treecli.export.page.tree import tree_section
 from treecli.model.trained import Trained
@@ -21,38 +20,24 @@ from treecli.views.svg.charts import effect_chart, pruning_chart
 from treecli.views.warnings import warnings
 
 _MOST_CATEGORIES = 15
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
 def to_html(listing: Listing, data: Dataset | None, source: str | None) -> str:
     model, found = listing.model, overview(listing, data, source)
-    title, style = text(descriptions.title(model)), files(__package__).joinpath("page.css").read_text("utf-8")
-    parts = [
-        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>",
-        f'<h1>{text(descriptions.subject(model))}</h1>\n<p class="kind">{title}</p>',
-        '<ul class="findings">',
-        *(f"<li>{text(finding)}</li>" for finding in findings(found)),
-        "</ul>",
-        *(f'<p class="warning">{text(warning.text)}</p>' for warning in warnings(model)),
-        *_panels(*_segments_section(found)),
-        *_panels(*(chart_sections(model, found.evidence) if found.evidence else ()), *_importance_section(found)),
-        *_panels(*_effects_section(found), tree_section(listing, found.listing)),
-        *_panels(
+    return page(
+        descriptions.title(model),
+        f'<h1>{text(descriptions.subject(model))}</h1>\n<p class="kind">{text(descriptions.title(model))}</p>',
+        *opening(findings(found), (warning.text for warning in warnings(model))),
+        *panels(*_segments_section(found)),
+        *panels(*(chart_sections(model, found.evidence) if found.evidence else ()), *_importance_section(found)),
+        *panels(*_effects_section(found), tree_section(listing, found.listing)),
+        *panels(
             *score_sections(found),
             section("Training", definitions(descriptions.facts(model))),
             *_candidates_section(model),
             *_pruning_section(model),
         ),
-        "</body>\n</html>\n",
-    ]
-    return "\n".join(parts)
-
-
-def _panels(*sections: str) -> list[str]:
-    return ['<div class="panels">', *sections, "</div>"] if sections else []
+    )
 
 
 def _segments_section(found: Overview) -> Iterator[str]:

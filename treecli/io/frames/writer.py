@@ -1,4 +1,4 @@
-"""Building the DataFrame that `predict_frame` returns."""
+"""Building the DataFrame that `predict_frame` or `forecast` returns."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -27,6 +27,12 @@ def as_frame(
             columns[at] = source.iloc[:, position].take(rows).reset_index(drop=True)
     frame = pd.concat(columns, axis=1).set_axis(list(titles), axis=1)
     return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) and keeps_index else frame
+
+
+def with_dates(columns: Mapping[str, Results], dates: str | None) -> pd.DataFrame:
+    """`dates` names a column of ISO texts, to be given their type."""
+    frame = pd.DataFrame({name: _joined([column]) for name, column in columns.items()})
+    return frame if dates is None else frame.assign(**{dates: pd.to_datetime(frame[dates], format="ISO8601")})
 
 
 def _joined(parts: Sequence[Results]) -> "pd.Series[Any]":

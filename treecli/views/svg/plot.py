@@ -109,9 +109,14 @@ class Plot:
         )
 
     def line(self, points: Points, colour: str = BLUE, width: float = 2.5, dashes: str | None = None) -> None:
-        listed = " ".join("{:.1f},{:.1f}".format(*self._at(*point)) for point in points)
         look = {"stroke_width": width, "stroke_dasharray": dashes, "stroke_linejoin": "round"}
-        self._parts.append(tag("polyline", "", points=listed, fill="none", stroke=colour, **look))
+        self._parts.append(tag("polyline", "", points=self._listed(points), fill="none", stroke=colour, **look))
+
+    def area(self, outline: Points, colour: str) -> None:
+        self._parts.append(tag("polygon", points=self._listed(outline), fill=colour, fill_opacity="0.8"))
+
+    def _listed(self, points: Points) -> str:
+        return " ".join("{:.1f},{:.1f}".format(*self._at(*point)) for point in points)
 
     def guide(self, points: Points) -> None:
         """A dashed line to compare the data with."""

@@ -1,0 +1,1 @@
+"""From a table to time series on an even grid, ready to forecast."""

@@ -1,0 +1,200 @@
+"""The step from one period to the next, and finding it from the times that a table has.
+
+Times are whole numbers: microseconds since 1970 for dates. A step restates them as ticks, which are evenly spaced
+where the times are not, as months and working days are not.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from treecli.common.arrays import Ints, Mask
+from treecli.common.messages import counted
+
+MINUTE = 60 * 10**6
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+WEEK, YEAR = 7 * DAY, 365.25 * DAY
+_MONDAY = 4 * DAY  # the first of 1970
+_UNITS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": 10**6, "microsecond": 1}
+_LONGEST_SEASON = WEEK // MINUTE
+_LEEWAY = 4  # days by which a monthly date may move, as the last working day does
+_LEAST_CYCLES, _LEAST_FILLED = 3, 0.75  # before times that never occur are taken to be closed, and not just missing
+
+
+def cast(counts: Ints, unit: str, other: str) -> Ints:
+    """Counts of one of NumPy's date units since 1970, in another unit, rounded down."""
+    return counts.astype(f"datetime64[{unit}]").astype(f"datetime64[{other}]").astype(np.int64)
+
+
+def _named(size: int, units: dict[str, int]) -> str:
+    count, unit = next((size // length, unit) for unit, length in units.items() if size % length == 0)
+    return unit if count == 1 else counted(count, unit)
+
+
+@dataclass(frozen=True, eq=False)
+class Step(ABC):
+    size: int  # in ticks
+
+    @property
+    @abstractmethod
+    def name(self) -> str: ...
+
+    @property
+    def seasons(self) -> list[float] | None:
+        """The periods in each of the calendar's cycles, shortest first. None if the times follow no calendar."""
+        return None
+
+    def counted(self, periods: int) -> str:
+        """Such as "12 months". Steps of several units, such as 15 minutes, are counted as periods."""
+        return counted(periods, "period" if self.name[0].isdigit() else self.name)
+
+    def ticks(self, times: Ints) -> Ints:
+        return times
+
+    def times(self, ticks: Ints) -> Ints:
+        return ticks
+
+    @property
+    def is_within_a_day(self) -> bool:
+        return False
+
+    @property
+    def is_daily(self) -> bool:
+        return False
+
+
+class NumberStep(Step):
+    @property
+    def name(self) -> str:
+        return _named(self.size, {"period": 1})
+
+
+@dataclass(frozen=True, eq=False)
+class MonthStep(Step):
+    day: int = 1  # of the month. A month with fewer days has its last
+
+    @property
+    def name(self) -> str:
+        return "quarter" if self.size == 3 else _named(self.size, {"year": 12, "month": 1})
+
+    @property
+    def seasons(self) -> list[float]:
+        return [12 / self.size] if self.size <= 6 else []
+
+    def ticks(self, times: Ints) -> Ints:
+        return cast(times, "us", "M")
+
+    def times(self, ticks: Ints) -> Ints:
+        days: Ints = np.minimum(cast(ticks, "M", "D") + self.day, cast(ticks + 1, "M", "D")) - 1
+        return days * DAY
+
+
+class FixedStep(Step):
+    def ticks(self, times: Ints) -> Ints:
+        return times - _MONDAY
+
+    def times(self, ticks: Ints) -> Ints:
+        return ticks + _MONDAY
+
+    @property
+    def name(self) -> str:
+        return _named(self.size, _UNITS)
+
+    @property
+    def seasons(self) -> list[float]:
+        whole = [cycle / self.size for cycle in (DAY, WEEK) if cycle % self.size == 0]
+        return _usable([*whole, YEAR / self.size])
+
+    @property
+    def is_within_a_day(self) -> bool:
+        return self.size % DAY > 0
+
+    @property
+    def is_daily(self) -> bool:
+        return self.size == DAY
+
+
+@dataclass(frozen=True, eq=False)
+class WorkingStep(Step):
+    """A fixed step that skips the same times in every week or day, such as weekends or nights."""
+
+    fixed: FixedStep
+    cycle: int
+    offsets: Ints  # of the times that are not skipped, from the start of a cycle
+
+    def ticks(self, times: Ints) -> Ints:
+        cycles, offsets = np.divmod(times - _MONDAY, self.cycle)
+        ticks: Ints = cycles * len(self.offsets) + self.offsets.searchsorted(offsets)
+        return ticks
+
+    def times(self, ticks: Ints) -> Ints:
+        cycles, places = np.divmod(ticks, len(self.offsets))
+        times: Ints = cycles * self.cycle + self.offsets[places] + _MONDAY
+        return times
+
+    @property
+    def name(self) -> str:
+        *count, unit = self.fixed.name.split()
+        return " ".join([*count, "working", unit])
+
+    @property
+    def seasons(self) -> list[float]:
+        each_day = np.unique(self.offsets // DAY, return_counts=True)[1]
+        day = [float(each_day[0])] if np.ptp(each_day) == 0 else []
+        return _usable([*day, *(len(self.offsets) * cycle / self.cycle for cycle in (WEEK, YEAR))])
+
+    @property
+    def is_within_a_day(self) -> bool:
+        return self.fixed.is_within_a_day
+
+    @property
+    def is_daily(self) -> bool:
+        return self.fixed.is_daily
+
+
+CALENDAR_STEPS: dict[str, Step] = {
+    step.name: step for step in (*map(FixedStep, (HOUR, DAY, WEEK)), *map(MonthStep, (1, 3, 12)))
+}
+
+
+def _usable(seasons: list[float]) -> list[float]:
+    return [periods for periods in dict.fromkeys(seasons) if 2 <= periods <= _LONGEST_SEASON][:2]
+
+
+def find_step(times: Ints, follows: Mask, are_dates: bool) -> Step:
+    """The longest step that fits times which are sorted by series, and then in order with none repeated.
+
+    `follows` says, for each time after the first, whether it is of the same series as the one before.
+    """
+    size = int(np.gcd.reduce(np.diff(times)[follows])) or 1
+    if not are_dates:
+        return NumberStep(size)
+    # Four weeks can pass for a month for a while, and 365 days for a year.
+    return _monthly(times, follows, 0 if size % WEEK == 0 else _LEEWAY) or _fixed(times, size)
+
+
+def _monthly(times: Ints, follows: Mask, leeway: int) -> Step | None:
+    months = cast(times, "us", "M")
+    if not (gaps := np.diff(months)[follows]).all():
+        return None
+    days, left = times // DAY - cast(months, "M", "D") + 1, cast(months + 1, "M", "D") - times // DAY - 1
+    size = int(np.gcd.reduce(gaps)) or 1
+    step = MonthStep(size, 31 if 2 * (left == 0).sum() > len(left) else int(np.bincount(days).argmax()))
+    return step if np.abs(step.times(months) // DAY - times // DAY).max() <= leeway else None
+
+
+def _fixed(times: Ints, size: int) -> Step:
+    fixed, distinct = FixedStep(size), np.unique(times) - _MONDAY
+    span = int(distinct[-1] - distinct[0]) + size
+    for cycle in (WEEK, DAY):
+        if cycle % size or np.ptp(distinct % size):
+            continue
+        offsets = np.unique(distinct % cycle)
+        is_plain_week = size == DAY and span > WEEK and (offsets // DAY).tolist() == [0, 1, 2, 3, 4]
+        if len(offsets) < cycle // size and (is_plain_week or span > (_LEAST_CYCLES - 0.5) * cycle):
+            working = WorkingStep(1, fixed, cycle, offsets)
+            if len(distinct) >= _LEAST_FILLED * (np.ptp(working.ticks(distinct + _MONDAY)) + 1):
+                return working
+    return fixed

@@ -1,0 +1,73 @@
+"""What the booster is told about a step ahead from an origin.
+
+Amounts are differences from the baseline, in multiples of its usual error, so that series of any size are learned
+together. A series' size and age are withheld: they would let a tree tell origins apart, and recall what came next.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from treecli.common.arrays import Array, Floats, Ints
+from treecli.data.series.panel import Panel
+from treecli.data.series.steps import DAY, cast
+from treecli.learn.forecast.baseline import Baseline
+from treecli.learn.forecast.gaps import at_lags, centred_mean, mean, median
+
+_SAME_PHASES, _YEARS = 6, 4  # how many earlier ones are looked at
+_LEAST_DAYS = 365  # of history, with fewer of which the day of the month would single out dates
+
+
+def same_phase(windows: Floats, season: int, steps: Ints) -> Floats:
+    """For each step, the last few values at the same point of the season, with the known ones first."""
+    values = at_lags(windows, (-steps % season)[..., None] + season * np.arange(_SAME_PHASES))
+    return np.take_along_axis(values, np.argsort(np.isnan(values), axis=-1, kind="stable"), axis=-1)
+
+
+def history_features(base: Baseline, seasons: list[float], steps: Ints) -> Iterator[Array]:
+    season = round(seasons[0]) if seasons else 1
+    same, lags = same_phase(base.values, season, steps), np.arange(base.values.shape[1])
+    yearly = base.values - at_lags(base.values, lags[None] + season)  # changes over a season
+    latest = mean(yearly[:, :season], 0.5 ** lags[:season])[:, None]
+    rivals = [same[..., 0], same[..., 1], median(same[..., :3]), median(same), same[..., 0] + latest]
+    levels = [*base.levels[[0, 2, 4, -1]], median(base.adjusted[:, : max(season, 3)])[:, None]]
+    slopes = [base.slope(np.exp(-lags / span)) for span in (max(season / 3, 1.5), max(season, 4), max(3 * season, 10))]
+    amounts = [
+        *(rival - base.forecast for rival in rivals),
+        *((level - base.level) * base.factors for level in levels),
+        *((slope - base.drift) * steps for slope in slopes),
+        base.drift * steps,
+        (base.factors - 1) * base.level,
+        (base.unshrunk - base.factors) * base.level,
+        mean(np.abs(np.diff(same[..., :4]))),
+        latest,
+        *(mean(changes)[:, None] for changes in (yearly[:, :season], np.abs(yearly[:, :season]))),
+        mean(np.abs(yearly), 0.99 ** (lags * min(12 / season, 1)))[:, None],
+        *(_anniversaries(base, seasons[1], season, steps) if seasons[1:] and seasons[1] % 1 else ()),
+    ]
+    yield from (amount / base.error for amount in amounts)
+    yield from (
+        steps,
+        base.alpha,
+        base.steadiness,
+        np.minimum((~np.isnan(base.values)).sum(axis=1), 2 * season + 2)[:, None],
+    )
+
+
+def _anniversaries(base: Baseline, year: float, week: int, steps: Ints) -> Iterator[Floats]:
+    """How far this date stood out in earlier years, as Christmas does, and this weekday, as Thanksgiving does."""
+    excess = base.adjusted / np.fmax(centred_mean(base.adjusted, 2 * week), 1e-9) - 1
+    years = np.arange(1, _YEARS + 1) * year
+    for lags in (np.round(years), np.round(years / week) * week):
+        earlier = at_lags(excess, lags.astype(np.intp) - steps[..., None]) * base.forecast[..., None]
+        yield from (median(earlier), earlier[..., 0])
+
+
+def calendar_features(panel: Panel, seasons: list[float], slots: Ints) -> Iterator[Array]:
+    has_dates = panel.step.is_daily and panel.lengths.max() >= _LEAST_DAYS
+    yield from (panel.periods(slots) % periods for periods in seasons if not (has_dates and periods % 1))
+    if has_dates:
+        days = panel.times(slots) // DAY
+        months = cast(days, "D", "M")
+        day = days - cast(months, "M", "D")
+        yield from (day, day + 31 * (months % 12) if seasons[1:] else day)
