@@ -19,7 +19,7 @@ class Outlook:
     predictions: Floats
     lower: Floats
     upper: Floats
-    earlier: float  # the mean of the same periods some whole seasons before, or NaN
+    earlier: Floats  # the same periods, `comparison_lag` before
 
 
 def largest_outlooks(result: ForecastResult, most: int) -> list[Outlook]:
@@ -37,13 +37,18 @@ def comparison_lag(result: ForecastResult) -> int:
     return -(-horizon // season) * season
 
 
+def earlier_values(result: ForecastResult, slots: Ints) -> Floats:
+    panel, lag = result.panel, comparison_lag(result)
+    return np.where(panel.ages(slots) >= lag, panel.values.take(slots - lag, mode="clip"), np.nan)
+
+
 def _outlook(result: ForecastResult, number: int, rows: Ints) -> Outlook:
     panel, slots = result.panel, result.slots[rows]
     start, end = panel.starts[number], panel.ends[number]
     shown = max(
         _HORIZONS * panel.horizon, _SEASONS * (result.seasons or [1])[0], _LEAST_PERIODS, comparison_lag(result)
     )
-    past, earlier = np.arange(max(start, end + 1 - shown), end + 1), slots - comparison_lag(result)
+    past = np.arange(max(start, end + 1 - shown), end + 1)
     return Outlook(
         name=", ".join(cells.text_at(number) or "(blank)" for cells in result.table.labels.values()),
         past_times=panel.times(past),
@@ -52,5 +57,5 @@ def _outlook(result: ForecastResult, number: int, rows: Ints) -> Outlook:
         predictions=result.predictions[rows],
         lower=result.lower[rows],
         upper=result.upper[rows],
-        earlier=float(panel.values[earlier].mean()) if earlier[0] >= start else np.nan,
+        earlier=earlier_values(result, slots),
     )

@@ -4,10 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from treecli.analysis.outlooks import comparison_lag
+from treecli.common.arrays import Floats
 from treecli.common.messages import counted, either, percent, short_number
+from treecli.data.series.steps import MonthStep
+from treecli.io.cells.dates import to_datetime
 from treecli.model.forecast import ForecastResult
 from treecli.views.text import Lines, line
 from treecli.views.wrapping import labelled
+
+_LEAST_COMPARED = 0.9  # the share of periods whose earlier value must be known
 
 
 def forecast_title(result: ForecastResult) -> str:
@@ -33,6 +39,29 @@ def forecast_facts(result: ForecastResult) -> dict[str, str]:
         "Backtest": tested,
         "Mean error": f"{own}, against {naive} by repeating {_repeated(result)}",
     } | ({"Range": range_text(result)} if result.has_interval else {})
+
+
+def period_text(result: ForecastResult, time: int) -> str:
+    step = result.panel.step
+    if not result.table.times.are_dates:
+        return str(time)
+    moment = to_datetime(time)
+    if isinstance(step, MonthStep):
+        return f"{moment:%b %Y}" if step.size % 12 else f"{moment:%Y}"
+    return f"{moment.day} {moment:%b %Y}" + f" {moment:%H:%M}" * step.is_within_a_day
+
+
+def level_text(result: ForecastResult, predictions: Floats, earlier: Floats) -> str:
+    """The mean beside that of earlier seasons. Unlike a total, it suits a price or a temperature as well as sales."""
+    level, is_known = short_number(float(predictions.mean())), ~np.isnan(earlier)
+    if is_known.mean() < _LEAST_COMPARED:
+        return level
+    now, then = float(predictions[is_known].mean()), float(earlier[is_known].mean())
+    when = f"{result.panel.step.counted(comparison_lag(result))} earlier"
+    if abs(now - then) <= 5e-4 * abs(then):
+        return f"{level}, the same as {when}"
+    change = f"{abs(now / then - 1):.1%}" if then > 0 and now >= 0 else short_number(abs(now - then))
+    return f"{level}, which is {change} {'more' if now > then else 'less'} than {when}"
 
 
 def accuracy_text(result: ForecastResult) -> str:

@@ -1,14 +1,21 @@
 """A forecast as a page: what is expected, how far to trust it, and a chart of each of the largest series."""
 
-import math
 from collections.abc import Callable
 from pathlib import PurePath
 
-from treecli.analysis.outlooks import Outlook, comparison_lag, largest_outlooks
-from treecli.common.messages import UsageError, quoted, short_number, spell
+from treecli.analysis.outlooks import Outlook, earlier_values, largest_outlooks
+from treecli.common.messages import UsageError, quoted, spell
 from treecli.export.page.markup import definitions, filled, opening, page, panels, section, text
 from treecli.model.forecast import ForecastResult
-from treecli.views.forecast import accuracy_text, forecast_facts, forecast_remarks, forecast_title, range_text
+from treecli.views.forecast import (
+    accuracy_text,
+    forecast_facts,
+    forecast_remarks,
+    forecast_title,
+    level_text,
+    period_text,
+    range_text,
+)
 from treecli.views.svg.forecast import WIDE, forecast_picture, legend, outlook_chart, shown_text
 from treecli.views.svg.plot import IN_A_PAGE
 
@@ -26,11 +33,13 @@ def chart_drawer(name: str) -> Callable[[ForecastResult], str]:
 def forecast_page(result: ForecastResult) -> str:
     outlooks, title = largest_outlooks(result, _MOST_SERIES), forecast_title(result)
     is_alone = len(outlooks) == 1
+    level = level_text(result, result.predictions, earlier_values(result, result.slots))
+    overall = f"Over all the series, the forecast averages {level}."
     findings = [accuracy_text(result), f"The shaded range is {range_text(result)}."]
     return page(
         title,
         f'<h1>{text(title)}</h1>\n<p class="kind">{text(shown_text(result, len(outlooks)))}</p>',
-        *opening([_expected(result, outlooks[0])] * is_alone + findings, forecast_remarks(result)),
+        *opening([_expected(result, outlooks[0]) if is_alone else overall, *findings], forecast_remarks(result)),
         "<p>" + " ".join(f"<mark {filled(fill)}>{text(name)}</mark>" for name, fill in legend(result)) + "</p>",
         *panels(
             *(
@@ -48,12 +57,6 @@ def forecast_page(result: ForecastResult) -> str:
 
 
 def _expected(result: ForecastResult, one: Outlook) -> str:
-    """As a mean, which suits a price or a temperature as well as sales."""
-    mean, step = float(one.predictions.mean()), result.panel.step
-    first, last = (result.table.times.text(time, step) for time in one.times[[0, -1]])
-    when = f"for {first}" if first == last else f"on average from {first} to {last}"
-    expected, change = f"The forecast is {short_number(mean)} {when}", mean - one.earlier
-    if math.isnan(change):
-        return f"{expected}."
-    share = f", so the change is {change / one.earlier:+.1%}" if one.earlier > 0 and mean >= 0 else ""
-    return f"{expected}. {step.counted(comparison_lag(result))} earlier it was {short_number(one.earlier)}{share}."
+    first, last = (period_text(result, time) for time in one.times[[0, -1]])
+    when = f"For {first} the forecast is" if first == last else f"From {first} to {last} the forecast averages"
+    return f"{when} {level_text(result, one.predictions, one.earlier)}."

@@ -34,14 +34,20 @@ def _mixed(found: Candidates, shares: Floats) -> Floats:
     return np.maximum(mixed, found.floors)
 
 
+def soft_choice(choices: Floats, log_weights: Floats) -> Floats:
+    """The weighted mean of some rows of settings, which is steadier than the best one when errors are few."""
+    chosen: Floats = np.average(choices, axis=0, weights=np.exp(log_weights - log_weights.max()))
+    return chosen
+
+
 def choose_blend(panel: Panel, tested: Candidates) -> Blend:
-    """A mean of the blends, weighted by how well each did. With little to go by, it takes half the correction."""
+    """With little to go by, it takes half the correction."""
     tested = tested.take(~tested.is_intermittent)
     truth, series = panel.values[tested.slots], panel.series[tested.slots]
     scales = np.maximum(tested.error, (np.abs(truth - tested.baseline) + np.abs(truth - tested.naive)) / _LARGEST_ERROR)
     losses = np.array([(np.abs(_mixed(tested, shares) - truth) / scales).sum() for shares in _SHARES]) + 1e-9
     logs = _LOG_PRIOR - _SHARPNESS * np.sqrt(len(np.unique(tested.slots))) * np.log(losses)
-    shares = np.average(_SHARES, axis=0, weights=np.exp(logs - logs.max())) * [1, len(truth) > 0]
+    shares = soft_choice(_SHARES, logs) * [1, len(truth) > 0]
     own, naive = (
         np.bincount(series, np.abs(one - truth), panel.count) for one in (_mixed(tested, shares), tested.naive)
     )

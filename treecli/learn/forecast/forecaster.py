@@ -47,7 +47,8 @@ class Candidates:
     correction: Floats  # the booster's, to add to the baseline
     naive: Floats  # the last season repeated
     error: Floats  # the usual size of an error one step ahead
-    spread: Floats  # and at this step, up to a factor that the backtest finds
+    alpha: Floats  # how fast the baseline's level follows the values
+    seasonal: Floats  # its index
     is_intermittent: Mask  # mostly 0, at random
     floors: Floats
 
@@ -123,8 +124,8 @@ class Forecaster:
             "correction": error * self.booster.predict(values, 1).reshape(slots.shape) if self.booster else 0.0,
             "naive": np.where(np.isnan(naive), windows[:, :1], naive),
             "error": error,
-            # That of exponential smoothing, which grows the faster the more the level moves
-            "spread": error * np.sqrt(1 + (steps - 1) * base.alpha**2) * np.maximum(base.factors, 0.01) ** 0.75,
+            "alpha": base.alpha,
+            "seasonal": base.factors,
             "is_intermittent": (zero_share > _INTERMITTENT) & (self.effects.factors[slots] > 0.2),
             "floors": np.where(np.nanmin(windows, axis=1, keepdims=True) < 0, -np.inf, 0),
         }

@@ -1,31 +1,46 @@
-"""Ranges round forecasts, from the errors of earlier ones."""
+"""Ranges round forecasts, from the errors of earlier ones.
+
+An error's size is taken to be the series' usual error times powers of three things: the step ahead, how far its level
+could wander by then, and its seasonal index. The backtest's errors choose the powers, and then give the quantile.
+"""
+
+from itertools import product
 
 import numpy as np
 
 from treecli.common.arrays import Floats
+from treecli.learn.forecast.blend import soft_choice
 from treecli.learn.forecast.forecaster import Candidates
 
-_GROWTH = 0.03, 0.7  # the least and the most power of the step by which ranges widen, beyond what `spread` does
+# The step's power is never 0, so that a range always widens.
+_POWERS = np.array(list(product((0.03, 0.1, 0.2, 0.35, 0.5, 0.7), (0, 0.33, 0.67, 1), (0, 0.5, 1))))
+_LOG_PRIOR = -4 * ((_POWERS - [0.1, 1, 0.75]) ** 2).sum(axis=1)
+_SHARPNESS, _MOST_ROWS = 10.0, 10_000  # for choosing the powers
 _RECENCY = 8.0  # how much more the last fold weighs than the first, which had less history to go by
 
 
 def half_widths(found: Candidates, tested: Candidates, errors: Floats, level: float) -> Floats:
     """How far to either side of each forecast the truth should lie so often. `errors` are those of the tested ones."""
-    sizes = np.abs(errors) / tested.spread
-    growth = _growth(tested, np.minimum(sizes, np.quantile(sizes, 0.95)))
+    sizes, logs, count = np.abs(errors) / tested.error, _log_terms(tested), len(np.unique(tested.slots))
+    powers = _choose_powers(sizes, logs, count)
     # A new error is below the k-th of n with chance k / (n + 1). Past the last, errors are taken to be exponential.
-    count = len(np.unique(tested.slots))
     reached = min(level, count / (count + 1))
-    weights = _RECENCY ** np.linspace(0, 1, len(sizes))
-    rank = min(reached * (count + 1) / count, 1)
-    quantile = np.quantile(sizes / tested.steps**growth, rank, weights=weights, method="inverted_cdf")
-    widths: Floats = quantile * np.log1p(-level) / np.log1p(-reached) * found.spread * found.steps**growth
+    rank, weights = min(reached * (count + 1) / count, 1), _RECENCY ** np.linspace(0, 1, len(sizes))
+    quantile = np.quantile(sizes / np.exp(powers @ logs), rank, weights=weights, method="inverted_cdf")
+    widths: Floats = quantile * np.log1p(-level) / np.log1p(-reached) * found.error * np.exp(powers @ _log_terms(found))
     return widths
 
 
-def _growth(tested: Candidates, sizes: Floats) -> float:
-    steps, places, counts = np.unique(tested.steps, return_inverse=True, return_counts=True)
-    means = np.bincount(places, sizes) / counts
-    if len(steps) < 2 or not means.all():
-        return _GROWTH[0]
-    return float(np.clip(np.polyfit(np.log(steps), np.log(means), 1, w=np.sqrt(counts))[0], *_GROWTH))
+def _log_terms(found: Candidates) -> Floats:
+    wander = np.sqrt(1 + (found.steps - 1) * found.alpha**2)  # of exponential smoothing's error, over that at step 1
+    return np.log([found.steps, wander, np.maximum(found.seasonal, 0.01)])
+
+
+def _choose_powers(sizes: Floats, logs: Floats, count: int) -> Floats:
+    """A mean of the powers, weighted by likelihood. That is for errors with long tails, so outliers do not decide."""
+    rows = np.random.default_rng(0).permutation(len(sizes))[:_MOST_ROWS]
+    scales = _POWERS @ logs[:, rows]
+    losses = 2 * np.log(np.mean(np.sqrt(np.minimum(sizes[rows], 50) / np.exp(scales)), axis=1) + 1e-12) + scales.mean(
+        axis=1
+    )
+    return soft_choice(_POWERS, _LOG_PRIOR - _SHARPNESS * np.sqrt(count) * losses)

@@ -20,7 +20,7 @@ _TICKS: list[tuple[Step, str]] = [
     *((FixedStep(count * MINUTE), "%H:%M") for count in (1, 10, 30)),
     *((FixedStep(count * HOUR), "%d %b %H:%M") for count in (1, 3, 6, 12)),
     *((FixedStep(count * DAY), "%a %d %b") for count in (1, 2)),
-    *((FixedStep(count * WEEK), "%d %b %Y") for count in (1, 2)),
+    *((FixedStep(count * WEEK), "%d %b") for count in (1, 2)),
     *((MonthStep(count), "%b %Y") for count in (1, 3, 6)),
     *((MonthStep(12 * count), "%Y") for count in (1, 2, 5, 10, 20, 50, 100, 500, 2000)),
 ]
@@ -32,14 +32,16 @@ def outlook_chart(result: ForecastResult, one: Outlook, size: tuple[float, float
     y = axis_over("", [low, high, *[0] * bool(0 < low < high / 3)])
     plot = Plot(one.name or forecast_title(result), _time_axis(result, one.past_times[0], one.times[-1]), y, size)
 
+    past, times = (result.panel.step.ticks(times).tolist() for times in (one.past_times, one.times))
+
     def ahead(values: Floats) -> list[tuple[float, float]]:
-        return [(one.past_times[-1], one.past[-1]), *zip(one.times.tolist(), values.tolist(), strict=True)]
+        return [(past[-1], one.past[-1]), *zip(times, values.tolist(), strict=True)]
 
     plot.area([*ahead(one.upper), *reversed(ahead(one.lower))], _RANGE)
-    plot.guide([(one.past_times[-1], y.low), (one.past_times[-1], y.high)])
+    plot.guide([(past[-1], y.low), (past[-1], y.high)])
     known, width = np.flatnonzero(~np.isnan(one.past)), 2 if len(one.past) < 200 else 1.2
     for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
-        points = list(zip(one.past_times[run].tolist(), one.past[run].tolist(), strict=True))
+        points = [(past[at], one.past[at]) for at in run]
         plot.line(points, BLUE, width)
         plot.dots(points * (len(points) == 1), BLUE, width)
     plot.line(ahead(one.predictions), ORANGE, width + 0.5)
@@ -48,18 +50,24 @@ def outlook_chart(result: ForecastResult, one: Outlook, size: tuple[float, float
 
 
 def _time_axis(result: ForecastResult, first: int, last: int) -> Axis:
+    """In the series' own ticks, so that closed days and nights take no room."""
     if not result.table.times.are_dates:
         ticks = axis_over("", [first, last]).ticks
         whole = [(tick, f"{tick:.0f}") for tick, _ in ticks if first <= tick <= last and tick % 1 == 0]
         return Axis(result.table.times.names[0], first, last, whole)
-    for step, form in _TICKS:
-        # Years are counted from 0, so that a mark every 20 or 100 falls on a round one.
-        shift = 1970 * 12 * isinstance(step, MonthStep)
-        low, high = (step.ticks(np.array([first - 1, last])) + shift) // step.size
-        if high - low <= _MOST_TICKS:
-            times = step.times(np.arange(low + 1, high + 1) * step.size - shift).tolist() or [first]
-            return Axis("", first, last, [(time, f"{to_datetime(time):{form}}") for time in times])
-    raise AssertionError("the last step spans the whole calendar")
+    step, form = next((step, form) for step, form in _TICKS if len(_marks(step, first, last)) <= _MOST_TICKS)
+    times = step.times(np.array(_marks(step, first, last), np.int64)).tolist() or [first]
+    start, *places, end = result.panel.step.ticks(np.array([first, *times, last])).tolist()
+    labels = {place: f"{to_datetime(time):{form}}" for place, time in zip(places, times, strict=True)}
+    return Axis("", start, end, list(labels.items()))
+
+
+def _marks(step: Step, first: int, last: int) -> range:
+    """The step's round ticks between two times. Years count from 0, so that every 20th or 100th is a round one."""
+    before, end = step.ticks(np.array([first - 1, last])).tolist()
+    return range(
+        before + step.size - (before + 1970 * 12 * isinstance(step, MonthStep)) % step.size, end + 1, step.size
+    )
 
 
 def legend(result: ForecastResult) -> list[tuple[str, str]]:
