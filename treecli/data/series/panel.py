@@ -57,6 +57,11 @@ class Panel:
         """The slots that have a value."""
         return np.flatnonzero(~np.isnan(self.values))
 
+    def origins(self, before: int) -> Ints:
+        """The slots before a period that have a value, and a later one in their series."""
+        known = self.known()
+        return known[(self.periods(known) < before) & (known < self.ends[self.series[known]])]
+
     def until(self, period: int) -> Self:
         """The panel as it was known in that period."""
         return replace(self, values=np.where(self.periods(np.arange(len(self.values))) <= period, self.values, np.nan))

@@ -7,7 +7,7 @@ import numpy as np
 
 from treecli.common.arrays import Floats, Mask
 from treecli.data.series.panel import Panel
-from treecli.learn.forecast.forecaster import Candidates
+from treecli.learn.forecast.candidates import Candidates
 
 # The shares of the corrected baseline and of the naive forecast that are tried. The plain baseline has the rest.
 _SHARES = np.array([pair for pair in product(range(5), repeat=2) if sum(pair) <= 4]) / 4

@@ -1,4 +1,4 @@
-"""What drivers do to each series, so that the baseline can be fitted to the series as it would have been without them.
+"""What drivers, such as a price, do to each series.
 
 Changes in the target are regressed on changes in the drivers, which takes out level, trend and season. A ridge
 regression finds what all series share, and another how each differs from that. Each series has its effects added or
@@ -11,27 +11,14 @@ from operator import add
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Ints
+from treecli.common.arrays import Floats
 from treecli.data.series.panel import Panel
+from treecli.learn.forecast.effects import LOG_SHIFT, Effects
 from treecli.learn.forecast.gaps import mean, ratio
+from treecli.learn.forecast.season_lengths import shortest
 
 _MOST_CATEGORIES = 20  # of one driver, that have effects of their own
-_LOG_SHIFT = 0.02  # of a series' mean, added so that 0 has a logarithm
 _PENALTIES = np.logspace(-3, 4, 15)[:, None]
-
-
-@dataclass(frozen=True)
-class DriverEffects:
-    """By slot. A value is its factor times what it would have been, plus its shift."""
-
-    factors: Floats
-    shifts: Floats
-
-    def removed(self, values: Floats) -> Floats:
-        return (values - self.shifts) / self.factors
-
-    def restored(self, values: Floats, slots: Ints) -> Floats:
-        return values * self.factors[slots] + self.shifts[slots]
 
 
 @dataclass(frozen=True)
@@ -59,10 +46,10 @@ class _Regression:
         return prior + axes @ (moments / damped[best]), float(errors[best])
 
 
-def fit_effects(panel: Panel, season: int) -> DriverEffects:
-    factors, shifts = np.ones(len(panel.values)), np.zeros(len(panel.values))
+def driver_effects(panel: Panel, seasons: list[float]) -> Effects | None:
     if not panel.drivers:
-        return DriverEffects(np.broadcast_to(1.0, factors.shape), np.broadcast_to(0.0, shifts.shape))
+        return None
+    factors, shifts, season = np.ones(len(panel.values)), np.zeros(len(panel.values)), shortest(seasons)
     spans = [slice(*ends) for ends in pairwise(panel.starts.tolist())]
     spans = [span for span in spans if np.nan_to_num(panel.values[span]).any()]
     codes = [_commonest(values) for values in panel.driver_values]
@@ -71,7 +58,7 @@ def fit_effects(panel: Panel, season: int) -> DriverEffects:
     def problems(span: slice) -> tuple[Floats, float, Floats, list[_Regression]]:
         design, size = _design(panel, span, codes, gappy), float(np.nanmean(np.abs(panel.values[span])))
         values = panel.values[span] / size
-        logs = np.log(values + _LOG_SHIFT) if np.nanmin(values) >= 0 else np.full(len(values), np.nan)
+        logs = np.log(values + LOG_SHIFT) if np.nanmin(values) >= 0 else np.full(len(values), np.nan)
         return design, size, logs, [_of_changes(design, targets, season) for targets in (values, logs)]
 
     totals = None
@@ -87,10 +74,10 @@ def fit_effects(panel: Panel, season: int) -> DriverEffects:
         if log_error * np.exp(2 * mean(logs)) < error:  # the second term restates an error in logs as one in values
             effects = design @ multiplied
             factors[span] = np.exp(np.clip(effects, effects[is_known].min() - 1, effects[is_known].max() + 1))
-            shifts[span] = size * _LOG_SHIFT * (factors[span] - 1)
+            shifts[span] = size * LOG_SHIFT * (factors[span] - 1)
         else:
             shifts[span] = size * design @ added
-    return DriverEffects(factors, shifts)
+    return Effects(factors, shifts)
 
 
 def _commonest(values: Floats) -> Floats:

@@ -12,9 +12,10 @@ from treecli.common.arrays import Array, Floats, Ints
 from treecli.data.series.panel import Panel
 from treecli.data.series.steps import DAY, cast
 from treecli.learn.forecast.baseline import Baseline
-from treecli.learn.forecast.gaps import at_lags, centred_mean, mean, median
+from treecli.learn.forecast.gaps import at_lags, mean, median
+from treecli.learn.forecast.season_lengths import shortest
 
-_SAME_PHASES, _YEARS = 6, 4  # how many earlier ones are looked at
+_SAME_PHASES = 6  # how many earlier ones are looked at
 _LEAST_DAYS = 365  # of history, with fewer of which the day of the month would single out dates
 
 
@@ -25,13 +26,13 @@ def same_phase(windows: Floats, season: int, steps: Ints) -> Floats:
 
 
 def history_features(base: Baseline, seasons: list[float], steps: Ints) -> Iterator[Array]:
-    season = round(seasons[0]) if seasons else 1
+    season = shortest(seasons)
     same, lags = same_phase(base.values, season, steps), np.arange(base.values.shape[1])
     yearly = base.values - at_lags(base.values, lags[None] + season)  # changes over a season
     latest = mean(yearly[:, :season], 0.5 ** lags[:season])[:, None]
     rivals = [same[..., 0], same[..., 1], median(same[..., :3]), median(same), same[..., 0] + latest]
-    levels = [*base.levels[[0, 2, 4, -1]], median(base.adjusted[:, : max(season, 3)])[:, None]]
-    slopes = [base.slope(np.exp(-lags / span)) for span in (max(season / 3, 1.5), max(season, 4), max(3 * season, 10))]
+    levels = [*base.levels[[0, 2, 4, -1]], median(base.plain.values[:, : max(season, 3)])[:, None]]
+    slopes = [base.plain.slope(span) for span in (max(season / 3, 1.5), max(season, 4), max(3 * season, 10))]
     amounts = [
         *(rival - base.forecast for rival in rivals),
         *((level - base.level) * base.factors for level in levels),
@@ -43,7 +44,6 @@ def history_features(base: Baseline, seasons: list[float], steps: Ints) -> Itera
         latest,
         *(mean(changes)[:, None] for changes in (yearly[:, :season], np.abs(yearly[:, :season]))),
         mean(np.abs(yearly), 0.99 ** (lags * min(12 / season, 1)))[:, None],
-        *(_anniversaries(base, seasons[1], season, steps) if seasons[1:] and seasons[1] % 1 else ()),
     ]
     yield from (amount / base.error for amount in amounts)
     yield from (
@@ -52,15 +52,6 @@ def history_features(base: Baseline, seasons: list[float], steps: Ints) -> Itera
         base.steadiness,
         np.minimum((~np.isnan(base.values)).sum(axis=1), 2 * season + 2)[:, None],
     )
-
-
-def _anniversaries(base: Baseline, year: float, week: int, steps: Ints) -> Iterator[Floats]:
-    """How far this date stood out in earlier years, as Christmas does, and this weekday, as Thanksgiving does."""
-    excess = base.adjusted / np.fmax(centred_mean(base.adjusted, 2 * week), 1e-9) - 1
-    years = np.arange(1, _YEARS + 1) * year
-    for lags in (np.round(years), np.round(years / week) * week):
-        earlier = at_lags(excess, lags.astype(np.intp) - steps[..., None]) * base.forecast[..., None]
-        yield from (median(earlier), earlier[..., 0])
 
 
 def calendar_features(panel: Panel, seasons: list[float], slots: Ints) -> Iterator[Array]:

@@ -9,7 +9,7 @@ from treecli.io.options import Data, ReadOptions
 from treecli.learn.forecast.backtest import FOLDS, run_backtest
 from treecli.learn.forecast.forecaster import Forecaster
 from treecli.learn.forecast.intervals import half_widths
-from treecli.learn.forecast.seasons import choose_seasons
+from treecli.learn.forecast.season_lengths import choose_seasons
 from treecli.learn.monitor import Monitor, Progress
 from treecli.model.forecast import ForecastResult
 
@@ -33,10 +33,10 @@ def forecast(
             return Forecaster.fit(panel, cutoff, seasons, options.jobs, monitor)
 
     with monitor.stage("Testing on the past, and forecasting", FOLDS + 1):
-        backtest = run_backtest(panel, fit, level)
+        backtest = run_backtest(panel, seasons, fit, level)
         found = fit(int(panel.periods(panel.ends).max())).candidates(panel.ends).take(table.wanted.ravel())
     predictions = backtest.blend.predict(found)
-    widths = half_widths(found, backtest.tested, backtest.errors, level)
+    widths = half_widths(panel, found, backtest.tested, backtest.errors, level)
     series = panel.series[found.slots]
     return ForecastResult(
         table=table,

@@ -7,40 +7,15 @@ fractional number of periods, as a year of weeks is.
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Ints
-from treecli.data.series.panel import Panel
+from treecli.common.arrays import Floats, Ints, Mask
 from treecli.learn.forecast.gaps import at_lags, centred_mean, mean, median, moving_mean, ratio
 
 CYCLES = 8  # that the indices are learned from
 _DECAY = 0.75  # of a cycle's weight, from one to the one before
-_OUTLIER = 1.5  # mean deviations from its phase's median, past which a value loses weight
+_SPARSE = 0.25  # the share of zeros
+_CLEARLY = 0.9  # an additive season must leave less than this share of the error that a multiplied one does
+_OUTLIER = 5.0  # usual deviations from its phase's median, past which a value loses weight
 _LONG, _SMOOTHING = 50, 48  # a long season first has a smooth pass, which reaches this fraction of it to either side
-_LEAST_SECOND = 1.5  # cycles of history, for any season but the shortest
-_LONGEST_FOUND, _MOST_SEARCHED, _LEAST_CORRELATION = 400, 500, 0.25
-
-
-def choose_seasons(panel: Panel, given: int | None) -> list[float]:
-    """The seasons to learn, in periods: the one given, or those of the calendar that the history is long enough for."""
-    if given:
-        return [given] * (given > 1)
-    if (seasons := panel.step.seasons) is None:
-        return _found_season(panel)
-    return [periods for at, periods in enumerate(seasons) if panel.lengths.max() >= round(periods * _LEAST_SECOND**at)]
-
-
-def _found_season(panel: Panel) -> list[float]:
-    """For times with no calendar: the first lag at which changes clearly repeat, both once and twice over."""
-    width = min(int(panel.lengths.max()), 4 * _LONGEST_FOUND)
-    changes = np.diff(panel.windows(panel.ends[np.argsort(-panel.lengths, kind="stable")[:_MOST_SEARCHED]], width))
-    changes = changes - mean(changes)[:, None]
-    changes = ratio(changes, np.abs(np.nan_to_num(changes)).max(axis=1, keepdims=True))
-    changes = np.nan_to_num(ratio(changes, np.sqrt(mean(changes**2))[:, None]))
-    sums = np.fft.irfft(np.abs(np.fft.rfft(changes, 2 * width)) ** 2).sum(axis=0)[:width]
-    correlations, lags = ratio(sums, sums[0], 0), np.arange(2, width // 3 + 1)
-    least = max(_LEAST_CORRELATION, 3 / np.sqrt(max(sums[0], 1)))
-    lags = lags[(correlations[lags] > least) & (correlations[2 * lags] > least / 2)]
-    lags = lags[correlations[lags] >= np.maximum(correlations[lags - 1], correlations[lags + 1])]
-    return [int(lags[correlations[lags] >= 0.8 * correlations[lags].max()][0])] if len(lags) else []
 
 
 def seasonal_factors(windows: Floats, seasons: list[float], steps: Ints) -> tuple[Floats, Floats, Floats]:
@@ -52,14 +27,31 @@ def seasonal_factors(windows: Floats, seasons: list[float], steps: Ints) -> tupl
         ):
             plain, trust = _indices(ratio(windows, past), periods, reach)
             indices = 1 + (plain - 1) * trust
-            past *= indices[:, _phases(np.arange(windows.shape[1]), periods)]
-            unshrunk = ahead * at_lags(plain, _phases(-steps, periods))
-            ahead *= at_lags(indices, _phases(-steps, periods))
+            past *= indices[:, phases(np.arange(windows.shape[1]), periods)]
+            unshrunk = ahead * at_lags(plain, phases(-steps, periods))
+            ahead *= at_lags(indices, phases(-steps, periods))
     return past, ahead, unshrunk
 
 
-def _phases(lags: Ints, periods: float) -> Ints:
+def phases(lags: Ints, periods: float) -> Ints:
     return np.round(lags % periods).astype(np.intp) % round(periods)
+
+
+def adds_up(windows: Floats, periods: float) -> Mask:
+    """For each window, whether its season is clearly a fixed amount, and not a share of the trend."""
+    windows = windows[:, : round(periods * CYCLES)]
+    if windows.shape[1] < 2 * periods:
+        return np.zeros((len(windows), 1), bool)
+    values, trend = (_by_cycle(one, periods) for one in (windows, _trend(windows, round(periods))))
+    added = values - trend - mean(values - trend, axis=1)[:, None]
+    multiplied = values - trend * mean(ratio(values, trend), axis=1)[:, None]
+    return (mean(np.abs(added), axis=(1, 2)) < _CLEARLY * mean(np.abs(multiplied), axis=(1, 2)))[:, None]
+
+
+def _by_cycle(windows: Floats, periods: float) -> Floats:
+    """Windows by cycles by phases."""
+    starts = np.round(np.arange(np.ceil(windows.shape[1] / periods)) * periods).astype(np.intp)
+    return at_lags(windows, (starts[:, None] + np.arange(round(periods)))[None])
 
 
 def _indices(windows: Floats, periods: float, reach: int) -> tuple[Floats, Floats]:
@@ -69,13 +61,11 @@ def _indices(windows: Floats, periods: float, reach: int) -> tuple[Floats, Float
     if windows.shape[1] <= length:
         return np.ones((len(windows), length)), np.zeros((len(windows), 1))
     ratios = ratio(windows, _trend(windows, length))
-    cycles = np.arange(np.ceil(windows.shape[1] / periods))[:, None]
-    lags = np.round(cycles * periods).astype(np.intp) + np.arange(length)
-    ratios = at_lags(centred_mean(ratios, reach) if reach else ratios, lags[None])  # windows by cycles by phases
-    recency = _DECAY**cycles * ~np.isnan(ratios)
+    ratios = _by_cycle(centred_mean(ratios, reach) if reach else ratios, periods)
+    recency = _DECAY ** np.arange(ratios.shape[1])[:, None] * ~np.isnan(ratios)
     deviations = np.abs(ratios - median(ratios, axis=1)[:, None])
-    weights = recency * np.minimum(ratio(_OUTLIER * mean(deviations, axis=(1, 2))[:, None, None], deviations, 1), 1)
-    weights = np.nan_to_num(weights)
+    usual = np.where(is_sparse(windows), np.inf, mean(np.sqrt(deviations), axis=(1, 2)) ** 2)[:, None, None]
+    weights = recency * np.fmin(ratio(_OUTLIER * usual, deviations), 1) ** 2
     indices, totals = mean(ratios, weights, axis=1), weights.sum(axis=1)
     squares = np.nansum(weights * (ratios - indices[:, None]) ** 2, axis=(1, 2))
     freedom = (totals - ratio((weights**2).sum(axis=1), totals, 0)).sum(axis=1)
@@ -84,10 +74,23 @@ def _indices(windows: Floats, periods: float, reach: int) -> tuple[Floats, Float
     return indices, np.fmax(1 - ratio(noise, indices.var(axis=1)), 0)[:, None]
 
 
+def is_sparse(windows: Floats) -> Mask:
+    """Whether a window has so many zeros that its other values are no outliers, but all that there is."""
+    sparse: Mask = (windows == 0).sum(axis=1) > _SPARSE * (~np.isnan(windows)).sum(axis=1)
+    return sparse
+
+
 def _trend(windows: Floats, length: int) -> Floats:
     """A centred mean over one cycle. At either end, where no whole cycle fits, it goes on in a straight line."""
-    means, width = moving_mean(windows, length), windows.shape[1]
-    last = np.maximum(width - np.isnan(windows[:, ::-1]).argmin(axis=1) - length, 0)[:, None]
+    width, is_gap = windows.shape[1], np.isnan(windows)
+    spans = width - is_gap[:, ::-1].argmin(axis=1)[:, None]
+    # A mean that lacked a high or a low phase would be biased, so a gap takes its phase's nearest values.
+    rows, lags = np.nonzero(is_gap & (np.arange(width) < spans))
+    nearby = lags[:, None] + length * np.array([-1, 1, -2, 2, -3, 3])
+    found = np.where((nearby >= 0) & (nearby < width), windows[rows[:, None], np.clip(nearby, 0, width - 1)], np.nan)
+    windows = windows.copy()
+    windows[rows, lags] = mean(found, [1, 1, 1e-2, 1e-2, 1e-4, 1e-4])
+    means, last = moving_mean(windows, length), np.maximum(spans - length, 0)
     places, reach = np.arange(width) - (length - 1) / 2, np.minimum(last, length)
 
     def at(columns: Floats | Ints) -> Floats:
