@@ -144,6 +144,10 @@ def _laid_out(
     ahead = ages - lengths[rows.series] + 1  # from 1 up for the rows to come
     steps = horizon or int(ahead.max())
     _check_reach(rows.table.source, step, int(np.add.reduceat(is_known, heads).max()), int(lengths.max()), steps)
+    if not (is_known[1:] & is_known[:-1] & (np.diff(ages) == 1)).any():
+        raise TreecliError(
+            f"{rows.table.source} has no two values in a row, at its step ({step.name}). Remove the rows between."
+        )
     if rows.row_times.are_dates and step.times(ticks[heads] + step.size * (lengths - 1 + steps)).max() > LATEST:
         raise TreecliError(f"{rows.table.source}: the forecast would go past the year 9999.")
     is_future, is_kept = (ahead > 0) & (ahead <= steps), ahead <= steps

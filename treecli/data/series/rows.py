@@ -56,7 +56,7 @@ def on_a_grid(rows: SeriesRows) -> tuple[SeriesRows, Step]:
     _check_no_repeats(steady)
     if (step := find_step(rows.times, rows.follows, rows.row_times.are_dates)).is_within_a_day:
         rows, step = steady, find_step(steady.times, steady.follows, are_dates=True)
-    check_no_strays(rows)
+    check_no_strays(rows, rows.series)
     later = np.flatnonzero(rows.follows) + 1
     gaps = np.diff(step.ticks(rows.times))[later - 1] // step.size
     sizes, counts = np.unique(gaps, return_counts=True)
@@ -82,15 +82,20 @@ def _check_no_repeats(rows: SeriesRows) -> None:
         )
 
 
-def check_no_strays(rows: SeriesRows) -> None:
-    """Refuse a last or first time so far from all others that its year is likely a slip."""
+def check_no_strays(rows: SeriesRows, series: Ints) -> None:
+    """Refuse a time so far from all others that its year is likely a slip, unless its series is apart as a whole."""
     distinct = np.unique(rows.times)
     if len(distinct) < 4 * _MOST_STRAYS:
         return
     gaps = np.diff(distinct)
     at = int(gaps.argmax())
     before, after = at + 1, len(gaps) - at
-    if min(before, after) <= _MOST_STRAYS and 2 * gaps[at] > gaps.sum():
+    is_late = rows.times > distinct[at]
+    if (
+        min(before, after) <= _MOST_STRAYS
+        and 2 * gaps[at] > gaps.sum()
+        and np.isin(series[is_late], series[~is_late]).any()
+    ):
         row = int((rows.times == distinct[at + (after < before)]).argmax())
         raise TreecliError(
             f"{rows.place(row)}: {rows.time_text(row)} is further from the {counted(max(before, after), 'other time')} "

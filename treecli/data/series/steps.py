@@ -20,7 +20,7 @@ _MONDAY = 4 * DAY  # the first of 1970
 _UNITS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": 10**6, "microsecond": 1}
 _LONGEST_SEASON = WEEK // MINUTE
 _LEEWAY = 4  # days by which a monthly date may move, as the last working day does
-_LEAST_CYCLES, _LEAST_FILLED = 3, 0.75  # before times that never occur are taken to be closed, and not just missing
+_LEAST_CYCLES, _CHANCE = 2.5, 0.05  # before times that never occur are taken to be closed, and not just missing
 
 
 def cast(counts: Ints, unit: str, other: str) -> Ints:
@@ -186,15 +186,17 @@ def _monthly(times: Ints, follows: Mask, leeway: int) -> Step | None:
 
 
 def _fixed(times: Ints, size: int) -> Step:
-    fixed, distinct = FixedStep(size), np.unique(times) - _MONDAY
-    span = int(distinct[-1] - distinct[0]) + size
+    """With any times of the week or day that never occur skipped, unless gaps at random would explain them."""
+    fixed, distinct = FixedStep(size), np.unique(times)
+    ticks = fixed.ticks(distinct)
     for cycle in (WEEK, DAY):
-        if cycle % size or np.ptp(distinct % size):
+        if cycle % size or np.ptp(ticks % size):
             continue
-        offsets = np.unique(distinct % cycle)
-        is_plain_week = size == DAY and span > WEEK and (offsets // DAY).tolist() == [0, 1, 2, 3, 4]
-        if len(offsets) < cycle // size and (is_plain_week or span > (_LEAST_CYCLES - 0.5) * cycle):
-            working = WorkingStep(1, fixed, cycle, offsets)
-            if len(distinct) >= _LEAST_FILLED * (np.ptp(working.ticks(distinct + _MONDAY)) + 1):
-                return working
+        working = WorkingStep(1, fixed, cycle, np.unique(ticks % cycle))
+        closed, cycles = cycle // size - len(working.offsets), (np.ptp(ticks) + size) / cycle
+        missing = 1 - len(ticks) / (np.ptp(working.ticks(distinct)) + 1)
+        if closed and cycles > _LEAST_CYCLES and cycle // size * missing**cycles < _CHANCE * closed:
+            return working
+    if size == DAY and np.ptp(ticks) >= WEEK and not np.ptp(ticks % DAY) and (ticks % WEEK < 5 * DAY).all():
+        return WorkingStep(1, fixed, WEEK, ticks[0] % DAY + DAY * np.arange(5))
     return fixed

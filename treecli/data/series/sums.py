@@ -19,7 +19,7 @@ def summed(rows: SeriesRows, every: str, note: Note) -> tuple[SeriesRows, Step]:
     if not rows.row_times.are_dates:
         raise TreecliError(f"{source}: {spell('every')} needs dates, but the times are plain numbers.")
     rows = rows.by_steady_clock() if step.is_within_a_day else rows
-    check_no_strays(rows)
+    check_no_strays(rows, np.zeros_like(rows.series))  # every series runs to the last period
     periods = step.ticks(rows.times) // step.size
     first, last = _whole_periods(rows, step, periods, note)
     if not (kept := (periods >= first) & (periods <= last)).any():

@@ -51,7 +51,7 @@ def read_row_times(reader: ColumnReader, names: list[str]) -> RowTimes:
     parts: dict[str, _Part] = {}
     for name in names:
         part = _read_part(reader, name)
-        if (unit := part.unit or _unit_of(name, part.values, [*parts])) in (None, *parts):
+        if not part or (unit := part.unit or _unit_of(name, part.values, [*parts])) in (None, *parts):
             break
         parts[str(unit)] = part
     if len(parts) < len(names) or not _make_a_time(set(parts)):
@@ -81,7 +81,7 @@ def _make_a_time(units: set[str]) -> bool:
     return "year" in days and ("week" not in days or days == {"year", "week"}) and ("day" in days or not within)
 
 
-def _read_part(reader: ColumnReader, name: str) -> _Part:
+def _read_part(reader: ColumnReader, name: str) -> _Part | None:
     cells = reader.table.columns[name]
     assert isinstance(cells, Cells)
     texts = [text for text in cells.texts if not reader.encoder.markers.missing_among_numbers(text)]
@@ -101,9 +101,8 @@ def _read_part(reader: ColumnReader, name: str) -> _Part:
         return _Part(each(parse_time), spelled(time_text), "clock")
     found = {text: count for text in texts if (count := _COUNT.fullmatch(text))}
     if len(found) < len(set(texts)):
-        dates = read_time_column(reader, name)
-        if not dates.are_dates:
-            return _Part(dates.values, np.asarray)
+        if not any(map(str.isdigit, texts[0])) or not (dates := read_time_column(reader, name)).are_dates:
+            return None
         return _Part(dates.values // DAY, lambda days: dates.write(days * DAY, FixedStep(DAY))[0], "date")
     prefix = found[texts[0]][1]
     width = max((len(count[2]) for count in found.values() if count[2] != str(int(count[2]))), default=0)

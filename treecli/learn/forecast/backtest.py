@@ -73,9 +73,9 @@ def _naive_wins(panel: Panel, tested: Candidates, errors: Floats, naive_errors: 
 
 
 def _cutoffs(panel: Panel, season: float) -> list[int]:
-    """The folds' bounds. The last is the latest period in which half as many series as ever have a past and go on."""
+    """The folds' bounds. The last is the latest period in which at least half as many series as ever go on."""
     known = panel.known()
-    periods, counts = np.unique(panel.periods(known[panel.ages(known) > 0]), return_counts=True)
+    periods, counts = np.unique(panel.periods(known[1:][np.diff(known) == 1]), return_counts=True)
     last = int(periods[2 * counts >= counts.max()][-1])
     histories = last + 1 - panel.periods(panel.starts[:-1])
     histories = histories[(histories > 1) & (panel.periods(panel.ends) >= last)]

@@ -18,7 +18,8 @@ _SHIFT = 100  # ranges. Far enough above zero, multiplying by an index is the sa
 _LEAST_DRIFT, _STEADY = 0.3, 2.0  # the share of any slope, and the squared t-statistic that earns half of the rest
 _RECENT, _TURNED = 8, 16.0  # the periods in a recent slope, and the squared t-statistic at which it counts for half
 _SPIKE, _LAST_SPIKE = 10, 16  # in usual changes. The last value needs more, since it may be the start of a new level
-_LEAST_CHANGES = 8  # to tell a spike or a turn from noise
+_JUMP = 3  # times the next largest change
+_LEAST_CHANGES = 8  # to tell a spike, a jump or a turn from noise
 _MEMORY = 100  # periods of errors that choose among the smoothings, or three short seasons if that is more
 _SHARPNESS = 3.0  # with which the better smoothings are preferred
 _FIRST_ERROR = 0.4  # of its size: the error assumed for a series with no values, and halved by each one that it has
@@ -121,8 +122,22 @@ def _without_spikes(plain: Deseasonalised, sparse: Mask) -> Deseasonalised:
     return Deseasonalised(np.where(np.abs(values - expected) > limits + 1e-9, expected, values), plain.weights)
 
 
+def _without_jump(plain: Deseasonalised) -> Deseasonalised:
+    """With the values before a change that dwarfs all others moved to the new level. One step is no trend."""
+    changes, weights = plain.changes
+    if changes.shape[1] < _LEAST_CHANGES:
+        return plain
+    sizes = np.nan_to_num(np.abs(changes)) * (weights > 0.25)
+    second = np.partition(sizes, -2, axis=1)[:, -2:-1]
+    is_jump = (sizes > _JUMP * second) & ((weights > 0).sum(axis=1, keepdims=True) >= _LEAST_CHANGES)
+    return Deseasonalised(
+        plain.values + np.pad(np.where(is_jump, changes, 0), ((0, 0), (1, 0))).cumsum(axis=1), plain.weights
+    )
+
+
 def _drift(plain: Deseasonalised, counts: Ints, horizon: int) -> tuple[Floats, Floats]:
     """The change to expect in each period, and the long-run slope's t-statistic."""
+    plain = _without_jump(plain)
     (changes, weights), long_run = plain.changes, plain.slope()
     variance = mean((changes - long_run) ** 2, weights)[:, None]
     steady = np.nan_to_num(long_run**2 * counts / (variance + 1e-30)) * (counts > 2)

@@ -47,7 +47,7 @@ def choose_blend(panel: Panel, tested: Candidates) -> Blend:
     scales = np.maximum(tested.error, (np.abs(truth - tested.baseline) + np.abs(truth - tested.naive)) / _LARGEST_ERROR)
     losses = np.array([(np.abs(_mixed(tested, shares) - truth) / scales).sum() for shares in _SHARES]) + 1e-9
     logs = _LOG_PRIOR - _SHARPNESS * np.sqrt(len(np.unique(tested.slots))) * np.log(losses)
-    shares = soft_choice(_SHARES, logs) * [1, len(truth) > 0]
+    shares = soft_choice(_SHARES, logs).round(3) * [1, len(truth) > 0]
     own, naive = (
         np.bincount(series, np.abs(one - truth), panel.count) for one in (_mixed(tested, shares), tested.naive)
     )

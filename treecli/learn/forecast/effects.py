@@ -11,6 +11,7 @@ from treecli.common.arrays import Floats, Ints
 from treecli.data.series.panel import Panel
 
 LOG_SHIFT = 0.02  # of a series' mean. It is added before a factor is applied, so that 0 has a ratio to other values
+_MOST_GROWTH = 4  # times a series' largest value
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,9 @@ class Effects:
         return Effects(self.factors * inner.factors, self.factors * inner.shifts + self.shifts)
 
     def removed(self, panel: Panel) -> Panel:
-        return replace(panel, values=(panel.values - self.shifts) / self.factors)
+        # A limit, or a small factor that did not hold for some value would blow it up.
+        limits = _MOST_GROWTH * np.fmax.reduceat(np.abs(panel.values), panel.starts[:-1])[panel.series]
+        return replace(panel, values=np.clip((panel.values - self.shifts) / self.factors, -limits, limits))
 
     def restored(self, values: Floats, slots: Ints) -> Floats:
         return values * self.factors[slots] + self.shifts[slots]

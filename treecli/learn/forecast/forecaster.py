@@ -88,20 +88,22 @@ class Forecaster:
             features += [baseline / error, (baseline - bare) / error, *panel.driver_values[:, slots]]
         values = np.array([np.broadcast_to(one, slots.shape).ravel() for one in features], float)
         naive = same_phase(windows, self.season, steps)[..., 0]
+        lows = np.nanmin(windows, axis=1)
         was_sold = (at_lags(windows, np.arange(self.width)[None] + self.season) > 0) & ~np.isnan(windows)
         zero_share = ratio((was_sold & (windows == 0)).sum(axis=1), was_sold.sum(axis=1), 0)[:, None]
         corrections = self.booster.predict(values, 1).reshape(slots.shape) if self.booster else 0.0
+        is_corrected = (panel.ages(origins) >= self.least_age) & (np.nanmax(windows, axis=1) > lows)
         found = {
             "slots": slots,
             "steps": steps,
             "baseline": baseline,
-            "correction": error * corrections * (panel.ages(origins) >= self.least_age)[:, None],
+            "correction": error * corrections * is_corrected[:, None] * (base.factors > 0),
             "naive": np.where(np.isnan(naive), self.effects.restored(plain.values[origins, None], slots), naive),
             "error": error,
             "alpha": base.alpha,
             "seasonal": base.factors,
             "is_intermittent": (zero_share > _INTERMITTENT),
-            "floors": np.where(np.nanmin(windows, axis=1, keepdims=True) < 0, -np.inf, 0),
+            "floors": np.where(lows[:, None] < 0, -np.inf, 0),
         }
         return Candidates(**{name: np.broadcast_to(one, slots.shape).ravel() for name, one in found.items()}), values
 

@@ -12,6 +12,7 @@ from treecli.learn.forecast.gaps import at_lags, centred_mean, mean, median, mov
 
 CYCLES = 8  # that the indices are learned from
 _DECAY = 0.75  # of a cycle's weight, from one to the one before
+_CLOSED = 0.8  # the trust at which a phase that has always been 0 is taken to stay so
 _SPARSE = 0.25  # the share of zeros
 _CLEARLY = 0.9  # an additive season must leave less than this share of the error that a multiplied one does
 _OUTLIER = 5.0  # usual deviations from its phase's median, past which a value loses weight
@@ -26,7 +27,7 @@ def seasonal_factors(windows: Floats, seasons: list[float], steps: Ints) -> tupl
             periods < 100 or not periods % 1
         ):
             plain, trust = _indices(ratio(windows, past), periods, reach)
-            indices = 1 + (plain - 1) * trust
+            indices = np.where((plain == 0) & (trust > _CLOSED), 0, 1 + (plain - 1) * trust)
             past *= indices[:, phases(np.arange(windows.shape[1]), periods)]
             unshrunk = ahead * at_lags(plain, phases(-steps, periods))
             ahead *= at_lags(indices, phases(-steps, periods))
