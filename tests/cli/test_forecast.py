@@ -45,9 +45,9 @@ def test_json_and_python_give_the_csvs_rows(cli):
     assert cli(COMMAND, "--horizon", 2, "--json").json["backtest"]["coverage"] is None
 
 
-def test_a_frame_keeps_its_types():
+def test_a_frame_keeps_its_types_and_may_have_its_times_as_the_index():
     table = pd.DataFrame({0: [3] * 5 + [12] * 5, "d": list(pd.date_range("2024-01-01", periods=5)) * 2, 1: 2.5})
-    frame = treecli.forecast(table, 1, time="d", series=0, horizon=1).frame
+    frame = treecli.forecast(table.set_index("d"), 1, time="d", series=0, horizon=1).frame
     assert frame.to_numpy().tolist() == [[shop, pd.Timestamp("2024-01-06"), 2.5] for shop in (3, 12)]
 
 

@@ -41,7 +41,11 @@ class ForecastResult:
         times, series = self.table.times, self.panel.series[self.slots]
         return {
             **{name: cells[series] for name, cells in self.table.labels.items()},
-            **dict(zip(times.names, times.write(self.panel.times(self.slots), self.panel.step), strict=True)),
+            **dict(
+                zip(
+                    times.names, times.write(self.panel.times(self.slots), self.panel.step.is_within_a_day), strict=True
+                )
+            ),
             "prediction": self.predictions,
             **({"lower": self.lower, "upper": self.upper} if self.has_interval else {}),
         }

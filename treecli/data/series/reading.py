@@ -26,6 +26,7 @@ from treecli.data.target import check_numeric_target, note_rows_without_target
 from treecli.io.cells.dates import LATEST
 from treecli.io.cells.markers import Markers
 from treecli.io.column_names import Header
+from treecli.io.frames.conversion import as_pandas
 from treecli.io.options import Data, ReadOptions
 from treecli.io.source import open_source
 from treecli.io.table import Cells, ColumnRequest, SourceHints, Table
@@ -43,7 +44,9 @@ class SeriesTable:
 
 
 def read_series(data: Data, reading: ReadOptions, options: ForecastOptions, note: Note) -> SeriesTable:
-    markers = options.markers
+    markers, frame = options.markers, as_pandas(data)
+    if frame is not None and (levels := [name for name in frame.index.names if name and name not in frame.columns]):
+        data = frame.reset_index(levels)  # where pandas' users keep their times
     with open_source(data, reading, SourceHints([options.target], training=True), note) as source:
         roles, time_names, series_names = _assign_roles(source.header, options)
         texts = {*series_names, *roles.categorical, *(time_names if len(time_names) > 1 else ())}

@@ -7,7 +7,7 @@ import numpy as np
 
 from treecli.common.arrays import Floats, Ints, Mask
 from treecli.common.messages import TreecliError, counted, spell
-from treecli.data.series.steps import FixedStep, Step, find_step
+from treecli.data.series.steps import Step, find_step
 from treecli.data.series.time_column import RowTimes
 from treecli.io.table import Table
 
@@ -46,8 +46,7 @@ class SeriesRows:
         return f"{self.table.source}, {self.table.line(self.places[row])}"
 
     def time_text(self, row: int) -> str:
-        time = int(self.times[row])
-        return self.row_times.text(time, FixedStep(time))
+        return self.row_times.text(self.times[row])
 
 
 def on_a_grid(rows: SeriesRows) -> tuple[SeriesRows, Step]:

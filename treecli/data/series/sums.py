@@ -58,7 +58,7 @@ def _whole_periods(rows: SeriesRows, step: Step, periods: Ints, note: Note) -> t
     due = step.ticks(own.times(ticks[[0, -1]] + [-wait, wait])) // step.size
     for end, period, next_period, time in zip(("starts", "ends"), (first, last), due, distinct[[0, -1]], strict=True):
         if next_period == period:
-            start = rows.row_times.text(int(step.times(np.array([period * step.size]))[0]), step)
+            start = rows.row_times.text(int(step.times(np.array([period * step.size]))[0]))
             note(
                 f"Left out the unfinished {step.name} from {start}: the table {end} on "
                 f"{rows.time_text(int((rows.times // resolution == time // resolution).argmax()))}."

@@ -11,10 +11,14 @@ from treecli.common.arrays import Array, Floats, Ints
 from treecli.common.messages import TreecliError, exact_number, quoted, spell
 from treecli.data.grouping import read_order
 from treecli.data.infer.features import ColumnReader
-from treecli.data.series.steps import DAY, Step
+from treecli.data.infer.kinds import Parsed
+from treecli.data.schema import Column
+from treecli.data.series.steps import DAY, cast
+from treecli.io.cells.dates import DAY_FIRST, MONTH_FIRST
 from treecli.io.table import Cells, Results
 
 YEARS = range(1000, 2300)  # whole numbers that are taken for years
+_MOST_MONTHS = 12 * 300
 
 
 @dataclass(frozen=True)
@@ -24,18 +28,19 @@ class RowTimes:
     names: list[str]  # of the columns that they came from
     values: Floats
     are_dates: bool
-    write: Callable[[Ints, Step], list[Results]]  # other times, in those columns
+    write: Callable[[Ints, bool], list[Results]]  # other times in those columns, with or without the time of day
     date_column: str | None = None  # the one that is written as ISO dates
     steady: Floats | None = None  # dates with time zones, by a clock that has no summer time
 
-    def text(self, time: int, step: Step) -> str:
-        columns = self.write(np.array([time]), step)
+    def text(self, time: int) -> str:
+        columns = self.write(np.array([time]), time % DAY > 0)
         return ",".join(one.text_at(0) if isinstance(one, Cells) else str(one[0]) for one in columns)
 
 
 def read_time_column(reader: ColumnReader, name: str) -> RowTimes:
     table = reader.table
-    column, values = read_order(table, name, reader.kinds, reader.encoder, name in reader.roles.numeric)
+    is_numeric = name in reader.roles.numeric
+    column, values = _as_months(reader, name) or read_order(table, name, reader.kinds, reader.encoder, is_numeric)
     if column.kind == "time":
         raise TreecliError(
             f"{table.source}: {quoted(name)} holds times of day. Give the column of dates too, "
@@ -61,9 +66,26 @@ def read_time_column(reader: ColumnReader, name: str) -> RowTimes:
     )
 
 
-def _iso_dates(times: Ints, step: Step, mark: str, zone: str) -> list[Results]:
+def _as_months(reader: ColumnReader, name: str) -> Parsed | None:
+    """1/2/2024 and Feb-24 can each be read in two ways, but as a run of months over years only one makes sense."""
+    cells = reader.table.columns[name]
+    if not isinstance(cells, Cells) or reader.encoder.overrides.date_format:
+        return None
+    is_filled = ~cells.missing_among_numbers(reader.encoder.markers)
+    for style in (DAY_FIRST, MONTH_FIRST, "%b-%y", "%b %y") if 1 < is_filled.sum() < _MOST_MONTHS else ():
+        if np.isnan(dates := cells.dates(style)[is_filled]).any():
+            continue
+        months = cast(dates.astype(np.int64), "us", "M")
+        is_one_day = not np.ptp(dates // DAY - cast(months, "M", "D"))
+        if is_one_day and np.ptp(months // 12) and np.median(np.abs(np.diff(months))) < 12:
+            column = Column(name, "date", date_style=style)
+            return column, reader.encoder.encode(reader.table, name, column)
+    return None
+
+
+def _iso_dates(times: Ints, has_clock: bool, mark: str, zone: str) -> list[Results]:
     def texts(distinct: Ints) -> list[str]:
-        if not step.is_within_a_day:
+        if not has_clock:
             return list(np.datetime_as_string((distinct // DAY).astype("datetime64[D]")).tolist())
         moments = np.datetime_as_string(distinct.astype("datetime64[us]"), "us" if (distinct % 10**6).any() else "s")
         return [text.replace("T", mark) + zone for text in moments.tolist()]

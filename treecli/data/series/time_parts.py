@@ -12,7 +12,7 @@ from treecli.common.arrays import Floats, Ints
 from treecli.common.messages import TreecliError, some, spell
 from treecli.data.infer.features import ColumnReader
 from treecli.data.infer.identifiers import words_of
-from treecli.data.series.steps import DAY, HOUR, MINUTE, WEEK, FixedStep, MonthStep, Step, cast
+from treecli.data.series.steps import DAY, HOUR, MINUTE, WEEK, MonthStep, cast
 from treecli.data.series.time_column import YEARS, RowTimes, as_cells, read_time_column
 from treecli.io.cells.dates import MONTHS
 from treecli.io.cells.times import parse_time, time_text
@@ -68,7 +68,7 @@ def read_row_times(reader: ColumnReader, names: list[str]) -> RowTimes:
         found = ", ".join(f"{unit} {part.values[row]:.0f}" for unit, part in parts.items() if unit in _NAMES)
         raise TreecliError(f"{reader.table.source}, {reader.table.line(row)}: the calendar has no {found}.")
 
-    def write(times: Ints, _: Step) -> list[Results]:
+    def write(times: Ints, _: bool) -> list[Results]:
         return [parts[unit].write(numbers) for unit, numbers in _decomposed(times, [*parts], first_hour).items()]
 
     return RowTimes(names, values, True, write, dict(zip(parts, names, strict=True)).get("date"))
@@ -100,10 +100,10 @@ def _read_part(reader: ColumnReader, name: str) -> _Part | None:
     if not np.isnan(list(map(parse_time, texts))).any():
         return _Part(each(parse_time), spelled(time_text), "clock")
     found = {text: count for text in texts if (count := _COUNT.fullmatch(text))}
-    if len(found) < len(set(texts)):
+    if len(found) < len(set(texts)) or len({count[1].lower() for count in found.values()}) > 1:
         if not any(map(str.isdigit, texts[0])) or not (dates := read_time_column(reader, name)).are_dates:
             return None
-        return _Part(dates.values // DAY, lambda days: dates.write(days * DAY, FixedStep(DAY))[0], "date")
+        return _Part(dates.values // DAY, lambda days: dates.write(days * DAY, False)[0], "date")
     prefix = found[texts[0]][1]
     width = max((len(count[2]) for count in found.values() if count[2] != str(int(count[2]))), default=0)
     write = spelled(lambda number: f"{prefix}{number:0{width}}") if prefix or width else np.asarray
@@ -139,7 +139,7 @@ def _unpacked(times: RowTimes) -> RowTimes:
     return times
 
 
-def _packed(units: list[str], factor: int, times: Ints, _: Step) -> list[Results]:
+def _packed(units: list[str], factor: int, times: Ints, _: bool) -> list[Results]:
     parts = _decomposed(times, units)
     return [parts["year"] * factor + (parts[units[0]] if factor > 1 else 0)]
 

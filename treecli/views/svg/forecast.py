@@ -58,7 +58,8 @@ def _time_axis(result: ForecastResult, first: int, last: int) -> Axis:
     step, form = next((step, form) for step, form in _TICKS if len(_marks(step, first, last)) <= _MOST_TICKS)
     times = step.times(np.array(_marks(step, first, last), np.int64)).tolist() or [first]
     start, *places, end = result.panel.step.ticks(np.array([first, *times, last])).tolist()
-    labels = {place: f"{to_datetime(time):{form}}" for place, time in zip(places, times, strict=True)}
+    opened = result.panel.step.times(np.array(places)).tolist()  # a mark on a closed day moves to the next open one
+    labels = {place: f"{to_datetime(time):{form}}" for place, time in zip(places, opened, strict=True)}
     return Axis("", start, end, list(labels.items()))
 
 
