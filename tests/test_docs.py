@@ -79,4 +79,8 @@ def test_each_recipe_for_handing_a_model_on_gives_predicts_answers(cli, request,
 def test_every_flag_is_documented():
     commands = typer.main.get_command(make_app()).commands.values()
     flags = {flag for command in commands for option in command.params for flag in option.opts if flag.startswith("-")}
-    assert flags <= set(re.findall(r"-[-a-z0-9]+", PAGES["commands.md"] + PAGES["input.md"] + PAGES["columns.md"]))
+    assert flags <= set(
+        re.findall(
+            r"-[-a-z0-9]+", "".join(PAGES[f"{name}.md"] for name in ("commands", "forecasts", "input", "columns"))
+        )
+    )

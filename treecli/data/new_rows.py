@@ -141,7 +141,7 @@ class RowReader:
             note(
                 f"{quoted(column.name)} is later than any in training ({column.text(column.latest or 0)}) in "
                 f"{counted(rows, 'row')}. A tree cannot continue a trend, so it answers as if things had levelled off. "
-                "To continue one, use treecli's forecast."
+                "To continue one, use `treecli forecast`."
             )
 
     def note_mismatches(self, used: Sequence[int], note: Note) -> None:
