@@ -39,7 +39,7 @@ test-lowest: install
 	test -x $(LOWEST)/bin/python || $(PYTHON) -m venv $(LOWEST)
 	$(BIN)/python -c "import re, tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; print(*(re.sub('>=([^,]*).*', r'==\1', one) for one in project['dependencies'] + project['optional-dependencies']['parquet']), sep='\n')" > $(LOWEST)/lowest.txt
 	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $(LOWEST)/lowest.txt pytest odfpy
-	PYTHONPATH="$$PWD" $(LOWEST)/bin/python -m pytest -q tests/cli/test_commands.py tests/cli/test_predict.py tests/io
+	PYTHONPATH="$$PWD" $(LOWEST)/bin/python -m pytest -q tests/cli/test_commands.py tests/cli/test_predict.py tests/cli/test_forecast.py tests/io
 
 # On a copy, so that the checkout keeps its fast kernel. Needs GCC.
 # Left out: tests that start Chromium, Graphviz or psql, which would inherit the sanitizer.

@@ -2,6 +2,7 @@
 
 import io
 import stat
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -52,7 +53,8 @@ def test_a_frame_keeps_its_types_and_may_have_its_times_as_the_index():
 
 
 @pytest.mark.parametrize(
-    ("name", "read"), [("o.csv", pd.read_csv), ("o.xlsx", pd.read_excel), ("o.parquet", pd.read_parquet)]
+    ("name", "read"),
+    [("o.csv", pd.read_csv), ("o.xlsx", partial(pd.read_excel, engine="openpyxl")), ("o.parquet", pd.read_parquet)],
 )
 def test_output_files(cli, name, read):
     printed = cli(COMMAND, "--horizon", 1, "-o", name)

@@ -184,6 +184,13 @@ def test_a_period_is_whole_if_no_more_rows_were_due_in_it(times, every, periods)
     assert len(sums_of(every, d=times)[0]) == periods
 
 
+def test_a_series_that_begins_in_the_unfinished_period_is_left_out_with_a_note():
+    values, _, notes = sums_of(
+        "week", s=[*"a" * 30, "b"], d=[*dates("D", 30, "2024-01-01"), pd.Timestamp("2024-01-30")]
+    )
+    assert values == [49] * 4 and "1 series whose first row" in notes[-1]
+
+
 def test_an_empty_period_is_zero_up_to_the_tables_end():
     times = [*dates("D", 6), *dates("2D", 2, "2021-01-02")]
     assert sums_of("day", s=[*"aaaaaa", *"bb"], d=times)[0] == [7] * 6 + [7, 0, 7, 0, 0]

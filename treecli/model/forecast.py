@@ -5,7 +5,7 @@ from typing import Any
 
 from treecli.common.arrays import Floats, Ints
 from treecli.data.series.panel import Panel
-from treecli.data.series.reading import SeriesTable
+from treecli.data.series.series_table import SeriesTable
 from treecli.io.table import Cells, Results
 
 

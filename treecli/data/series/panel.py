@@ -8,7 +8,7 @@ import numpy as np
 
 from treecli.common.arrays import Floats, Ints
 from treecli.data.schema import Column
-from treecli.data.series.steps import Step
+from treecli.data.series.steps import TimeStep
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -18,7 +18,7 @@ class Panel:
     values: Floats  # by slot, with NaN where it is unknown or still to come
     starts: Ints  # each series' first slot, and then the number of slots
     first_ticks: Ints  # by series
-    step: Step
+    step: TimeStep
     horizon: int
     drivers: list[Column]
     driver_values: Floats  # drivers by slots

@@ -7,7 +7,7 @@ import numpy as np
 
 from treecli.common.arrays import Floats, Ints, Mask
 from treecli.common.messages import TreecliError, counted, spell
-from treecli.data.series.steps import Step, find_step
+from treecli.data.series.steps import TimeStep, find_step
 from treecli.data.series.time_column import RowTimes
 from treecli.io.table import Table
 
@@ -49,7 +49,7 @@ class SeriesRows:
         return self.row_times.text(self.times[row])
 
 
-def on_a_grid(rows: SeriesRows) -> tuple[SeriesRows, Step]:
+def on_a_grid(rows: SeriesRows) -> tuple[SeriesRows, TimeStep]:
     """The rows with their step, if each series has one row at most in each period and few periods are empty."""
     steady = rows.by_steady_clock()
     _check_no_repeats(steady)

@@ -28,13 +28,19 @@ def cast(counts: Ints, unit: str, other: str) -> Ints:
     return counts.astype(f"datetime64[{unit}]").astype(f"datetime64[{other}]").astype(np.int64)
 
 
+def days_into_month(times: Ints) -> Ints:
+    """0 on the first."""
+    days: Ints = times // DAY - cast(cast(times, "us", "M"), "M", "D")
+    return days
+
+
 def _named(size: int, units: dict[str, int]) -> str:
     count, unit = next((size // length, unit) for unit, length in units.items() if size % length == 0)
     return unit if count == 1 else counted(count, unit)
 
 
 @dataclass(frozen=True, eq=False)
-class Step(ABC):
+class TimeStep(ABC):
     size: int  # in ticks
 
     @property
@@ -65,14 +71,14 @@ class Step(ABC):
         return False
 
 
-class NumberStep(Step):
+class NumberStep(TimeStep):
     @property
     def name(self) -> str:
         return _named(self.size, {"period": 1})
 
 
 @dataclass(frozen=True, eq=False)
-class MonthStep(Step):
+class MonthStep(TimeStep):
     day: int = 1  # of the month. A month with fewer days has its last
 
     @property
@@ -91,7 +97,7 @@ class MonthStep(Step):
         return days * DAY
 
 
-class FixedStep(Step):
+class FixedStep(TimeStep):
     def ticks(self, times: Ints) -> Ints:
         return times - _MONDAY
 
@@ -117,7 +123,7 @@ class FixedStep(Step):
 
 
 @dataclass(frozen=True, eq=False)
-class WorkingStep(Step):
+class WorkingStep(TimeStep):
     """A fixed step that skips the same times in every week or day, such as weekends or nights."""
 
     fixed: FixedStep
@@ -154,7 +160,7 @@ class WorkingStep(Step):
         return self.fixed.is_daily
 
 
-CALENDAR_STEPS: dict[str, Step] = {
+CALENDAR_STEPS: dict[str, TimeStep] = {
     step.name: step for step in (*map(FixedStep, (HOUR, DAY, WEEK)), *map(MonthStep, (1, 3, 12)))
 }
 
@@ -163,7 +169,7 @@ def _usable(seasons: list[float]) -> list[float]:
     return [periods for periods in dict.fromkeys(seasons) if 2 <= periods <= _LONGEST_SEASON][:2]
 
 
-def find_step(times: Ints, follows: Mask, are_dates: bool) -> Step:
+def find_step(times: Ints, follows: Mask, are_dates: bool) -> TimeStep:
     """The longest step that fits times which are sorted by series, and then in order with none repeated.
 
     `follows` says, for each time after the first, whether it is of the same series as the one before.
@@ -175,17 +181,17 @@ def find_step(times: Ints, follows: Mask, are_dates: bool) -> Step:
     return _monthly(times, follows, 0 if size % WEEK == 0 else _LEEWAY) or _fixed(times, size)
 
 
-def _monthly(times: Ints, follows: Mask, leeway: int) -> Step | None:
+def _monthly(times: Ints, follows: Mask, leeway: int) -> TimeStep | None:
     months = cast(times, "us", "M")
     if not (gaps := np.diff(months)[follows]).all():
         return None
-    days, left = times // DAY - cast(months, "M", "D") + 1, cast(months + 1, "M", "D") - times // DAY - 1
+    days, left = days_into_month(times) + 1, cast(months + 1, "M", "D") - times // DAY - 1
     size = int(np.gcd.reduce(gaps)) or 1
     step = MonthStep(size, 31 if 2 * (left == 0).sum() > len(left) else int(np.bincount(days).argmax()))
     return step if np.abs(step.times(months) // DAY - times // DAY).max() <= leeway else None
 
 
-def _fixed(times: Ints, size: int) -> Step:
+def _fixed(times: Ints, size: int) -> TimeStep:
     """With any times of the week or day that never occur skipped, unless gaps at random would explain them."""
     fixed, distinct = FixedStep(size), np.unique(times)
     ticks = fixed.ticks(distinct)

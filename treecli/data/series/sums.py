@@ -7,13 +7,13 @@ import numpy as np
 from treecli.common.arrays import Ints
 from treecli.common.messages import Note, TreecliError, counted, spell
 from treecli.data.series.rows import SeriesRows, check_no_strays
-from treecli.data.series.steps import CALENDAR_STEPS, DAY, HOUR, MINUTE, Step, find_step
+from treecli.data.series.steps import CALENDAR_STEPS, DAY, HOUR, MINUTE, TimeStep, find_step
 
 _USUAL_GAPS = 0.95  # a quantile. A longer wait than this for the next row means that the table stops short
 _MOST_PERIODS = 100_000_000  # of all series together
 
 
-def summed(rows: SeriesRows, every: str, note: Note) -> tuple[SeriesRows, Step]:
+def summed(rows: SeriesRows, every: str, note: Note) -> tuple[SeriesRows, TimeStep]:
     """A row for each period from a series' first row to the table's last whole period."""
     step, source = CALENDAR_STEPS[every], rows.table.source
     if not rows.row_times.are_dates:
@@ -33,6 +33,8 @@ def summed(rows: SeriesRows, every: str, note: Note) -> tuple[SeriesRows, Step]:
             f"{source} comes to {counted(int(lengths.sum()), every)} over all its series, and the limit is "
             f"{_MOST_PERIODS:,}. Give {spell('every')} a longer period."
         )
+    if late := int((lengths == 0).sum()):
+        note(f"Left out {counted(late, 'series', 'series')} whose first row is in the unfinished last {every}.")
     shifts = lengths.cumsum() - lengths - firsts  # from a period to its place in the result
     places = (shifts[series.searchsorted(rows.series)] + periods)[kept]
     return replace(
@@ -44,7 +46,7 @@ def summed(rows: SeriesRows, every: str, note: Note) -> tuple[SeriesRows, Step]:
     ), step
 
 
-def _whole_periods(rows: SeriesRows, step: Step, periods: Ints, note: Note) -> tuple[int, int]:
+def _whole_periods(rows: SeriesRows, step: TimeStep, periods: Ints, note: Note) -> tuple[int, int]:
     """The first and last periods that the table covers fully: at its own pace, no further row was due in them."""
     resolution = MINUTE if step.is_within_a_day else HOUR if step.is_daily else DAY
     distinct = np.unique(rows.times // resolution) * resolution

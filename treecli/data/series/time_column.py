@@ -13,7 +13,7 @@ from treecli.data.grouping import read_order
 from treecli.data.infer.features import ColumnReader
 from treecli.data.infer.kinds import Parsed
 from treecli.data.schema import Column
-from treecli.data.series.steps import DAY, cast
+from treecli.data.series.steps import DAY, cast, days_into_month
 from treecli.io.cells.dates import DAY_FIRST, MONTH_FIRST
 from treecli.io.table import Cells, Results
 
@@ -76,7 +76,7 @@ def _as_months(reader: ColumnReader, name: str) -> Parsed | None:
         if np.isnan(dates := cells.dates(style)[is_filled]).any():
             continue
         months = cast(dates.astype(np.int64), "us", "M")
-        is_one_day = not np.ptp(dates // DAY - cast(months, "M", "D"))
+        is_one_day = not np.ptp(days_into_month(dates.astype(np.int64)))
         if is_one_day and np.ptp(months // 12) and np.median(np.abs(np.diff(months))) < 12:
             column = Column(name, "date", date_style=style)
             return column, reader.encoder.encode(reader.table, name, column)

@@ -51,7 +51,7 @@ class Deseasonalised:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Baseline:
+class BaselineFit:
     """Each array has a row for each window. They are in units in which its values are from 0 to 1."""
 
     unit: Floats
@@ -72,7 +72,7 @@ class Baseline:
         return (values - self.zero) * self.unit
 
 
-def fit_baseline(windows: Floats, seasons: list[float], steps: Ints, horizon: int) -> Baseline:
+def fit_baseline(windows: Floats, seasons: list[float], steps: Ints, horizon: int) -> BaselineFit:
     """Column 0 of a window is its origin, which has a value. `steps` has a row for each window."""
     low, high = np.nanmin(windows, axis=1, keepdims=True), np.nanmax(windows, axis=1, keepdims=True)
     is_additive = (low < 0) | (adds_up(windows, seasons[0]) if seasons else False)
@@ -90,7 +90,7 @@ def fit_baseline(windows: Floats, seasons: list[float], steps: Ints, horizon: in
         mean(np.abs(windows))[:, None] / unit * _FIRST_ERROR * 0.5**counts,
         _LEAST_ERROR * (np.fmax.reduce(plain.values, axis=1) - np.fmin.reduce(plain.values, axis=1))[:, None],
     )
-    return Baseline(
+    return BaselineFit(
         unit=unit,
         zero=shift / unit,
         values=values,

@@ -10,8 +10,8 @@ import numpy as np
 
 from treecli.common.arrays import Array, Floats, Ints
 from treecli.data.series.panel import Panel
-from treecli.data.series.steps import DAY, cast
-from treecli.learn.forecast.baseline import Baseline
+from treecli.data.series.steps import cast, days_into_month
+from treecli.learn.forecast.baseline import BaselineFit
 from treecli.learn.forecast.gaps import at_lags, mean, median
 from treecli.learn.forecast.season_lengths import shortest
 
@@ -25,11 +25,11 @@ def same_phase(windows: Floats, season: int, steps: Ints) -> Floats:
     return np.take_along_axis(values, np.argsort(np.isnan(values), axis=-1, kind="stable"), axis=-1)
 
 
-def history_features(base: Baseline, seasons: list[float], steps: Ints) -> Iterator[Array]:
+def history_features(base: BaselineFit, seasons: list[float], steps: Ints) -> Iterator[Array]:
     season = shortest(seasons)
     same, lags = same_phase(base.values, season, steps), np.arange(base.values.shape[1])
-    yearly = base.values - at_lags(base.values, lags[None] + season)  # changes over a season
-    latest = mean(yearly[:, :season], 0.5 ** lags[:season])[:, None]
+    changes = base.values - at_lags(base.values, lags[None] + season)  # over a season
+    latest = mean(changes[:, :season], 0.5 ** lags[:season])[:, None]
     rivals = [same[..., 0], same[..., 1], median(same[..., :3]), median(same), same[..., 0] + latest]
     levels = [*base.levels[[0, 2, 4, -1]], median(base.plain.values[:, : max(season, 3)])[:, None]]
     slopes = [base.plain.slope(span) for span in (max(season / 3, 1.5), max(season, 4), max(3 * season, 10))]
@@ -42,23 +42,17 @@ def history_features(base: Baseline, seasons: list[float], steps: Ints) -> Itera
         (base.unshrunk - base.factors) * base.level,
         mean(np.abs(np.diff(same[..., :4]))),
         latest,
-        *(mean(changes)[:, None] for changes in (yearly[:, :season], np.abs(yearly[:, :season]))),
-        mean(np.abs(yearly), 0.99 ** (lags * min(12 / season, 1)))[:, None],
+        *(mean(one)[:, None] for one in (changes[:, :season], np.abs(changes[:, :season]))),
+        mean(np.abs(changes), 0.99 ** (lags * min(12 / season, 1)))[:, None],
     ]
     yield from (amount / base.error for amount in amounts)
-    yield from (
-        steps,
-        base.alpha,
-        base.steadiness,
-        np.minimum((~np.isnan(base.values)).sum(axis=1), 2 * season + 2)[:, None],
-    )
+    count = np.minimum((~np.isnan(base.values)).sum(axis=1, keepdims=True), 2 * season + 2)
+    yield from (steps, base.alpha, base.steadiness, count)
 
 
 def calendar_features(panel: Panel, seasons: list[float], slots: Ints) -> Iterator[Array]:
     has_dates = panel.step.is_daily and panel.lengths.max() >= _LEAST_DAYS
     yield from (panel.periods(slots) % periods for periods in seasons if not (has_dates and periods % 1))
     if has_dates:
-        days = panel.times(slots) // DAY
-        months = cast(days, "D", "M")
-        day = days - cast(months, "M", "D")
-        yield from (day, day + 31 * (months % 12) if seasons[1:] else day)
+        day = days_into_month(times := panel.times(slots))
+        yield from (day, day + 31 * (cast(times, "us", "M") % 12) if seasons[1:] else day)

@@ -18,7 +18,7 @@ from treecli.learn.forecast.gaps import ratio
 # The step's power is never 0, so that a range always widens.
 _POWERS = np.array(list(product((0.03, 0.1, 0.2, 0.35, 0.5, 0.7), (0, 0.33, 0.67, 1), (0, 0.5, 1), (0, 0.5, 1))))
 _LOG_PRIOR = -4 * ((_POWERS - [0.1, 1, 0.75, 0.75]) ** 2).sum(axis=1)
-_SHARPNESS, _MOST_ROWS = 10.0, 10_000  # for choosing the powers
+_SHARPNESS, _MOST_ROWS, _LARGEST = 10.0, 10_000, 50  # for choosing the powers. The last is in usual errors
 _RECENCY = 8.0  # how much more the last fold weighs than the first, which had less history to go by
 
 
@@ -50,7 +50,6 @@ def _choose_powers(sizes: Floats, logs: Floats, count: int) -> Floats:
     """A mean of the powers, weighted by likelihood. That is for errors with long tails, so outliers do not decide."""
     rows = np.random.default_rng(0).permutation(len(sizes))[:_MOST_ROWS]
     scales = _POWERS @ logs[:, rows]
-    losses = 2 * np.log(np.mean(np.sqrt(np.minimum(sizes[rows], 50) / np.exp(scales)), axis=1) + 1e-12) + scales.mean(
-        axis=1
-    )
+    roots = np.sqrt(np.minimum(sizes[rows], _LARGEST) / np.exp(scales))
+    losses = 2 * np.log(roots.mean(axis=1) + 1e-12) + scales.mean(axis=1)
     return soft_choice(_POWERS, _LOG_PRIOR - _SHARPNESS * np.sqrt(count) * losses)

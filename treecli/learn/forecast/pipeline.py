@@ -32,7 +32,7 @@ def forecast(
         with monitor.step():
             return Forecaster.fit(panel, cutoff, seasons, options.jobs, monitor)
 
-    with monitor.stage("Testing on the past, and forecasting", FOLDS + 1):
+    with monitor.stage("Forecasting", FOLDS + 1):
         backtest = run_backtest(panel, seasons, fit, level)
         found = fit(int(panel.periods(panel.ends).max())).candidates(panel.ends).take(table.wanted.ravel())
     predictions = backtest.blend.predict(found)

@@ -4,7 +4,7 @@ import numpy as np
 
 from treecli.analysis.outlooks import Outlook, largest_outlooks
 from treecli.common.arrays import Floats
-from treecli.data.series.steps import DAY, HOUR, MINUTE, WEEK, FixedStep, MonthStep, Step
+from treecli.data.series.steps import DAY, HOUR, MINUTE, WEEK, FixedStep, MonthStep, TimeStep
 from treecli.io.cells.dates import to_datetime
 from treecli.model.forecast import ForecastResult
 from treecli.views.forecast import accuracy_text, forecast_title
@@ -15,7 +15,7 @@ _MOST_SERIES, _MOST_TICKS, _MOST_DOTS = 6, 7, 30
 WIDE = 920, 400
 _RANGE = "#f8dcc6"
 # The marks that a time axis may have, finest first, and how each is labelled
-_TICKS: list[tuple[Step, str]] = [
+_TICKS: list[tuple[TimeStep, str]] = [
     *((FixedStep(count * 10**6), "%H:%M:%S") for count in (1, 10)),
     *((FixedStep(count * MINUTE), "%H:%M") for count in (1, 10, 30)),
     *((FixedStep(count * HOUR), "%d %b %H:%M") for count in (1, 3, 6, 12)),
@@ -63,7 +63,7 @@ def _time_axis(result: ForecastResult, first: int, last: int) -> Axis:
     return Axis("", start, end, list(labels.items()))
 
 
-def _marks(step: Step, first: int, last: int) -> range:
+def _marks(step: TimeStep, first: int, last: int) -> range:
     """The step's round ticks between two times. Years count from 0, so that every 20th or 100th is a round one."""
     before, end = step.ticks(np.array([first - 1, last])).tolist()
     return range(
