@@ -101,8 +101,10 @@ def _read_part(reader: ColumnReader, name: str) -> _Part | None:
         return _Part(each(parse_time), spelled(time_text), "clock")
     found = {text: count for text in texts if (count := _COUNT.fullmatch(text))}
     if len(found) < len(set(texts)) or len({count[1].lower() for count in found.values()}) > 1:
-        if not any(map(str.isdigit, texts[0])) or not (dates := read_time_column(reader, name)).are_dates:
+        if not any(map(str.isdigit, "".join(texts))):
             return None
+        if not (dates := read_time_column(reader, name)).are_dates:
+            return _Part(dates.values, np.asarray)
         return _Part(dates.values // DAY, lambda days: dates.write(days * DAY, False)[0], "date")
     prefix = found[texts[0]][1]
     width = max((len(count[2]) for count in found.values() if count[2] != str(int(count[2]))), default=0)
