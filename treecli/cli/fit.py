@@ -9,11 +9,11 @@ from treecli.cli.shared import (
     DEFAULT_MODEL,
     CaseSensitive,
     CostRatio,
+    DataFiles,
     Na,
     NotNa,
     Positive,
     Threshold,
-    argument,
     option,
     output_file,
 )
@@ -32,7 +32,7 @@ _boosting = partial(option, group="Boosting (chosen by default)")
 
 
 def fit(
-    data: Annotated[list[str], argument("DATA...", "CSV, Excel or Parquet files, a folder of them, or - for stdin.")],
+    data: DataFiles,
     target: Annotated[str, option("-t", "--target", value="COLUMN", help="The column to predict.")],
     output: Annotated[
         str | None, option("-o", "--output", value="FILE", help=f"The model file; {DEFAULT_MODEL} by default.")

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from treecli.cli.shared import (
     CaseSensitive,
+    DataFiles,
     Json,
     Na,
     NotNa,
     Raw,
     TableOutput,
-    argument,
     one_format,
     option,
     output_file,
@@ -23,7 +23,7 @@ _columns = partial(option, group="Other columns, which are used if they are fill
 
 
 def forecast(
-    data: Annotated[list[str], argument("DATA...", "CSV, Excel or Parquet files, a folder of them, or - for stdin.")],
+    data: DataFiles,
     target: Annotated[str, option("-t", "--target", value="COLUMN", help="The column to forecast.")],
     time: Annotated[list[str], option(value="COLUMNS", help="Dates or whole numbers; or columns such as year,month.")],
     horizon: Annotated[

@@ -38,6 +38,7 @@ def argument(name: str, help: str) -> Any:
 ModelFile = Annotated[str, argument("MODEL", "The model file.")]
 OptionalModelFile = Annotated[str, argument("MODEL", f"The model file; {DEFAULT_MODEL} by default.")]
 DataFile = Annotated[str, argument("DATA", "A CSV, Excel or Parquet file, a folder of them, or - for stdin.")]
+DataFiles = Annotated[list[str], argument("DATA...", "CSV, Excel or Parquet files, a folder of them, or - for stdin.")]
 Json = Annotated[bool, option("--json", help="Print one JSON document.")]
 OutputFile = Annotated[str | None, option("-o", "--output", value="FILE", help="Write to a file instead of stdout.")]
 TableOutput = Annotated[

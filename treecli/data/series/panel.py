@@ -42,6 +42,10 @@ class Panel:
         """Each slot's series."""
         return np.repeat(np.arange(self.count, dtype=np.int32), np.diff(self.starts))
 
+    def magnitudes(self) -> Floats:
+        """Each series' largest absolute value."""
+        return np.fmax.reduceat(np.abs(self.values), self.starts[:-1])
+
     def ages(self, slots: Ints) -> Ints:
         """How many periods of its series come before each slot."""
         return slots - self.starts[self.series[slots]]

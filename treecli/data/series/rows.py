@@ -31,6 +31,11 @@ class SeriesRows:
         follows: Mask = np.diff(self.series) == 0
         return follows
 
+    @property
+    def heads(self) -> Ints:
+        """Each series' first row."""
+        return np.flatnonzero(np.r_[True, ~self.follows])
+
     def take(self, rows: Mask | Ints) -> Self:
         return replace(self, **{name: getattr(self, name)[rows] for name in ("series", "times", "values", "places")})
 

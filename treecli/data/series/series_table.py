@@ -32,7 +32,7 @@ def lay_out(
 ) -> SeriesTable:
     """`labels` are the table's columns that name the series."""
     rows = _with_history(rows, labels, note)
-    heads, ticks = np.flatnonzero(np.r_[True, ~rows.follows]), step.ticks(rows.times)
+    heads, ticks = rows.heads, step.ticks(rows.times)
     ages = (ticks - ticks[heads][rows.series]) // step.size
     is_known = ~np.isnan(rows.values)
     lengths = np.maximum.reduceat(ages * is_known, heads) + 1
@@ -76,7 +76,7 @@ def lay_out(
 
 def _with_history(rows: SeriesRows, labels: dict[str, Cells], note: Note) -> SeriesRows:
     """The rows from each series' first value on, with the series that have one numbered from 0."""
-    heads = np.flatnonzero(np.r_[True, ~rows.follows])
+    heads = rows.heads
     is_known = ~np.isnan(rows.values)
     so_far = is_known.cumsum()
     has_begun = so_far > (so_far - is_known)[heads].repeat(np.diff(heads, append=len(is_known)))

@@ -34,6 +34,12 @@ def days_into_month(times: Ints) -> Ints:
     return days
 
 
+def days_left_in_month(times: Ints) -> Ints:
+    """0 on the last."""
+    days: Ints = cast(cast(times, "us", "M") + 1, "M", "D") - times // DAY - 1
+    return days
+
+
 def _named(size: int, units: dict[str, int]) -> str:
     count, unit = next((size // length, unit) for unit, length in units.items() if size % length == 0)
     return unit if count == 1 else counted(count, unit)
@@ -185,7 +191,7 @@ def _monthly(times: Ints, follows: Mask, leeway: int) -> TimeStep | None:
     months = cast(times, "us", "M")
     if not (gaps := np.diff(months)[follows]).all():
         return None
-    days, left = days_into_month(times) + 1, cast(months + 1, "M", "D") - times // DAY - 1
+    days, left = days_into_month(times) + 1, days_left_in_month(times)
     size = int(np.gcd.reduce(gaps)) or 1
     step = MonthStep(size, 31 if 2 * (left == 0).sum() > len(left) else int(np.bincount(days).argmax()))
     return step if np.abs(step.times(months) // DAY - times // DAY).max() <= leeway else None

@@ -25,7 +25,8 @@ def summed(rows: SeriesRows, every: str, note: Note) -> tuple[SeriesRows, TimeSt
     if not (kept := (periods >= first) & (periods <= last)).any():
         raise TreecliError(f"{source} has no whole {every}. Give {spell('every')} a shorter period.")
     # A series whose only early rows are in the unfinished period has begun, so its empty periods count.
-    series, heads = np.unique(rows.series, return_index=True)
+    heads = rows.heads
+    series = rows.series[heads]
     firsts = np.maximum(periods[heads], first)
     lengths = np.maximum(last - firsts + 1, 0)
     if lengths.sum() > _MOST_PERIODS:

@@ -31,7 +31,7 @@ class Effects:
 
     def removed(self, panel: Panel) -> Panel:
         # A limit, or a small factor that did not hold for some value would blow it up.
-        limits = _MOST_GROWTH * np.fmax.reduceat(np.abs(panel.values), panel.starts[:-1])[panel.series]
+        limits = _MOST_GROWTH * panel.magnitudes()[panel.series]
         return replace(panel, values=np.clip((panel.values - self.shifts) / self.factors, -limits, limits))
 
     def restored(self, values: Floats, slots: Ints) -> Floats:

@@ -45,10 +45,11 @@ class Forecaster:
     def fit(cls, panel: Panel, cutoff: int, seasons: list[float], jobs: int | None, monitor: Monitor) -> Self:
         """Learn from the periods up to the cutoff. It can then forecast from later origins too."""
         past = panel.until(cutoff)
-        effects = Effects.none(past)
+        effects, plain = Effects.none(past), past
         for find in (driver_effects, holiday_effects, shared_season):
-            if found := find(effects.removed(past), seasons):
+            if found := find(plain, seasons):
                 effects = effects.then(found)
+                plain = effects.removed(past)
         learner = cls(panel=past, seasons=seasons, effects=effects, jobs=jobs, monitor=monitor)
         return replace(learner, panel=panel, booster=learner._boosted(cutoff))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from treecli.common.arrays import Floats, Ints
 from treecli.data.series.panel import Panel
-from treecli.data.series.steps import DAY, cast
+from treecli.data.series.steps import DAY, cast, days_into_month, days_left_in_month
 from treecli.learn.forecast.effects import LOG_SHIFT, Effects
 from treecli.learn.forecast.gaps import at_lags, median, ratio
 
@@ -34,7 +34,7 @@ def _factors(values: Floats, days: Ints, week: int) -> Floats:
     for weekday in set(days[:7] % 7):
         noise[weekday] = 1.5 * median(np.abs(ratios[days % 7 == weekday] - 1))
     months = cast(days, "D", "M")
-    since, until = days - cast(months, "M", "D"), cast(months + 1, "M", "D") - days - 1
+    since, until = days_into_month(days * DAY), days_left_in_month(days * DAY)
     for place in (since, since // 7 * 7 + days % 7, until // 7 * 7 + days % 7):
         keys, is_known = months % 12 * 35 + place, ~np.isnan(ratios)
         excess = (ratios / factors - 1)[is_known]

@@ -38,7 +38,7 @@ def forecast(
     predictions = backtest.blend.predict(found)
     widths = half_widths(panel, found, backtest.tested, backtest.errors, level)
     series = panel.series[found.slots]
-    widths[np.fmax.reduceat(np.abs(panel.values), panel.starts[:-1])[series] == 0] = 0  # all zeros give no scale
+    widths[panel.magnitudes()[series] == 0] = 0  # all zeros give no scale
     return ForecastResult(
         table=table,
         seasons=[round(periods) for periods in seasons],
