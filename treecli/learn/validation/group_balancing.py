@@ -32,7 +32,8 @@ def balanced_parts(groups: Ints, strata: Ints, shares: Floats, random: np.random
         order = (-sizes * random.uniform(0.5, 1, len(sizes))).argsort()
         for left, bundle in zip(range(len(order), 0, -1), order, strict=True):
             own, amount = contents[bundle]
-            rises = (2 * amount @ loads[own] + amount @ amount) / shares
+            # No matrix product: its rounding varies with the processor, and would decide ties.
+            rises = (amount * (2 * loads[own].T + amount)).sum(axis=1) / shares
             part = parts[bundle] = (rises if left > empty.sum() else np.where(empty, rises, np.inf)).argmin()
             loads[own, part] += amount
             empty[part] = False
