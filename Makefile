@@ -27,18 +27,21 @@ $(VENV)/with-%: pyproject.toml | $(VENV)/installed
 	mv $@.txt $@
 
 test: install $(VENV)/with-test
-	$(BIN)/python -m pytest -q -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n auto
 
 lint: install $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Every command, with each dependency at the lowest version that pyproject.toml allows. It uses the kernel as built.
-test-lowest: install
+$(LOWEST)/installed: pyproject.toml
 	test -x $(LOWEST)/bin/python || $(PYTHON) -m venv $(LOWEST)
-	$(BIN)/python -c "import re, tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; print(*(re.sub('>=([^,]*).*', r'==\1', one) for one in project['dependencies'] + project['optional-dependencies']['parquet']), sep='\n')" > $(LOWEST)/lowest.txt
+	$(PYTHON) -c "import re, tomllib; project = tomllib.load(open('pyproject.toml', 'rb'))['project']; print(*(re.sub('>=([^,]*).*', r'==\1', one) for one in project['dependencies'] + project['optional-dependencies']['parquet']), sep='\n')" > $(LOWEST)/lowest.txt
 	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $(LOWEST)/lowest.txt pytest odfpy
+	touch $@
+
+# Every command, with each dependency at the lowest version that pyproject.toml allows. It uses the kernel as built.
+test-lowest: install $(LOWEST)/installed
 	PYTHONPATH="$$PWD" $(LOWEST)/bin/python -m pytest -q tests/cli/test_commands.py tests/cli/test_predict.py tests/cli/test_forecast.py tests/io
 
 # On a copy, so that the checkout keeps its fast kernel. Needs GCC.

@@ -1,3 +1,4 @@
+import gc
 import json
 import signal
 import subprocess
@@ -9,6 +10,10 @@ from tables import IRIS
 from typer.testing import CliRunner
 
 from treecli.cli.main import make_app
+
+
+def pytest_configure():
+    gc.set_threshold(200_000)  # as the program does
 
 
 @dataclass
@@ -37,7 +42,8 @@ def cli():
     """Runs a command in this process, and checks its exit code."""
 
     def run(command, *more, code=0):
-        result = CliRunner().invoke(make_app(), [*command.split(), *map(str, more)], catch_exceptions=False)
+        arguments = [*command.split(), *map(str, more)]
+        result = CliRunner().invoke(make_app(arguments), arguments, catch_exceptions=False)
         assert result.exit_code == code, result.stderr
         if code == 1:
             assert result.stderr.splitlines()[-1].startswith("error: ")

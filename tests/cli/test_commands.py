@@ -140,7 +140,9 @@ def test_a_huge_number_in_any_flag_gives_an_answer_or_an_error(digits):
     for name, command in typer.main.get_command(make_app()).commands.items():
         flags = [one.opts[0] for one in command.params if one.metavar in ("N", "K", "ID", "X", "P", "FRACTION")]
         for flag, given in itertools.product(flags, arguments.get(name, ["old.joblib data.csv"])):
-            result = CliRunner().invoke(make_app(), [name, *given.split(), flag, "9" * digits], catch_exceptions=False)
+            result = CliRunner().invoke(
+                make_app([name]), [name, *given.split(), flag, "9" * digits], catch_exceptions=False
+            )
             assert result.exit_code == 0 or result.stderr.splitlines()[-1].lower().startswith("error: "), flag
 
 

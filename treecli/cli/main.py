@@ -19,7 +19,8 @@ from treecli.cli.terminal import output_failed, stand_in_for_closed_streams
 COMMANDS = ("fit", "predict", "show", "importance", "evaluate", "explain", "effect", "export", "forecast")
 
 
-def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+def make_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With only the command that the arguments name, if they do. The others' flags would slow the start."""
     app = typer.Typer(
         callback=_program,
         no_args_is_help=True,
@@ -27,7 +28,7 @@ def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
-    for name in commands:
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
         app.command(cls=GroupedHelp)(as_command(getattr(import_module(f"treecli.cli.{name}"), name)))
     return app
 
@@ -62,8 +63,7 @@ def run() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     exit_on_signals()
     try:
-        named = [name for name in sys.argv[1:2] if name in COMMANDS]  # the others' flags would only slow the start
-        make_app(named or COMMANDS)(prog_name="treecli", windows_expand_args=False)  # or --na ? would list files
+        make_app(sys.argv[1:])(prog_name="treecli", windows_expand_args=False)  # or --na ? would list files
     except OSError as error:  # from --help or --version
         sys.exit(output_failed(error))
     finally:
