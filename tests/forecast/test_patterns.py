@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import treecli
+from treecli.learn.forecast.growth import growth_rates
 
 MONTHS, DAYS, HOURS = np.arange(84), np.arange(210), np.arange(24 * 28)
 WAVE, DECEMBER = np.sin(MONTHS * np.pi / 6), MONTHS % 12 == 11
@@ -53,6 +54,20 @@ def errors(found, means):
 )
 def test_patterns_go_on(means, freq, horizon, most):
     assert errors(forecast_of(noisy(means), freq, horizon), means[-horizon:]).mean() < most
+
+
+@pytest.mark.parametrize("rate", [0.03, -0.03])
+@pytest.mark.parametrize("season", [0, 0.3])
+def test_growth_or_decay_by_a_steady_percentage_goes_on(rate, season):
+    means = 1000 * np.exp(rate * MONTHS) * (1 + season * WAVE)
+    found = forecast_of(means * (1 + noisy(0 * means) / 50), "MS", 12)
+    assert (errors(found, means[-12:]) / means[-12:]).max() < 0.07
+
+
+def test_growth_is_not_compounded_once_it_has_levelled_off_or_if_it_is_a_line():
+    years = np.arange(35)[::-1]
+    rates = growth_rates(np.array([1.15**years, 1.15 ** np.minimum(years, 28), 1.0 + years]), [])
+    assert rates.ravel() == pytest.approx([np.log(1.15), 0, 0])
 
 
 def test_weekday_time_of_year_and_holidays_all_at_once():

@@ -1,4 +1,4 @@
-"""The baseline forecast: (level + drift * steps) * seasonal index, from one window of the past.
+"""The baseline forecast: (level + drift * steps) * seasonal index * compound growth, from one window of the past.
 
 It is akin to the theta method. The level is a blend of exponential smoothings, weighted by how well each has forecast
 one step ahead. The drift is a share of the long-run slope that grows with its steadiness, or the recent slope where
@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from treecli.common.arrays import Floats, Ints, Mask
-from treecli.learn.forecast.gaps import mean, ratio
+from treecli.learn.forecast.gaps import mean, ratio, slope
+from treecli.learn.forecast.growth import compounded, growth_rates
 from treecli.learn.forecast.seasons import adds_up, is_sparse, seasonal_factors
 
 _ALPHAS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.8, 0.999])[:, None]
@@ -44,17 +45,14 @@ class Deseasonalised:
 
     def slope(self, span: float = np.inf) -> Floats:
         """By least squares, in which a period's weight falls by a factor of e over each `span`."""
-        weights = np.exp(-self.lags / span) * self.weights
-        centred = ratio(weights @ self.lags, weights.sum(axis=1), 0)[:, None] - self.lags
-        weights *= centred
-        return ratio((weights * np.nan_to_num(self.values)).sum(axis=1), (weights * centred).sum(axis=1), 0)[:, None]
+        return slope(self.values, np.exp(-self.lags / span) * self.weights)
 
 
 @dataclass(frozen=True, kw_only=True)
 class BaselineFit:
     """Each array has a row for each window. They are in units in which its values are from 0 to 1."""
 
-    unit: Floats
+    unit: Floats  # at the steps ahead, since it grows with the series
     zero: Floats  # a value is unit * (its restatement - zero)
     values: Floats
     plain: Deseasonalised
@@ -74,6 +72,8 @@ class BaselineFit:
 
 def fit_baseline(windows: Floats, seasons: list[float], steps: Ints, horizon: int) -> BaselineFit:
     """Column 0 of a window is its origin, which has a value. `steps` has a row for each window."""
+    rates = growth_rates(windows, seasons)
+    windows = windows * np.exp(rates * np.arange(windows.shape[1]))
     low, high = np.nanmin(windows, axis=1, keepdims=True), np.nanmax(windows, axis=1, keepdims=True)
     is_additive = (low < 0) | (adds_up(windows, seasons[0]) if seasons else False)
     shift = is_additive * (_SHIFT * (high - low) - 2 * np.minimum(low, 0))
@@ -91,7 +91,7 @@ def fit_baseline(windows: Floats, seasons: list[float], steps: Ints, horizon: in
         _LEAST_ERROR * (np.fmax.reduce(plain.values, axis=1) - np.fmin.reduce(plain.values, axis=1))[:, None],
     )
     return BaselineFit(
-        unit=unit,
+        unit=unit * compounded(rates, steps, counts),
         zero=shift / unit,
         values=values,
         plain=plain,

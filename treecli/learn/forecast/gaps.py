@@ -42,3 +42,11 @@ def at_lags(windows: Floats, lags: Ints) -> Floats:
     rows = np.arange(len(windows)).reshape(-1, *[1] * (lags.ndim - 1))
     is_inside = (lags >= 0) & (lags < windows.shape[1])
     return np.where(is_inside, windows[rows, lags * is_inside], np.nan)
+
+
+def slope(windows: Floats, weights: Floats) -> Floats:
+    """Each window's rise in a period, by weighted least squares. A gap must have no weight."""
+    lags = np.arange(windows.shape[1])
+    centred = ratio(weights @ lags, weights.sum(axis=1), 0)[:, None] - lags
+    weights = weights * centred
+    return ratio((weights * np.nan_to_num(windows)).sum(axis=1), (weights * centred).sum(axis=1), 0)[:, None]
