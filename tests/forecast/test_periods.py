@@ -76,6 +76,8 @@ def test_the_step_is_found_despite_gaps_and_goes_on_as_pandas_would(freq, step, 
         ([202309, 202310, 202311, 202312], "month", ["202401", "202402"]),
         ([202349, 202350, 202351, 202352], "week", ["202401", "202402"]),
         ([20231, 20232, 20233, 20234], "quarter", ["20241", "20242"]),
+        ([2023, 2023.25, 2023.5, 2023.75], "quarter", ["2024.0", "2024.25"]),
+        ([1949.667, 1949.75, 1949.833, 1949.917], "month", ["1950.0", "1950.083"]),
     ],
 )
 def test_later_times_in_one_column(times, step, later):
@@ -113,6 +115,14 @@ def test_summer_time_is_no_gap_and_no_repeat(freq, step, is_frame):
     assert found.frame["d"][0].tz_localize(None) == times[-1].tz_localize(None)
 
 
+@pytest.mark.parametrize(
+    ("freq", "horizon", "words"),
+    [("15min", 96, "1 day"), ("15min", 3, "45 minutes"), ("15min", 97, "97 periods"), ("6MS", 3, "18 months")],
+)
+def test_steps_of_several_units_are_counted_in_the_calendars(freq, horizon, words):
+    assert f"{words} ahead" in str(treecli.forecast(saved(d=dates(freq, 100)), "y", time="d", horizon=horizon))
+
+
 def test_each_series_goes_on_from_its_own_end_and_weekday():
     times = [*dates("W-MON", 9, "2024-01-01"), *dates("W-SUN", 2, "2023-06-04")]
     found = treecli.forecast(saved(s=[10] * 9 + [9] * 2, d=times), "y", time="d", series="s", horizon=1).summary()
@@ -131,7 +141,8 @@ def test_each_series_goes_on_from_its_own_end_and_weekday():
         ({"year": 2023, "month": ["about 1", *range(2, 13)]}, "year,month", "line 2.*'about 1' is not a number"),
         ({"d": [1, 2, 3]}, "d", "too few periods"),
         ({"d": range(9), "y": [1, None] * 4 + [1]}, "d", "no two values in a row"),
-        ({"d": [2020, 2020.25, 2020.5, 2020.75]}, "d", "line 3.*no date or whole number"),
+        ({"d": [2020, 2020.2, 2020.4, 2020.6]}, "d", "line 3.*no date or whole number"),
+        ({"d": [2020.08, 2020.09, 2020.1, 2020.11]}, "d", "line 2.*no date or whole number"),
         ({"d": ["a", "b", "c", "d"]}, "d", "no date or number"),
         ({"d": ["09:00", "10:00", "11:00", "12:00"]}, "d", "times of day"),
         ({"d": [f"9999-{month}-01" for month in ("09", 10, 11, 12)]}, "d", "past the year 9999"),

@@ -80,7 +80,8 @@ def range_text(result: ForecastResult) -> str:
 
 
 def _repeated(result: ForecastResult) -> str:
-    return f"the last {result.panel.step.counted(result.seasons[0]) if result.seasons else 'value'}"
+    season = result.panel.step.counted(result.seasons[0]) if result.seasons else "value"
+    return f"the last {season.removeprefix('1 ')}"
 
 
 def forecast_remarks(result: ForecastResult) -> Iterator[str]:

@@ -17,8 +17,8 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 WEEK, YEAR = 7 * DAY, 365.25 * DAY
 _MONDAY = 4 * DAY  # the first of 1970
-_UNITS = {"week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": 10**6, "microsecond": 1}
 _LONGEST_SEASON = WEEK // MINUTE
+_ROUND = 200  # the largest count of a unit that reads better than a smaller count of periods
 _LEEWAY = 4  # days by which a monthly date may move, as the last working day does
 _LEAST_CYCLES, _CHANCE = 2.5, 0.05  # before times that never occur are taken to be closed, and not just missing
 
@@ -54,13 +54,24 @@ class TimeStep(ABC):
     def name(self) -> str: ...
 
     @property
+    def units(self) -> dict[str, int]:
+        """The ticks in each unit that a stretch of time can be named in, longest first."""
+        return {}
+
+    @property
     def seasons(self) -> list[float] | None:
         """The periods in each of the calendar's cycles, shortest first. None if the times follow no calendar."""
         return None
 
     def counted(self, periods: int) -> str:
-        """Such as "12 months". Steps of several units, such as 15 minutes, are counted as periods."""
-        return counted(periods, "period" if self.name[0].isdigit() else self.name)
+        """Such as "12 months". Steps of 15 minutes come to "2 days" where that is round, or else to "193 periods"."""
+        if not self.name[0].isdigit():
+            return counted(periods, self.name)
+        for unit, length in self.units.items():
+            count, rest = divmod(int(periods) * self.size, length)
+            if not rest and count <= max(periods, _ROUND):
+                return counted(count, unit)
+        return counted(periods, "period")
 
     def ticks(self, times: Ints) -> Ints:
         return times
@@ -89,7 +100,11 @@ class MonthStep(TimeStep):
 
     @property
     def name(self) -> str:
-        return "quarter" if self.size == 3 else _named(self.size, {"year": 12, "month": 1})
+        return "quarter" if self.size == 3 else _named(self.size, self.units)
+
+    @property
+    def units(self) -> dict[str, int]:
+        return {"year": 12, "month": 1}
 
     @property
     def seasons(self) -> list[float]:
@@ -112,7 +127,11 @@ class FixedStep(TimeStep):
 
     @property
     def name(self) -> str:
-        return _named(self.size, _UNITS)
+        return _named(self.size, self.units)
+
+    @property
+    def units(self) -> dict[str, int]:
+        return {"week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": 10**6, "microsecond": 1}
 
     @property
     def seasons(self) -> list[float]:
@@ -152,10 +171,13 @@ class WorkingStep(TimeStep):
         return " ".join([*count, "working", unit])
 
     @property
-    def seasons(self) -> list[float]:
+    def units(self) -> dict[str, int]:
         each_day = np.unique(self.offsets // DAY, return_counts=True)[1]
-        day = [float(each_day[0])] if np.ptp(each_day) == 0 else []
-        return _usable([*day, *(len(self.offsets) * cycle / self.cycle for cycle in (WEEK, YEAR))])
+        return {} if np.ptp(each_day) else {"working day": int(each_day[0])}
+
+    @property
+    def seasons(self) -> list[float]:
+        return _usable([*self.units.values(), *(len(self.offsets) * cycle / self.cycle for cycle in (WEEK, YEAR))])
 
     @property
     def is_within_a_day(self) -> bool:

@@ -47,6 +47,8 @@ def read_time_column(reader: ColumnReader, name: str) -> RowTimes:
             f"as in {spell('time', f'date,{name}')}."
         )
     if column.kind == "numeric":
+        if not is_numeric and (decimal_years := _as_decimal_years(name, values)):
+            return decimal_years
         if (bad := ~np.isnan(values) & ((values != np.floor(values)) | (np.abs(values) > 1e15))).any():
             row = int(bad.argmax())
             raise TreecliError(
@@ -81,6 +83,18 @@ def _as_months(reader: ColumnReader, name: str) -> Parsed | None:
             column = Column(name, "date", date_style=style)
             return column, reader.encoder.encode(reader.table, name, column)
     return None
+
+
+def _as_decimal_years(name: str, years: Floats) -> RowTimes | None:
+    """Months or quarters as R writes them: 2024.25 is April."""
+    known, months = years[~np.isnan(years)], np.round(12 * (years - 1970))
+    if not (known % 1).any() or not YEARS.start <= known.min() <= known.max() < YEARS.stop:
+        return None
+    digits = next((digits for digits in range(1, 12) if (known.round(digits) == known).all()), 12)
+    if np.nanmax(np.abs(years - 1970 - months / 12)) > min(0.51 * 10.0**-digits + 1e-9, 0.005):
+        return None
+    starts = np.where(np.isnan(years), np.nan, cast(np.nan_to_num(months).astype(np.int64), "M", "us"))
+    return RowTimes([name], starts, True, lambda times, _: [(1970 + cast(times, "us", "M") / 12).round(max(digits, 2))])
 
 
 def _iso_dates(times: Ints, has_clock: bool, mark: str, zone: str) -> list[Results]:
