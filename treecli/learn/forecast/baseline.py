@@ -25,6 +25,7 @@ _MEMORY = 100  # periods of errors that choose among the smoothings, or three sh
 _SHARPNESS = 3.0  # with which the better smoothings are preferred
 _FIRST_ERROR = 0.4  # of its size: the error assumed for a series with no values, and halved by each one that it has
 _LEAST_ERROR = 0.02  # of its range
+_GROWTH_ERROR = 0.2  # of a period's compound growth, which is never certain even where it has been exact
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ def fit_baseline(windows: Floats, seasons: list[float], steps: Ints, horizon: in
         mean(np.abs(windows))[:, None] / unit * _FIRST_ERROR * 0.5**counts,
         _LEAST_ERROR * (np.fmax.reduce(plain.values, axis=1) - np.fmin.reduce(plain.values, axis=1))[:, None],
     )
+    least = np.fmax(least, _GROWTH_ERROR * np.abs(rates * (level - shift / unit)))
     return BaselineFit(
         unit=unit * compounded(rates, steps, counts),
         zero=shift / unit,
