@@ -83,6 +83,48 @@ def test_weekday_time_of_year_and_holidays_all_at_once():
     assert errors(found, means[-60:]).mean() < 1.5 and errors(found, means[-60:]).max() < 10  # a holiday takes 50 off
 
 
+@pytest.mark.parametrize(
+    ("freq", "level", "count"), [("MS", 100, 900), ("ME", 100, 250), ("BMS", 0, 250), ("WOM-3FRI", 100, 250)]
+)
+def test_a_day_that_stands_out_every_month_is_found(freq, level, count):
+    days = pd.date_range("2018-01-01", periods=count)
+    means = level + 400 * days.isin(pd.date_range(days[0], days[-1], freq=freq))
+    assert errors(forecast_of(noisy(means), "D", 40), means[-40:]).max() < 20
+
+
+def test_rent_is_due_on_the_first_and_on_no_other_day():
+    rents = 900 * (pd.date_range("2018-01-01", periods=400).day == 1)
+    assert errors(forecast_of(rents, "D", 40), rents[-40:]).max() < 20
+
+
+def test_rare_sales_on_one_date_in_two_years_make_no_holiday():
+    sales = np.random.default_rng(0).poisson(0.3, (3, 900))
+    assert errors(forecast_of(sales, "D", 60), 0.3).max() < 0.3
+
+
+def test_exact_growth_in_one_series_does_not_throw_the_others():
+    values = np.array([1.4 ** MONTHS[:60], 0.6 ** MONTHS[:60], *noisy(np.full((3, 60), 20))])
+    assert np.abs(forecast_of(values, "YS", 8).frame["prediction"][16:] - 20).max() < 5
+
+
+@pytest.mark.parametrize(("freq", "count"), [("D", 66), ("D", 806), ("MS", 24), ("YS", 14)])
+def test_a_slip_of_three_digits_is_no_season_and_no_trend(freq, count):
+    values = noisy(np.full((6, count), 100))
+    values[range(6), np.linspace(0, count - 7, 6).astype(int)] *= 1000
+    assert errors(forecast_of(values, freq, 6), 100).max() < 10
+
+
+def test_the_zeros_before_a_launch_are_no_season_and_no_trend():
+    means = (100 + 40 * WAVE) * (MONTHS > 43)
+    assert errors(forecast_of(noisy(means) * (means > 0), "MS", 12), means[-12:]).mean() < 3
+
+
+def test_a_promotion_multiplies_the_rate_of_rare_sales():
+    rates = 0.3 + 0.9 * ~IS_OPEN
+    sales = np.random.default_rng(0).poisson(rates, (6, len(DAYS)))
+    assert errors(forecast_of(sales, "D", 28, drivers={"x": IS_OPEN}), np.tile(rates[-28:], 6)).mean() < 0.15
+
+
 def test_a_season_can_be_given_or_switched_off():
     means = 100 + 20 * (MONTHS % 5 == 0)
     assert errors(forecast_of(noisy(means), "MS", 10, season=5), means[-10:]).mean() < 1

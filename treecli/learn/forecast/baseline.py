@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from treecli.common.arrays import Floats, Ints, Mask
+from treecli.learn.forecast.effects import FAR_SHIFT
 from treecli.learn.forecast.gaps import mean, ratio, slope
 from treecli.learn.forecast.growth import compounded, growth_rates
 from treecli.learn.forecast.seasons import adds_up, is_sparse, seasonal_factors
 
 _ALPHAS = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.8, 0.999])[:, None]
-_SHIFT = 100  # ranges. Far enough above zero, multiplying by an index is the same as adding one
 _LEAST_DRIFT, _STEADY = 0.3, 2.0  # the share of any slope, and the squared t-statistic that earns half of the rest
 _RECENT, _TURNED = 8, 16.0  # the periods in a recent slope, and the squared t-statistic at which it counts for half
 _SPIKE, _LAST_SPIKE = 10, 16  # in usual changes. The last value needs more, since it may be the start of a new level
@@ -77,7 +77,7 @@ def fit_baseline(windows: Floats, seasons: list[float], steps: Ints, horizon: in
     windows = windows * np.exp(rates * np.arange(windows.shape[1]))
     low, high = np.nanmin(windows, axis=1, keepdims=True), np.nanmax(windows, axis=1, keepdims=True)
     is_additive = (low < 0) | (adds_up(windows, seasons[0]) if seasons else False)
-    shift = is_additive * (_SHIFT * (high - low) - 2 * np.minimum(low, 0))
+    shift = is_additive * (FAR_SHIFT * (high - low) - 2 * np.minimum(low, 0))
     unit = np.where(high + shift > 0, high + shift, 1)
     values, counts = (windows + shift) / unit, (~np.isnan(windows)).sum(axis=1, keepdims=True)
     past, factors, unshrunk = seasonal_factors(values, seasons, steps)

@@ -17,6 +17,7 @@ class Candidates:
     steps: Ints
     baseline: Floats
     correction: Floats  # the booster's, to add to the baseline
+    is_corrected: Mask  # not a closed day, nor from a window that is too short or never changes
     naive: Floats  # the last season repeated
     error: Floats  # the usual size of an error one step ahead
     alpha: Floats  # how fast the baseline's level follows the values

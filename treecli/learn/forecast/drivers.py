@@ -16,8 +16,10 @@ from treecli.data.series.panel import Panel
 from treecli.learn.forecast.effects import LOG_SHIFT, Effects
 from treecli.learn.forecast.gaps import mean, ratio
 from treecli.learn.forecast.season_lengths import shortest
+from treecli.learn.forecast.seasons import is_sparse
 
 _MOST_CATEGORIES = 20  # of one driver, that have effects of their own
+_BY_CHANCE = 0.5  # the squared error, in a series' means, past which its zeros are not the drivers' doing
 _PENALTIES = np.logspace(-3, 4, 15)[:, None]
 
 
@@ -71,7 +73,10 @@ def driver_effects(panel: Panel, seasons: list[float]) -> Effects | None:
         (added, error), (multiplied, log_error) = map(_Regression.solved, own, shared)
         is_known = ~np.isnan(panel.values[span])
         design -= design[is_known].mean(axis=0)
-        if log_error * np.exp(2 * mean(logs)) < error:  # the second term restates an error in logs as one in values
+        if error > _BY_CHANCE and is_sparse(panel.values[None, span])[0] and not np.isnan(logs).all():
+            # A mean of logs says little where zeros come by chance, and a shift would hide that they are zeros.
+            factors[span] = np.maximum(1 + design @ added, LOG_SHIFT)
+        elif log_error * np.exp(2 * mean(logs)) < error:  # the second term restates an error in logs as one in values
             effects = design @ multiplied
             factors[span] = np.exp(np.clip(effects, effects[is_known].min() - 1, effects[is_known].max() + 1))
             shifts[span] = size * LOG_SHIFT * (factors[span] - 1)

@@ -11,6 +11,7 @@ from treecli.common.arrays import Floats, Ints
 from treecli.data.series.panel import Panel
 
 LOG_SHIFT = 0.02  # of a series' mean. It is added before a factor is applied, so that 0 has a ratio to other values
+FAR_SHIFT = 100  # times a series' size. So far above zero, to multiply it is the same as to add to it
 _MOST_GROWTH = 4  # times a series' largest value
 
 

@@ -20,15 +20,17 @@ from treecli.learn.forecast.drivers import driver_effects
 from treecli.learn.forecast.effects import Effects
 from treecli.learn.forecast.features import calendar_features, history_features, same_phase
 from treecli.learn.forecast.gaps import at_lags, ratio
-from treecli.learn.forecast.holidays import holiday_effects
+from treecli.learn.forecast.oddities import since_launch, without_freak
 from treecli.learn.forecast.season_lengths import shortest
 from treecli.learn.forecast.seasons import CYCLES
 from treecli.learn.forecast.shared_season import shared_season
+from treecli.learn.forecast.special_days import special_day_effects
 from treecli.learn.monitor import Monitor
 from treecli.model.ensemble import Ensemble
 
 _LEAST_WIDTH, _USUAL_WIDTH = 40, 1500  # of a window, in periods. Only three long cycles make it wider than usual
 _CELLS_AT_A_TIME = 200_000
+_WORST_MISS = 100  # in usual errors. A jump in a smooth series is far more, which must not be passed on to rough ones
 _INTERMITTENT = 1 / 3  # the share of values that are 0 although the one a season earlier was not
 
 
@@ -46,7 +48,7 @@ class Forecaster:
         """Learn from the periods up to the cutoff. It can then forecast from later origins too."""
         past = panel.until(cutoff)
         effects, plain = Effects.none(past), past
-        for find in (driver_effects, holiday_effects, shared_season):
+        for find in (driver_effects, special_day_effects, shared_season):
             if found := find(plain, seasons):
                 effects = effects.then(found)
                 plain = effects.removed(past)
@@ -80,8 +82,9 @@ class Forecaster:
         )
 
     def _describe(self, plain: Panel, origins: Ints, steps: Ints) -> tuple[Candidates, Floats]:
-        panel, slots, windows = self.panel, origins[:, None] + steps, self.panel.windows(origins, self.width)
-        base = fit_baseline(plain.windows(origins, self.width), self.seasons, steps, panel.horizon)
+        panel, slots = self.panel, origins[:, None] + steps
+        windows, plain_windows = (without_freak(one.windows(origins, self.width)) for one in (panel, plain))
+        base = fit_baseline(since_launch(plain_windows, self.seasons), self.seasons, steps, panel.horizon)
         baseline = self.effects.restored(bare := base.restored(base.forecast), slots)
         error = base.error * base.unit * self.effects.factors[slots]
         features = [*history_features(base, self.seasons, steps), *calendar_features(panel, self.seasons, slots)]
@@ -93,12 +96,14 @@ class Forecaster:
         was_sold = (at_lags(windows, np.arange(self.width)[None] + self.season) > 0) & ~np.isnan(windows)
         zero_share = ratio((was_sold & (windows == 0)).sum(axis=1), was_sold.sum(axis=1), 0)[:, None]
         corrections = self.booster.predict(values, 1).reshape(slots.shape) if self.booster else 0.0
-        is_corrected = (panel.ages(origins) >= self.least_age) & (np.nanmax(windows, axis=1) > lows)
+        has_errors = (panel.ages(origins) >= self.least_age) & (np.nanmax(windows, axis=1) > lows)
+        is_corrected = has_errors[:, None] & (base.factors > 0)
         found = {
             "slots": slots,
             "steps": steps,
             "baseline": baseline,
-            "correction": error * corrections * is_corrected[:, None] * (base.factors > 0),
+            "correction": error * corrections * is_corrected,
+            "is_corrected": is_corrected,
             "naive": np.where(np.isnan(naive), self.effects.restored(plain.values[origins, None], slots), naive),
             "error": error,
             "alpha": base.alpha,
@@ -114,8 +119,8 @@ class Forecaster:
             return None
         parts, features = zip(*self._described(origins, steps), strict=True)
         found = Candidates.joined(parts)
-        targets = (self.panel.values[found.slots] - found.baseline) / found.error
-        rows = np.flatnonzero(~np.isnan(targets) & ~found.is_intermittent)
+        targets = np.clip((self.panel.values[found.slots] - found.baseline) / found.error, -_WORST_MISS, _WORST_MISS)
+        rows = np.flatnonzero(~np.isnan(targets) & found.is_corrected & ~found.is_intermittent)
         if len(np.unique(found.slots[rows])) < LEAST_VALUES:
             return None
         values = np.hstack(features).take(rows, axis=1)

@@ -1,0 +1,100 @@
+"""Days that stand out in a daily series: every month, as a pay day does, or every year, as a holiday does.
+
+A day's place in its month can be told in several ways, such as "the 30th", "the last" or "the last Friday". The way
+that explains most is taken first, so that the others do not claim part of its effect.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from treecli.common.arrays import Floats, Ints
+from treecli.data.series.panel import Panel
+from treecli.data.series.steps import DAY, cast, days_into_month, days_left_in_month
+from treecli.learn.forecast.effects import FAR_SHIFT, LOG_SHIFT, Effects
+from treecli.learn.forecast.gaps import at_lags, median, ratio
+
+
+class _Evidence(NamedTuple):
+    """What an effect must pass."""
+
+    occurrences: int
+    noise: float  # standard errors, by the series' noise
+    scatter: float  # and by how much its own occurrences differ
+
+
+_MONTHLY, _YEARLY = _Evidence(3, 4, 4), _Evidence(2, 3, 2)
+_WEEKS = np.array([-3, -2, -1, 1, 2, 3])  # whose same weekday says what a day would have been
+_PLACES = 35  # in a month
+_SPARSE = 0.01  # the share of days that have a value where 0 is usual
+
+
+def special_day_effects(panel: Panel, seasons: list[float]) -> Effects | None:
+    if not panel.step.is_daily or not seasons or seasons[0] not in (panel.step.seasons or ()):
+        return None
+    effects, days = Effects.none(panel), panel.times(np.arange(len(panel.values))) // DAY
+    first, weeks = days.min(), round(seasons[0]) * _WEEKS
+    monthly, yearly = _places(np.arange(first, days.max() + 1))
+    for (start, end), size in zip(pairwise(panel.starts.tolist()), panel.magnitudes(), strict=True):
+        if not size > 0:
+            continue
+        values, own = panel.values[start:end], days[start:end]
+        usual = median(at_lags(values[None], (np.arange(end - start)[:, None] + weeks)[None]))[0]
+        # A ratio to 0 means nothing, and among zeros two sales on one date are no holiday.
+        is_sparse = ((usual == 0) & (values > 0)).sum() > _SPARSE * (values >= 0).sum()
+        shift = FAR_SHIFT * size if is_sparse or np.nanmin(values) < 0 else LOG_SHIFT * np.nanmean(values)
+        is_open = is_sparse | np.isin(own % 7, own[np.abs(values) > 0] % 7)
+        ratios = np.where(is_open, (values + shift) / (usual + shift), np.nan)
+        noise = np.full(end - start, np.nanstd(values / shift)) if is_sparse else _noise_by_weekday(ratios, own % 7)
+        factors = _factors(ratios, noise, monthly[:, own - first], _MONTHLY)
+        if seasons[1:] and not is_sparse:
+            factors *= _factors(ratios / factors, noise, yearly[:, own - first], _YEARLY)
+        factors[~is_open] = 1
+        effects.factors[start:end], effects.shifts[start:end] = factors, shift * (factors - 1)
+    return effects
+
+
+def _places(days: Ints) -> tuple[Ints, Ints]:
+    """Each day's place in its month and in its year, with a row for each way to tell it."""
+    since, until, dates = days_into_month(days * DAY), days_left_in_month(days * DAY), days.astype("datetime64[D]")
+    by_weekday = [since // 7 * 7 + days % 7, until // 7 * 7 + days % 7]
+    worked = np.busday_count(dates - since, dates), np.busday_count(dates + 1, dates + until + 1)
+    monthly = np.array([since, *by_weekday, until, *np.where(np.is_busday(dates), worked, _PLACES - 1)])
+    return monthly, cast(days, "D", "M") % 12 * _PLACES + monthly[:3]
+
+
+def _noise_by_weekday(ratios: Floats, weekdays: Ints) -> Floats:
+    """For each day, a standard deviation that special days do not inflate."""
+    noise = np.zeros(7)
+    for weekday in set(weekdays[:7]):
+        noise[weekday] = 1.5 * median(np.abs(ratios[weekdays == weekday] - 1))
+    return noise[weekdays]
+
+
+def _factors(ratios: Floats, noise: Floats, ways: Ints, needed: _Evidence) -> Floats:
+    factors, is_known, left = np.ones(len(ratios)), ~np.isnan(ratios), list(ways)
+    while left:
+        own = (ratios / factors)[is_known]
+        found = [_by_place(own, noise[is_known], places[is_known], needed)[places] for places in left]
+        gains = [np.square(one[is_known] - 1).sum() for one in found]
+        if not max(gains):
+            break
+        best = int(np.argmax(gains))
+        factors *= found[best]
+        del left[best]
+    return factors
+
+
+def _by_place(ratios: Floats, noise: Floats, places: Ints, needed: _Evidence) -> Floats:
+    """Each place's factor, shrunk to 1 by its doubt. It is against the usual place, since ratios may be skewed."""
+    counts, sums, squares, noises = (
+        np.bincount(places, one, 12 * _PLACES) for one in (None, ratios, ratios**2, noise**2)
+    )
+    means = ratio(sums, counts)
+    usual, scatters = median(means), ratio(squares - sums * means, counts - 1)
+    chance = ratio(noises, counts) * np.maximum(means, 1)  # noise more often doubles a value than takes all of it
+    doubts = ratio(np.maximum(needed.scatter**2 * scatters, needed.noise**2 * chance), counts * (means - usual) ** 2)
+    trust = np.maximum(1 - doubts**2, 0) * (counts >= needed.occurrences)
+    factors: Floats = 1 + np.nan_to_num((means / usual - 1) * trust)
+    return factors
