@@ -16,17 +16,17 @@ from treecli.learn.forecast.effects import FAR_SHIFT, LOG_SHIFT, Effects
 from treecli.learn.forecast.gaps import at_lags, median, ratio
 
 
-class _Evidence(NamedTuple):
-    """What an effect must pass."""
+class _Cycle(NamedTuple):
+    """A month or a year, and the evidence that an effect in it needs."""
 
+    places: int
     occurrences: int
     noise: float  # standard errors, by the series' noise
     scatter: float  # and by how much its own occurrences differ
 
 
-_MONTHLY, _YEARLY = _Evidence(3, 4, 4), _Evidence(2, 3, 2)
+_MONTH, _YEAR = _Cycle(35, 3, 4, 4), _Cycle(12 * 35, 2, 3, 2)
 _WEEKS = np.array([-3, -2, -1, 1, 2, 3])  # whose same weekday says what a day would have been
-_PLACES = 35  # in a month
 _SPARSE = 0.01  # the share of days that have a value where 0 is usual
 
 
@@ -47,9 +47,9 @@ def special_day_effects(panel: Panel, seasons: list[float]) -> Effects | None:
         is_open = is_sparse | np.isin(own % 7, own[np.abs(values) > 0] % 7)
         ratios = np.where(is_open, (values + shift) / (usual + shift), np.nan)
         noise = np.full(end - start, np.nanstd(values / shift)) if is_sparse else _noise_by_weekday(ratios, own % 7)
-        factors = _factors(ratios, noise, monthly[:, own - first], _MONTHLY)
+        factors = _factors(ratios, noise, monthly[:, own - first], _MONTH)
         if seasons[1:] and not is_sparse:
-            factors *= _factors(ratios / factors, noise, yearly[:, own - first], _YEARLY)
+            factors *= _factors(ratios / factors, noise, yearly[:, own - first], _YEAR)
         factors[~is_open] = 1
         effects.factors[start:end], effects.shifts[start:end] = factors, shift * (factors - 1)
     return effects
@@ -60,8 +60,8 @@ def _places(days: Ints) -> tuple[Ints, Ints]:
     since, until, dates = days_into_month(days * DAY), days_left_in_month(days * DAY), days.astype("datetime64[D]")
     by_weekday = [since // 7 * 7 + days % 7, until // 7 * 7 + days % 7]
     worked = np.busday_count(dates - since, dates), np.busday_count(dates + 1, dates + until + 1)
-    monthly = np.array([since, *by_weekday, until, *np.where(np.is_busday(dates), worked, _PLACES - 1)])
-    return monthly, cast(days, "D", "M") % 12 * _PLACES + monthly[:3]
+    monthly = np.array([since, *by_weekday, until, *np.where(np.is_busday(dates), worked, _MONTH.places - 1)])
+    return monthly, cast(days, "D", "M") % 12 * _MONTH.places + monthly[:3]
 
 
 def _noise_by_weekday(ratios: Floats, weekdays: Ints) -> Floats:
@@ -72,29 +72,29 @@ def _noise_by_weekday(ratios: Floats, weekdays: Ints) -> Floats:
     return noise[weekdays]
 
 
-def _factors(ratios: Floats, noise: Floats, ways: Ints, needed: _Evidence) -> Floats:
-    factors, is_known, left = np.ones(len(ratios)), ~np.isnan(ratios), list(ways)
-    while left:
-        own = (ratios / factors)[is_known]
-        found = [_by_place(own, noise[is_known], places[is_known], needed)[places] for places in left]
-        gains = [np.square(one[is_known] - 1).sum() for one in found]
-        if not max(gains):
+def _factors(ratios: Floats, noise: Floats, places: Ints, cycle: _Cycle) -> Floats:
+    """Each day's. `places` has a row for each way to tell them."""
+    factors, is_known = np.ones(len(ratios)), ~np.isnan(ratios)
+    while len(places):
+        by_place = _by_place((ratios / factors)[is_known], noise[is_known], places[:, is_known], cycle)
+        if (by_place == 1).all():
             break
-        best = int(np.argmax(gains))
-        factors *= found[best]
-        del left[best]
+        found = np.take_along_axis(by_place, places, axis=1)
+        best = np.square(found[:, is_known] - 1).sum(axis=1).argmax()
+        factors, places = factors * found[best], np.delete(places, best, axis=0)
     return factors
 
 
-def _by_place(ratios: Floats, noise: Floats, places: Ints, needed: _Evidence) -> Floats:
+def _by_place(ratios: Floats, noise: Floats, places: Ints, cycle: _Cycle) -> Floats:
     """Each place's factor, shrunk to 1 by its doubt. It is against the usual place, since ratios may be skewed."""
     counts, sums, squares, noises = (
-        np.bincount(places, one, 12 * _PLACES) for one in (None, ratios, ratios**2, noise**2)
+        np.array([np.bincount(way, one, cycle.places) for way in places]) for one in (None, ratios, ratios**2, noise**2)
     )
     means = ratio(sums, counts)
-    usual, scatters = median(means), ratio(squares - sums * means, counts - 1)
-    chance = ratio(noises, counts) * np.maximum(means, 1)  # noise more often doubles a value than takes all of it
-    doubts = ratio(np.maximum(needed.scatter**2 * scatters, needed.noise**2 * chance), counts * (means - usual) ** 2)
-    trust = np.maximum(1 - doubts**2, 0) * (counts >= needed.occurrences)
+    usual, scatters = median(means)[:, None], ratio(squares - sums * means, counts - 1)
+    # A timetable has no noise but on odd days. And noise more often doubles a value than takes all of it.
+    chance = np.fmax(ratio(noises, counts), median(scatters)[:, None]) * np.maximum(means, 1)
+    doubts = ratio(np.maximum(cycle.scatter**2 * scatters, cycle.noise**2 * chance), counts * (means - usual) ** 2)
+    trust = np.maximum(1 - doubts**2, 0) * (counts >= cycle.occurrences)
     factors: Floats = 1 + np.nan_to_num((means / usual - 1) * trust)
     return factors
