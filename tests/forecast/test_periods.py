@@ -143,6 +143,7 @@ def test_each_series_goes_on_from_its_own_end_and_weekday():
         ({"d": range(9), "y": [1, None] * 4 + [1]}, "d", "no two values in a row"),
         ({"d": [2020, 2020.2, 2020.4, 2020.6]}, "d", "line 3.*no date or whole number"),
         ({"d": [2020.08, 2020.09, 2020.1, 2020.11]}, "d", "line 2.*no date or whole number"),
+        ({"d": [2020, 2021, np.inf, 2023]}, "d", "line 4.*no date or whole number"),
         ({"d": ["a", "b", "c", "d"]}, "d", "no date or number"),
         ({"d": ["09:00", "10:00", "11:00", "12:00"]}, "d", "times of day"),
         ({"d": [f"9999-{month}-01" for month in ("09", 10, 11, 12)]}, "d", "past the year 9999"),

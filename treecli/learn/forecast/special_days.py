@@ -42,13 +42,13 @@ def special_day_effects(panel: Panel, seasons: list[float]) -> Effects | None:
         values, own = panel.values[start:end], days[start:end]
         usual = median(at_lags(values[None], (np.arange(end - start)[:, None] + weeks)[None]))[0]
         # A ratio to 0 means nothing, and among zeros two sales on one date are no holiday.
-        is_sparse = ((usual == 0) & (values > 0)).sum() > _SPARSE * (values >= 0).sum()
-        shift = FAR_SHIFT * size if is_sparse or np.nanmin(values) < 0 else LOG_SHIFT * np.nanmean(values)
-        is_open = is_sparse | np.isin(own % 7, own[np.abs(values) > 0] % 7)
+        is_sporadic = ((usual == 0) & (values > 0)).sum() > _SPARSE * (values >= 0).sum()
+        shift = FAR_SHIFT * size if is_sporadic or np.nanmin(values) < 0 else LOG_SHIFT * np.nanmean(values)
+        is_open = is_sporadic | np.isin(own % 7, own[np.abs(values) > 0] % 7)
         ratios = np.where(is_open, (values + shift) / (usual + shift), np.nan)
-        noise = np.full(end - start, np.nanstd(values / shift)) if is_sparse else _noise_by_weekday(ratios, own % 7)
+        noise = np.full(end - start, np.nanstd(values / shift)) if is_sporadic else _noise_by_weekday(ratios, own % 7)
         factors = _factors(ratios, noise, monthly[:, own - first], _MONTH)
-        if seasons[1:] and not is_sparse:
+        if seasons[1:] and not is_sporadic:
             factors *= _factors(ratios / factors, noise, yearly[:, own - first], _YEAR)
         factors[~is_open] = 1
         effects.factors[start:end], effects.shifts[start:end] = factors, shift * (factors - 1)
@@ -60,7 +60,8 @@ def _places(days: Ints) -> tuple[Ints, Ints]:
     since, until, dates = days_into_month(days * DAY), days_left_in_month(days * DAY), days.astype("datetime64[D]")
     by_weekday = [since // 7 * 7 + days % 7, until // 7 * 7 + days % 7]
     worked = np.busday_count(dates - since, dates), np.busday_count(dates + 1, dates + until + 1)
-    monthly = np.array([since, *by_weekday, until, *np.where(np.is_busday(dates), worked, _MONTH.places - 1)])
+    by_working_day = np.where(np.is_busday(dates), worked, _MONTH.places - 1)  # weekends share the last place
+    monthly = np.array([since, *by_weekday, until, *by_working_day])
     return monthly, cast(days, "D", "M") % 12 * _MONTH.places + monthly[:3]
 
 
