@@ -5,6 +5,7 @@ where the times are not, as months and working days are not.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,8 +41,13 @@ def days_left_in_month(times: Ints) -> Ints:
     return days
 
 
+def _in_whole(ticks: int, units: dict[str, int]) -> Iterator[tuple[int, str]]:
+    """The ticks as a count of each unit that divides them."""
+    return ((ticks // length, unit) for unit, length in units.items() if ticks % length == 0)
+
+
 def _named(size: int, units: dict[str, int]) -> str:
-    count, unit = next((size // length, unit) for unit, length in units.items() if size % length == 0)
+    count, unit = next(_in_whole(size, units))
     return unit if count == 1 else counted(count, unit)
 
 
@@ -67,9 +73,8 @@ class TimeStep(ABC):
         """Such as "12 months". Steps of 15 minutes come to "2 days" where that is round, or else to "193 periods"."""
         if not self.name[0].isdigit():
             return counted(periods, self.name)
-        for unit, length in self.units.items():
-            count, rest = divmod(int(periods) * self.size, length)
-            if not rest and count <= max(periods, _ROUND):
+        for count, unit in _in_whole(int(periods) * self.size, self.units):
+            if count <= max(periods, _ROUND):
                 return counted(count, unit)
         return counted(periods, "period")
 

@@ -87,9 +87,10 @@ def _as_months(reader: ColumnReader, name: str) -> Parsed | None:
 
 def _as_decimal_years(name: str, years: Floats) -> RowTimes | None:
     """Months or quarters as R writes them: 2024.25 is April."""
-    known, months = years[~np.isnan(years)], np.round(12 * (years - 1970))
+    known = years[~np.isnan(years)]
     if not ((known >= YEARS.start) & (known < YEARS.stop)).all() or not (known % 1).any():
         return None
+    months = np.round(12 * (years - 1970))
     digits = next((digits for digits in range(1, 12) if (known.round(digits) == known).all()), 12)
     if np.nanmax(np.abs(years - 1970 - months / 12)) > min(0.51 * 10.0**-digits + 1e-9, 0.005):
         return None

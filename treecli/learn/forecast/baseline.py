@@ -80,6 +80,7 @@ def fit_baseline(windows: Floats, seasons: list[float], steps: Ints, horizon: in
     shift = is_additive * (FAR_SHIFT * (high - low) - 2 * np.minimum(low, 0))
     unit = np.where(high + shift > 0, high + shift, 1)
     values, counts = (windows + shift) / unit, (~np.isnan(windows)).sum(axis=1, keepdims=True)
+    zero = shift / unit
     past, factors, unshrunk = seasonal_factors(values, seasons, steps)
     sparse = is_sparse(np.where(past > 0.5, windows, np.nan))
     plain = _without_spikes(Deseasonalised(ratio(values, past), past * ~np.isnan(values)), sparse)
@@ -91,10 +92,10 @@ def fit_baseline(windows: Floats, seasons: list[float], steps: Ints, horizon: in
         mean(np.abs(windows))[:, None] / unit * _FIRST_ERROR * 0.5**counts,
         _LEAST_ERROR * (np.fmax.reduce(plain.values, axis=1) - np.fmin.reduce(plain.values, axis=1))[:, None],
     )
-    least = np.fmax(least, _GROWTH_ERROR * np.abs(rates * (level - shift / unit)))
+    least = np.fmax(least, _GROWTH_ERROR * np.abs(rates * (level - zero)))
     return BaselineFit(
         unit=unit * compounded(rates, steps, counts),
-        zero=shift / unit,
+        zero=zero,
         values=values,
         plain=plain,
         factors=factors,

@@ -26,6 +26,10 @@ class Effects:
     def none(panel: Panel) -> "Effects":
         return Effects(np.ones(len(panel.values)), np.zeros(len(panel.values)))
 
+    def __bool__(self) -> bool:
+        """Whether they change any value."""
+        return bool((self.factors != 1).any() or self.shifts.any())
+
     def then(self, inner: "Effects") -> "Effects":
         """These, and others that were found once these were removed."""
         return Effects(self.factors * inner.factors, self.factors * inner.shifts + self.shifts)

@@ -10,7 +10,7 @@ from treecli.learn.forecast.seasons import CYCLES, phases, seasonal_factors
 _MOST_LENDERS, _LEAST_CYCLES = 200, 2
 
 
-def shared_season(panel: Panel, seasons: list[float]) -> Effects | None:
+def shared_season(panel: Panel, seasons: list[float]) -> Effects:
     known = panel.known()
     counts, lasts = np.bincount(panel.series[known], minlength=panel.count), np.zeros(panel.count, np.intp)
     np.maximum.at(lasts, panel.series[known], known)
@@ -29,7 +29,5 @@ def shared_season(panel: Panel, seasons: list[float]) -> Effects | None:
         sums, totals = (np.bincount(places, one.ravel(), round(periods)) for one in (with_it, without))
         indices = (ratio(sums, totals, 1) + LOG_SHIFT) / (1 + LOG_SHIFT)
         factors[borrowers] *= indices[phases(panel.periods(borrowers), periods)]
-    if (factors == 1).all():
-        return None
     sizes = ratio(np.bincount(panel.series[known], panel.values[known], panel.count), counts, 0)
     return Effects(factors, LOG_SHIFT * sizes[panel.series] * (factors - 1))

@@ -27,32 +27,42 @@ class _Cycle(NamedTuple):
 
 _MONTH, _YEAR = _Cycle(35, 3, 4, 4), _Cycle(12 * 35, 2, 3, 2)
 _WEEKS = np.array([-3, -2, -1, 1, 2, 3])  # whose same weekday says what a day would have been
-_SPARSE = 0.01  # the share of days that have a value where 0 is usual
+_SPORADIC = 0.01  # the share of days that have a value where 0 is usual
 
 
 def special_day_effects(panel: Panel, seasons: list[float]) -> Effects | None:
     if not panel.step.is_daily or not seasons or seasons[0] not in (panel.step.seasons or ()):
         return None
     effects, days = Effects.none(panel), panel.times(np.arange(len(panel.values))) // DAY
-    first, weeks = days.min(), round(seasons[0]) * _WEEKS
-    monthly, yearly = _places(np.arange(first, days.max() + 1))
+    first, places = days.min(), _places(np.arange(days.min(), days.max() + 1))
     for (start, end), size in zip(pairwise(panel.starts.tolist()), panel.magnitudes(), strict=True):
-        if not size > 0:
-            continue
-        values, own = panel.values[start:end], days[start:end]
-        usual = median(at_lags(values[None], (np.arange(end - start)[:, None] + weeks)[None]))[0]
-        # A ratio to 0 means nothing, and among zeros two sales on one date are no holiday.
-        is_sporadic = ((usual == 0) & (values > 0)).sum() > _SPARSE * (values >= 0).sum()
-        shift = FAR_SHIFT * size if is_sporadic or np.nanmin(values) < 0 else LOG_SHIFT * np.nanmean(values)
-        is_open = is_sporadic | np.isin(own % 7, own[np.abs(values) > 0] % 7)
-        ratios = np.where(is_open, (values + shift) / (usual + shift), np.nan)
-        noise = np.full(end - start, np.nanstd(values / shift)) if is_sporadic else _noise_by_weekday(ratios, own % 7)
-        factors = _factors(ratios, noise, monthly[:, own - first], _MONTH)
-        if seasons[1:] and not is_sporadic:
-            factors *= _factors(ratios / factors, noise, yearly[:, own - first], _YEAR)
-        factors[~is_open] = 1
-        effects.factors[start:end], effects.shifts[start:end] = factors, shift * (factors - 1)
+        if size > 0:
+            own = days[start:end]
+            monthly, yearly = (one[:, own - first] for one in places)
+            factors, shift = _of_series(panel.values[start:end], size, own % 7, monthly, yearly, seasons)
+            effects.factors[start:end], effects.shifts[start:end] = factors, shift * (factors - 1)
     return effects
+
+
+def _of_series(
+    values: Floats, size: float, weekdays: Ints, monthly: Ints, yearly: Ints, seasons: list[float]
+) -> tuple[Floats, float]:
+    """Each day's factor, and the shift of the values that they apply to."""
+    nearby = np.arange(len(values))[:, None] + round(seasons[0]) * _WEEKS
+    usual = median(at_lags(values[None], nearby[None]))[0]
+    if ((usual == 0) & (values > 0)).sum() > _SPORADIC * (values >= 0).sum():
+        # A ratio to 0 means nothing, and among zeros two sales on one date are no holiday.
+        shift = FAR_SHIFT * size
+        noise = np.full(len(values), np.nanstd(values / shift))
+        return _factors((values + shift) / (usual + shift), noise, monthly, _MONTH), shift
+    shift = FAR_SHIFT * size if np.nanmin(values) < 0 else LOG_SHIFT * float(np.nanmean(values))
+    is_open = np.isin(weekdays, weekdays[np.abs(values) > 0])
+    ratios = np.where(is_open, (values + shift) / (usual + shift), np.nan)
+    noise = _noise_by_weekday(ratios, weekdays)
+    factors = _factors(ratios, noise, monthly, _MONTH)
+    if seasons[1:]:
+        factors *= _factors(ratios / factors, noise, yearly, _YEAR)
+    return np.where(is_open, factors, 1), shift
 
 
 def _places(days: Ints) -> tuple[Ints, Ints]:
