@@ -119,6 +119,11 @@ def test_the_zeros_before_a_launch_are_no_season_and_no_trend():
     assert errors(forecast_of(means * (1 + noisy(0 * means) / 10), "MS", 12), means[-12:]).mean() < 12
 
 
+def test_the_booster_does_not_learn_the_jump_at_a_launch():
+    means = np.tile(100.0 * (np.arange(73) > 36), (6, 1))
+    assert errors(forecast_of(means * (1 + noisy(0 * means) / 10), "W", 13), 100).mean() < 12
+
+
 def test_a_promotion_multiplies_the_rate_of_rare_sales():
     rates = 0.3 + 0.9 * ~IS_OPEN
     sales = np.random.default_rng(0).poisson(rates, (6, len(DAYS)))

@@ -166,8 +166,9 @@ def test_files_and_pickles_of_release_0_2_answer_as_they_did_and_are_stored_agai
     for holder in (opened, pickle.loads(pickle.dumps(opened))):
         model = getattr(holder, "model_", holder)
         assert holder.predict(new).tolist() == expected["predict"]
-        if model.classes:  # NumPy's exp differs in its last bit from one processor to another
-            np.testing.assert_allclose(holder.predict_proba(new), expected["predict_proba"], rtol=1e-14)
+        if model.classes:  # a booster's go through NumPy's exp, whose last bit may vary with the processor
+            rtol = 1e-14 if "boost" in name.lower() else 0
+            np.testing.assert_allclose(holder.predict_proba(new), expected["predict_proba"], rtol=rtol)
         assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
         assert model.importance() == pytest.approx(expected["importance"])
 
