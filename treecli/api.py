@@ -22,6 +22,7 @@ from treecli.common.option_checks import sort_options
 from treecli.common.output_files import Output, atomic_write, check_output
 from treecli.common.permissions import UNRESTRICTED, Permissions
 from treecli.common.type_checks import PathName, require
+from treecli.data.feature_matrix import FeatureMatrix
 from treecli.data.options import ColumnOptions
 from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions
@@ -116,12 +117,12 @@ class Model:
             kept = {at: rows.header.positions[name] for at, name in enumerate(predictor.kept(rows), bool(asked.top))}
             return as_frame(titles, list(predictor.blocks(rows)), frame, kept, keeps_index=not asked.top)
 
-    def _blocks(self, data: Data, reading: ReadOptions, own_cv: bool = False) -> Iterator[Floats]:
+    def _blocks(self, data: Data, reading: ReadOptions, own_cv: bool = False) -> Iterator[FeatureMatrix]:
         from treecli.data.new_rows import open_rows
 
         model = self._trained
         with open_rows(data, model.schema, model.used_features, reading, _log_note) as rows:
-            yield from (values for _, values in rows.blocks(only_walked=True))
+            yield from (features for _, features in rows.blocks(only_walked=True))
             if not own_cv:  # which predicts later rows on purpose
                 rows.note_later_rows(_log_note)
 

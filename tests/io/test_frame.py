@@ -100,6 +100,6 @@ def test_a_long_frame_is_predicted_in_place_whatever_its_unused_columns_hold(unu
     assert model.features == list("abcde")
     rows.loc[::2, list(unused)] = np.nan
     rows.loc[::3, list(unused)] = np.inf
-    (values,) = model._blocks(rows, ReadOptions())
-    assert np.shares_memory(values, rows["b"].to_numpy())
+    (features,) = model._blocks(rows, ReadOptions())
+    assert np.shares_memory(features.values, rows["b"].to_numpy())
     assert list(model.predict(rows)) == list(model.predict(used)) == list(model.predict_frame(rows)["prediction"])

@@ -15,7 +15,7 @@ from distributed import Client
 from tables import IRIS, mixed_table, saved_bytes
 
 import treecli
-from treecli.learn.cluster import _AlignedArray
+from treecli.learn.cluster import _Parcel
 from treecli.learn.monitor import Monitor
 
 
@@ -126,9 +126,9 @@ def test_ctrl_c_leaves_no_work_on_the_cluster(cluster, program):
 
 def test_an_array_arrives_aligned_from_any_offset():
     numbers, buffers = np.arange(5.0), []
-    message = pickle.dumps(_AlignedArray(numbers), protocol=5, buffer_callback=buffers.append)
+    message = pickle.dumps(_Parcel.of(numbers), protocol=5, buffer_callback=buffers.append)
     shifted = memoryview(b"." + buffers[0].raw())[1:]
-    arrived = pickle.loads(message, buffers=[shifted]).array
+    arrived = pickle.loads(message, buffers=[shifted]).content
     assert arrived.flags.aligned
     assert arrived.tolist() == numbers.tolist()
 

@@ -9,6 +9,7 @@ from tables import mixed_table
 
 import treecli
 from treecli.cli.fit import fit as fit_command
+from treecli.data.derived.base import DenseDerivation
 from treecli.data.derived.registry import DERIVATIONS
 from treecli.export.derived import DERIVED_INPUTS
 from treecli.learn.config import LearnerConfig
@@ -31,9 +32,9 @@ def test_each_option_of_a_learner_has_a_flag_and_is_recorded(name):
     assert set(LEARNERS[name]().settings) <= {one.name for one in fields(Settings)}
 
 
-def test_every_objective_belongs_to_a_task_and_every_derivation_can_be_exported():
+def test_every_objective_belongs_to_a_task_and_every_dense_derivation_can_be_exported():
     assert {name for task in TASKS.values() for name in task.objectives} == set(OBJECTIVES)
-    assert set(DERIVATIONS.values()) == set(DERIVED_INPUTS)
+    assert {kind for kind in DERIVATIONS.values() if issubclass(kind, DenseDerivation)} == set(DERIVED_INPUTS)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ class Competitor(Struct, frozen=True, omit_defaults=True):
     missing: str
     threshold: float | str | None = None
     categories: list[str] | None = None
+    contains: str | None = None
 
 
 def competitors(
@@ -32,7 +33,7 @@ def competitors(
 ) -> list[Competitor]:
     """The best splits of the rows that reach the listing's top, best first. `schema` has those rows' categories."""
     model, stats, top = listing.model, listing.stats, listing.top
-    leaves = listing.tree.find_leaves(data.values)
+    leaves = listing.tree.find_leaves(data.features)
     reaches = (stats.first_leaves[top] <= leaves) & (leaves < stats.last_leaves[top])
     if not reaches.any():
         raise TreecliError(f"None of those rows reaches node {top}.")
@@ -51,4 +52,5 @@ def _competitor(stump: NodeStats, schema: Schema) -> Competitor:
         missing="yes" if question.missing_yes else "no",
         threshold=question.shown_threshold,
         categories=question.category_names or None,
+        contains=question.contains,
     )

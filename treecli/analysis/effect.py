@@ -1,14 +1,19 @@
 """Partial dependence (Friedman 2001): the mean prediction with one column set to each of some values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import Struct
 
-from treecli.common.arrays import Floats, Label
+from treecli.analysis.importance import feature_shares
+from treecli.common.arrays import Floats, Ints, Label
 from treecli.common.messages import Note, TreecliError, UsageError, quoted
 from treecli.data.derived.base import SourceValues
-from treecli.data.schema import Column
+from treecli.data.feature_matrix import FeatureMatrix
+from treecli.data.schema import Column, Schema, Vocabulary
+from treecli.data.term_matrix import TermMatrix
+from treecli.io.cells.words import spaced_words
 from treecli.io.column_names import Header
 from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions
@@ -46,10 +51,17 @@ class Dependence:
     grid: Floats
     means: Floats  # points by outputs
     average: Floats  # of each output, with the rows as they are
+    terms: Sequence[str] = ()  # for a text: what is added to it, in place of values to set it to
 
     @property
     def column(self) -> Column:
-        return self.model.schema.features[self.feature]
+        """A text's terms stand as its categories."""
+        own = self.model.schema.features[self.feature]
+        return (
+            Column(own.name, "categorical", vocabulary=Vocabulary([*self.terms], len(self.terms)))
+            if self.terms
+            else own
+        )
 
     @property
     def outputs(self) -> list[int]:
@@ -75,17 +87,19 @@ def read_dependence(
     model = model.deciding(DecisionOptions(positive=positive), ranks=True)
     feature, schema = _feature_named(model, name), model.schema
     with open_rows(data, schema, sorted({*model.used_features, feature}), options, note) as reader:
-        values, weights = reader.all_weighted()
+        features, weights = reader.all_weighted()
     model = replace(model, schema=reader.schema)
+    if schema.features[feature].kind == "text" and feature not in schema.owners[schema.dense_count :]:
+        raise TreecliError(f"The model asks about no word in {quoted(schema.features[feature].name)}.")
     if feature not in {*model.used_features, *schema.sources(model.used_features)}:
         note(f"The model asks nothing about {quoted(schema.features[feature].name)}, so it has no effect.")
-    if not len(grid := grid_for(model, feature, values)):
+    if not len(grid := grid_for(model, feature, features.values)):
         raise TreecliError(f"{reader.header.source} has no value in {quoted(schema.features[feature].name)}.")
-    return dependence(model, feature, grid, values, weights)
+    return dependence(model, feature, grid, features, weights)
 
 
 def _feature_named(model: Trained, name: str) -> int:
-    names = Header("the model", [column.name for column in model.schema.features])
+    names = Header("the model", [column.name for column in model.schema.features[: model.schema.dense_count]])
     if name in model.report.left_out and name not in names.positions:
         raise UsageError(f"{quoted(name)} was left out of the model: {model.report.left_out[name]}.")
     if name == model.schema.target.name:
@@ -94,8 +108,15 @@ def _feature_named(model: Trained, name: str) -> int:
 
 
 def grid_for(model: Trained, feature: int, values: Floats) -> Floats:
-    """Every category; or the distinct values, if few; or else the middles of twenty equal bands of the rows."""
+    """Every category; or the distinct values, if few; or else the middles of twenty equal bands of the rows.
+
+    For a text, its leading terms' places among the features.
+    """
     column, own = model.schema.features[feature], values[feature][np.isfinite(values[feature])]
+    if column.kind == "text":
+        shares = feature_shares(model)
+        leaders = model.schema.leading_terms(feature, shares + 1e-9, _MOST_POINTS)  # those with no share come last
+        return np.array(leaders, np.float64)
     if column.kind == "categorical":
         return np.arange(len(column.vocabulary.names), dtype=np.float64)
     if len(distinct := np.unique(own)) <= _MOST_POINTS:
@@ -103,13 +124,13 @@ def grid_for(model: Trained, feature: int, values: Floats) -> Floats:
     return np.unique(np.quantile(own, (np.arange(_MOST_POINTS) + 0.5) / _MOST_POINTS, method="inverted_cdf"))
 
 
-def dependence(model: Trained, feature: int, grid: Floats, values: Floats, weights: Floats) -> Dependence:
-    schema, changed, shares = model.schema, values.copy(), weights / weights.sum()
+def dependence(model: Trained, feature: int, grid: Floats, features: FeatureMatrix, weights: Floats) -> Dependence:
+    schema, changed, shares = model.schema, features.values.copy(), weights / weights.sum()
     column, derived = schema.features[feature], model.derived_from(feature)
     offset = column.cell_format.offset if column.cell_format else None
 
-    def mean_output() -> Floats:
-        slices = model.ensemble.predict_in_slices(changed)
+    def mean_output(terms: TermMatrix = features.terms) -> Floats:
+        slices = model.ensemble.predict_in_slices(FeatureMatrix(changed, terms))
         return np.asarray(sum(shares[rows] @ outputs for rows, outputs in slices))
 
     def mean_at(value: float) -> Floats:
@@ -119,6 +140,18 @@ def dependence(model: Trained, feature: int, grid: Floats, values: Floats, weigh
         return mean_output()
 
     average = mean_output()
+    if column.kind == "text":
+        changed[feature], texts = 0, [schema.terms[int(at)].text for at in grid]  # which is no longer missing
+        means = [mean_output(features.terms.with_added(_terms_within(schema, feature, text))) for text in texts]
+        return Dependence(
+            model, feature, len(weights), np.arange(len(texts), dtype=np.float64), np.array(means), average, texts
+        )
     encoded = np.minimum(grid, column.vocabulary.frequent_count) if column.kind == "categorical" else grid
     distinct, places = np.unique(encoded, return_inverse=True)
     return Dependence(model, feature, len(weights), grid, np.array(list(map(mean_at, distinct)))[places], average)
+
+
+def _terms_within(schema: Schema, column: int, text: str) -> Ints:
+    """The terms that a column gains with this text: a pair's words too."""
+    words = spaced_words(text)
+    return np.flatnonzero([one.source == column and spaced_words(one.text) in words for one in schema.terms.values()])

@@ -7,13 +7,21 @@ from msgspec import Struct, field
 
 from treecli.analysis.rows import NumberedRows, blocks_of_rows
 from treecli.analysis.shapley import outputs_to_explain, shapley_values
+from treecli.common.arrays import Floats
 from treecli.common.messages import Note, TreecliError, UsageError, counted, spell
 from treecli.data.new_rows import open_rows
+from treecli.data.schema import Schema
 from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions, class_named
 from treecli.model.links import Scale
 from treecli.model.trained import Trained
 from treecli.model.trees.node_stats import NodeStats
+
+
+class TermContribution(Struct, frozen=True):
+    term: str
+    contains: bool  # whether the row does
+    contribution: float
 
 
 class Explanation(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -27,6 +35,7 @@ class Explanation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     base: float
     contributions: dict[str, float]
     values: dict[str, str | None]  # the row's own, for the columns that the model uses
+    terms: dict[str, list[TermContribution]] | None = None  # for each text column, those that add or take most
 
 
 def for_explaining(model: Trained, given: DecisionOptions) -> tuple[Trained, int | None]:
@@ -43,11 +52,13 @@ def explain_rows(
 ) -> list[Explanation]:
     """Explain rows by number, from 1. With no `explained` class, each row's own answer is explained."""
     rows, ensemble, schema = _read(model, data, numbers, options, note), model.ensemble, model.schema
-    raw = ensemble.raw_predict(rows.values)
+    raw = ensemble.raw_predict(rows.features)
     answers = model.answers_from(linked := ensemble.linked(raw))
     outputs = outputs_to_explain(model, answers, explained)
     sums = list(map(ensemble.sum_for, outputs.tolist()))
-    bases, contributions = shapley_values(model, rows.values, outputs)
+    shapley = shapley_values(model, rows.features, outputs)
+    contributions, names = shapley.by_column(schema), [column.name for column in schema.features[: schema.dense_count]]
+    used = np.unique(schema.owners[model.used_features]).tolist()
     paths = _paths(ensemble.stats(), rows) if ensemble.is_single_tree else None
     found = {
         number: Explanation(
@@ -58,17 +69,31 @@ def explain_rows(
             scale=model.scale,
             probability=float(linked[at, outputs[at]]) if model.scale == "log_odds" else None,
             path=paths[at] if paths else None,
-            base=float(bases[at]),
-            contributions=dict(zip((one.name for one in schema.features), contributions[:, at].tolist(), strict=True)),
-            values={schema.features[index].name: rows.text(schema, index, at) for index in model.used_features},
+            base=float(shapley.bases[at]),
+            contributions=dict(zip(names, contributions[:, at].tolist(), strict=True)),
+            values={names[index]: rows.text(schema, index, at) for index in used},
+            terms=_leading_terms(schema, rows, at, shapley.contributions[:, at]) or None,
         )
         for at, number in enumerate(rows.numbers.tolist())
     }
     return [found[number] for number in numbers]
 
 
+def _leading_terms(
+    schema: Schema, rows: NumberedRows, row: int, contributions: Floats
+) -> dict[str, list[TermContribution]]:
+    return {
+        schema.features[column].name: [
+            TermContribution(schema.terms[at].text, rows.features.has_term(at, row), float(contributions[at]))
+            for at in leaders
+        ]
+        for column in schema.text_columns
+        if (leaders := schema.leading_terms(column, np.abs(contributions)))
+    }
+
+
 def _paths(stats: NodeStats, rows: NumberedRows) -> list[list[int]]:
-    return list(map(stats.path_to, stats.tree.find_nodes(rows.values).tolist()))
+    return list(map(stats.path_to, stats.tree.find_nodes(rows.features).tolist()))
 
 
 def _read(model: Trained, data: Data, numbers: Sequence[int], options: ReadOptions, note: Note) -> NumberedRows:

@@ -9,22 +9,30 @@ from msgspec import UNSET, Struct, UnsetType
 from treecli.common.arrays import Floats
 from treecli.common.messages import Note, UsageError, spell
 from treecli.common.threads import map_in_order
+from treecli.data.term_matrix import TermMatrix
 from treecli.io.options import Data, ReadOptions
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
 from treecli.tasks.scoring import share_seen
 
 DEFAULT_REPEATS, MAX_REPEATS = 5, 1_000_000
+Method = Literal["held_out", "impurity", "permutation"]
+
+
+class TermImportance(Struct, frozen=True):
+    term: str
+    importance: float
 
 
 class FeatureImportance(Struct, frozen=True, omit_defaults=True):
     name: str
     importance: float
     spread: float | None = None  # over the shuffles
+    terms: list[TermImportance] | None = None  # a text's leading ones, which are part of its own figure
 
 
 class Importance(Struct, frozen=True):
-    method: Literal["held_out", "impurity", "permutation"]
+    method: Method
     features: list[FeatureImportance]  # largest first
     loss: str | None = None
     seen: float | UnsetType | None = UNSET  # the share of any given rows that the model trained on
@@ -48,9 +56,13 @@ def _as_shares(amounts: Floats) -> Floats:
 
 def own_importance(model: Trained, by_impurity: bool = False) -> Importance:
     """The importance that needs no rows: from held-out ones if the model keeps that, or else by impurity."""
-    if by_impurity or model.report.importances is None:
-        return Importance("impurity", _ranked(model, impurity_shares(model)))
-    return Importance("held_out", _ranked(model, np.array(model.report.importances)))
+    method: Method = "impurity" if by_impurity or model.report.importances is None else "held_out"
+    return Importance(method, _ranked(model, feature_shares(model, by_impurity)))
+
+
+def feature_shares(model: Trained, by_impurity: bool = False) -> Floats:
+    kept = model.report.importances
+    return impurity_shares(model) if by_impurity or kept is None else np.array(kept)
 
 
 def check_one_method(by_impurity: bool, data: object) -> None:
@@ -70,25 +82,35 @@ def permutation_importance(
     rows = read_labelled(data, model.schema, model.used_features, options, note)
     values = rows.values.copy()
 
-    def loss() -> tuple[str, float]:
-        mean = np.average(model.outcomes(replace(rows, values=values)).squared_losses, weights=rows.weights)
+    def loss(terms: TermMatrix) -> tuple[str, float]:
+        outcomes = model.outcomes(replace(rows, values=values, terms=terms))
+        mean = np.average(outcomes.squared_losses, weights=rows.weights)
         return task_of(rows).permutation_loss(float(mean))
 
-    (loss_name, unshuffled), rises = loss(), np.zeros((len(values), repeats))
-    for feature in model.used_features:
+    (loss_name, unshuffled), rises = loss(rows.terms), np.zeros((rows.feature_count, repeats))
+    for feature in np.unique(model.schema.owners[model.used_features]).tolist():
         random = np.random.default_rng([seed, feature])
         for repeat in range(repeats):
-            values[feature] = random.permutation(rows.values[feature])
-            rises[feature, repeat] = loss()[1] - unshuffled
+            order = random.permutation(rows.rows)
+            values[feature] = rows.values[feature, order]
+            rises[feature, repeat] = loss(rows.terms.shuffled(feature, order))[1] - unshuffled
         values[feature] = rows.values[feature]
     features = _ranked(model, rises.mean(axis=1), rises.std(axis=1))
     return Importance("permutation", features, loss_name, share_seen(model, rows))
 
 
 def _ranked(model: Trained, importances: Floats, spreads: Floats | None = None) -> list[FeatureImportance]:
+    """The dense features, from `importances` for all."""
+    schema = model.schema
+    totals = np.bincount(schema.owners, importances)
+    terms = {
+        column: [TermImportance(schema.terms[at].text, float(importances[at])) for at in leaders]
+        for column in schema.text_columns
+        if (leaders := schema.leading_terms(column, importances))
+    }
     return [
         FeatureImportance(
-            model.schema.features[at].name, float(importances[at]), None if spreads is None else float(spreads[at])
+            schema.features[at].name, float(totals[at]), None if spreads is None else float(spreads[at]), terms.get(at)
         )
-        for at in (-importances).argsort(kind="stable")
+        for at in (-totals).argsort(kind="stable").tolist()
     ]

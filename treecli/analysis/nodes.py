@@ -26,6 +26,7 @@ class NodeSummary(Struct, omit_defaults=True):
     missing: str | None = None
     threshold: float | str | None = None
     categories: list[str] | None = None
+    contains: str | None = None
 
 
 class Rule(Struct, frozen=True):
@@ -90,4 +91,5 @@ def _node(listing: Listing, visit: Visit) -> NodeSummary:
         node.feature, node.yes, node.no = question.column.name, at + 1, listing.no_child(at)
         node.missing = "yes" if question.missing_yes else "no"
         node.threshold, node.categories = question.shown_threshold, question.category_names or None
+        node.contains = question.contains
     return node

@@ -78,12 +78,14 @@ def _effects(model: Trained, data: Dataset, columns: list[FeatureImportance]) ->
         data = data.take(np.sort(np.random.default_rng(0).choice(data.rows, _ROWS_FOR_EFFECTS, replace=False)))
     places = {column.name: at for at, column in enumerate(model.schema.features)}
     grids = {places[column.name]: _grid(model, places[column.name], data.values) for column in columns}
-    return [dependence(model, at, grid, data.values, data.weights) for at, grid in grids.items() if len(grid) > 1]
+    return [dependence(model, at, grid, data.features, data.weights) for at, grid in grids.items() if len(grid) > 1]
 
 
 def _grid(model: Trained, feature: int, values: Floats) -> Floats:
     """The values at which to draw a column's effect. Of many categories, only the commonest."""
     grid, column = grid_for(model, feature, values), model.schema.features[feature]
+    if column.kind == "text":
+        return grid[:_MOST_CATEGORIES]
     if column.kind != "categorical" or len(grid) <= _MOST_CATEGORIES:
         return grid
     own = values[feature][values[feature] < column.vocabulary.frequent_count]

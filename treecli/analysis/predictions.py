@@ -95,7 +95,7 @@ class Predictor:
         if options.reasons:
             most = min(_EXPLAINED_AT_A_TIME * self._model.ensemble.output_count, _PROBABILITIES_AT_A_TIME)
         for block in blocks:
-            for part, outputs in self._model.ensemble.predict_in_slices(block.values, most_outputs=most):
+            for part, outputs in self._model.ensemble.predict_in_slices(block.features, most_outputs=most):
                 rows = block if len(outputs) == len(block) else block.take(np.arange(part.start, part.stop))
                 copied = [rows.kept[name] for name in kept]
                 first = [rows.numbers] if options.top else []
@@ -107,7 +107,7 @@ class Predictor:
         parts: list[NumberedRows] = []
         scores, bar = np.empty(0), -np.inf
         for block in blocks:
-            slices = self._model.ensemble.predict_in_slices(block.values)
+            slices = self._model.ensemble.predict_in_slices(block.features)
             own = np.concatenate([outputs[:, self._ranked_output].copy() for _, outputs in slices])
             entering = np.flatnonzero(own > bar)
             if len(entering) or not parts:
@@ -125,9 +125,9 @@ class Predictor:
         if options.proba:
             yield from outputs.T
         if self._intervals and options.interval:
-            yield from self._intervals.bounds(rows.values, answers, options.interval)
+            yield from self._intervals.bounds(rows.features, answers, options.interval)
         if options.leaf:
-            yield model.ensemble.trees[0].find_nodes(rows.values)
+            yield model.ensemble.trees[0].find_nodes(rows.features)
         if options.reasons:
             for reason in reasons_for(model, rows, answers, options.reasons):
                 yield from reason

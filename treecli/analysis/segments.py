@@ -48,7 +48,7 @@ class _Counted:
 
     def __init__(self, listing: Listing, data: Dataset) -> None:
         self._tree, self._stats, self._data = listing.tree, listing.stats, data
-        self._leaves: Ints = self._tree.find_leaves(data.values)
+        self._leaves: Ints = self._tree.find_leaves(data.features)
         self.rows, self.weights = self._summed(np.ones(data.rows)), self._summed(data.scaled_weights)
 
     def means(self, label: int | None) -> Floats:

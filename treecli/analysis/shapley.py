@@ -9,8 +9,10 @@ import numpy as np
 
 from treecli.common.arrays import Array, Floats, Ints
 from treecli.common.threads import map_in_order
+from treecli.data.feature_matrix import FeatureMatrix
+from treecli.data.schema import Schema
 from treecli.kernel.predict.shapley import add_contributions
-from treecli.model.ensemble import Term
+from treecli.model.ensemble import Summand
 from treecli.model.trained import Trained
 
 _STEPS_AT_A_TIME = 1_000_000  # rows times leaves in one piece of work
@@ -23,11 +25,19 @@ class Shapley(NamedTuple):
     bases: Floats  # for each row, the training mean of its output
     contributions: Floats  # features by rows
 
+    def by_column(self, schema: Schema) -> Floats:
+        """Dense features by rows, with each text's terms added to it."""
+        totals = self.contributions[: schema.dense_count].copy()
+        for source in schema.text_columns:
+            totals[source] = self.contributions[schema.owners == source].sum(axis=0)
+        return totals
+
 
 class _Part(NamedTuple):
     """What a few trees add, for some rows."""
 
     rows: slice
+    features: Ints  # that they ask about
     contributions: Floats
     base: float
     reach: float  # the most that they could add or take
@@ -38,49 +48,52 @@ def outputs_to_explain(model: Trained, answers: Array, chosen: int | None) -> In
     return answers if model.schema.classes and chosen is None else np.full(len(answers), chosen or 0)
 
 
-def shapley_values(model: Trained, values: Floats, outputs: Ints) -> Shapley:
+def shapley_values(model: Trained, features: FeatureMatrix, outputs: Ints) -> Shapley:
     """Each row's base and contributions. `outputs` says for each row which of the model's outputs to explain."""
-    found = Shapley(np.empty(len(outputs)), np.empty(values.shape))
+    found = Shapley(np.empty(len(outputs)), np.empty((len(model.schema.features), features.rows)))
     for output in np.unique(outputs):
-        own = outputs == output
-        found.bases[own], found.contributions[:, own] = _of_output(model, values.compress(own, axis=1), int(output))
+        own = np.flatnonzero(outputs == output)
+        found.bases[own], found.contributions[:, own] = _of_output(model, features.take(own), int(output))
     return found
 
 
-def _of_output(model: Trained, values: Floats, output: int) -> tuple[float, Floats]:
+def _of_output(model: Trained, features: FeatureMatrix, output: int) -> tuple[float, Floats]:
     """One output's base and contributions, summed in an order that depends on neither threads nor other rows."""
-    ensemble, contributions, used_count = model.ensemble, np.zeros(values.shape), len(model.used_features)
+    ensemble, used_count = model.ensemble, len(model.used_features)
+    contributions = np.zeros((len(model.schema.features), features.rows))
     index, sign = ensemble.sum_for(output)
     base, reach = ensemble.base[index], 0.0
 
-    def part(work: tuple[list[Term], slice]) -> _Part:
-        return _part(*work, values, index, used_count)
+    def part(work: tuple[list[Summand], slice]) -> _Part:
+        return _part(*work, features, index, used_count)
 
-    for found in map_in_order(part, _pieces(ensemble.terms_of(index), values.shape[1]), None):
-        contributions[:, found.rows] += found.contributions
+    for found in map_in_order(part, _pieces(ensemble.summands_of(index), features.rows), None):
+        contributions[found.features, found.rows] += found.contributions
         if found.rows.start == 0:
             base, reach = base + found.base, reach + found.reach
     contributions[np.abs(contributions) <= _ROUNDING * reach] = 0  # or a column with no effect might pass for a reason
     return sign * base / ensemble.divisor + 0.0, sign * contributions / ensemble.divisor + 0.0
 
 
-def _pieces(terms: Iterator[Term], rows: int) -> Iterator[tuple[list[Term], slice]]:
+def _pieces(summands: Iterator[Summand], rows: int) -> Iterator[tuple[list[Summand], slice]]:
     """Jobs of a few trees and some rows, so that all cores have work for one row of a forest or many of a tree."""
-    while group := list(islice(terms, _TREES_AT_A_TIME)):
-        size = max(_STEPS_AT_A_TIME // sum(term.tree.leaf_count for term in group), _LEAST_ROWS_AT_A_TIME)
+    while group := list(islice(summands, _TREES_AT_A_TIME)):
+        size = max(_STEPS_AT_A_TIME // sum(summand.tree.leaf_count for summand in group), _LEAST_ROWS_AT_A_TIME)
         yield from ((group, slice(first, min(first + size, rows))) for first in range(0, rows, size))
 
 
-def _part(terms: list[Term], rows: slice, values: Floats, output: int, used_count: int) -> _Part:
-    own = np.ascontiguousarray(values[:, rows])
+def _part(summands: list[Summand], rows: slice, features: FeatureMatrix, output: int, used_count: int) -> _Part:
+    """The trees are given only the features that they ask about, since a model may have thousands of terms."""
+    is_asked = np.bincount(np.concatenate([[0], *(summand.tree.split_features for summand in summands)])) > 0
+    own, places = features.dense(np.flatnonzero(is_asked), rows), is_asked.cumsum() - 1
     contributions, bases, reach = np.zeros(own.shape), 0.0, 0.0
-    for term in terms:
-        tree, leaf_values, height = term.tree, term.leaf_outputs(output), term.tree.height
+    for summand in summands:
+        tree, leaf_values, height = summand.tree.renumbered(places), summand.leaf_outputs(output), summand.tree.height
         base = float(leaf_values[0] + np.average(leaf_values - leaf_values[0], weights=tree.leaves.weights))
         weights, points = tree.sum_up(tree.leaves.weights), _gauss_legendre((min(height, used_count) + 1) // 2 or 1)
         add_contributions(tree.nodes, tree.lists, weights, leaf_values - base, height, *points, own, contributions)
         bases, reach = bases + base, reach + float(np.ptp(leaf_values))
-    return _Part(rows, contributions, bases, reach)
+    return _Part(rows, np.flatnonzero(is_asked), contributions, bases, reach)
 
 
 @cache

@@ -74,7 +74,7 @@ def show(
         if whole.faults:
             names = [schema.features[at].name for at in whole.faults]
             note(f"Columns that are absent or unreadable do not compete: {some(names)}.")
-        features = [at for at in range(len(schema.features)) if schema.sources([at])[0] not in whole.faults]
+        features = [at for at in range(schema.dense_count) if schema.sources([at])[0] not in whole.faults]
         found = competitors(listing, rows, whole.schema, features, stumps)
     else:
         rows = read_labelled(data, schema, model.used_features, reading, note)

@@ -70,6 +70,9 @@ def fit(
     numeric: Annotated[
         list[str] | None, _columns(value="COLUMNS", help="These are numbers, zero-padded or not.")
     ] = None,
+    text: Annotated[
+        list[str] | None, _columns(value="COLUMNS", help="These are free text: learn from their words.")
+    ] = None,
     weight: Annotated[str | None, _columns(value="COLUMN", help="Row weights.")] = None,
     increasing: Annotated[
         list[str] | None, _columns(value="COLUMNS", help="The prediction never falls as these rise.")

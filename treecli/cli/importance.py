@@ -71,7 +71,7 @@ def importance(
     elif csv:
         for remark in seen_remarks(model, found.seen):
             terminal.note(remark)
-        print_records(terminal, to_json_value(shown.features), raw)
+        print_records(terminal, to_json_value([replace(one, terms=None) for one in shown.features]), raw)
     else:
         terminal.print(seen_lines(model, found.seen))
         terminal.print(importance_lines(shown, len(found.features) - len(shown.features)))

@@ -1,4 +1,4 @@
-"""Names for the types of arrays and of a class's label."""
+"""Names for the types of arrays and of a class's label, and small helpers for arrays."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,3 +19,16 @@ def row_slices(rows: int, output_count: int, most_outputs: int | None = None) ->
     """All the rows, in as few runs as keep one run's outputs small. There is always a first."""
     size = max((most_outputs or OUTPUTS_AT_A_TIME) // output_count, 1)
     return (slice(first, min(first + size, rows)) for first in range(0, max(rows, 1), size))
+
+
+def centred_ranks(values: Floats) -> Floats:
+    """Each value's rank, scaled to -0.5..0.5. Equal values share one."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = ((counts.cumsum() - counts / 2) / len(values) - 0.5)[places]
+    return ranks
+
+
+def distinct(numbers: Ints) -> Ints:
+    """The different numbers, ascending. None may be negative. `np.unique` hashes them, at ten times the cost."""
+    ordered = np.sort(numbers)
+    return ordered[np.diff(ordered, prepend=-1) > 0]

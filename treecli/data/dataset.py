@@ -7,13 +7,19 @@ from typing import Self, TypeVar
 import numpy as np
 
 from treecli.common.arrays import Floats, Ints, Mask
+from treecli.data.feature_matrix import FeatureMatrix
+from treecli.data.term_matrix import NO_TERMS, TermMatrix
+from treecli.kernel.common.dtypes import COLUMN_KINDS
+
+ALL_FEATURES = slice(None)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
     task: str  # a key of TASKS
-    values: Floats  # features by rows: numbers, dates in microseconds and category indices, with NaN for missing
-    kinds: Ints  # of each feature, from the kernel's COLUMN_KINDS
+    values: Floats  # dense features by rows, as `Encoder` gives them
+    terms: TermMatrix = NO_TERMS  # the features after those
+    kinds: Ints  # of each dense feature, from the kernel's COLUMN_KINDS
     frequent_counts: Ints  # how many of each feature's categories are not rare
     targets: Floats  # numbers, or indices into `classes`
     weights: Floats  # a row of weight 0 is as if absent
@@ -26,8 +32,33 @@ class Dataset:
         return len(self.targets)
 
     @property
-    def feature_count(self) -> int:
+    def dense_count(self) -> int:
+        """How many columns a learner draws from. A text is one, whatever its terms."""
         return len(self.kinds)
+
+    @property
+    def feature_count(self) -> int:
+        return self.dense_count + self.terms.count
+
+    @property
+    def owners(self) -> Ints:
+        """For each feature, a term's column, and otherwise itself."""
+        return np.append(np.arange(self.dense_count), self.terms.sources)
+
+    @property
+    def cell_count(self) -> int:
+        """How many values it holds, as a measure of the work that it makes."""
+        return self.values.size + len(self.terms.indices)
+
+    @property
+    def features(self) -> FeatureMatrix:
+        return FeatureMatrix(self.values, self.terms)
+
+    @property
+    def is_text(self) -> Mask:
+        """For each dense feature, whether it is a text. Its values then only tell its cells apart."""
+        is_text: Mask = self.kinds == COLUMN_KINDS["text"]
+        return is_text
 
     @property
     def output_count(self) -> int:
@@ -57,17 +88,46 @@ class Dataset:
         """The outputs of the commonest classes, or a number's only output."""
         return list(map(int, np.argsort(self.mean_output(), kind="stable")[-most:]))
 
-    def take(self, rows: Ints, columns: slice | Ints = slice(None)) -> Self:
-        """A copy of these rows."""
+    def take(self, rows: Ints, columns: slice | Ints = ALL_FEATURES) -> Self:
+        """A copy of these rows. If only some dense `columns` are wanted, it has no terms."""
         return replace(
             self,
             values=_cells(self.values, columns, rows),
+            terms=self.terms.take(rows) if columns is ALL_FEATURES else NO_TERMS,
             kinds=self.kinds[columns],
             frequent_counts=self.frequent_counts[columns],
             targets=self.targets[rows],
             weights=self.weights[rows],
             groups=None if self.groups is None else _renumbered(self.groups[rows]),
             times=None if self.times is None else self.times[rows],
+        )
+
+    def keeping(self, features: Ints) -> "Dataset":
+        """Only these ascending features, which must include the column of each term."""
+        columns, terms = np.split(features, [features.searchsorted(self.dense_count)])
+        terms = terms - self.dense_count
+        return replace(
+            self.unranked(),
+            values=self.values[columns],
+            terms=self.terms.keeping(terms, columns.searchsorted(self.terms.sources[terms])),
+            kinds=self.kinds[columns],
+            frequent_counts=self.frequent_counts[columns],
+        )
+
+    def densified(self, rows: Ints, features: Ints) -> "Dataset":
+        """A copy of these rows and ascending features, in which any term is a number like any other."""
+        taken = self.unranked().take(rows, features[features < self.dense_count])
+        if not len(terms := features[features >= self.dense_count] - self.dense_count):
+            return taken
+        return taken.with_numbers(self.terms.values(terms).take(rows, axis=1))
+
+    def with_numbers(self, values: Floats) -> "Dataset":
+        """With more numeric features after the dense ones. It must have no terms."""
+        return replace(
+            self.unranked(),
+            values=np.vstack([self.values, values]),
+            kinds=np.append(self.kinds, np.full(len(values), COLUMN_KINDS["numeric"], np.int32)),
+            frequent_counts=np.append(self.frequent_counts, np.zeros(len(values), np.int32)),
         )
 
     def reweighted(self, factors: Floats | Ints | Mask) -> Self:

@@ -1,5 +1,6 @@
 """Turning a table's cells into the arrays that trees read, by a schema that is already decided."""
 
+import zlib
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from treecli.common.arrays import Floats
 from treecli.common.messages import TreecliError, quoted, spell
 from treecli.data.dataset import Dataset
 from treecli.data.derived.base import SourceValues
+from treecli.data.feature_matrix import FeatureMatrix, Features
 from treecli.data.infer.rare_dates import FOUND_STYLES, check_not_swapped
 from treecli.data.schema import Column, Schema
 from treecli.io.cells.dates import iso_text
@@ -23,7 +25,7 @@ _UNSEEN_KEPT = 100  # enough to name a few, without growing with the input
 
 @dataclass(frozen=True)
 class Encoder:
-    """Gives numbers, dates and times in microseconds, and category indices, with NaN for missing."""
+    """Gives numbers, dates and times in microseconds, category indices and a text's checksum, with NaN for missing."""
 
     markers: Markers
     overrides: ReadOptions = field(default_factory=ReadOptions)
@@ -35,6 +37,8 @@ class Encoder:
         if isinstance(values, Cells):
             if column.kind == "categorical":
                 return self.category_indices(values, column)
+            if column.kind == "text":
+                return self._checksums(values)[values.codes]
             return self._parse(table, name, values, column)[values.codes]
         if column.kind == ("date" if isinstance(values, Timestamps) else "numeric"):
             return values.microseconds if isinstance(values, Timestamps) else self.unmarked(values, column)
@@ -87,6 +91,13 @@ class Encoder:
                 unseen[text] = None
         return indices
 
+    def _checksums(self, cells: Cells) -> Floats:
+        """A text that is only `N/A`, `None` or `-` says nothing, and a loader may well make it a gap."""
+        is_missing = self.markers.missing_among_numbers
+        return np.array(
+            [np.nan if is_missing(text) else zlib.crc32(text.encode(errors="replace")) for text in cells.texts], float
+        )
+
     def _parse(self, table: Table, name: str, cells: Cells, column: Column) -> Floats:
         missing = cells.missing_among_numbers(self.markers_of(column))
         if column.kind == "date":
@@ -118,14 +129,16 @@ class Encoder:
 
 
 def as_dataset(
-    schema: Schema, values: Floats, targets: Floats, weights: Floats, new_labels: Sequence[str] = ()
+    schema: Schema, features: Features, targets: Floats, weights: Floats, new_labels: Sequence[str] = ()
 ) -> Dataset:
     """The rows as a `Dataset`. `new_labels` are classes that the schema lacks, and they follow its own."""
+    dense, (values, terms) = schema.features[: schema.dense_count], FeatureMatrix.of(features)
     return Dataset(
         task=schema.task,
         values=values,
-        kinds=np.array([COLUMN_KINDS[column.kind] for column in schema.features], np.int32),
-        frequent_counts=np.array([column.vocabulary.frequent_count for column in schema.features], np.int32),
+        terms=terms,
+        kinds=np.array([COLUMN_KINDS[column.kind] for column in dense], np.int32),
+        frequent_counts=np.array([column.vocabulary.frequent_count for column in dense], np.int32),
         targets=np.ascontiguousarray(targets),
         weights=weights,
         classes=[*schema.classes, *new_labels],

@@ -10,6 +10,7 @@ from treecli.common.arrays import Floats
 from treecli.common.messages import Note, TreecliError, counted, quoted, some
 from treecli.data.dataset import Dataset
 from treecli.data.encode import Encoder, as_dataset
+from treecli.data.feature_matrix import FeatureMatrix
 from treecli.data.grouping import Groups, Times
 from treecli.data.new_rows import RowReader, open_rows
 from treecli.data.schema import Column, Schema
@@ -51,16 +52,18 @@ def _labelled(
 ) -> tuple[Dataset, Floats]:
     """The rows that have a target, and their groups or times. They are weighted if the file has the weight column."""
     new_labels: dict[object, str] = {}
-    parts = []
+    blocks, parts = [], []
     name = reader.name_of(schema.target, "the model's target")
     more = {name: schema.target} | reader.weight_column
     key = {found: grouping.column} if grouping and (found := reader.header.find(grouping.column.name)) else {}
-    for table, values in reader.blocks(more=key | more):
+    for table, features in reader.blocks(more=key | more):
         targets = _targets(table, name, schema, reader.encoder, new_labels)
         weights = reader.weights(table, ~np.isnan(targets))
-        parts.append((values, targets, weights, _keys(table, key, reader.encoder), table.lines))
-    values, targets, weights, keys, lines = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-    reader.rebuild_categories(values)
+        blocks.append(features)
+        parts.append((targets, weights, _keys(table, key, reader.encoder), table.lines))
+    targets, weights, keys, lines = (np.concatenate(part) for part in zip(*parts, strict=True))
+    features = FeatureMatrix.joined(blocks)
+    reader.rebuild_categories(features.values)
     whole = replace(table, columns={name: targets}, lines=lines)
     note_rows_without_target(whole, name, schema.target, np.isnan(targets), note)
     kept = ~np.isnan(targets) & (weights != 0)
@@ -77,7 +80,7 @@ def _labelled(
             f"It has {some(schema.classes)}."
         )
     rows = as_dataset(
-        reader.schema, values.compress(kept, axis=1), targets[kept], weights[kept], list(new_labels.values())
+        reader.schema, features.take(np.flatnonzero(kept)), targets[kept], weights[kept], list(new_labels.values())
     )
     return rows, keys[kept]
 

@@ -10,9 +10,11 @@ import numpy as np
 from treecli.common.arrays import Floats, Mask
 from treecli.common.messages import Note, TreecliError, counted, quoted, some
 from treecli.data.encode import Encoder, stacked
+from treecli.data.feature_matrix import FeatureMatrix
 from treecli.data.infer.vocabulary import categorical_column
 from treecli.data.schema import Column, Schema
 from treecli.data.target import check_weights
+from treecli.data.text.matching import TermMatcher
 from treecli.io.options import Data, ReadOptions
 from treecli.io.source import open_source
 from treecli.io.table import Cells, ColumnRequest, Source, SourceHints, Table
@@ -34,6 +36,8 @@ class RowReader:
         self.faults: dict[int, TreecliError] = {}
         wanted = range(len(schema.features)) if used is None else used
         self._derivations = schema.derivations(wanted)
+        first_term = schema.dense_count
+        self._matcher = TermMatcher([*schema.terms.values()], [at - first_term for at in wanted if at >= first_term])
         for index in schema.sources(wanted):
             try:
                 self.names[index] = self.name_of(schema.features[index], "the model needs it")
@@ -53,15 +57,15 @@ class RowReader:
 
     def blocks(
         self, texts: Sequence[str] = (), more: dict[str, Column] | None = None, only_walked: bool = False
-    ) -> Iterator[tuple[Table, Floats]]:
-        """Each block of rows with its features by rows. The table also has `more` columns, and `texts` unparsed.
+    ) -> Iterator[tuple[Table, FeatureMatrix]]:
+        """Each block of rows with its features. The table also has `more` columns, and `texts` unparsed.
 
         An unused feature is 0, or any number if the rows are `only_walked` down the trees, which can spare a copy.
         """
-        unread = set(range(len(self.schema.features))).difference(self.names, self._derivations) if only_walked else ()
+        unread = set(range(self.schema.dense_count)).difference(self.names, self._derivations) if only_walked else ()
         features, more = {name: self.schema.features[index] for index, name in self.names.items()}, more or {}
         columns = features | {name: column for name, column in more.items() if name not in features}
-        as_text = {name for name, column in [*features.items(), *more.items()] if column.kind == "categorical"}
+        as_text = {name for name, column in [*features.items(), *more.items()] if column.needs_spelling}
         as_text |= set(texts)
         numbers = {
             name: self._options.decimal or column.decimal
@@ -70,7 +74,7 @@ class RowReader:
         }
         request = ColumnRequest(list(dict.fromkeys([*columns, *texts])), numbers, as_text, self.schema.markers)
         for table in self._source.blocks(request):
-            values = [np.zeros(table.rows)] * len(self.schema.features)
+            values = [np.zeros(table.rows)] * self.schema.dense_count
             for index, name in self.names.items():
                 try:
                     values[index] = self.encoder.encode(table, name, self.schema.features[index])
@@ -91,7 +95,8 @@ class RowReader:
             for index, derivation in self._derivations.items():
                 if derivation.source in sources:
                     values[index] = derivation.values(sources[derivation.source])
-            yield table, stacked(values, unread)
+            cells_of = {at: own for at, name in self.names.items() if isinstance(own := table.columns[name], Cells)}
+            yield table, FeatureMatrix(stacked(values, unread), self._matcher.matrix(cells_of, values))
 
     def rebuild_categories(self, values: Floats) -> None:
         """A model keeps no categories of a column that it never asks about. Take them from all the rows just read.
@@ -120,15 +125,15 @@ class RowReader:
             return weights
         return np.ones(table.rows)
 
-    def all_weighted(self) -> tuple[Floats, Floats]:
-        """The features by rows, and the weights, of all rows that have any."""
+    def all_weighted(self) -> tuple[FeatureMatrix, Floats]:
+        """The features and the weights of all rows that have any."""
         blocks = self.blocks(more=self.weight_column)
-        parts = [(values, self.weights(table, np.ones(table.rows, bool))) for table, values in blocks]
-        values, weights = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+        parts = [(features, self.weights(table, np.ones(table.rows, bool))) for table, features in blocks]
+        features, weights = FeatureMatrix.joined([one for one, _ in parts]), np.concatenate([one for _, one in parts])
         if not weights.any():
             raise TreecliError(f"{self.header.source}{': every weight is 0' if len(weights) else ' has no rows'}.")
-        self.rebuild_categories(values)
-        return values.compress(weights > 0, axis=1), weights[weights > 0]
+        self.rebuild_categories(features.values)
+        return features.take(np.flatnonzero(weights > 0)), weights[weights > 0]
 
     def require(self, used: Sequence[int]) -> None:
         for index in self.schema.sources(used):

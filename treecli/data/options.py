@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from itertools import compress
 
 from treecli.common.option_checks import CheckedOptions
-from treecli.data.derived.base import Derivation
+from treecli.data.derived.base import DenseDerivation
 from treecli.data.derived.date_parts import DatePart
 from treecli.io.cells.markers import Markers
 
@@ -49,13 +49,14 @@ class ColumnOptions(ColumnNames):
     time: str | None = None
     features: Sequence[str] = ()
     include: Sequence[str] = ()
+    text: Sequence[str] = ()
     increasing: Sequence[str] = ()
     decreasing: Sequence[str] = ()
     date_parts: bool | None = None
 
     @property
-    def derivations(self) -> list[type[Derivation]]:
-        """The kinds of feature to derive."""
+    def derivations(self) -> list[type[DenseDerivation]]:
+        """The kinds of dense feature to derive."""
         return [DatePart] if self.date_parts is None or self.date_parts else []
 
     @property

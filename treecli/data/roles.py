@@ -1,6 +1,7 @@
 """Resolving the options that name columns against a table's header: the target, features, weight and so on."""
 
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from treecli.common.messages import TreecliError, UsageError, quoted, some, spell
 from treecli.data.checks.suspects import names_people
@@ -25,6 +26,8 @@ class Roles:
     group: str | None = None
     time: str | None = None
     insisted: set[str] = field(default_factory=set)  # used even if they look like IDs
+    text: set[str] = field(default_factory=set)
+    included: set[str] = field(default_factory=set)  # a text among these is used even if it looks like noise
     declined: dict[str, str] = field(default_factory=dict)  # by the user
     unfit: dict[str, str] = field(default_factory=dict)  # by the file's format, such as row names
     # Declined, but read all the same, since they may show that rows belong together
@@ -44,12 +47,14 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
     )
     features = set(header.require_all(options.features, "features"))
     ignored = set(header.require_all(options.ignore, "ignore"))
-    insisted = features | set(header.require_all(options.include, "include"))
-    categorical = set(header.require_all(options.categorical, "categorical"))
-    numeric = set(header.require_all(options.numeric, "numeric"))
-    if both := sorted(categorical & numeric):
-        raise UsageError(f"{some(both)} cannot be both {spell('categorical')} and {spell('numeric')}.")
-    directions = _directions(header, options)
+    included = set(header.require_all(options.include, "include"))
+    insisted = features | included
+    categorical, numeric, text = _exclusive(header, options, "categorical", "numeric", "text")
+    rising, falling = _exclusive(header, options, *DIRECTION_NAMES.values())
+    directions = {name: 1 if name in rising else -1 for name in header.names if name in rising or name in falling}
+    for role, name in {"target": target, "weight": weight, "group": group, "time": time}.items():
+        if name in text:
+            raise UsageError(f"{quoted(name)} cannot be both the {role} and {spell('text')}.")
     if target == weight or target in insisted | ignored:
         raise UsageError(f"{quoted(target)} is the target, so it cannot be a feature, a weight or ignored.")
     if target in (group, time):
@@ -82,6 +87,8 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
         group=group,
         time=time,
         insisted=insisted,
+        text=text,
+        included=included,
         declined=declined,
         unfit=unfit,
         watched=watched[:_MOST_WATCHED],
@@ -89,8 +96,10 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
     )
 
 
-def _directions(header: Header, options: ColumnOptions) -> dict[str, int]:
-    rising, falling = (header.require_all(getattr(options, name), name) for name in DIRECTION_NAMES.values())
-    if both := sorted(set(rising) & set(falling)):
-        raise UsageError(f"{some(both)} cannot be both {spell('increasing')} and {spell('decreasing')}.")
-    return dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
+def _exclusive(header: Header, options: ColumnOptions, *names: str) -> list[set[str]]:
+    """The columns of each of these options, of which no two may share one."""
+    columns = {name: set(header.require_all(getattr(options, name), name)) for name in names}
+    for one, other in combinations(names, 2):
+        if both := sorted(columns[one] & columns[other]):
+            raise UsageError(f"{some(both)} cannot be both {spell(one)} and {spell(other)}.")
+    return list(columns.values())

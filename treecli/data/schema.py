@@ -1,21 +1,22 @@
 """All that `fit` decides about reading a table. It travels in the model, so later files are never inferred again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from treecli.common.arrays import Array, Label
+from treecli.common.arrays import Array, Floats, Ints, Label
 from treecli.common.messages import exact_number
-from treecli.data.derived.base import Derivation
+from treecli.data.derived.base import DenseDerivation, Derivation
+from treecli.data.derived.terms import Term
 from treecli.io.cells.dates import iso_text
 from treecli.io.cells.markers import Markers
 from treecli.io.cells.times import time_text
 from treecli.io.column_names import BOOLEANS, category_key
 
-ColumnKind = Literal["numeric", "categorical", "date", "time"]
+ColumnKind = Literal["numeric", "categorical", "date", "time", "text"]
 
 
 def is_boolean(names: list[str]) -> bool:
@@ -120,6 +121,11 @@ class Column:
         return Column(name, kind, vocabulary=Vocabulary(names, len(names)), derivation=derivation)
 
     @property
+    def needs_spelling(self) -> bool:
+        """Whether its cells must be read as text, even if they look like numbers."""
+        return self.kind in ("categorical", "text")
+
+    @property
     def has_dropped_categories(self) -> bool:
         return self.kind == "categorical" and self.vocabulary == NO_VOCABULARY
 
@@ -151,7 +157,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
-    features: list[Column]  # the file's columns, and then any derived features
+    features: list[Column]  # the file's columns, then any dense derived features, and last any terms
     target: Column
     markers: Markers
     labels: list[Label]  # the classes, in the types that training gave; empty for regression
@@ -170,9 +176,42 @@ class Schema:
         """The file's columns that these features need."""
         return sorted({own.source if (own := self.features[at].derivation) else at for at in features})
 
-    def derivations(self, features: Iterable[int]) -> dict[int, Derivation]:
-        """The recipes of those of these features that are derived, by index."""
-        return {at: derivation for at in features if (derivation := self.features[at].derivation)}
+    def derivations(self, features: Iterable[int]) -> dict[int, DenseDerivation]:
+        """The recipes of those of these features that are derived and dense, by index."""
+        return {at: one for at in features if isinstance(one := self.features[at].derivation, DenseDerivation)}
+
+    @cached_property
+    def terms(self) -> dict[int, Term]:
+        return {at: one.derivation for at, one in enumerate(self.features) if isinstance(one.derivation, Term)}
+
+    @property
+    def dense_count(self) -> int:
+        return len(self.features) - len(self.terms)
+
+    @property
+    def text_columns(self) -> list[int]:
+        return [at for at, column in enumerate(self.features) if column.kind == "text"]
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each feature, the dense one that it is reported under: a term's column, and otherwise itself."""
+        return np.array([*range(self.dense_count), *(term.source for term in self.terms.values())])
+
+    def leading_terms(self, column: int, strengths: Floats, most: int = 10) -> list[int]:
+        """The strongest of a column's terms, as features. `strengths` are by feature, and only those above 0 count."""
+        own = np.flatnonzero((self.owners == column) & (strengths > 0))
+        return [at for at in own[(-strengths[own]).argsort(kind="stable")].tolist() if at != column][:most]
+
+    def keeping(self, features: Sequence[int]) -> "Schema":
+        """Only these ascending features, which must include the sources of those that are derived."""
+        places = {at: place for place, at in enumerate(features)}
+        kept = [
+            replace(one, derivation=replace(one.derivation, source=places[one.derivation.source]))
+            if one.derivation
+            else one
+            for one in map(self.features.__getitem__, features)
+        ]
+        return replace(self, features=kept)
 
     def without_unused_cells(self, used: Iterable[int]) -> "Schema":
         """The schema for a model that asks about these features, with no cell of any other."""

@@ -13,7 +13,9 @@ from treecli.data.checks.spellings import note_spellings
 from treecli.data.checks.suspects import SuspectedScheme, find_suspects
 from treecli.data.dataset import Dataset
 from treecli.data.derived.registry import derive_features
+from treecli.data.derived.terms import Term
 from treecli.data.encode import Encoder, as_dataset, stacked
+from treecli.data.feature_matrix import FeatureMatrix
 from treecli.data.grouping import Groups, Times, read_groups, read_times, with_duplicates
 from treecli.data.infer.cell_format import cell_format_of
 from treecli.data.infer.features import ColumnReader
@@ -23,9 +25,12 @@ from treecli.data.options import ColumnOptions
 from treecli.data.roles import Roles, assign_roles
 from treecli.data.schema import Column, Schema
 from treecli.data.target import Target, check_weights, note_rows_without_target, typed_labels
+from treecli.data.term_matrix import TermMatrix
+from treecli.data.text.matching import TermMatcher
+from treecli.data.text.vocabulary import choose_terms
 from treecli.io.options import Data, ReadOptions
 from treecli.io.source import open_source
-from treecli.io.table import ColumnRequest, SourceHints, Table
+from treecli.io.table import Cells, ColumnRequest, SourceHints, Table
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ def read_training_data(
             roles = replace(roles, ordered=set(roles.candidates), never_dates=set(roles.candidates))
         if roles.target in roles.categorical:
             task = task or "classification"
-        texts = roles.categorical | ({roles.target} if task == "classification" else set())
+        texts = roles.categorical | roles.text | ({roles.target} if task == "classification" else set())
         request = ColumnRequest([*roles.needed, *roles.watched], texts=texts, markers=markers, optional=roles.watched)
         table = source.read_for_training(request, roles.target, jobs)
     watched, table = table.only(roles.watched), table.only(roles.needed)
@@ -95,8 +100,9 @@ def read_training_data(
     groups = read_groups(table, roles.group, kinds, encoder, options.case_sensitive, note) if roles.group else None
     times = read_times(table, roles.time, kinds, encoder, roles.time in roles.numeric, note) if roles.time else None
     features, values, reasons = _read_features(reader, whole_table, options, note)
-    schema = Schema(features, target, markers, labels, task, weight, reads_as_shown=True)
-    dataset = as_dataset(schema, stacked(values), targets, weights).with_safe_weights()
+    terms, matrix = _read_terms(table, features, values)
+    schema = Schema([*features, *terms], target, markers, labels, task, weight, reads_as_shown=True)
+    dataset = as_dataset(schema, FeatureMatrix(stacked(values), matrix), targets, weights).with_safe_weights()
     dataset = replace(dataset, groups=groups.numbered() if groups else None, times=times.filled() if times else None)
     if options.group_duplicates:
         dataset = replace(dataset, groups=with_duplicates(dataset.groups, dataset.values, table.source))
@@ -113,13 +119,13 @@ def read_training_data(
 def _read_features(
     reader: ColumnReader, whole_table: Table, options: ColumnOptions, note: Note
 ) -> tuple[list[Column], list[Floats], dict[str, str]]:
-    """The features with derived ones last, their values, and the reason for each column that is left out."""
+    """The dense features with derived ones last, their values, and the reason for each column that is left out."""
     table, roles, markers = reader.table, reader.roles, reader.encoder.markers
     features: list[Column] = []
     values, reasons, sources = [], dict(roles.unfit), {}
     for name in roles.candidates:
         automatic = name not in roles.insisted and len(roles.candidates) > 1
-        found = reader.read(name, automatic)
+        found = reader.as_text(name) or reader.read(name, automatic)
         if automatic and table is not whole_table and _counted_all_rows(whole_table, name):
             found = "it counts the rows"
         if isinstance(found, str):
@@ -144,6 +150,18 @@ def _read_features(
             f"If one is a date, give its form with {spell('date_format')}."
         )
     return features, values, reasons | roles.declined
+
+
+def _read_terms(table: Table, features: list[Column], values: list[Floats]) -> tuple[list[Column], TermMatrix]:
+    """A feature for each term of each text column, and which rows have them."""
+    texts = {
+        at: cells
+        for at, column in enumerate(features)
+        if column.kind == "text" and isinstance(cells := table.columns[column.name], Cells)
+    }
+    terms = [Term(at, text) for at, cells in texts.items() for text in choose_terms(cells, ~np.isnan(values[at]))]
+    columns = [Column.derived(term.feature_name(features[term.source].name), term) for term in terms]
+    return columns, TermMatcher(terms).matrix(texts, values)
 
 
 def _counted_all_rows(table: Table, name: str) -> bool:

@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from treecli import api
 from treecli.common.arrays import Array, Floats, Ints
 from treecli.common.messages import UsageError
+from treecli.data.feature_matrix import FeatureMatrix
 from treecli.data.roles import DIRECTION_NAMES
 from treecli.data.schema import Vocabulary, is_boolean
 from treecli.io.frames.conversion import as_pandas
@@ -161,8 +162,8 @@ class Adapter(BaseEstimator):
         check_is_fitted(self)
         return self.model_._trained
 
-    def _values(self, X: Any) -> Floats:
-        """Features by rows, as the trees meet them."""
+    def _values(self, X: Any) -> FeatureMatrix:
+        """The features, as the trees meet them."""
         check_is_fitted(self)
         (values,) = self.model_._blocks(self._frame(X, reset=False), ReadOptions(), own_cv=True)
         return values

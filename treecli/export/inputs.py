@@ -85,6 +85,19 @@ class TimeInput(Input):
 
 
 @dataclass(frozen=True, eq=False)
+class TextInput(Input):
+    terms: Sequence[str] = ()
+
+    @property
+    def gaps(self) -> Gaps:
+        return self._gaps([])
+
+    @property
+    def holds(self) -> str:
+        return "free text"
+
+
+@dataclass(frozen=True, eq=False)
 class DateInput(Input):
     derivations: Sequence[Derivation] = ()  # those that the model makes from it
 

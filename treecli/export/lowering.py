@@ -11,7 +11,7 @@ from treecli.common.messages import TreecliError, either, exact_number, quoted, 
 from treecli.export.category_input import CategoryInput
 from treecli.export.derived import DERIVED_INPUTS
 from treecli.export.derived.base import DerivedInput
-from treecli.export.inputs import DateInput, Input, NumberInput, TimeInput
+from treecli.export.inputs import DateInput, Input, NumberInput, TextInput, TimeInput
 from treecli.model.trained import Trained
 from treecli.views.descriptions import title
 
@@ -40,6 +40,8 @@ class Program:
             return CategoryInput(column, markers, self._signatures[feature])
         if column.kind == "date":
             return DateInput(column, markers, list(self._model.derived_from(feature).values()))
+        if column.kind == "text":
+            return TextInput(column, markers, [one.text for one in self.schema.terms.values() if one.source == feature])
         return (NumberInput if column.kind == "numeric" else TimeInput)(column, markers)
 
     def knows_column(self, name: str) -> bool:

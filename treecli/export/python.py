@@ -10,13 +10,14 @@ from treecli.export import runtime
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
 from treecli.export.inline import source_of
-from treecli.export.inputs import DateInput, Input, TimeInput
+from treecli.export.inputs import DateInput, Input, TextInput, TimeInput
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.export.tree_code import Test, steps
 from treecli.io.cells.dates import to_datetime
+from treecli.io.cells.words import spaced_words
 from treecli.model.decision import TIE
-from treecli.model.ensemble import Term
+from treecli.model.ensemble import Summand
 from treecli.model.links import MOST_EXPONENT, Link
 
 MOST_LEAVES = 500_000  # past this, compiling the module takes Python gigabytes
@@ -94,8 +95,8 @@ def to_python(program: Program, options: ExportOptions) -> str:
     lines += [f"    {one.column.name!r}: {call(one)}," for one in inputs]
     lines += ["}", *_derived_table(program, call), *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
     lines += ["", _predict(program, labels) + (_PROBA if options.proba else "")]
-    for number, term in enumerate(ensemble.terms(), 1):
-        lines += ["", f"def _tree_{number}(x):", *_body(program, term, _labels_of_sums(program, labels)), ""]
+    for number, summand in enumerate(ensemble.summands(), 1):
+        lines += ["", f"def _tree_{number}(x):", *_body(program, summand, _labels_of_sums(program, labels)), ""]
     lines += ["", "TREES = [", *(f"    _tree_{number}," for number in range(1, len(ensemble.trees) + 1)), "]", ""]
     return "\n".join(lines)
 
@@ -108,8 +109,8 @@ def _reader(one: Input) -> tuple[str, dict[str, object]]:
         return "categories", {"names": one.keyed, "typed": one.typed, "aliases": one.aliases, **matching}
     if isinstance(one, DateInput):
         return "dates", {"style": column.date_style, "digits": one.digit_count}
-    if isinstance(one, TimeInput):
-        return "times", {}
+    if isinstance(one, TimeInput | TextInput):
+        return "times" if isinstance(one, TimeInput) else "texts", {}
     return "numbers", {"decimal": column.decimal, "booleans": one.cell_format.zero_one, "units": column.units}
 
 
@@ -158,16 +159,16 @@ def _numbers(values: Sequence[float]) -> str:
     return "(" + "".join(f"{_literal(value)}, " for value in values).rstrip() + ")"
 
 
-def _leaf_values(term: Term, labels: Sequence[str]) -> list[str]:
-    starts, outputs, values = (part.tolist() for part in term.addends)
+def _leaf_values(summand: Summand, labels: Sequence[str]) -> list[str]:
+    starts, outputs, values = (part.tolist() for part in summand.addends)
     if not labels:
         return list(map(repr, values))
     entries = [f"{labels[output]}: {share!r}" for output, share in zip(outputs, values, strict=True)]
     return ["{" + ", ".join(entries[start:end]) + "}" for start, end in pairwise(starts)]
 
 
-def _body(program: Program, term: Term, labels: Sequence[str]) -> Iterator[str]:
-    for step in steps(term.tree, program.schema, _leaf_values(term, labels)):
+def _body(program: Program, summand: Summand, labels: Sequence[str]) -> Iterator[str]:
+    for step in steps(summand.tree, program.schema, _leaf_values(summand, labels)):
         indent = "    " * (step.nesting + 1)
         if step.test:
             yield f"{indent}if {_condition(step.test)}:"
@@ -186,6 +187,8 @@ def _limit(column: Column, threshold: float) -> str:
 def _condition(test: Test) -> str:
     question = test.question
     value = f"x[{question.column.name!r}]"
+    if question.contains is not None:
+        return f"{spaced_words(question.contains)!r} {'in' if test.yes else 'not in'} {value}"
     if question.categories is not None:
         names = "{" + ", ".join(map(repr, question.category_names)) + "}"
         if not test.yes:

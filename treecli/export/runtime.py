@@ -13,18 +13,19 @@ from typing import Any, NamedTuple
 from treecli.io.cells.dates import parse_date, to_datetime
 from treecli.io.cells.quantities import parse_quantity
 from treecli.io.cells.times import parse_time, time_text
+from treecli.io.cells.words import spaced_words
 from treecli.io.column_names import BOOLEANS, category_key, fold
 
 Reader = Callable[[Any], Any]
 
 
 class _Missing:
-    """Neither below nor above anything."""
+    """It is neither below nor above anything, and contains nothing."""
 
     def __le__(self, other: object) -> bool:
         return False
 
-    __gt__ = __le__
+    __gt__ = __contains__ = __le__
 
 
 MISSING = _Missing()
@@ -129,6 +130,14 @@ def categories(
             text = text.replace(".", decimal)
         key = category_key(text, decimal, case_sensitive)
         return MISSING if gaps.spell(text) or key in gaps.values else aliases.get(text.lower(), by_key.get(key))
+
+    return read
+
+
+def texts(gaps: Gaps) -> Reader:
+    def read(cell: Any) -> Any:
+        text = cell.strip() if isinstance(cell, str) else _as_text(cell)
+        return MISSING if gaps.spell(text) else spaced_words(text)
 
     return read
 

@@ -32,7 +32,7 @@ def tree_arrays_of(tree: Tree, *answers: Array) -> TreeArrays:
 
 @dataclass(frozen=True)
 class Test:
-    """Passes if the question about this feature is answered `yes`."""
+    """Passes if the question about this dense feature is answered `yes`."""
 
     feature: int
     question: Question
@@ -60,7 +60,7 @@ def steps(tree: Tree, schema: Schema, leaf_values: Sequence[str]) -> Iterator[St
     """
     arrays = tree_arrays_of(tree, np.array(leaf_values, object))
     nodes, yes, no = arrays.nodes.tolist(), arrays.yes.tolist(), arrays.no.tolist()
-    features = tree.nodes["feature"][arrays.nodes].tolist()
+    features = schema.owners[tree.nodes["feature"][arrays.nodes]].tolist()
     nestings: dict[int, int] = {}
     for split in reversed(range(len(nodes))):
         simpler, other = sorted((nestings.get(yes[split], 0), nestings.get(no[split], 0)))

@@ -16,6 +16,7 @@ from treecli import __version__
 from treecli.common.arrays import Array
 from treecli.common.messages import TreecliError, missing_extra, spell
 from treecli.common.threads import Result
+from treecli.data.term_matrix import TermMatrix
 from treecli.learn.monitor import Monitor
 
 SharedData = TypeVar("SharedData")  # a dataclass, mostly of arrays
@@ -26,17 +27,24 @@ _ATTEMPTS = 4
 _QUEUED = 1000  # tasks sent ahead of the one that is waited for
 
 
-class _AlignedArray:
-    """An array that arrives aligned, as the kernel needs. Dask would unpack a bare one at any byte offset."""
+class _Parcel:
+    """Arrays that arrive aligned, as the kernel needs. Dask would unpack bare ones at any byte offset."""
 
-    def __init__(self, array: Array) -> None:
-        self.array = np.require(array, requirements="A")
+    def __init__(self, is_terms: bool, *arrays: Array) -> None:
+        self._is_terms, self._arrays = is_terms, [np.require(array, requirements="A") for array in arrays]
+        self.content = TermMatrix(*self._arrays) if is_terms else self._arrays[0]
 
-    def __reduce__(self) -> tuple[type["_AlignedArray"], tuple[Array]]:
-        return _AlignedArray, (self.array,)
+    @staticmethod
+    def of(content: Array | TermMatrix) -> "_Parcel":
+        if isinstance(content, TermMatrix):
+            return _Parcel(True, content.starts, content.indices, content.sources)
+        return _Parcel(False, content)
+
+    def __reduce__(self) -> tuple[type["_Parcel"], tuple[object, ...]]:
+        return _Parcel, (self._is_terms, *self._arrays)
 
     def __sizeof__(self) -> int:
-        return self.array.nbytes
+        return sum(array.nbytes for array in self._arrays)
 
     def __dask_tokenize__(self) -> str:
         return uuid4().hex  # or Dask would copy the array to hash it
@@ -70,7 +78,7 @@ class Cluster:
         self._wait_for_a_worker()
         if not self._sent or self._sent[0] is not table:
             arrays = {
-                name: _AlignedArray(array) for name, array in vars(table).items() if isinstance(array, np.ndarray)
+                name: _Parcel.of(one) for name, one in vars(table).items() if isinstance(one, np.ndarray | TermMatrix)
             }
             sent = self._client.scatter(list(arrays.values()), broadcast=True, hash=False)
             self._sent = table, dict(zip(arrays, sent, strict=True))
@@ -105,8 +113,8 @@ def _has_workers(client: Any, patience: float) -> bool:
     return found
 
 
-def _run_remotely(task: Callable[..., Any], rebuild: Callable[..., object], **parcels: _AlignedArray) -> Any:
-    return task(rebuild(**{name: parcel.array for name, parcel in parcels.items()}), Monitor())
+def _run_remotely(task: Callable[..., Any], rebuild: Callable[..., object], **parcels: _Parcel) -> Any:
+    return task(rebuild(**{name: parcel.content for name, parcel in parcels.items()}), Monitor())
 
 
 @contextmanager

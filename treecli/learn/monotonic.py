@@ -13,10 +13,10 @@ def monotonic_cst(directions: Mapping[str, int], schema: Schema, deciding: Decis
     if not directions:
         return ()
     for column in schema.features:
-        if column.kind == "categorical" and column.name in directions:
+        if column.kind in ("categorical", "text") and column.name in directions:
             raise UsageError(
                 f"{spell(DIRECTION_NAMES[directions[column.name]])} needs numbers, dates or times, but "
-                f"{quoted(column.name)} is categorical, and so has no order."
+                f"{quoted(column.name)} is {column.kind}, and so has no order."
             )
     option, sign = spell(DIRECTION_NAMES[next(iter(directions.values()))]), 1
     if len(schema.classes) > 2:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from treecli.common.arrays import Ints
 from treecli.common.memory import trim_heap
 from treecli.common.threads import run_in_slices
-from treecli.data.dataset import Dataset
+from treecli.data.dataset import ALL_FEATURES, Dataset
 from treecli.kernel.common.dtypes import COLUMN_KINDS
 from treecli.kernel.tree.rank import write_ranks
 
@@ -23,9 +23,9 @@ class RankedDataset(Dataset):
     bins: NDArray[np.uint8]  # coarser ranks, for numbers and dates
     row_bins: NDArray[np.uint8]  # the bins again, rows by features, if that would pay; or else empty
     distinct: NDArray[np.int32]  # for each feature, its highest rank
-    is_plain: bool  # no category and no missing value
+    is_plain: bool  # no category, text or missing value
 
-    def take(self, rows: Ints, columns: slice | Ints = slice(None)) -> Self:
+    def take(self, rows: Ints, columns: slice | Ints = ALL_FEATURES) -> Self:
         ranks, bins = self.ranks[columns].take(rows, axis=1), self.bins[columns].take(rows, axis=1)
         taken = super().take(rows, columns)
         return replace(taken, ranks=ranks, bins=bins, row_bins=_by_row(bins), distinct=self.distinct[columns])
@@ -37,16 +37,18 @@ def rank(data: Dataset, jobs: int | None = None) -> RankedDataset:
         return data
     trim_heap(data.values.nbytes)
     ranks, bins = np.empty(data.values.shape, np.int32), np.zeros(data.values.shape, np.uint8)
-    distinct = np.zeros(data.feature_count, np.int32)
+    distinct, is_text = np.zeros(data.dense_count, np.int32), data.is_text
 
     def rank_columns(part: slice) -> None:
         block, categorical = data.values[part], data.kinds[part] == COLUMN_KINDS["categorical"]
+        if is_text[part].any():  # a text has one rank, unless it is missing
+            block = np.where(is_text[part, None] & ~np.isnan(block), 0, block)
         if not categorical.all():
             write_ranks(block, ranks[part], bins[part], distinct[part])
         ranks[part][categorical] = np.nan_to_num(block[categorical] + 1)
 
-    run_in_slices(rank_columns, data.feature_count, max(_CELLS_AT_A_TIME // data.rows, 1), jobs)
-    is_plain = bool(bins.min(initial=1) and (data.kinds != COLUMN_KINDS["categorical"]).all())
+    run_in_slices(rank_columns, data.dense_count, max(_CELLS_AT_A_TIME // data.rows, 1), jobs)
+    is_plain = bool(bins.min(initial=1) and (data.kinds != COLUMN_KINDS["categorical"]).all() and not is_text.any())
     return RankedDataset(
         **vars(data), ranks=ranks, bins=bins, row_bins=_by_row(bins), distinct=distinct, is_plain=is_plain
     )

@@ -1,7 +1,7 @@
 """A split as a question, and a path as merged conditions. Every view and export words a split through these."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from treecli.common.messages import either
@@ -35,6 +35,14 @@ def _membership(column: Column, indices: frozenset[int], most: int | None = None
     return "not " * negated + "in {" + ", ".join(shown) + "}"
 
 
+def containment(name: str, terms: Sequence[str], contains: bool, most: int | None = None) -> str:
+    """That a column contains all of these terms, or none of them."""
+    shown = [f'"{term}"' for term in terms]
+    if most is not None and len(shown) > most + 1:
+        shown[most:] = [f"{len(terms) - most:,} others"]
+    return f"{name} contains {either(shown, 'and')}" if contains else f"{name} does not contain {either(shown)}"
+
+
 def _parts_zero_from_one(column: Column, threshold: float | None) -> bool:
     return (
         column.cell_format is not None and column.cell_format.zero_one and threshold is not None and 0 <= threshold < 1
@@ -43,13 +51,14 @@ def _parts_zero_from_one(column: Column, threshold: float | None) -> bool:
 
 @dataclass(frozen=True)
 class Question:
-    """`column <= threshold?`, `column in categories?` or, with neither, `column is missing?`."""
+    """`column <= threshold?`, `column in categories?`, `column contains term?` or, with none, `column is missing?`."""
 
     column: Column
     threshold: float | None
     categories: frozenset[int] | None
     missing_yes: bool
     missing_seen: bool  # False if the node trained on no missing value
+    contains: str | None = None
 
     @property
     def category_names(self) -> list[str]:
@@ -67,6 +76,8 @@ class Question:
 
     def text(self, most_categories: int | None = None, exact: bool = False) -> str:
         """The question as listings print it. With `exact`, a 0/1 column keeps its threshold, for a program."""
+        if self.contains is not None:
+            return f"{containment(self.column.name, [self.contains], True)}?"
         if not exact and _parts_zero_from_one(self.column, self.threshold):
             test = "is 0"
         elif self.threshold is not None:
@@ -80,6 +91,8 @@ class Question:
 
 def question_at(tree: Tree, node: int, schema: Schema) -> Question:
     threshold, feature, _, listed, kind, missing_yes, missing_seen = tree.nodes[node].item()
+    if term := schema.terms.get(feature):
+        return Question(schema.features[term.source], None, None, False, True, term.text)
     categories = None
     if kind == SplitKind.FEW_CATEGORIES:
         categories = frozenset(bit for bit in range(MASK_BITS) if listed >> bit & 1)
@@ -98,6 +111,8 @@ class Condition:
     at_most: float | None = None
     among: frozenset[int] | None = None
     not_among: frozenset[int] = frozenset()
+    contains: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
     present: bool = True  # whether any value can pass
     missing: bool = True  # whether a missing value passes
     missing_seen: bool = False
@@ -108,6 +123,10 @@ class Condition:
             missing=self.missing and question.missing_yes == yes,
             missing_seen=self.missing_seen or question.missing_seen,
         )
+        if (term := question.contains) is not None:
+            return (
+                replace(result, contains=(*self.contains, term)) if yes else replace(result, lacks=(*self.lacks, term))
+            )
         if (threshold := question.threshold) is not None:
             if yes:
                 return replace(result, at_most=min(threshold, math.inf if self.at_most is None else self.at_most))
@@ -123,6 +142,8 @@ class Condition:
 
     def in_words(self, most_categories: int | None = None) -> str:
         """The condition as a person would say it: listing the shorter side of training's categories."""
+        if self.present and (self.contains or self.lacks):
+            return self._of_terms(most_categories)
         vocabulary, listed, negated = self.column.vocabulary, self.among or self.not_among, self.among is None
         if not listed or not self.present or self.among == frozenset():
             return self.text()
@@ -135,6 +156,8 @@ class Condition:
         name = self.column.name
         if not self.present or self.among == frozenset():
             return f"{name} is missing"
+        if self.contains or self.lacks:
+            return self._of_terms()
         if listed := self.among or self.not_among:
             test = f"{name} {_membership(self.column, listed, negated=self.among is None)}"
         elif not exact and _parts_zero_from_one(self.column, self.at_most if self.above is None else self.above):
@@ -149,3 +172,11 @@ class Condition:
         if self.missing and self.missing_seen:
             return f"({test}, or is missing)" if self.column.derivation and listed else f"({test} or missing)"
         return f"({test})" if self.column.derivation and len(listed) > 1 else test
+
+    def _of_terms(self, most: int | None = None) -> str:
+        """A missing text contains nothing, so it needs a mention only if it is ruled out for being missing."""
+        name = self.column.name
+        tests = [f"{name} is not missing"] if not (self.missing or self.contains) else []
+        tests += [containment(name, self.contains, True)] if self.contains else []
+        tests += [containment(name, self.lacks, False, most)] if self.lacks else []
+        return " and ".join(tests)

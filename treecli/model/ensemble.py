@@ -12,6 +12,7 @@ from treecli.common.arrays import Floats, Ints, row_slices
 from treecli.common.messages import UsageError, counted
 from treecli.common.threads import run_in_slices
 from treecli.data.dataset import Dataset
+from treecli.data.feature_matrix import FeatureMatrix, Features
 from treecli.kernel.predict.numeric_walk import MOST_COLUMNS, KeyedRows
 from treecli.model.decision import Decision
 from treecli.model.links import LINKS, Link
@@ -31,7 +32,7 @@ _STEPS_AT_A_TIME = 4_000_000  # rows times trees in one piece of work
 _ROWS_AT_A_TIME = 1 << 15
 
 
-class Term(NamedTuple):
+class Summand(NamedTuple):
     """A tree whose leaves, times the scale, are what it adds to the sum."""
 
     scale: float
@@ -111,6 +112,10 @@ class Ensemble:
         """Which of the sums is an output's raw value, and with which sign."""
         return (0, 1 if output else -1) if LINKS[self.link].mirrored else (output, 1)
 
+    def renumbered(self, places: Ints) -> "Ensemble":
+        """The ensemble that asks about feature `places[i]` where this one asks about feature i."""
+        return replace(self, trees=TreeList(tree.renumbered(places) for tree in self.trees))
+
     def stats(self, number: int = 1) -> NodeStats:
         """The node statistics of one tree, counted from 1."""
         if not 1 <= number <= len(self.trees):
@@ -122,20 +127,20 @@ class Ensemble:
         asked = range(1, min(len(self.trees), most_trees) + 1)
         return sum((self.stats(number).gains_by_feature(feature_count) for number in asked), np.zeros(feature_count))
 
-    def terms(self) -> Iterator[Term]:
-        return map(self._term, range(len(self.trees)), self.trees)
+    def summands(self) -> Iterator[Summand]:
+        return map(self._summand, range(len(self.trees)), self.trees)
 
-    def terms_of(self, index: int) -> Iterator[Term]:
-        """The terms that add to one of the sums."""
-        return (term for term in self.terms() if term.tree.leaves.feeds(index))
+    def summands_of(self, index: int) -> Iterator[Summand]:
+        """The summands that add to one of the sums."""
+        return (summand for summand in self.summands() if summand.tree.leaves.feeds(index))
 
-    def terms_in(self, batch: range, jobs: int | None) -> list[Term]:
-        return list(map(self._term, batch, self.trees.take(batch, jobs)))
+    def summands_in(self, batch: range, jobs: int | None) -> list[Summand]:
+        return list(map(self._summand, batch, self.trees.take(batch, jobs)))
 
-    def _term(self, index: int, tree: Tree) -> Term:
+    def _summand(self, index: int, tree: Tree) -> Summand:
         if self.class_weights and isinstance(tree.leaves, ClassLeaves):
             tree = replace(tree, leaves=tree.leaves.divided_by(np.array(self.class_weights)))
-        return Term(self.scales[index], tree.hardened if self.hard_voting else tree)
+        return Summand(self.scales[index], tree.hardened if self.hard_voting else tree)
 
     @cached_property
     def _bitset_trees(self) -> BitsetTrees | None:
@@ -143,56 +148,63 @@ class Ensemble:
         trees = list(takewhile(lambda tree: tree.leaf_count <= MOST_LEAVES, self.trees)) if self.is_boosted else []
         return BitsetTrees(trees, self.scales[: len(trees)]) if trees else None
 
-    def raw_predict(self, values: Floats, jobs: int | None = None) -> Floats:
-        """The outputs before the link, as rows by sums. `values` is features by rows."""
-        totals = np.tile(np.array(self.base, np.float64), (values.shape[1], 1))
-        if small := self._bitset_trees:
-            small.add_to(totals, values, jobs)
+    def raw_predict(self, features: Features, jobs: int | None = None) -> Floats:
+        """The outputs before the link, as rows by sums."""
+        features = FeatureMatrix.of(features)
+        totals = np.tile(np.array(self.base, np.float64), (features.rows, 1))
+        if small := None if features.terms.count else self._bitset_trees:
+            small.add_to(totals, features.values, jobs)
         for batch in self.trees.batches(small.count if small else 0):
-            add_terms(self.terms_in(batch, jobs), values, totals, jobs)
+            add_summands(self.summands_in(batch, jobs), features, totals, jobs)
         totals /= self.divisor
         return totals
 
     def linked(self, raw: Floats) -> Floats:
         return LINKS[self.link].inverse(raw)
 
-    def predict(self, values: Floats, jobs: int | None = None) -> Floats:
+    def predict(self, features: Features, jobs: int | None = None) -> Floats:
         """Rows by classes of probabilities; for regression, one column of predictions."""
-        return self.linked(self.raw_predict(values, jobs))
+        return self.linked(self.raw_predict(features, jobs))
 
     def outcomes(self, data: Dataset, decision: Decision, jobs: int | None = None) -> Outcomes:
-        return Outcomes.of(data, lambda rows: self.predict(np.ascontiguousarray(data.values[:, rows]), jobs), decision)
+        return Outcomes.of(data, lambda rows: self.predict(data.features.take(rows), jobs), decision)
 
     def predict_in_slices(
-        self, values: Floats, jobs: int | None = None, most_outputs: int | None = None
+        self, features: Features, jobs: int | None = None, most_outputs: int | None = None
     ) -> Iterator[tuple[slice, Floats]]:
         """Predict a run of rows at a time, so that rows times classes need not fit in memory."""
-        for rows in row_slices(values.shape[1], self.output_count, most_outputs):
-            yield rows, self.predict(np.ascontiguousarray(values[:, rows]), jobs)
+        features = FeatureMatrix.of(features)
+        for rows in row_slices(features.rows, self.output_count, most_outputs):
+            yield rows, self.predict(features.take(rows), jobs)
 
 
-def add_terms(
-    terms: Sequence[Term], values: Floats, totals: Floats, jobs: int | None, rows_of_terms: Sequence[Ints] | None = None
+def add_summands(
+    summands: Sequence[Summand],
+    features: FeatureMatrix,
+    totals: Floats,
+    jobs: int | None,
+    rows_of_summands: Sequence[Ints] | None = None,
 ) -> None:
-    """Add every term to `totals`, for all rows or for each term's own ascending rows.
+    """Add every summand to `totals`, for all rows or for each summand's own ascending rows.
 
-    Threads share out the rows and take the terms in order, so the sums do not depend on the number of threads.
+    Threads share out the rows and take the summands in order, so the sums do not depend on the number of threads.
     """
 
     def add(part: slice) -> None:
         rows = np.arange(part.start, part.stop, dtype=np.int32)
         bounds = np.array([part.start, part.stop], np.int32)
         has_missing = bool(np.isnan(values[:, part].min()))
-        is_plain = not has_missing and rows_of_terms is None and len(values) <= min(MOST_COLUMNS, 16 * sum(suited))
+        is_plain = not has_missing and rows_of_summands is None and len(values) <= min(MOST_COLUMNS, 16 * sum(suited))
         keyed_rows = KeyedRows(values, part.start, part.stop) if is_plain else None
-        for index, (scale, tree) in enumerate(terms):
-            if rows_of_terms is not None:
-                start, stop = rows_of_terms[index].searchsorted(bounds)
-                rows = rows_of_terms[index][start:stop]
+        for index, (scale, tree) in enumerate(summands):
+            if rows_of_summands is not None:
+                start, stop = rows_of_summands[index].searchsorted(bounds)
+                rows = rows_of_summands[index][start:stop]
             if keyed_rows and suited[index]:
                 tree.leaves.add_to(totals, rows, tree.find_keyed_leaves(keyed_rows), scale)
             else:
-                tree.leaves.add_to(totals, rows, tree.find_leaves(values, rows, has_missing), scale)
+                tree.leaves.add_to(totals, rows, tree.find_leaves(features, rows, has_missing), scale)
 
-    suited = [tree.suits_numeric_walk(values.shape[1]) for _, tree in terms]
-    run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(terms), 256), _ROWS_AT_A_TIME), jobs)
+    values = features.values
+    suited = [not features.terms.count and tree.suits_numeric_walk(features.rows) for _, tree in summands]
+    run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(summands), 256), _ROWS_AT_A_TIME), jobs)

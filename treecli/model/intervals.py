@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treecli.common.arrays import Floats
+from treecli.data.feature_matrix import FeatureMatrix
 from treecli.model.ensemble import Ensemble
 
 LEAST_ROWS = 10  # held out
@@ -32,8 +33,8 @@ class Intervals:
         """The lower end's rank among the held-out errors. A new one is below the k-th with chance k / (n + 1)."""
         return (self.rows + 1) * (1 - level) / 2
 
-    def bounds(self, values: Floats, predictions: Floats, level: float) -> tuple[Floats, Floats]:
-        inputs = np.vstack([values[list(self.features)], predictions])
+    def bounds(self, features: FeatureMatrix, predictions: Floats, level: float) -> tuple[Floats, Floats]:
+        inputs = np.vstack([features.dense(np.array(self.features, np.intp)), predictions])
         centres, scales = self.centre.predict(inputs)[:, 0], self.scale.predict(inputs)[:, 0] + LEAST_SCALE
         tail = max(self._rank(level) - 1, 0) / (self.rows - 1)
         low, high = (

@@ -5,11 +5,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
-from treecli.common.arrays import Array, Floats
+from treecli.common.arrays import Array, Floats, Ints
 from treecli.common.messages import UsageError, quoted, some, spell
 from treecli.data.dataset import Dataset
-from treecli.data.derived.base import Derivation
+from treecli.data.derived.base import DenseDerivation
+from treecli.data.feature_matrix import Features
 from treecli.data.schema import Schema
 from treecli.model.decision import Decision, DecisionOptions
 from treecli.model.ensemble import Ensemble
@@ -35,8 +37,8 @@ class Trained:
     def used_features(self) -> list[int]:
         return self.ensemble.trees.used_features(len(self.schema.features))
 
-    def derived_from(self, feature: int) -> dict[int, Derivation]:
-        """The features that it uses and that are derived from this one, by index."""
+    def derived_from(self, feature: int) -> dict[int, DenseDerivation]:
+        """The dense features that it uses and that are derived from this one, by index."""
         return {at: one for at, one in self.schema.derivations(self.used_features).items() if one.source == feature}
 
     @property
@@ -95,6 +97,17 @@ class Trained:
         """The same model, with these fields of its report replaced."""
         return replace(self, report=replace(self.report, **changes))
 
+    def renumbered(self, schema: Schema, places: Ints) -> "Trained":
+        """The same model under a schema in which each feature i that it uses is `places[i]`."""
+        report, intervals, used = self.report, self.intervals, self.used_features
+        if report.importances is not None:
+            shares = np.bincount(places[used], np.array(report.importances)[used], len(schema.features))
+            report = replace(report, importances=shares.astype(np.float64).tolist())
+        if marks := report.fingerprints:
+            report = replace(report, fingerprints=structs.replace(marks, features=places[marks.features].tolist()))
+        intervals = intervals and replace(intervals, features=places[list(intervals.features)].tolist())
+        return Trained(schema, self.ensemble.renumbered(places), report, self.decision, intervals)
+
     def deciding(self, given: DecisionOptions, ranks: bool = False) -> "Trained":
         """The same model, with what a user gave in place of its own decision."""
         decision = self.decision.overridden(given, self.schema, self.is_reweighted, ranks)
@@ -104,8 +117,8 @@ class Trained:
         """Each row's number, or its class's index."""
         return self.decision.classes(outputs) if self.schema.classes else outputs[:, 0]
 
-    def answers(self, values: Floats, jobs: int | None = None) -> Array:
-        return np.concatenate([self.answers_from(part) for _, part in self.ensemble.predict_in_slices(values, jobs)])
+    def answers(self, features: Features, jobs: int | None = None) -> Array:
+        return np.concatenate([self.answers_from(part) for _, part in self.ensemble.predict_in_slices(features, jobs)])
 
     def leaf_answers(self) -> Array:
         """Each leaf's number or class index, for a single tree."""

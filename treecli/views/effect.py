@@ -21,8 +21,10 @@ def effect_title(found: Dependence) -> str:
 def effect_caption(found: Dependence) -> str:
     moving = [one.label for one in found.model.derived_from(found.feature).values()]
     along = f" Its {either(moving, 'and')} {'move' if moving[1:] else 'moves'} with it." if moving else ""
+    name = found.column.name
+    change = f"each leading term added to {name}" if found.terms else f"{name} set to each value"
     return (
-        f"The mean over {counted(found.rows, 'row')}, with {found.column.name} set to each value and all else "
+        f"The mean over {counted(found.rows, 'row')}, with {change} and all else "
         f"as it is.{along} It shows what the model does, and proves no cause."
     )
 
@@ -36,6 +38,8 @@ def labelled_points(found: Dependence) -> list[tuple[str, Floats]]:
     """Categories with no order of their own go highest first, and the rare ones, which no tree tells apart, as one."""
     column = found.column
     points = [(column.text(value), means) for value, means in zip(found.grid.tolist(), found.means, strict=True)]
+    if found.terms:
+        points = [(f'"{term}"', means) for term, means in points]
     if column.kind != "categorical" or column.derivation:
         return points
     frequent = int((found.grid < column.vocabulary.frequent_count).sum())

@@ -1,11 +1,12 @@
 """One row's path and Shapley values."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from treecli.analysis.explain import Explanation
 from treecli.analysis.listing import Listing
 from treecli.common.messages import percent, short_number
-from treecli.model.conditions import question_at
+from treecli.model.conditions import containment, question_at
 from treecli.model.trained import Trained
 from treecli.tasks.classification_wording import class_text, probability_text
 from treecli.views.descriptions import raw_name
@@ -13,6 +14,8 @@ from treecli.views.nodes import support_text
 from treecli.views.text import Lines, class_style, dim, line, signed_bar
 from treecli.views.tree import answer
 from treecli.views.wrapping import Cell, aligned
+
+_MOST_CHARACTERS = 50  # of a text
 
 
 def explanation_lines(model: Trained, explanation: Explanation, most_columns: int | None) -> Lines:
@@ -50,9 +53,10 @@ def _path_lines(model: Trained, explanation: Explanation, path: list[int], most_
         value = explanation.values[question.column.name]
         if value is None:
             value = "missing" if question.missing_seen else "missing: follows the larger branch"
-        rows.append(
-            [question.text(most_categories), ("Yes" if child == node + 1 else "No", "bold"), dim(f"it is {value}")]
-        )
+        elif question.column.kind == "text":
+            value = ""
+        own = dim(f"it is {value}" if value else "")
+        rows.append([question.text(most_categories), ("Yes" if child == node + 1 else "No", "bold"), own])
     if rows:
         yield from aligned(rows, "~<~", "  ")
     yield line("  → ", answer(listing, path[-1]), dim(f"  ({support_text(listing, path[-1])})"))
@@ -69,12 +73,10 @@ def _contribution_lines(model: Trained, explanation: Explanation, most_columns: 
     amounts = sorted(
         ((name, explanation.contributions[name]) for name in explanation.values), key=lambda pair: -abs(pair[1])
     )
-    largest = abs(amounts[0][1]) if amounts else 0
-    named = [(f"{name} = {explanation.values[name] or 'missing'}", amount) for name, amount in amounts]
-    if most_columns and len(named) > most_columns + 1:
-        named[most_columns:] = [
-            (f"{len(named) - most_columns:,} other columns", sum(a for _, a in named[most_columns:]))
-        ]
+    others = amounts[most_columns:] if most_columns and len(amounts) > most_columns + 1 else []
+    named = [part for name, _ in amounts[: len(amounts) - len(others)] for part in _parts(model, explanation, name)]
+    named += [(f"{len(others):,} other columns", sum(amount for _, amount in others))] if others else []
+    largest = max((abs(amount) for _, amount in named[: len(named) - bool(others)]), default=0)
     scale = {"log_odds": " log-odds", "log": " logarithm"}.get(explanation.scale, "")
     rows: list[list[Cell]] = [
         [dim("weighted " * model.is_reweighted + f"average{scale} in training"), figure(explanation.base), ""]
@@ -82,3 +84,14 @@ def _contribution_lines(model: Trained, explanation: Explanation, most_columns: 
     rows += [[name, figure(amount, "+"), signed_bar(amount, largest)] for name, amount in named]
     rows.append([dim(_output_name(model, explanation)), (figure(explanation.output), "bold"), ""])
     return aligned(rows, "~><", "  ")
+
+
+def _parts(model: Trained, explanation: Explanation, name: str) -> Iterator[tuple[str, float]]:
+    """A column's line. A text's is followed by its leading terms, which are part of it."""
+    value = explanation.values[name]
+    if value and any(model.schema.features[at].name == name for at in model.schema.text_columns):
+        value = " ".join(value.split())
+        value = value if len(value) <= _MOST_CHARACTERS else value[: _MOST_CHARACTERS - 1] + "…"
+    yield f"{name} = {value or 'missing'}", explanation.contributions[name]
+    for one in (explanation.terms or {}).get(name, ()) if value else ():
+        yield containment("  ·", [one.term], one.contains), one.contribution

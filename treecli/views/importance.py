@@ -18,6 +18,14 @@ def bar_lines(importance: Importance) -> Lines:
             rows.append([feature.name, short_number(amount, 3), (f"± {short_number(feature.spread, 2)}", "dim"), bar])
         else:
             rows.append([feature.name, percent(amount, 1), bar])
+        for one in feature.terms or ():
+            rows.append(
+                [
+                    f'  · "{one.term}"',
+                    (percent(one.importance, 1), "dim"),
+                    ("█" * bar_length(one.importance, largest), "dim"),
+                ]
+            )
     return aligned(rows, "~><<"[: len(rows[0])])
 
 

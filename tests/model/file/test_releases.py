@@ -18,6 +18,7 @@ from tables import FIXTURES, nodes_of, use_in_every_way, write
 import treecli
 from treecli.data.derived.date_parts import DatePart
 from treecli.data.derived.registry import DERIVATIONS
+from treecli.data.derived.terms import Term
 from treecli.data.schema import CellFormat, Column, Schema, Vocabulary
 from treecli.io.cells.markers import Markers
 from treecli.kernel.common.dtypes import COLUMN_KINDS
@@ -174,7 +175,9 @@ def test_files_and_pickles_of_release_0_2_answer_as_they_did_and_are_stored_agai
 
 
 @pytest.mark.parametrize(
-    "path", sorted({*FIXTURES.glob("v3_*.joblib")} - {*FIXTURES.glob("*_cells_*")}), ids=lambda path: path.stem
+    "path",
+    sorted({*FIXTURES.glob("v3_*.joblib")} - {*FIXTURES.glob("*_cells_*"), *FIXTURES.glob("*_text.*")}),
+    ids=lambda path: path.stem,
 )
 def test_version_3_files_still_open(path):
     model, new = treecli.load(path), FIXTURES / "v3_rows.csv"
@@ -183,6 +186,13 @@ def test_version_3_files_still_open(path):
     assert not model.classes or model.predict_proba(new)[:, 0] == pytest.approx(expected["first_proba"])
     assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
     assert model.importance() == pytest.approx(expected["importance"])
+
+
+def test_a_version_3_file_finds_its_terms_as_it_did():
+    """Its rows try the rules for words: letter case, accents, apostrophes, emoji and Japanese."""
+    model, expected = treecli.load(FIXTURES / "v3_text.joblib"), pd.read_csv(FIXTURES / "v3_text.csv")
+    found = model.predict_frame(FIXTURES / "v3_text.csv", interval=0.8)
+    pd.testing.assert_frame_equal(found, expected[list(found)])
 
 
 CELLS = json.loads((FIXTURES / "cells_answers.json").read_text())
@@ -242,6 +252,7 @@ def test_the_fixtures_between_them_store_all_that_a_file_can():
         (Markers, stored_types.StoredMarkers),
         (CellFormat, stored_types.StoredCellFormat),
         (DatePart, stored_types.StoredDatePart),
+        (Term, stored_types.StoredTerm),
         (Report, stored_types.StoredReport),
         (DetectedScheme, stored_types.StoredScheme),
         (Curves, stored_types.StoredCurves),

@@ -27,15 +27,6 @@ class Derivation(ABC):
     source_kind: ClassVar[str]  # the kind of column that it can be made from
     noun: ClassVar[str]  # what users call such a feature
 
-    @classmethod
-    @abstractmethod
-    def proposals(cls, index: int, source: SourceValues) -> Iterator[Self]:
-        """The features worth making from the training rows of the column at `index`."""
-
-    @abstractmethod
-    def values(self, source: SourceValues) -> Floats:
-        """The feature for each row: a number or an index into `categories`, or NaN if it is missing."""
-
     @property
     @abstractmethod
     def label(self) -> str:
@@ -48,3 +39,16 @@ class Derivation(ABC):
 
     def feature_name(self, source_name: str) -> str:
         return f"{self.label}({source_name})"
+
+
+class DenseDerivation(Derivation):
+    """One that has a value in every row, and is shown as a column of its own."""
+
+    @classmethod
+    @abstractmethod
+    def proposals(cls, index: int, source: SourceValues) -> Iterator[Self]:
+        """The features worth making from the training rows of the column at `index`."""
+
+    @abstractmethod
+    def values(self, source: SourceValues) -> Floats:
+        """The feature for each row: a number or an index into `categories`, or NaN if it is missing."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecli.common.arrays import Array, Floats
-from treecli.data.derived.base import Derivation, SourceValues
+from treecli.data.derived.base import DenseDerivation, SourceValues
 from treecli.io.cells.dates import LAST_MICROSECOND
 from treecli.io.cells.times import DAY
 
@@ -37,7 +37,7 @@ _SAMPLE_SIZE = 5000
 
 
 @dataclass(frozen=True)
-class DatePart(Derivation):
+class DatePart(DenseDerivation):
     unit: Unit
     local: bool = False  # by the clock that the cell was written in, and not in UTC
     source_kind, noun = "date", "date part"

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from treecli.common.arrays import Floats
-from treecli.data.derived.base import Derivation, SourceValues
+from treecli.data.derived.base import DenseDerivation, Derivation, SourceValues
 from treecli.data.derived.date_parts import DatePart
+from treecli.data.derived.terms import Term
 from treecli.data.schema import Column
 
-DERIVATIONS: dict[str, type[Derivation]] = {"part": DatePart}  # by the key that a stored column has it under
+# By the key that a stored column has it under.
+DERIVATIONS: dict[str, type[Derivation]] = {"part": DatePart, "term": Term}
 
 
 def derive_features(
-    columns: Sequence[Column], sources: Mapping[int, SourceValues], kinds: Sequence[type[Derivation]]
+    columns: Sequence[Column], sources: Mapping[int, SourceValues], kinds: Sequence[type[DenseDerivation]]
 ) -> Iterator[tuple[Column, Floats]]:
     """Each feature with its values. `sources` has the columns that may be derived from, by index."""
     taken = {column.name for column in columns}

@@ -22,6 +22,8 @@ _NINES = str.maketrans("０１２３４５６７８", "９" * 9)
 
 
 def cell_format_of(column: Column, table: Table, source: SourceValues, markers: Markers) -> CellFormat:
+    if column.kind == "text":
+        return PLAIN_FORMAT
     found = _spelling(column, table, source.values, markers)
     if not isinstance(source.offsets, np.ndarray) or not (own := source.offsets[~np.isnan(source.values)]).any():
         return found

@@ -19,6 +19,7 @@ from treecli.data.infer.rare_dates import numbers_as_dates
 from treecli.data.infer.vocabulary import categorical_column
 from treecli.data.roles import Roles
 from treecli.data.schema import Column
+from treecli.data.text.detection import is_free_text
 from treecli.io.table import Cells, Table, Timestamps, Values
 
 
@@ -37,6 +38,15 @@ class ColumnReader:
             return found
         labels = self._as_categories(name, _as_cells(cells, found[1]), ".", may_leave_out)
         return labels if isinstance(labels, str) else (replace(labels[0], markers=found[0].markers), labels[1])
+
+    def as_text(self, name: str) -> Parsed | None:
+        """The column as free text, if it is that or is said to be."""
+        cells, roles, column = self.table.columns[name], self.roles, Column(name, "text")
+        if name not in roles.text:
+            is_open = name not in {*roles.categorical, *roles.numeric, roles.time}
+            if not (is_open and isinstance(cells, Cells) and is_free_text(name, cells, self.encoder.markers)):
+                return None
+        return column, self.encoder.encode(self.table, name, column)
 
     def numbers(self, name: str, role: str) -> Parsed:
         """A column that must be numbers. `role` names it in the error."""

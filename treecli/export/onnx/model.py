@@ -8,8 +8,9 @@ import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
 
 from treecli import __version__
+from treecli.common.messages import TreecliError, quoted, spell
 from treecli.export.category_input import CategoryInput
-from treecli.export.inputs import Input
+from treecli.export.inputs import Input, TextInput
 from treecli.export.lowering import Program
 from treecli.export.onnx.date_numbers import as_microseconds
 from treecli.export.onnx.graph import ML, Graph
@@ -46,7 +47,13 @@ _INVERSE_LINKS: dict[Link, Callable[[Graph, str], str]] = {
 
 
 def to_onnx(program: Program) -> bytes:
-    inputs = program.inputs or {0: program.input_of(0)}  # even a constant needs to know how many rows there are
+    first = next((at for at, column in enumerate(program.schema.columns) if column.kind != "text"), 0)
+    inputs = program.inputs or {first: program.input_of(first)}  # even a constant needs to know how many rows there are
+    if name := next((one.column.name for one in inputs.values() if isinstance(one, TextInput)), None):
+        raise TreecliError(
+            f"This model reads the words in {quoted(name)}, which ONNX cannot tell apart. Export Python, or SQL for "
+            f"DuckDB or PostgreSQL. Or fit with {spell('ignore', name)}."
+        )
     names = _input_names([one.column.name for one in inputs.values()])
     graph, ensemble = Graph(names), program.ensemble
     read = [_read(graph, name, one) for name, one in zip(names, inputs.values(), strict=True)]

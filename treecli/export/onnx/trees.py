@@ -11,7 +11,7 @@ from treecli.export.lowering import Program
 from treecli.export.onnx.graph import ML, Graph
 from treecli.export.tree_code import TreeArrays, tree_arrays_of
 from treecli.kernel.common.dtypes import SplitKind
-from treecli.model.ensemble import Term
+from treecli.model.ensemble import Summand
 from treecli.model.trees.tree import Tree
 
 MOST_TESTS = 20_000_000  # at up to 50 bytes each, well within the 2 GB of a protobuf message
@@ -28,13 +28,13 @@ def add_trees(graph: Graph, program: Program, matrix: str, features: list[int]) 
     positions[features] = np.arange(len(features))
     parts: list[dict[str, Array]] = []
     nodes, leaves, members = 0, _SPARE_LEAVES, 0
-    for term in program.ensemble.terms():
-        if term.tree.height > DEEPEST:
+    for summand in program.ensemble.summands():
+        if summand.tree.height > DEEPEST:
             raise TreecliError(
                 f"ONNX runtimes cannot open a tree over {DEEPEST:,} levels deep. Fit one with {spell('max_depth')}."
             )
-        for outputs, values in _layers(term):
-            parts.append(_arrays(term.tree, outputs, values, positions, nodes, leaves))
+        for outputs, values in _layers(summand):
+            parts.append(_arrays(summand.tree, outputs, values, positions, nodes, leaves))
             nodes, leaves = nodes + len(parts[-1]["nodes_modes"]), leaves + len(parts[-1]["leaf_weights"])
             members += len(parts[-1]["membership_values"])
         if nodes + members // 6 > MOST_TESTS:  # six listed categories take the room of a test
@@ -62,9 +62,9 @@ def _set(attribute: AttributeProto, name: str, array: Array) -> None:
         attribute.ints.extend(array.astype(np.int64).tolist())
 
 
-def _layers(term: Term) -> Iterator[tuple[Ints, Floats]]:
+def _layers(summand: Summand) -> Iterator[tuple[Ints, Floats]]:
     """An ONNX leaf adds to one output. So a tree is written for its leaves' first addends, again for their second."""
-    starts, outputs, values = term.addends
+    starts, outputs, values = summand.addends
     counts = np.diff(starts)
     for layer in range(counts.max()):
         has, entries = counts > layer, np.minimum(starts[:-1] + layer, len(values) - 1)

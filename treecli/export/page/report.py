@@ -1,7 +1,8 @@
 """One self-contained page about a model: findings first, and how it was trained last."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from treecli.analysis.importance import TermImportance
 from treecli.analysis.listing import Listing
 from treecli.analysis.overview import Overview, overview
 from treecli.common.messages import percent, rate_text
@@ -79,12 +80,17 @@ def _importance_section(found: Overview) -> Iterator[str]:
     bars = "".join(
         f'<span>{text(column.name)}</span><span class="figure">{percent(column.importance, 1)}</span>'
         f'<span class="bar" style="width:{column.importance / found.columns[0].importance:.1%}"></span>'
+        + (f'<small class="terms">{text(_term_list(column.terms))}</small>' if column.terms else "")
         for column in found.columns
     )
     caption = "Each column's share of what the questions gained. This favours columns with many distinct values."
     if found.method == "held_out":
         caption = "Each column's share of the error that the model removes on held-out rows."
     yield section("Columns that matter", f'<div class="bars">{bars}</div>', caption=caption)
+
+
+def _term_list(terms: Sequence[TermImportance]) -> str:
+    return ", ".join(f'"{one.term}"' for one in terms)
 
 
 def _candidates_section(model: Trained) -> Iterator[str]:
@@ -105,7 +111,8 @@ def _effects_section(found: Overview) -> Iterator[str]:
     )
     caption = (
         "The mean prediction with one column set to each value, and all else as it is; a dashed line is the average. "
-        "Of many categories, the commonest are shown. This is what the model does, and proves no cause."
+        + "A text has each of its leading terms added. " * any(effect.terms for effect in found.effects)
+        + "Of many categories, the commonest are shown. This is what the model does, and proves no cause."
     )
     yield section("What the leading columns do", f'<div class="effects">{charts}</div>', caption=caption, wide=True)
 

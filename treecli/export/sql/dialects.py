@@ -23,6 +23,8 @@ class Dialect:
     is_typed_date: str = "COALESCE(NULLIF({0}, {0}), '2000-01-01') = '2000-1-1'"  # a literal takes the column's type
     to_utc: str | None  # from a {local} time in ISO text and its offset in {seconds}
     weekday: str | None  # of an ISO date in text, from 0 for Monday
+    composed: str | None = None  # a text in Unicode's NFC. This and the next are for those with regular expressions
+    code_point: str | None = None  # in a pattern
     name_bytes: int | None = 63  # PostgreSQL drops the rest of a name
     most_columns: int | None = 1664  # in a subquery
     casts_any_size: bool = False  # whether 1e400 as text casts to infinity. In PostgreSQL it aborts the query
@@ -78,6 +80,8 @@ DIALECTS = {
         is_double="TYPEOF({0}) IN ('DOUBLE', 'BIGINT', 'INTEGER')",
         to_utc="CAST(CAST(SUBSTR({local}, 1, 19) AS TIMESTAMP) - TO_SECONDS({seconds}) AS TEXT) || SUBSTR({local}, 20)",
         weekday="ISODOW(CAST({0} AS DATE)) - 1",
+        composed="NFC_NORMALIZE({0})",
+        code_point="\\x{{{:X}}}",
     ),
     "postgresql": Dialect(
         title="PostgreSQL",
@@ -89,6 +93,8 @@ DIALECTS = {
         date_as_text="TO_JSON({0}) #>> '{{}}'",  # ISO, whatever the DateStyle
         to_utc="TO_CHAR(CAST({local} AS TIMESTAMP) - {seconds} * INTERVAL '1 second', 'YYYY-MM-DD HH24:MI:SS.US')",
         weekday="CAST(EXTRACT(ISODOW FROM CAST({0} AS DATE)) AS INTEGER) - 1",
+        composed="NORMALIZE({0}, NFC)",
+        code_point="\\U{:08X}",
     ),
 }
 

@@ -6,7 +6,7 @@ from typing import Any
 from treecli.common.messages import TreecliError, exact_number, quoted, some, spell
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
-from treecli.export.inputs import DateInput, NumberInput, TimeInput
+from treecli.export.inputs import DateInput, NumberInput, TextInput, TimeInput
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.export.sql import literals
@@ -16,6 +16,7 @@ from treecli.export.sql.dialects import Dialect, dialect_named
 from treecli.export.sql.links import INVERSE_LINKS
 from treecli.export.sql.numbers import clean_numbers
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell
+from treecli.export.sql.texts import clean_texts
 from treecli.export.sql.times import clean_times
 from treecli.export.tree_code import steps
 from treecli.io.column_names import listed_names
@@ -25,7 +26,7 @@ from treecli.model.trees.tree import Tree
 MOST_TESTS = 150_000  # DuckDB takes over a minute to plan so many
 MOST_CONDITIONS = 50_000  # different ones. SQLite's time grows with their square
 _DEEPEST_NESTING = 11  # before 3.46, SQLite's parser holds 100 symbols, and a nested CASE takes up to six
-_TERMS_IN_A_ROW = 50  # SQLite and DuckDB both stop at expressions 1,000 deep, and a + b + c is 3 deep
+_SUMMANDS_IN_A_ROW = 50  # SQLite and DuckDB both stop at expressions 1,000 deep, and a + b + c is 3 deep
 _MOST_CLASSES = 200  # choosing among a forest's classes compares every pair
 _MOST_UNFENCED = 100  # tests. Without fences, a view of the query can still use the table's indexes
 _CLEANERS: dict[type, Callable[[Any, Stages, Names], Cleaned]] = {
@@ -33,6 +34,7 @@ _CLEANERS: dict[type, Callable[[Any, Stages, Names], Cleaned]] = {
     DateInput: clean_dates,
     TimeInput: clean_times,
     CategoryInput: clean_categories,
+    TextInput: clean_texts,
 }
 
 
@@ -109,16 +111,16 @@ class _Query:
     def output(self, output: int) -> str:
         """The first tree alone is guarded, since its NULL makes the sum NULL."""
         ensemble = self._program.ensemble
-        terms = [literals.double(ensemble.base[output])] if ensemble.base[output] else []
-        for index, term in enumerate(ensemble.terms_of(output)):
-            terms.append(
-                self.case(term.tree, list(map(literals.double, term.leaf_outputs(output).tolist())), not index)
+        summands = [literals.double(ensemble.base[output])] if ensemble.base[output] else []
+        for index, summand in enumerate(ensemble.summands_of(output)):
+            summands.append(
+                self.case(summand.tree, list(map(literals.double, summand.leaf_outputs(output).tolist())), not index)
             )
-        while len(terms) > 1:
-            rows = range(0, len(terms), _TERMS_IN_A_ROW)
-            terms = ["(" + "\n+ ".join(terms[first : first + _TERMS_IN_A_ROW]) + ")" for first in rows]
+        while len(summands) > 1:
+            rows = range(0, len(summands), _SUMMANDS_IN_A_ROW)
+            summands = ["(" + "\n+ ".join(summands[first : first + _SUMMANDS_IN_A_ROW]) + ")" for first in rows]
         quotient = "" if ensemble.divisor == 1 else f" / {exact_number(ensemble.divisor)}"
-        return f"CAST({terms[0] if terms else 0} AS DOUBLE PRECISION){quotient}"
+        return f"CAST({summands[0] if summands else 0} AS DOUBLE PRECISION){quotient}"
 
     def case(self, tree: Tree, leaf_values: Sequence[str], guarded: bool) -> str:
         lines = ["CASE", f"  WHEN t.{self._unreadable} IS NOT NULL THEN NULL"] if guarded else ["CASE"]

@@ -39,6 +39,7 @@ from cython.cimports.treecli.kernel.boosting.structs import (
 )
 from cython.cimports.treecli.kernel.common.memory import allocate, new_doubles, new_ints
 from cython.cimports.treecli.kernel.common.rng import draw_below, next_bits, skipped
+from cython.cimports.treecli.kernel.common.terms import terms_of
 
 Magnitudes = cython.struct(gradient=double, hessian=double, square=double)  # of a block's derivatives
 
@@ -58,6 +59,7 @@ class Booster:
         by_column: cython.const[cython.uchar][:, ::1],
         by_row: cython.const[cython.uchar][:, ::1],
         columns: cython.const[BinnedColumn][::1],
+        terms: Any,
         directions: cython.const[cython.schar][::1],
         targets: cython.const[double][::1],
         weights: cython.const[double][::1],
@@ -74,10 +76,11 @@ class Booster:
         """
         job: pointer[SharedState] = address(self.job)
         rows: Py_ssize_t = targets.shape[0]
-        self.loss, self.memory = loss, [by_column, by_row, columns, directions, targets, weights, scores]
+        self.loss, self.memory = loss, [by_column, by_row, columns, terms, directions, targets, weights, scores]
         self.weighted = not np.isin(weights, (0, 1)).all()
         job.params, job.rows, job.column_count = params, rows, by_column.shape[0]
-        job.columns, job.total_bins = address(columns[0]), columns[job.column_count].start
+        job.columns, job.terms = address(columns[0]), terms_of(terms)
+        job.total_bins = columns[job.column_count].start + job.terms.count
         job.by_column, job.by_row = address(by_column[0, 0]), address(by_row[0, 0])
         job.directions = address(directions[0]) if directions.shape[0] else cython.NULL
         job.targets, job.weights = address(targets[0]), address(weights[0])
@@ -104,7 +107,9 @@ class Booster:
         row_ends = np.minimum(
             np.linspace(0, (job.rows + BLOCK - 1) // BLOCK, threads + 1).round() * BLOCK, job.rows
         ).astype(int)
-        column_ends = np.searchsorted(starts, np.linspace(0, job.total_bins, threads + 1))
+        bin_ends = np.linspace(0, job.total_bins, threads + 1)
+        column_ends = np.minimum(np.searchsorted(starts, bin_ends), job.column_count)
+        term_ends = np.maximum(bin_ends.astype(int) - starts[job.column_count], 0)
         job.shard_count = threads
         job.shards = cast(pointer[Shard], allocate(self.memory, threads, sizeof(Shard)))
         memset(job.shards, 0, threads * sizeof(Shard))
@@ -113,6 +118,7 @@ class Booster:
             shard: pointer[Shard] = job.shards + rank
             shard.rank, shard.rows = rank, Span(row_ends[rank], row_ends[rank + 1])
             shard.columns = Span(column_ends[rank], column_ends[rank + 1])
+            shard.terms = Span(term_ends[rank], term_ends[rank + 1])
             shard.histogram = self._histograms(rank > 0)
             shard.branches = cast(pointer[GrowingNode], allocate(self.memory, nodes, sizeof(GrowingNode)))
             shard.heap = new_ints(self.memory, nodes)

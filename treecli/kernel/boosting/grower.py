@@ -1,7 +1,7 @@
 """Growing one tree, best split first. Every thread runs all of this, on its own rows, and comes to the same tree."""
 
 import cython
-from cython import Py_ssize_t, address, bint, double, pointer, sizeof
+from cython import Py_ssize_t, address, bint, cast, double, pointer, sizeof
 from cython.cimports.libc.string import memcpy
 from cython.cimports.treecli.kernel.boosting.barrier import barrier
 from cython.cimports.treecli.kernel.boosting.histogram import build_histogram, subtract_histogram
@@ -19,6 +19,7 @@ from cython.cimports.treecli.kernel.boosting.structs import (
 )
 from cython.cimports.treecli.kernel.common.monotone import any_value
 from cython.cimports.treecli.kernel.common.rng import next_bits, skipped
+from cython.cimports.treecli.kernel.common.terms import Terms, has_term
 
 
 def grow(job: pointer[SharedState], shard: pointer[Shard], seed: cython.ulonglong) -> cython.void:
@@ -140,7 +141,9 @@ def _split(job: pointer[SharedState], shard: pointer[Shard], at: cython.int) -> 
 @cython.exceptval(check=False)
 def _partition(job: pointer[SharedState], rows: cython.p_int, span: Span, split: pointer[BinSplit]) -> cython.int:
     """Move the Yes rows first, with each side still ascending. Returns where No starts."""
-    bins: cython.p_const_uchar = job.by_column + split.node.feature * job.rows
+    term: Py_ssize_t = split.node.feature - job.column_count
+    terms: Terms = job.terms
+    bins: cython.p_const_uchar = job.by_column + (split.node.feature * job.rows if term < 0 else 0)
     is_yes: cython.p_const_uchar = split.is_yes
     waiting: cython.p_int = job.spare + span.start
     yes: Py_ssize_t = span.start
@@ -148,7 +151,7 @@ def _partition(job: pointer[SharedState], rows: cython.p_int, span: Span, split:
     for i in range(span.start, span.end):
         row: cython.int = rows[i]
         rows[yes] = waiting[i - yes] = row  # written to both, which is quicker than a branch
-        yes += is_yes[bins[row]]
+        yes += is_yes[bins[row]] if term < 0 else cast(cython.uchar, has_term(address(terms), term, row))
     memcpy(rows + yes, waiting, (span.end - yes) * sizeof(cython.int))
     return yes
 

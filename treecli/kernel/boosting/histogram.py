@@ -20,6 +20,7 @@ from cython.cimports.treecli.kernel.boosting.structs import (
     rows_of,
 )
 from cython.cimports.treecli.kernel.common.structs import prefetch
+from cython.cimports.treecli.kernel.common.terms import Terms
 
 
 def histogram_of(job: pointer[cython.const[SharedState]], branch: pointer[cython.const[GrowingNode]]) -> pointer[Sums]:
@@ -41,11 +42,11 @@ def build_histogram(job: pointer[SharedState], shard: pointer[Shard], branch: po
         memset(whole + own.start, 0, (own.end - own.start) * sizeof(Sums))
         barrier(job, shard)
         for other in range(job.shard_count):
-            _sum_rows(job, shard.units, job.shards[other].branches[at].in_bag, shard.columns, whole)
+            _sum_rows(job, shard.units, job.shards[other].branches[at].in_bag, shard.columns, shard.terms, whole)
         return
     part = shard.histogram if shard.rank else whole
     memset(part, 0, job.total_bins * sizeof(Sums))
-    shard.total = _sum_rows(job, shard.units, branch.in_bag, Span(0, job.column_count), part)
+    shard.total = _sum_rows(job, shard.units, branch.in_bag, Span(0, job.column_count), Span(0, job.terms.count), part)
     barrier(job, shard)
     branch.sums = job.shards[0].total
     for other in range(1, job.shard_count):
@@ -74,14 +75,20 @@ def subtract_histogram(
 @cython.nogil
 @cython.exceptval(check=False)
 def _own_bins(job: pointer[cython.const[SharedState]], shard: pointer[cython.const[Shard]]) -> Span:
-    return Span(job.columns[shard.columns.start].start, job.columns[shard.columns.end].start)
+    start: cython.int = job.columns[shard.columns.start].start + shard.terms.start
+    return Span(start, job.columns[shard.columns.end].start + shard.terms.end)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
 def _sum_rows(
-    job: pointer[cython.const[SharedState]], units: FixedPoint, span: Span, columns: Span, histogram: pointer[Sums]
+    job: pointer[cython.const[SharedState]],
+    units: FixedPoint,
+    span: Span,
+    columns: Span,
+    terms: Span,
+    histogram: pointer[Sums],
 ) -> Sums:
     """Add rows to a histogram, in blocks and a few columns at a time, so that the bins stay in the first cache."""
     amounts = declare(Sums[2048])
@@ -106,8 +113,37 @@ def _sum_rows(
         first: Py_ssize_t = columns.start
         while first < columns.end:
             first += _sum_some_columns(job.columns, first, columns.end - first, cells, amounts, count, histogram)
+        if terms.start < terms.end:
+            _sum_terms(address(job.terms), terms, rows, amounts, count, histogram + job.columns[width].start)
         span.start += count
     return total
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _sum_terms(
+    terms: pointer[cython.const[Terms]],
+    wanted: Span,
+    rows: cython.p_const_int,
+    amounts: pointer[cython.const[Sums]],
+    count: Py_ssize_t,
+    bins: pointer[Sums],
+) -> cython.void:
+    """Add each row to the bins of the `wanted` terms that it has, which are neighbours in its ascending list."""
+    i: Py_ssize_t
+    for i in range(count):
+        prefetch(terms.indices + terms.starts[rows[min(i + 4, count - 1)]])
+        entry: cython.p_const_int = terms.indices + terms.starts[rows[i]]
+        end: cython.p_const_int = terms.indices + terms.starts[rows[i] + 1]
+        amount: Sums = amounts[i]
+        while entry < end and entry[0] < wanted.start:
+            entry += 1
+        while entry < end and (end - 1)[0] >= wanted.end:
+            end -= 1
+        while entry < end:
+            bins[entry[0]] = plus(bins[entry[0]], amount)
+            entry += 1
 
 
 @cython.cfunc

@@ -14,6 +14,7 @@ from cython.cimports.treecli.kernel.boosting.structs import (
     GrowingNode,
     Shard,
     SharedState,
+    Span,
     Sums,
     hessian_of,
     minus,
@@ -64,6 +65,7 @@ def find_split(
     histogram: pointer[Sums] = histogram_of(job, branch)
     wanted: cython.int = s.params.max_features
     features: cython.int = job.columns[job.column_count].feature
+    term_seed: cython.ulonglong = ~seed
     is_drawn: bint = False
     column: cython.int
     s.constraint = Constraint(branch.range, 0, 0)
@@ -82,6 +84,9 @@ def find_split(
             _search_categories(address(s), histogram + own.start, own.bins, best)
         else:
             _search_thresholds(address(s), histogram + own.start, own.bins, best)
+    if shard.terms.start < shard.terms.end:
+        s.random, s.constraint.direction = term_seed, 0
+        _search_terms(address(s), histogram + job.columns[job.column_count].start, shard.terms, job.column_count, best)
     if best.gain and not best.node.missing_seen:
         best.is_yes[0] = best.node.missing_yes = _is_larger(address(s), best.yes)
 
@@ -223,6 +228,23 @@ def _best_cut(
                 best, bar = Cut(at, yes), excess * excess * share / product * (1 + 1e-11)
         at += 1
     return best
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _search_terms(
+    s: pointer[BinSearch], bins: pointer[cython.const[Sums]], own: Span, first: cython.int, best: pointer[BinSplit]
+) -> cython.void:
+    """A random share of the terms, by strides that every thread draws alike. `first` is the number of term 0."""
+    strides: Py_ssize_t = cast(Py_ssize_t, 2 / s.params.term_share - 0.5)
+    penalty: double = s.params.term_penalty * s.units.null_gain
+    term: Py_ssize_t = draw_below(address(s.random), strides)
+    while term < own.end:
+        s.tie_breaker = draw_below(address(s.random), 1 << 30)
+        if term >= own.start and _is_allowed(s, bins[term]) and _record_if_best(s, bins[term], penalty, best):
+            best.node = Node(NAN, first + term, 0, 0, THRESHOLD, False, True)  # a missing text has none
+        term += 1 + (s.tie_breaker * strides >> 30)
 
 
 @cython.cfunc

@@ -2,6 +2,7 @@
 
 from treecli.kernel.common.monotone cimport Ranges, divided
 from treecli.kernel.common.structs cimport THRESHOLD, Node, Range
+from treecli.kernel.common.terms cimport Terms
 
 cdef enum:
     MAX_BINS = 256  # bin 0 is for missing values
@@ -23,6 +24,8 @@ cdef struct BoosterParams:  # learn/boosting/rounds.py says what each means
     double ccp_alpha
     double category_penalty
     double category_smoothing
+    double term_share
+    double term_penalty
     int category_rows
     int max_depth
     int max_leaf_nodes
@@ -94,6 +97,7 @@ cdef struct Shard:  # one thread's rows, and its own copy of the tree
     int rank
     Span rows
     Span columns  # those that it searches
+    Span terms
     FixedPoint units
     Sums total
     Sums* histogram
@@ -107,11 +111,12 @@ cdef struct SharedState:  # what all the threads share
     BoosterParams params
     Py_ssize_t rows
     int column_count
-    int total_bins
+    int total_bins  # the columns' bins, and then one for each term: the rows that have it
     const BinnedColumn* columns
     const signed char* directions  # of each column, as monotone.pxd has them; or NULL
     const unsigned char* by_column  # the bins, features by rows
     const unsigned char* by_row
+    Terms terms  # a split numbers them on from the columns
     const double* targets
     const double* weights
     Derivatives* derivatives

@@ -24,8 +24,10 @@ class Shortcut(IntFlag):
 
 
 ALL_SHORTCUTS = ~Shortcut(0)
-COLUMN_KINDS = {"numeric": 0, "date": 1, "time": 1, "categorical": 2}  # a time is in microseconds too
+COLUMN_KINDS = {"numeric": 0, "date": 1, "time": 1, "categorical": 2, "text": 3}  # a time is in microseconds too
 MASK_BITS = 32
+HAS_TERM = -1.0  # a term's value in a row that has it, and otherwise 0. Being the lower, it answers Yes
+TERM_THRESHOLD = -0.5
 
 NODE = np.dtype(
     [

@@ -63,6 +63,7 @@ cdef struct Limits:  # fixed for a tree
     int min_samples_leaf
     double min_weight_leaf
     double min_gain
+    double term_share  # of a text column's terms at a node, how many are tried
     bint cardinality_penalty
     bint shuffles_columns  # at each node, so that equal gains go to any of them
     bint random_thresholds
@@ -164,3 +165,11 @@ cdef inline Totals plus_row(Totals totals, Contribution row) noexcept nogil:
 
 cdef inline double group_mean(Search* s, int code) noexcept nogil:
     return s.scratch.code_sums[code] / s.scratch.code_totals[code].weight
+
+cdef inline double null_gain_of_a_group(Search* s) noexcept nogil:
+    """What parting off a group of rows at random gains on average, whatever the weights."""
+    cdef double squares = 0
+    cdef Py_ssize_t i
+    for i in range(s.node.rows):
+        squares += s.node.contributions[i].weight * s.node.contributions[i].weight
+    return s.node.null_gain * squares / s.node.weight

@@ -35,6 +35,7 @@ cdef enum:  # what a column holds
     NUMERIC = 0
     DATE = 1
     CATEGORICAL = 2
+    TEXT = 3
 
 cdef enum:
     MASK_BITS = 32  # a column with no more categories than this is listed in a bit mask

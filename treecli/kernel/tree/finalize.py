@@ -21,7 +21,7 @@ from cython.cimports.treecli.kernel.common.threshold import date_threshold, numb
 from cython.cimports.treecli.kernel.criteria.base import Criterion, Leaf, ValueCriterion
 from cython.cimports.treecli.kernel.tree.builder import TreeBuilder, no_link, yes_link
 
-from treecli.kernel.common.dtypes import NODE
+from treecli.kernel.common.dtypes import NODE, TERM_THRESHOLD
 from treecli.kernel.tree.shape import outline, sum_up
 
 
@@ -87,17 +87,21 @@ def _set_thresholds(
     tree: TreeBuilder, kinds: cython.const[cython.int][::1], values: cython.const[double][:, ::1]
 ) -> None:
     split: pointer[Split]
+    of_terms: double = TERM_THRESHOLD
     below: double
     above: double
     number: Py_ssize_t
     with cython.nogil:
         for number in range(1, tree.split_count + 1):
             split = tree.splits + min(number + 8, tree.split_count)
-            if split.node.kind == THRESHOLD:
+            if split.node.kind == THRESHOLD and split.node.feature < values.shape[0]:
                 prefetch(address(values[split.node.feature, split.below_row]))
                 prefetch(address(values[split.node.feature, split.above_row]))
             split = tree.splits + number
             if split.node.kind != THRESHOLD:
+                continue
+            if split.node.feature >= values.shape[0]:
+                split.node.threshold = of_terms
                 continue
             below, above = values[split.node.feature, split.below_row], values[split.node.feature, split.above_row]
             if kinds[split.node.feature] == DATE:

@@ -1,6 +1,7 @@
 from treecli.kernel.criteria.base cimport Criterion
 from treecli.kernel.common.search cimport RankedColumn, Search
 from treecli.kernel.common.structs cimport Branch, Sample, Split
+from treecli.kernel.tree.search.terms cimport TermSearch
 
 cdef class Splitter:
     # The features, as `RankedDataset` in learn/ranked.py describes them.
@@ -11,6 +12,7 @@ cdef class Splitter:
     cdef const int[::1] kinds
     cdef const int[::1] frequent_counts
     cdef const double[:, ::1] values
+    cdef TermSearch terms
 
     cdef Criterion criterion
     cdef const signed char[::1] directions  # of each feature, as monotone.pxd has them

@@ -21,13 +21,14 @@ from cython.cimports.treecli.kernel.common.search import (
     Search,
     takes_shortcut,
 )
-from cython.cimports.treecli.kernel.common.structs import CATEGORICAL, THRESHOLD, Branch, Sample, Split
+from cython.cimports.treecli.kernel.common.structs import CATEGORICAL, TEXT, THRESHOLD, Branch, Sample, Split
 from cython.cimports.treecli.kernel.criteria.base import Criterion
 from cython.cimports.treecli.kernel.tree.partition import partition
 from cython.cimports.treecli.kernel.tree.search.categories import search_categories
 from cython.cimports.treecli.kernel.tree.search.random_cuts import search_at_random
 from cython.cimports.treecli.kernel.tree.search.routes import search_ordered
 from cython.cimports.treecli.kernel.tree.search.scratch import allocate_search, allocate_sides
+from cython.cimports.treecli.kernel.tree.search.terms import new_term_search, search_terms, term_column
 
 MAX_SPARSE_ROWS = declare(cython.int, 8192)  # about as many as can keep a line each in the cache
 
@@ -56,6 +57,7 @@ class Splitter:
         self.search.best.ranges = divided(any_value(), 0, 0, 0)
         self._memory, codes = [], features.frequent_counts.max() + 2
         allocate_search(address(self.search), self._memory, rows, codes, criterion.workspace)
+        self.terms = new_term_search(features, self._memory)
         if self.has_directions:
             allocate_sides(address(self.search), self._memory, rows)
 
@@ -90,12 +92,17 @@ class Splitter:
 
     def apply_split(self, rows: cython.p_int, samples: pointer[Sample], split: pointer[Split]) -> cython.int:
         """Part the rows by the split just found, and store it in `split`. Returns how many answer Yes."""
-        column: RankedColumn = self._column(self.search.best.node.feature, rows)
-        by_category: bint = self.kinds[column.feature] == CATEGORICAL
         s: pointer[Search] = address(self.search)
+        feature: cython.int = s.best.node.feature
+        by_category: bint = False
+        column: RankedColumn
+        if feature < self.terms.first_feature:
+            column, by_category = self._column(feature, rows), self.kinds[feature] == CATEGORICAL
+        else:
+            column = term_column(address(self.terms), feature, rows, s.node.rows)
         yes_rows: cython.int = partition(s, address(column), by_category, rows, samples, split)
         if self.has_directions:
-            self.divide_range(self.directions[column.feature] * (s.best.node.kind == THRESHOLD), samples, yes_rows)
+            self.divide_range(self.directions[feature] * (s.best.node.kind == THRESHOLD), samples, yes_rows)
         return yes_rows
 
     def divide_range(
@@ -152,6 +159,9 @@ def _search_columns(splitter: Splitter, branch: pointer[Branch], rows: cython.p_
             splitter.constrain(splitter.directions[feature])
         if splitter.kinds[feature] == CATEGORICAL:
             outcome = search_categories(s, splitter.criterion, address(column), splitter.frequent_counts[feature])
+        elif splitter.kinds[feature] == TEXT:  # its own ranks say only whether it is missing
+            outcome = search_ordered(s, splitter.criterion, address(column))
+            outcome = max(outcome, search_terms(s, splitter.criterion, address(splitter.terms), address(column)))
         elif s.limits.random_thresholds:
             values: cython.p_const_double = address(splitter.values[feature, 0])
             outcome = search_at_random(s, splitter.criterion, address(column), values)

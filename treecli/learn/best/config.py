@@ -19,7 +19,7 @@ class BestConfig(LearnerConfig):
 
     def learner(self, context: FitContext) -> BestLearner:
         with_folds = replace(context, cv=replace(context.cv, fold_count=DEFAULT_FOLDS))
-        features = context.data.feature_count
+        features = context.data.dense_count
         untuned: dict[str, Any] = {  # to tune the forest would cost more than to try it
             "max_features": max(math.isqrt(features), features // task_of(context.data).features_per_split_feature),
             "min_samples_leaf": 3 if context.can_choose else 1,

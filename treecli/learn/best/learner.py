@@ -90,7 +90,7 @@ class BestLearner(Learner):
             )
 
     def _forest_candidate(self, forest: ForestLearner, data: Dataset, split: NestedSplit) -> _Candidate:
-        most = max(_FOREST_CELLS // data.values.size, _LEAST_TREES)
+        most = max(_FOREST_CELLS // data.cell_count, _LEAST_TREES)
         each = replace(forest, n_trees=max(min(_TREES_A_FOLD, most // len(split.fits)), _LEAST_TREES))
         with self.monitor.stage("Trying a forest", len(split.fits) * each.n_trees):
             outputs = list(split.predict(data, (each.fit(data.reweighted(train)) for train in split.fits), self.jobs))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from treecli.common.arrays import Array, Floats, Ints
 from treecli.common.threads import run_in_slices
 from treecli.data.dataset import Dataset
+from treecli.data.term_matrix import TermMatrix
 from treecli.kernel.common.dtypes import BINNED_COLUMN, COLUMN_KINDS, MAX_BINS
 from treecli.kernel.common.levels import write_bins
 from treecli.kernel.common.threshold import date_threshold, number_threshold
@@ -26,6 +27,7 @@ class BinnedRows:
     by_column: NDArray[np.uint8]  # columns by rows, with 0 for missing
     by_row: NDArray[np.uint8]
     columns: Array  # of the kernel's BINNED_COLUMN, and one more for where the last ends
+    terms: TermMatrix  # which need no bins
     meanings: Floats  # columns by bins: the threshold at the top of a number's bin, or a category's index
     frequent_counts: Ints  # by feature
     targets: Floats
@@ -33,22 +35,28 @@ class BinnedRows:
 
     @property
     def features(self) -> Ints:
-        """The feature that each column of bins belongs to."""
-        return self.columns["feature"][:-1]
+        """The feature that each column of bins belongs to, and then each term's."""
+        features, first_term = self.columns["feature"][:-1], self.columns["feature"][-1]
+        return np.append(features, first_term + np.arange(self.terms.count))
+
+    @property
+    def cell_count(self) -> int:
+        """How many sums the rows add to."""
+        return self.by_row.size + len(self.terms.indices)
 
     @property
     def total_bins(self) -> int:
-        return int(self.columns["start"][-1])
+        return int(self.columns["start"][-1]) + self.terms.count
 
 
 def bin_dataset(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) -> BinnedRows:
     is_categorical = data.kinds == COLUMN_KINDS["categorical"]
     widths = np.maximum(-(-data.frequent_counts // _CATEGORIES_A_COLUMN), 1)
-    features, firsts = np.repeat(np.arange(data.feature_count), widths), widths.cumsum() - widths
+    features, firsts = np.repeat(np.arange(data.dense_count), widths), widths.cumsum() - widths
     count = len(features)
     by_column, by_row = np.empty((count, data.rows), np.uint8), np.empty((data.rows, count), np.uint8)
     meanings, columns = np.full((count, MAX_BINS), np.inf), np.zeros(count + 1, BINNED_COLUMN)
-    columns["categorical"][:-1], columns["feature"] = is_categorical[features], [*features, data.feature_count]
+    columns["categorical"][:-1], columns["feature"] = is_categorical[features], [*features, data.dense_count]
 
     def bin_columns(part: slice) -> None:
         for at, feature in enumerate(features[part].tolist(), part.start):
@@ -58,6 +66,8 @@ def bin_dataset(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) 
                 named = np.array_split(np.arange(frequent), widths[feature])[at - firsts[feature]]
                 found = _bin_categories(values, named, frequent, by_column[at])
                 meanings[at, 1 : len(found) + 1] = found
+            elif data.kinds[feature] == COLUMN_KINDS["text"]:  # its own bins say only whether it is missing
+                found, by_column[at] = [], ~np.isnan(values)
             else:
                 found = _thresholds(values, data.kinds[feature] == COLUMN_KINDS["date"], most_bins)
                 meanings[at, 1 : len(found) + 1] = found
@@ -74,8 +84,9 @@ def bin_dataset(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) 
         by_column=by_column,
         by_row=by_row,
         columns=columns,
+        terms=data.terms,
         meanings=meanings,
-        frequent_counts=data.frequent_counts,
+        frequent_counts=np.pad(data.frequent_counts, (0, data.terms.count)),
         targets=data.targets,
         weights=data.weights,
     )

@@ -32,7 +32,7 @@ class BoostConfig(LearnerConfig):
         return OBJECTIVES["entropy"] if usual is GINI else usual
 
     def resolved(self, context: FitContext) -> Self:
-        count = self.max_features and feature_count_of(self.max_features, context.data.feature_count)
+        count = self.max_features and feature_count_of(self.max_features, context.data.dense_count)
         return replace(self, max_features=count)
 
     def learner(self, context: FitContext) -> BoostLearner:

@@ -41,7 +41,7 @@ class TriedBoosters:
     split: NestedSplit
     trials: Sequence[Trial]
     runner: Runner
-    may_refine: bool  # neither the rate nor the rounds were given
+    may_refine: bool  # whether the final booster may take more and smaller steps
     link: Link
     shift: Floats  # of the raw scores, which undoes any class weights
 
@@ -134,6 +134,6 @@ class BoostLearner(Learner):
         # A sum of corrections can undershoot where the target is 0, as no mean of targets could.
         has_floor = self.objective.link == "identity" and not self.fixed.is_exact and data.targets.min() >= 0
         link = "non_negative" if has_floor else self.objective.link
-        return TriedBoosters(
-            data, self.objective, split, trials, runner, self.fixed.leaves_rate_and_rounds_open, link, shift
-        )
+        is_much_text = data.terms.count > 0 and len(split.fits) == 1  # whose rounds are too dear to stretch
+        may_refine = self.fixed.leaves_rate_and_rounds_open and not is_much_text
+        return TriedBoosters(data, self.objective, split, trials, runner, may_refine, link, shift)

@@ -3,6 +3,7 @@
 Work is a count of additions and never a time, so the same table gives the same model on any machine.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -20,18 +21,22 @@ from treecli.model.objectives import Objective
 class Preset(NamedTuple):
     column_share: float
     params: BoostParams
+    most_growth: float = 5  # of its trees, on a large table
+
+    def changed(self, **params: Any) -> "Preset":
+        return self._replace(params=replace(self.params, **params))
 
     def suited_to(self, data: Dataset, size: float, objective: Objective) -> BoostParams:
         """The settings, scaled to a table that has `size` times the usual number of rows."""
         params, few_rows = self.params, max(data.rows // 20, 1)
-        leaves = round(params.max_leaf_nodes * min(size**0.5, _MOST_GROWTH))
+        leaves = round(params.max_leaf_nodes * min(size**0.5, self.most_growth))
         return replace(
             params,
             max_step=np.inf if objective.link == "identity" else 1.0,  # a Newton step overshoots for what is rare
             l2=params.l2
             * objective.usual_hessian(data)
             / data.output_count,  # each class has that share of the hessian
-            max_features=max(round(self.column_share * data.feature_count), 1),
+            max_features=max(round(self.column_share * data.dense_count), 1),
             max_leaf_nodes=min(leaves, max(data.rows // data.output_count // _ROWS_A_LEAF, 4)),
             min_samples_leaf=min(round(params.min_samples_leaf * size**0.5), few_rows),
             category_rows=min(params.category_rows, few_rows),
@@ -60,7 +65,12 @@ PRESETS = [
     _preset(0.5, learning_rate=0.08, max_leaf_nodes=16, min_samples_leaf=3, subsample=0.8, cuts=1),
     _preset(0.4, learning_rate=0.12, max_leaf_nodes=3, min_samples_leaf=3, subsample=0.7, cuts=8, category_penalty=2.0),
 ]
-_USUAL_ROWS, _MOST_GROWTH = 20_000, 5  # beyond so many rows trees grow, up to so many times
+# A text's signal is mostly spread thinly over many terms, so this lets any of them in, and tries few at a time.
+TEXT_PRESET = _preset(
+    0.5, learning_rate=0.06, max_leaf_nodes=64, min_samples_leaf=1, l2=0.5, cuts=8, category_penalty=1.0
+)._replace(most_growth=1)  # its trees are chains, in which each leaf costs a pass over most rows
+_TERM_SHARE, _LEAST_TERMS_TRIED = 0.025, 20
+_USUAL_ROWS = 20_000  # beyond so many rows trees grow
 _ROWS_A_LEAF = 8  # of the class that a tree is for
 _USUAL_LEAVES = 30_000  # in one booster of each class, so that a blend of them still fits in a query
 _MOST_ROUNDS, _LEAST_ROUNDS, _MOST_TREES = 1500, 20, 10_000
@@ -89,9 +99,7 @@ class FixedParams:
 
     def most_bins(self, data: Dataset) -> int:
         """How many bins a column may have. A very wide table would spend all its work on scanning them."""
-        return (
-            MAX_BINS - 1 if self.is_exact else min(max(_BINS_IN_ALL // data.feature_count, _LEAST_BINS), MAX_BINS - 1)
-        )
+        return MAX_BINS - 1 if self.is_exact else min(max(_BINS_IN_ALL // data.dense_count, _LEAST_BINS), MAX_BINS - 1)
 
 
 def settings_to_try(
@@ -109,13 +117,13 @@ def settings_to_try(
     if fixed.rounds and fixed.is_exact:
         return [
             (
-                with_fixed(BoostParams(max_features=data.feature_count, max_step=objective.max_step), 0),
+                with_fixed(BoostParams(max_features=data.dense_count, max_step=objective.max_step), 0),
                 range(fixed.rounds, fixed.rounds + 1),
             )
         ]
     found: list[tuple[BoostParams, range]] = []
     size, steps = max(data.rows / _USUAL_ROWS, 1), 0.0
-    for number, preset in enumerate(PRESETS):
+    for number, preset in enumerate(_presets_for(data, size)):
         params = with_fixed(preset.suited_to(data, size, objective), number)
         a_round = fits * outputs * params.steps(bins)
         allowed = min(
@@ -128,6 +136,17 @@ def settings_to_try(
         rounds = range(fixed.rounds or 1, most + 1)
         found += [(replace(params, learning_rate=rate), rounds) for rate in _rates(fixed, params, most)]
     return found
+
+
+def _presets_for(data: Dataset, size: float) -> list[Preset]:
+    """In the usual presets a term must gain more than the best of so many would by chance, or they would overfit."""
+    if not (count := data.terms.count):
+        return PRESETS
+    share, penalty = min(max(_TERM_SHARE, _LEAST_TERMS_TRIED / count), 1.0), 2 * math.log(count) + 2
+    usual = PRESETS[:1] if data.is_text.all() else PRESETS
+    wary = [one.changed(term_share=one.column_share, term_penalty=penalty) for one in usual]
+    rate = round(TEXT_PRESET.params.learning_rate * min(size**0.6, 4), 2)  # in place of larger trees
+    return [TEXT_PRESET.changed(term_share=share, learning_rate=rate), *wary]
 
 
 def _rates(fixed: FixedParams, params: BoostParams, rounds: int) -> list[float]:

@@ -10,7 +10,7 @@ import numpy as np
 from treecli.common.arrays import Array, Floats, Ints
 from treecli.common.threads import run_thread_team, thread_count
 from treecli.kernel.boosting.booster import Booster
-from treecli.kernel.common.dtypes import MASK_BITS, NODE_RECORD, SplitKind
+from treecli.kernel.common.dtypes import MASK_BITS, NODE_RECORD, TERM_THRESHOLD, SplitKind
 from treecli.kernel.tree import shape
 from treecli.learn.boosting.bins import BinnedRows
 from treecli.learn.monitor import Monitor
@@ -27,7 +27,7 @@ _LEAST_ROWS_A_THREAD, _LEAST_CELLS_A_THREAD = 2048, 40_000
 
 @dataclass(frozen=True, kw_only=True)
 class BoostParams:
-    """The size limits mean what they do for any tree. The last four are for boosters whose settings are ours."""
+    """The size limits mean what they do for any tree. The last six are for boosters whose settings are ours."""
 
     learning_rate: float = 0.1
     max_step: float = math.inf  # the most that one tree may add to a score
@@ -47,13 +47,19 @@ class BoostParams:
     category_smoothing: float = 0.0  # so many average rows are added to each when they are put in order
     category_penalty: float = 0.0  # a set of categories must gain more, the more sets of its size there are
     cuts: int = 0  # how many of a column's cuts to try, from a random start; 0 for all
+    term_share: float = 1.0  # how many of the terms to try at each node
+    term_penalty: float = 0.0  # what a term must gain, in gains of a split at random
 
     def steps(self, data: BinnedRows) -> float:
         """About how many additions a tree takes."""
-        rows, columns = len(data.targets), len(data.by_column)
+        rows = len(data.targets)
         leaves = self._leaves(rows)
         levels = math.log2(leaves)
-        return rows * (columns * self.subsample * (1 + levels / 3) + 4 * levels + 12) + 4 * leaves * data.total_bins
+        return (
+            data.cell_count * self.subsample * (1 + levels / 3)
+            + rows * (4 * levels + 12)
+            + 4 * leaves * data.total_bins
+        )
 
     def _leaves(self, rows: int) -> int:
         return max(min(self.max_leaf_nodes, rows // self.min_samples_leaf, 1 << min(self.max_depth, 31)), 1)
@@ -90,6 +96,7 @@ def boost(
         data.by_column,
         data.by_row,
         data.columns,
+        data.terms,
         np.array(params.monotonic_cst, np.int8)[data.features if params.monotonic_cst else []],
         data.targets,
         data.weights,
@@ -113,7 +120,7 @@ def boost(
 
 def thread_team_size(data: BinnedRows, jobs: int | None) -> int:
     """How many threads to boost on. They wait by spinning, so each needs a core and enough work between waits."""
-    useful = min(len(data.targets) // _LEAST_ROWS_A_THREAD, data.by_row.size // _LEAST_CELLS_A_THREAD)
+    useful = min(len(data.targets) // _LEAST_ROWS_A_THREAD, data.cell_count // _LEAST_CELLS_A_THREAD)
     return 1 if useful < 2 or jobs == 1 else min(thread_count(jobs), thread_count(None), useful)
 
 
@@ -123,7 +130,10 @@ def _trees(grown: Array, data: BinnedRows, outputs: int) -> Iterator[Tree]:
     kinds, columns = nodes["kind"], grown["node"]["feature"]
     nodes["feature"] = data.features[columns]
     compares, lists, is_leaf = kinds == SplitKind.THRESHOLD, kinds == SplitKind.FEW_CATEGORIES, kinds == SplitKind.LEAF
+    asks_term = columns >= len(data.by_column)
+    compares &= ~asks_term
     nodes["threshold"][compares] = data.meanings[columns[compares], grown["cut"][compares]]
+    nodes["threshold"][asks_term] = TERM_THRESHOLD
     many = lists & (data.frequent_counts[nodes["feature"]] > MASK_BITS)
     few = lists & ~many
     nodes["listed"][few] = np.ascontiguousarray(grown["yes_bins"][few, :8]).view("<u8")[:, 0] >> 1

@@ -45,9 +45,9 @@ class HeldOutGains:
             self._add_booster(ensemble, self._rows(unseen_by(0)))
             return
         count = np.clip(_TREES_TIMES_CLASSES // len(self._outputs), _LEAST_TREES, _MOST_TREES)
-        for number, (_, tree) in enumerate(islice(ensemble.terms(), count)):
+        for number, (_, tree) in enumerate(islice(ensemble.summands(), count)):
             rows = self._rows(unseen_by(number))
-            leaves = tree.find_leaves(self._data.values, rows)
+            leaves = tree.find_leaves(self._data.features, rows)
             held = _node_sums(tree, leaves, self._data.weights[rows])
             for at, output in enumerate(self._outputs):
                 values = _node_means(tree, tree.leaves.output(output)) / self._unit
@@ -58,10 +58,10 @@ class HeldOutGains:
     def _add_booster(self, ensemble: Ensemble, rows: Ints) -> None:
         totals, weights = np.tile(np.array(ensemble.base), (len(rows), 1)), self._data.weights[rows]
         outputs = start = ensemble.linked(totals).copy()
-        for scale, tree in ensemble.terms() if len(rows) else ():
+        for scale, tree in ensemble.summands() if len(rows) else ():
             if not (index := tree.leaves.adds_to):  # a round begins
                 outputs = ensemble.linked(totals)
-            output, leaves = index + (len(self._data.classes) == 2), tree.find_leaves(self._data.values, rows)
+            output, leaves = index + (len(self._data.classes) == 2), tree.find_leaves(self._data.features, rows)
             errors = weights * (self._truth(output, rows) - outputs[:, output]) / self._unit
             added = scale * tree.leaves.output(index)
             self._add_splits(tree, _node_means(tree, added) / self._unit, _node_sums(tree, leaves, errors))
@@ -93,6 +93,10 @@ class HeldOutGains:
         """Each feature's share of the gain. All are 0 if it is within chance; None if the rows are too few to say."""
         gains = np.zeros(len(self._gains))
         gains[used] = np.maximum(self._gains[used], 0)
+        # Among thousands of terms many gain by chance, so a text's losing terms are set against its gaining ones.
+        owners = self._data.owners
+        net, gross = (np.bincount(owners, own) for own in (self._gains, gains))
+        gains *= np.divide(net, gross, out=np.zeros(len(net)), where=(gross > 0) & (net > 0))[owners]
         if self._data.rows < _LEAST_ROWS_TO_TEST:
             return list(map(float, gains / gains.sum())) if gains.any() else None
         return list(map(float, gains / (gains.sum() or 1) * self._beats_chance()))

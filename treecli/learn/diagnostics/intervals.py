@@ -11,7 +11,6 @@ import numpy as np
 
 from treecli.common.arrays import Floats, Ints, Mask
 from treecli.data.dataset import Dataset
-from treecli.kernel.common.dtypes import COLUMN_KINDS
 from treecli.learn.forest.learner import ForestLearner
 from treecli.learn.ranked import RankedDataset, rank
 from treecli.learn.tree.params import TreeParams
@@ -38,7 +37,7 @@ def learn_intervals(
     options = model.report.options
     cv, features = CrossValidator(seed=options.seed), _leading_features(model)
     sample = cv.subsample(data.take(rows, columns=slice(0)), _MOST_ROWS)
-    errors = _errors(data.take(rows[sample], columns=features).with_safe_weights(), predictions[sample])
+    errors = _errors(data.densified(rows[sample], features).with_safe_weights(), predictions[sample])
     if model.objective.predicts_median:  # which no outlier has swayed, so none should sway its intervals
         most = _WILD * np.quantile(np.abs(errors.targets), 0.99, method="lower") or np.inf
         errors = replace(errors, targets=np.clip(errors.targets, -most, most))
@@ -90,14 +89,7 @@ def _leading_features(model: Trained) -> Ints:
 
 def _errors(data: Dataset, predictions: Floats) -> Dataset:
     """The dataset with the prediction as one more feature, and its error as the target."""
-    return replace(
-        data,
-        task=REGRESSION.name,
-        values=np.vstack([data.values, predictions]),
-        kinds=np.append(data.kinds, np.int32(COLUMN_KINDS["numeric"])),
-        frequent_counts=np.append(data.frequent_counts, np.int32(0)),
-        targets=data.targets - predictions,
-    )
+    return replace(data.with_numbers(predictions[None]), task=REGRESSION.name, targets=data.targets - predictions)
 
 
 def _learned(learner: ForestLearner, data: RankedDataset) -> tuple[Ensemble, Floats]:

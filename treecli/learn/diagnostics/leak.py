@@ -32,8 +32,9 @@ def find_leaks(data: Dataset, ensemble: Ensemble, schema: Schema) -> Iterator[Mo
     for name in (schema.features[at].name for at in telling[:_MOST_NAMED]):
         yield ModelWarning("leak", name, f"Whether {quoted(name)} is filled in nearly gives the target away.")
     if (leak := _leaking_feature(data, ensemble, schema, telling)) is not None:
-        name = schema.features[leak].name
-        yield ModelWarning("leak", name, f"{quoted(name)} alone predicts the target almost perfectly.")
+        name = schema.features[schema.owners[leak]].name
+        subject = f"Whether {schema.terms[leak].feature_name(quoted(name))}" if leak in schema.terms else quoted(name)
+        yield ModelWarning("leak", name, f"{subject} alone predicts the target almost perfectly.")
 
 
 def _with_telling_gaps(data: Dataset) -> Iterator[int]:
@@ -68,9 +69,9 @@ def _leaking_feature(data: Dataset, ensemble: Ensemble, schema: Schema, noted: l
     rows = cv.subsample(data, _MOST_ROWS)
     learner = CartLearner(params=TreeParams(objective=OBJECTIVES[task_of(data).objectives[0]], min_samples_leaf=3))
     for feature in (-gains).argsort(kind="stable")[:2]:
-        if feature in noted or schema.features[feature].derivation:  # the calendar is known in advance
+        if feature in noted or schema.derivations([feature]):  # the calendar is known in advance
             continue
-        alone = replace(data.take(rows, slice(feature, feature + 1)), weights=np.ones(len(rows)))
+        alone = replace(data.densified(rows, np.array([feature])), weights=np.ones(len(rows)))
         if gains[feature] and _predicts_almost_perfectly(rank(alone, jobs=1), learner, cv):
             return int(feature)
     return None

@@ -91,7 +91,7 @@ def _losses(data: RankedDataset, folds: Sequence[Fold], seed: int, by: str) -> F
         # Small leaves learn a person by heart. But all later rows fall in the last ones, whose noise they then share.
         min_samples_leaf=5 if by == "time" else 2,
         cardinality_penalty=True,
-        max_features=min(data.feature_count, _MOST_FEATURES),
+        max_features=min(data.dense_count, _MOST_FEATURES),
         fair_ties=True,
     )
     forest = ForestLearner(params=params, n_trees=min(_ROWS_TIMES_TREES // data.rows + 1, _MOST_TREES), seed=[seed, 4])

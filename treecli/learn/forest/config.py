@@ -11,6 +11,8 @@ from treecli.learn.forest.tuning import Grid
 from treecli.learn.tree.params import TreeParams
 from treecli.model.settings import DEFAULT_TREES
 
+_TERM_SHARE = 0.3  # fewer suit a text of many weak words a little better, but one of a few strong words far worse
+
 
 @dataclass(frozen=True, kw_only=True)
 class ForestConfig(LearnerConfig):
@@ -37,7 +39,7 @@ class ForestConfig(LearnerConfig):
             n_trees=self.n_trees or DEFAULT_TREES,
             feature_sampling=self.feature_sampling or "split",
             voting=self.voting or "soft",
-            max_features=max_features and feature_count_of(max_features, context.data.feature_count),
+            max_features=max_features and feature_count_of(max_features, context.data.dense_count),
             min_samples_leaf=self.min_samples_leaf or (None if tunes else 1),
             splitter=self.splitter or (None if tunes and not (self.max_features or self.min_samples_leaf) else "best"),
         )
@@ -57,13 +59,14 @@ class ForestConfig(LearnerConfig):
             monotonic_cst=context.monotonic_cst,
             cardinality_penalty=True,
             fair_ties=True,
+            term_share=_TERM_SHARE,
             **self.size_limits,
         )
         return ForestLearner(
             params=params,
             n_trees=self.n_trees or DEFAULT_TREES,
             seed=[context.cv.seed],
-            grid=Grid.of(context.data.feature_count, params.max_features, self.min_samples_leaf, self.splitter),
+            grid=Grid.of(context.data.dense_count, params.max_features, self.min_samples_leaf, self.splitter),
             columns_per_tree=self.feature_sampling == "tree",
             hard_voting=self.voting == "hard",
             sampling=context.sampling,

@@ -26,7 +26,7 @@ from treecli.learn.tree.grow import finish_tree, grow_tree
 from treecli.learn.tree.params import TreeParams
 from treecli.learn.validation.nested_split import HeldOut, NestedSplit
 from treecli.learn.validation.sampling import Sampling
-from treecli.model.ensemble import Ensemble, add_terms
+from treecli.model.ensemble import Ensemble, add_summands
 from treecli.model.file.packing import pack_in_memory
 from treecli.model.settings import DEFAULT_FOLDS
 from treecli.model.trees.tree import Tree
@@ -58,7 +58,7 @@ class _TreeJob:
     def __call__(self, data: RankedDataset, monitor: Monitor) -> Tree | PackedTree:
         columns = None
         if self.columns_per_tree:
-            shuffled = np.random.default_rng(self.column_seed).permutation(data.feature_count)
+            shuffled = np.random.default_rng(self.column_seed).permutation(data.dense_count)
             columns = np.sort(shuffled[: self.params.max_features])
         # The sample's weights go as soon as the builder has its own.
         builder = TreeBuilder(data.targets, self.sampling.weighted(data, self.draws(data)).weights)
@@ -157,14 +157,14 @@ class ForestLearner(Learner):
         def outputs_of(part: slice) -> Floats:
             count = part.stop - part.start
             totals, counts = np.zeros((count, bare.output_count)), np.zeros(count, np.int32)
-            own_values = np.ascontiguousarray(bare.values[:, part])
+            features = bare.features.take(part)
             for batch in ensemble.trees.batches(most_trees=_TREES_AT_A_TIME):
                 rows = []
                 for member in members[batch.start : batch.stop]:
                     unseen = member.draws(bare)[part] == 0
                     counts += unseen
                     rows.append(np.flatnonzero(unseen).astype(np.int32))
-                add_terms(ensemble.terms_in(batch, self.jobs), own_values, totals, self.jobs, rows)
+                add_summands(ensemble.summands_in(batch, self.jobs), features, totals, self.jobs, rows)
             totals /= np.where(counts, counts, np.nan)[:, None]
             return totals
 

@@ -119,3 +119,9 @@ def search_subsets(evaluator: SplitEvaluator, seed: RowSplit, found: SplitBounds
             waiting += [(first + following, second), (first, second + following)]
         yield
     return not waiting
+
+
+def search_nothing() -> Steps:
+    """For a text, whose terms have no order to bound them by. Only its greedy split is tried."""
+    yield from ()
+    return False

@@ -53,7 +53,7 @@ class LookaheadLearner(CartLearner):
         rows, depth = np.flatnonzero(data.weights).astype(np.int32), params.max_depth
         searches = 1 + len(_GINI_SHARES) * _weighs_mistakes(data, params)
         cells = _CELLS_AT_DEPTH_2 if depth == 2 else _CELLS if searches > 1 else 2 * _CELLS
-        work = max(cells, _LEAST_PASSES * len(rows) * data.feature_count)
+        work = max(cells, _LEAST_PASSES * len(rows) * data.dense_count)
         search = LookaheadSearch(
             data, aim, lambda done: self.monitor.advance(done / work / searches), proves=aim is params
         )
@@ -76,7 +76,7 @@ def _build(
     builder: TreeBuilder, branch: BranchDict, solution: Solution, data: RankedDataset, params: TreeParams
 ) -> None:
     if not (split := solution.split):
-        splitter = params.splitter_for(data, builder, np.arange(data.feature_count))
+        splitter = params.splitter_for(data, builder, np.arange(data.dense_count))
         top = branch | {"range": dict(zip(("low", "high"), solution.problem.range, strict=True))}
         grow_best_first(builder, splitter, top, solution.problem.leaves, Monitor())
         return

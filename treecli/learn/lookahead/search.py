@@ -16,7 +16,7 @@ from treecli.common.arrays import Ints
 from treecli.kernel.common.dtypes import COLUMN_KINDS
 from treecli.kernel.tree.builder import TreeBuilder
 from treecli.kernel.tree.greedy_gain import GreedyGain
-from treecli.learn.lookahead.columns import LowerBounds, SplitBounds, Steps, search_cuts, search_subsets
+from treecli.learn.lookahead.columns import LowerBounds, SplitBounds, Steps, search_cuts, search_nothing, search_subsets
 from treecli.learn.lookahead.problem import ANY_VALUE, Problem, RowSplit, Solution, ValueRange
 from treecli.learn.ranked import RankedDataset
 from treecli.learn.tree.params import TreeParams
@@ -32,7 +32,7 @@ class LookaheadSearch:
         """Unless it `proves` its answer, it may rule splits out by bounds that are only likely to hold."""
         self.data, self.params, self._on_work = data, params, on_work
         self.proves = proves and not params.monotonic_cst  # another tree might share out the ranges better
-        columns, builder = np.arange(data.feature_count), TreeBuilder(data.targets, data.weights)
+        columns, builder = np.arange(data.dense_count), TreeBuilder(data.targets, data.weights)
         params = replace(params, max_leaf_nodes=None, ccp_alpha=0.0)  # a problem has its own leaves
         relaxed = TreeParams(objective=params.objective, max_depth=params.max_depth)
         relaxed = relaxed.searching_by(params.criterion.unrestricted())
@@ -61,13 +61,13 @@ class LookaheadSearch:
         trials = self.trials(problem)
         before = trials.rows_searched
         impurity, gain = trials.greedy(problem.rows, problem.depth, problem.leaves, *problem.range)
-        self.spend((trials.rows_searched - before) * (self.data.feature_count + 2))
+        self.spend((trials.rows_searched - before) * (self.data.dense_count + 2))
         proved = problem.depth == 1 or problem.leaves <= 2 or gain >= impurity * (1 - 1e-12)
         return Solution(problem, impurity, gain, proved)
 
     def solve(self, problem: Problem, work: float) -> Solution:
         best, end = self.greedy(problem), self.work + work
-        if best.proved or work < _LEAST_PASSES * len(problem.rows) * self.data.feature_count:
+        if best.proved or work < _LEAST_PASSES * len(problem.rows) * self.data.dense_count:
             return best
         seeds = self._seeds(problem)
         for share, effort in _STAGES if min(problem.depth, problem.leaves - 1) > 2 else [(1.0, 0.0)]:
@@ -84,7 +84,7 @@ class LookaheadSearch:
     def _seeds(self, problem: Problem) -> list[RowSplit]:
         """Each column's greedy split, the best first. A column that has none has no split at all."""
         found = []
-        for feature in range(self.data.feature_count):
+        for feature in range(self.data.dense_count):
             self.spend(3 * len(problem.rows))
             if own := self.trials(problem).best_split_of(problem.rows, feature, *problem.range):
                 gain, rows, cut = own
@@ -140,6 +140,8 @@ class _Stage:
         search, ranks = self.search, self.search.data.ranks[seed.feature]
         if search.data.kinds[seed.feature] == COLUMN_KINDS["categorical"]:
             return search_subsets(self, seed, found, ranks)
+        if search.data.is_text[seed.feature]:
+            return search_nothing()
         least_rows = search.params.min_samples_leaf if self._is_limited else 1
         return search_cuts(self, seed, found, ranks, search.direction(self.problem, seed.feature), least_rows)
 

@@ -27,10 +27,23 @@ def assemble(request: FitRequest, rows: SplitRows, training: Training, model: Tr
     result, schema, given = training.validated.result, model.schema, request.config.settings
     splits = np.bincount(model.ensemble.trees[0].split_features, minlength=rows.train.feature_count)
     telling = sorted(model.used_features, key=lambda at: -splits[at])[:MOST_FEATURES]
-    marked = model.reporting(fingerprints=Fingerprints.of(rows.train, sorted(telling)))
+    marked = model.reporting(fingerprints=Fingerprints.of(rows.train, np.unique(schema.owners[telling]).tolist()))
+    final = _with_final_features(marked, rows)
     return FitOutcome(
-        replace(marked, schema=schema.without_unused_cells(model.used_features)),
+        replace(final, schema=final.schema.without_unused_cells(final.used_features)),
         [name for name in result.settings if result.chose_settings and given.get(name) is None],
         None if request.options.task else task_of(schema).other_reading(schema, rows.table.dataset),
         result.held_out,
     )
+
+
+def _with_final_features(model: Trained, rows: SplitRows) -> Trained:
+    """The model with every column that was read, and only the terms that it asks about."""
+    as_read = rows.as_read
+    final = np.union1d(np.arange(as_read.dense_count), rows.kept[model.used_features])
+    if np.array_equal(final, rows.kept):
+        return model
+    features = list(as_read.features)
+    for at, column in zip(rows.kept.tolist(), model.schema.columns, strict=False):
+        features[at] = column
+    return model.renumbered(replace(as_read, features=features).keeping(final.tolist()), final.searchsorted(rows.kept))

@@ -40,7 +40,7 @@ def grow_tree(
     Until `finish_tree` has seen it, every node's value is that of its own rows.
     """
     builder = builder or TreeBuilder(data.targets, data.weights)
-    searched = np.arange(data.feature_count) if columns is None else columns
+    searched = np.arange(data.dense_count) if columns is None else columns
 
     def new_splitter() -> Splitter:
         return params.splitter_for(data, builder, searched, seed)

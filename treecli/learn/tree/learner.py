@@ -43,7 +43,7 @@ class CartLearner(Learner):
     def learn(self, data: Dataset, validate: bool) -> FitResult:
         if self.prune and not self.cv.most_folds(data):
             return replace(self, prune=False).learn(data, validate)
-        if self.jobs != 1 and data.values.size < _LEAST_CELLS_FOR_THREADS:
+        if self.jobs != 1 and data.cell_count < _LEAST_CELLS_FOR_THREADS:
             return replace(self, jobs=1).learn(data, validate)
         folds = self.cv.fold_count if validate or self.prune else 0
         with self.monitor.stage("Growing the tree" + (" and its folds" if folds else ""), 1 + folds):

@@ -29,7 +29,8 @@ class TreeParams:
     max_features: int | None = None
     ccp_alpha: float = 0.0
     monotonic_cst: tuple[int, ...] = ()  # for each feature, or for none
-    cardinality_penalty: bool = False  # a column of many categories must gain more than noise would
+    term_share: float = 1.0  # of a text column's terms, how many to try at a node
+    cardinality_penalty: bool = False  # a column of many categories or terms must gain more than noise would
     fair_ties: bool = False  # equal gains go to a column drawn at random, and not to the first
     shortcuts: Shortcut = ALL_SHORTCUTS
 
@@ -62,6 +63,7 @@ class TreeParams:
             "min_samples_leaf": min(self.min_samples_leaf, NO_LIMIT),
             "min_weight_leaf": self.min_weight_fraction_leaf * builder.weight,
             "min_gain": self.min_impurity_decrease * builder.weight,
+            "term_share": self.term_share,
             "cardinality_penalty": self.cardinality_penalty,
             "shuffles_columns": self.fair_ties or (self.max_features or NO_LIMIT) < len(columns),
             "random_thresholds": self.splitter == "random",

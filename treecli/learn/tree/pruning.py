@@ -12,7 +12,7 @@ from operator import add
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Ints, Mask
+from treecli.common.arrays import Floats, Ints, Mask, centred_ranks
 from treecli.data.dataset import Dataset
 from treecli.kernel.tree.pruning import ccp_alphas, stopping_nodes
 from treecli.model.objectives import GINI, Objective
@@ -135,21 +135,14 @@ def held_out_losses(fold: PrunableTree, alphas: Floats, data: Dataset, rows: Mas
 def ranking_losses(fold: PrunableTree, alphas: Floats, data: Dataset, rows: Mask) -> LossSums:
     """At each alpha, minus the product of a row's centred ranks by prediction and by truth. By chance its mean is 0."""
     held = np.flatnonzero(rows)
-    values, losses = data.values.take(held, axis=1), np.zeros((len(held), len(alphas)))
-    truths = {at: _centred_ranks(data.truth(at)[held]) for at in data.commonest_outputs(_MOST_RANKED_CLASSES)}
+    features, losses = data.features.take(held), np.zeros((len(held), len(alphas)))
+    truths = {at: centred_ranks(data.truth(at)[held]) for at in data.commonest_outputs(_MOST_RANKED_CLASSES)}
     for size, alpha in enumerate(for_folds(alphas)):
         tree = fold.at(alpha)
-        leaves = tree.find_leaves(values)
+        leaves = tree.find_leaves(features)
         for output, truth in truths.items():
-            losses[:, size] -= truth * _centred_ranks(tree.leaves.output(output)[leaves])
+            losses[:, size] -= truth * centred_ranks(tree.leaves.output(output)[leaves])
     return _summed([(held, losses)], data, held, len(alphas), 1.0)
-
-
-def _centred_ranks(values: Floats) -> Floats:
-    """Each value's rank, scaled to -0.5..0.5. Equal values share one."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Floats = ((counts.cumsum() - counts / 2) / len(values) - 0.5)[places]
-    return ranks
 
 
 def _summed(row_losses: Iterable[tuple[Ints, Floats]], data: Dataset, held: Ints, sizes: int, unit: float) -> LossSums:
@@ -173,7 +166,9 @@ def _row_losses(fold: PrunableTree, alphas: Floats, data: Dataset, rows: Ints) -
             part = among[first : first + _ROWS_AT_A_TIME]
             yield (
                 part,
-                stopping_nodes(stats.parents, fold.ccp_alphas, leaf_nodes[tree.find_leaves(data.values, part)], alphas),
+                stopping_nodes(
+                    stats.parents, fold.ccp_alphas, leaf_nodes[tree.find_leaves(data.features, part)], alphas
+                ),
             )
 
     if not isinstance(tree.leaves, ClassLeaves):

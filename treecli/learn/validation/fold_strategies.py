@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -92,10 +93,11 @@ class _ByRow(FoldStrategy):
     def _order_by_content(self) -> Ints:
         """An order that does not depend on how the file was sorted, so that neither does the pruned tree."""
         digest = (self.data.targets + 0.0).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-        for ranks in rank(self.data).ranks:
+        is_text, all_ranks = self.data.is_text, rank(self.data).ranks
+        for ranks in compress(all_ranks, ~is_text):
             mixed = (ranks + np.int64(ranks.sum(dtype=np.int64) * 4099)).view(np.uint64) * np.uint64(0xBF58476D1CE4E5B9)
             digest += (mixed ^ mixed >> np.uint64(29)) * np.uint64(0x94D049BB133111EB)
-        return digest.argsort(kind="stable")
+        return np.lexsort([*self.data.values[is_text], digest])  # so a text of noise moves no row to another fold
 
 
 @dataclass(frozen=True)

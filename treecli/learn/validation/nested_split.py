@@ -117,7 +117,7 @@ class NestedSplit:
 
     def predict(self, data: Dataset, ensembles: Iterable[Ensemble], jobs: int | None) -> Iterator[Floats]:
         """Each fold's outputs, from an ensemble for each fit. One is held at a time, since a forest is large."""
-        return (one.predict(data.values.take(fold.rows, axis=1), jobs) for fold, one in self.paired(ensembles))
+        return (one.predict(data.features.take(fold.rows), jobs) for fold, one in self.paired(ensembles))
 
     def held_out(self, data: Dataset, outputs: Iterable[Floats]) -> HeldOut:
         """The scored folds' outputs, put together."""
@@ -129,14 +129,14 @@ class NestedSplit:
 
     def held_out_on_demand(self, data: Dataset, ensembles: Iterable[Ensemble]) -> HeldOut:
         """The same from the ensembles themselves, which for single trees take less room than rows times classes."""
-        values, output_count = data.values, data.output_count  # and not the ranks, which may go before the scoring
+        features, output_count = data.features, data.output_count  # and not the ranks, which may go before the scoring
         pairs = [(fold, ensemble) for fold, ensemble in self.paired(ensembles) if fold.is_scored]
 
         def outputs_of(rows: slice) -> Floats:
             outputs = np.full((rows.stop - rows.start, output_count), np.nan)
             for fold, ensemble in pairs:
                 if (own := fold.held_out[rows]).any():
-                    outputs[own] = ensemble.predict(values[:, rows].compress(own, axis=1), jobs=1)
+                    outputs[own] = ensemble.predict(features.take(rows.start + np.flatnonzero(own)), jobs=1)
             return outputs
 
         return HeldOut("cv", outputs_of, [fold for fold, _ in pairs])

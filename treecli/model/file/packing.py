@@ -30,7 +30,7 @@ ArrayTable = dict[ArrayName, tuple[str, _Count, _Count]]  # each array's type, o
 _ITEM_SIZES = {"<u1": 1, "<u2": 2, "<u4": 4, "<f8": 8}
 _NAMES, _FLOAT_NAMES = get_args(ArrayName), get_args(FloatArray)
 _ABSENT = ("<u1", 0, 0)
-_LIMITS = {"date": (EARLIEST, LATEST), "time": (0.0, DAY)}
+_LIMITS = {"date": (EARLIEST, LATEST), "time": (0.0, DAY), "text": (np.inf, -np.inf)}  # a text has none
 _LEAST_DEFLATED = 1000
 
 
@@ -116,7 +116,8 @@ def pack_in_memory(tree: Tree, data: Dataset) -> PackedTree:
     """The tree packed as a file would hold it, at under a third of its size."""
     (layout,) = pack([tree], block := io.BytesIO())
     limits = np.tile([-np.inf, np.inf], (data.feature_count, 1))
-    columns = Columns(limits, data.kinds == COLUMN_KINDS["categorical"], data.frequent_counts, len(data.classes))
+    kinds, frequent_counts = (np.pad(one, (0, data.terms.count)) for one in (data.kinds, data.frequent_counts))
+    columns = Columns(limits, kinds == COLUMN_KINDS["categorical"], frequent_counts, len(data.classes))
     return _StoredTree(Run(layout), block.getvalue(), columns, "The forest")
 
 

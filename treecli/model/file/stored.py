@@ -67,17 +67,23 @@ class StoredDatePart(Struct, frozen=True):
     local: bool = False
 
 
+class StoredTerm(Struct, frozen=True):
+    text: str
+    source: _Index
+
+
 _NO_VOCABULARY, _PLAIN_FORMAT = StoredVocabulary([], 0), StoredCellFormat()
 
 
 class StoredColumn(Struct, omit_defaults=True):
     name: str
-    kind: Literal["numeric", "categorical", "date", "time"]
+    kind: Literal["numeric", "categorical", "date", "time", "text"]
     decimal: _DecimalMark
     date_style: str
     vocabulary: StoredVocabulary = _NO_VOCABULARY
     cell_format: StoredCellFormat | None = field(default=_PLAIN_FORMAT, name="written")
-    part: StoredDatePart | None = None  # a key of DERIVATIONS
+    part: StoredDatePart | None = None  # these two are the keys of DERIVATIONS
+    term: StoredTerm | None = None
     latest: float | None = None
     units: dict[str, Annotated[int, Meta(ge=0, le=12)]] = {}
     markers: StoredMarkers | None = None

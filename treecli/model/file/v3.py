@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, TypeVar, get_args, get_type_hints
 
 import msgspec
@@ -12,6 +13,7 @@ from treecli.common.json_values import to_json_value
 from treecli.data.derived.registry import DERIVATIONS
 from treecli.data.schema import Column, Schema
 from treecli.io.cells.dates import EARLIEST, LATEST
+from treecli.io.cells.words import words_in
 from treecli.kernel.criteria.base import ClassCriterion
 from treecli.model.decision import Decision
 from treecli.model.ensemble import BOOSTED, Ensemble
@@ -132,6 +134,7 @@ def _check(meta: StoredMeta[Scores], schema: Schema) -> None:
     report, intervals, classes = meta.report, meta.intervals, len(schema.classes)
     require(
         all(_is_sound_derivation(column, schema) for column in schema.features)
+        and _are_sound_terms(schema)
         and report.options.criterion in OBJECTIVES
         and (schema.task == ClassificationScores.task) == bool(classes)
         and all(EARLIEST <= (column.latest or 0) <= LATEST for column in schema.features if column.kind == "date")
@@ -142,9 +145,9 @@ def _check(meta: StoredMeta[Scores], schema: Schema) -> None:
         and (not report.candidates or sum(one.kept for one in report.candidates) == 1)
         and (not meta.class_weights or (len(meta.class_weights) == classes and _weighs_all_seen(meta)))
         and (report.importances is None or len(report.importances) == len(schema.features))
-        and (not report.fingerprints or max(report.fingerprints.features, default=0) < len(schema.features))
+        and (not report.fingerprints or max(report.fingerprints.features, default=0) < schema.dense_count)
         and (meta.decision is None or classes == 2)
-        and (intervals is None or (not classes and max(intervals.features, default=0) < len(schema.features))),
+        and (intervals is None or (not classes and _ascend_below(intervals.features, len(schema.features)))),
         "description",
     )
 
@@ -181,3 +184,17 @@ def _is_sound_derivation(column: Column, schema: Schema) -> bool:
         return True
     source = schema.features[derivation.source] if derivation.source < len(schema.features) else None
     return bool(source and source.kind == derivation.source_kind) and column == Column.derived(column.name, derivation)
+
+
+def _are_sound_terms(schema: Schema) -> bool:
+    """Whether the terms come last, column by column, and each has words that no other of its column has."""
+    keys = [(term.source, tuple(words_in(term.text))) for term in schema.terms.values()]
+    return (
+        min(schema.terms, default=schema.dense_count) == schema.dense_count
+        and all(one[0] <= other[0] for one, other in pairwise(keys))
+        and len({key for key in keys if key[1]}) == len(keys)
+    )
+
+
+def _ascend_below(features: list[int], count: int) -> bool:
+    return all(one < other for one, other in pairwise([*features, count]))

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treecli.common.arrays import Array, Floats, Ints, Mask
+from treecli.data.feature_matrix import FeatureMatrix, Features
 from treecli.kernel.common.dtypes import MASK_BITS, SplitKind
-from treecli.kernel.predict import numeric_walk, traversal
+from treecli.kernel.predict import numeric_walk, term_walk, traversal
 from treecli.kernel.tree import shape
 from treecli.model.trees.leaves import Leaves
 
@@ -69,11 +70,21 @@ class Tree:
         order = np.argsort(owners, kind="stable")
         return owners[order], np.r_[bits, self.lists[places]][order]
 
-    def find_leaves(self, values: Floats, rows: Ints | None = None, has_missing: bool = True) -> Ints:
-        """The leaf number of each row of `values`, which is features by rows; or of just these `rows` (int32)."""
+    def renumbered(self, places: Ints) -> "Tree":
+        """The tree that asks about feature `places[i]` where this one asks about feature i."""
+        nodes = self.nodes.copy()
+        nodes["feature"] = np.where(self.is_split, places[nodes["feature"]], 0)
+        return replace(self, nodes=nodes)
+
+    def find_leaves(self, features: Features, rows: Ints | None = None, has_missing: bool = True) -> Ints:
+        """The leaf number of each row, or of just these `rows` (int32)."""
+        values, terms = FeatureMatrix.of(features)
         rows = np.arange(values.shape[1], dtype=np.int32) if rows is None else rows
         leaves = np.empty(len(rows), np.int32)
-        traversal.find_leaves(self.nodes, self.lists, values, rows, self.asks_categories, has_missing, leaves)
+        if terms.count:
+            term_walk.find_leaves(self.nodes, self.lists, values, terms, rows, leaves)
+        else:
+            traversal.find_leaves(self.nodes, self.lists, values, rows, self.asks_categories, has_missing, leaves)
         return leaves
 
     def find_keyed_leaves(self, rows: numeric_walk.KeyedRows) -> Ints:
@@ -90,9 +101,9 @@ class Tree:
         compact: tuple[NDArray[np.uint32], Ints] = numeric_walk.compact_nodes(self.nodes)
         return compact
 
-    def find_nodes(self, values: Floats) -> Ints:
+    def find_nodes(self, features: Features) -> Ints:
         """The node id of each row's leaf."""
-        return np.flatnonzero(~self.is_split)[self.find_leaves(values)]
+        return np.flatnonzero(~self.is_split)[self.find_leaves(features)]
 
     def sum_up(self, leaf_values: Floats) -> Floats:
         totals: Floats = shape.sum_up(self.nodes, leaf_values)

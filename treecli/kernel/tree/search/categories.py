@@ -31,6 +31,7 @@ from cython.cimports.treecli.kernel.common.search import (
     Search,
     Totals,
     group_mean,
+    null_gain_of_a_group,
     plus,
     plus_row,
 )
@@ -171,11 +172,7 @@ def _one_cut(
 @cython.exceptval(check=False)
 def _cardinality_penalty(s: pointer[Search], groups: Py_ssize_t) -> double:
     """Twice what so many groups of pure noise would gain. Halving them at their mean takes 2 / pi of their variance."""
-    squares: double = 0
-    i: Py_ssize_t
-    for i in range(s.node.rows):
-        squares += s.node.contributions[i].weight * s.node.contributions[i].weight
-    return 2 * 0.6366 * (groups - 1) * s.node.null_gain * squares / s.node.weight
+    return 2 * 0.6366 * (groups - 1) * null_gain_of_a_group(s)
 
 
 @cython.cfunc
