@@ -65,11 +65,12 @@ PRESETS = [
     _preset(0.5, learning_rate=0.08, max_leaf_nodes=16, min_samples_leaf=3, subsample=0.8, cuts=1),
     _preset(0.4, learning_rate=0.12, max_leaf_nodes=3, min_samples_leaf=3, subsample=0.7, cuts=8, category_penalty=2.0),
 ]
-# A text's signal is mostly spread thinly over many terms, so this lets any of them in, and tries few at a time.
-TEXT_PRESET = _preset(
-    0.5, learning_rate=0.06, max_leaf_nodes=64, min_samples_leaf=1, l2=0.5, cuts=8, category_penalty=1.0
-)._replace(most_growth=1)  # its trees are chains, in which each leaf costs a pass over most rows
-_TERM_SHARE, _LEAST_TERMS_TRIED = 0.025, 20
+# A text's signal is mostly spread thinly over many terms, so these let any of them in, and try few at a time.
+TEXT_PRESETS = [
+    _preset(0.5, max_leaf_nodes=64, min_samples_leaf=1, l2=0.5, cuts=8, category_penalty=1.0, term_share=0.025),
+    _preset(0.3, max_leaf_nodes=16, min_samples_leaf=2, l2=1.0, cuts=8, category_penalty=1.0, term_share=0.15),
+]
+_TEXT_RATE, _LEAST_TERMS_TRIED = 0.06, 20
 _USUAL_ROWS = 20_000  # beyond so many rows trees grow
 _ROWS_A_LEAF = 8  # of the class that a tree is for
 _USUAL_LEAVES = 30_000  # in one booster of each class, so that a blend of them still fits in a query
@@ -139,14 +140,19 @@ def settings_to_try(
 
 
 def _presets_for(data: Dataset, size: float) -> list[Preset]:
-    """In the usual presets a term must gain more than the best of so many would by chance, or they would overfit."""
+    """With terms, those for text join the usual ones."""
     if not (count := data.terms.count):
         return PRESETS
-    share, penalty = min(max(_TERM_SHARE, _LEAST_TERMS_TRIED / count), 1.0), 2 * math.log(count) + 2
-    usual = PRESETS[:1] if data.is_text.all() else PRESETS
-    wary = [one.changed(term_share=one.column_share, term_penalty=penalty) for one in usual]
-    rate = round(TEXT_PRESET.params.learning_rate * min(size**0.6, 4), 2)  # in place of larger trees
-    return [TEXT_PRESET.changed(term_share=share, learning_rate=rate), *wary]
+    # Trees of terms are chains, in which each leaf costs a pass over most rows. So the rate grows in their place.
+    rate, least_share = round(_TEXT_RATE * min(size**0.6, 4), 2), min(_LEAST_TERMS_TRIED / count, 1.0)
+    for_text = [
+        one.changed(learning_rate=rate, term_share=max(one.params.term_share, least_share))._replace(most_growth=1)
+        for one in TEXT_PRESETS
+    ]
+    # In the usual ones a term must gain more than the best of so many would by chance.
+    usual = [one.changed(term_share=one.column_share, term_penalty=2 * math.log(count) + 2) for one in PRESETS]
+    most = 2 if data.is_text.all() else 3 if size > 2 else None  # since each must total every term
+    return [for_text[0], usual[0], *for_text[1:], *usual[1:]][:most]
 
 
 def _rates(fixed: FixedParams, params: BoostParams, rounds: int) -> list[float]:

@@ -93,7 +93,8 @@ def _with_shuffled_score(model: Trained, train: Dataset, shuffled: HeldOut) -> T
 def _with_rival(model: Trained, optimal: bool, rival: FitResult, rows: SplitRows, test: Dataset | None) -> Trained:
     """With what the look-ahead gained over the greedy tree."""
     other, scores = replace(model, ensemble=rival.ensemble), None
-    if model.report.held_out and not (rows.test_file and rows.test_file.faults.keys() & other.used_features):
+    needed = other.schema.sources(other.used_features)
+    if model.report.held_out and not (rows.test_file and rows.test_file.faults.keys() & needed):
         held_out = _with_scores(other, rows.train, rival.held_out, test, 1, with_intervals=False).report.held_out
         scores = held_out[1] if held_out else None
     impurities = model.ensemble.stats().leaf_impurity, rival.ensemble.stats().leaf_impurity
