@@ -1,4 +1,4 @@
-"""Writes the made-up tables of "Recipes" into the current folder."""
+"""Writes the made-up tables of "Recipes" and "Free text" into the current folder."""
 
 import csv
 import math
@@ -43,3 +43,16 @@ write("test.csv", COLUMNS + ",churn", map(customer, range(20_000, 22_000)))
 write("current.csv", COLUMNS, (customer(number)[:-1] for number in range(30_000, 35_000)))
 write("sold.csv", "house_id,district,area,built,price", map(house, range(1000, 3000)))
 write("for_sale.csv", "house_id,district,area,built", (house(number)[:-1] for number in range(5000, 5003)))
+
+
+def ticket(number):
+    about = one_of("my order", "the parcel", "the lamp", "this kettle", "my second delivery")
+    fault = one_of("arrived late", "was broken", "is the wrong colour", "never arrived", "works well", "was cheap")
+    wish = one_of("I want a refund.", "Please advise.", "Thanks!", "Can you help?", "Call me.", "")
+    amount = 5 + int(200 * draw())
+    risk = 0.04 + 0.6 * ("refund" in wish) + 0.3 * ("never" in fault and amount > 100)
+    message = f"{one_of('Hello,', 'Sorry,', 'Well,')} {about} {fault}. Ref A{number}. {wish}".strip()
+    return message, amount, "yes" if draw() < risk else "no"
+
+
+write("tickets.csv", "message,amount,escalated", map(ticket, range(70_000, 73_000)))

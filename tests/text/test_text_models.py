@@ -78,9 +78,14 @@ def test_every_model_learns_from_words_gaps_and_other_columns_together(options):
     assert 0.7 < new["y"].between(bounds["lower"], bounds["upper"]).mean() < 0.92
 
 
-def test_the_order_of_the_rows_does_not_matter():
+def test_neither_the_order_of_the_rows_nor_the_form_of_their_accents_matters():
     frame = tickets(classes=2)[["note", "y"]]
-    assert nodes_of(treecli.fit(frame[::-1], "y")) == nodes_of(treecli.fit(frame, "y"))
+    composed, decomposed = (frame.assign(note=frame["note"] + cafe) for cafe in (" caf\xe9", " cafe\u0301"))
+    one, other = treecli.fit(composed, "y"), treecli.fit(decomposed[::-1], "y")
+    assert (nodes_of(one), one.summary()["scores"]["cv"]["auc"]) == (
+        nodes_of(other),
+        other.summary()["scores"]["cv"]["auc"],
+    )
 
 
 def test_two_texts_have_their_own_terms():

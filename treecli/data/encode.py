@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 import numpy as np
 
@@ -95,7 +96,11 @@ class Encoder:
         """A text that is only `N/A`, `None` or `-` says nothing, and a loader may well make it a gap."""
         is_missing = self.markers.missing_among_numbers
         return np.array(
-            [np.nan if is_missing(text) else zlib.crc32(text.encode(errors="replace")) for text in cells.texts], float
+            [
+                np.nan if is_missing(text) else zlib.crc32(normalize("NFC", text).encode(errors="replace"))
+                for text in cells.texts
+            ],
+            float,
         )
 
     def _parse(self, table: Table, name: str, cells: Cells, column: Column) -> Floats:
