@@ -189,6 +189,12 @@ class Model:
                 _log_note(remark)
         return {feature.name: feature.importance for feature in found.features}
 
+    def terms(self, *, impurity: bool = False) -> dict[str, dict[str, float]]:
+        """For each text column that it asks about, its leading terms and their importance, largest first."""
+        require("impurity", impurity, bool)
+        columns = own_importance(self._trained, impurity).features
+        return {one.name: {term.term: term.importance for term in one.terms} for one in columns if one.terms}
+
     def explain(self, data: Data, row: int, **options: Any) -> dict[str, Any]:
         """One entry of `treecli explain --json`. Rows count from 1."""
         from treecli.analysis.explain import explain_rows, for_explaining

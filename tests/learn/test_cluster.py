@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from distributed import Client
 from tables import IRIS, mixed_table, saved_bytes
+from tickets import tickets
 
 import treecli
 from treecli.learn.cluster import _Parcel
@@ -58,6 +59,9 @@ def test_boosters_and_their_folds_run_on_it_and_give_the_local_model(cluster):
     cluster.add_workers(2)
     assert saved_bytes(treecli.fit(frame, "y", model="best", scheduler=cluster.address)) == local
     assert sum(cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > 5 * 40 + 100
+    for options in ({"max_features": 1, "min_samples_leaf": 2}, {"learning_rate": 0.3}):
+        with_text = [treecli.fit(tickets(), "y", n_trees=3, scheduler=at, **options) for at in (None, cluster.address)]
+        assert saved_bytes(with_text[0]) == saved_bytes(with_text[1])
 
 
 def test_the_model_is_the_local_one_even_if_a_worker_is_killed(cluster, monkeypatch):

@@ -124,10 +124,14 @@ def test_a_large_column_offers_its_commonest_terms_whatever_the_order_of_its_row
         ("see https://firmname.com/zqpath", "firmname zqpath"),
         ("ref INV-90417", "inv 90417"),
         ("part XK417", "xk417"),
+        ("from cust417 #418", "cust417 418"),
         ("call 555-123-4567", "555 123 4567"),
         ("tell jennifer SMITH", "jennifer smith"),
         ("tell Jennifer Zquill", "jennifer zquill"),
         ("tell Zebediah Quill", "zebediah quill"),
+        ("tell Zebediah Smith", "zebediah smith"),
+        ("tell Zebediah J. Quill", "zebediah quill"),
+        ("write to zqé@firmname.com", "zqé firmname"),
         ("tell Dr. Zquill", "zquill"),
         ("spoke to Zebediah", "zebediah"),
         ("Zebediah said", "zebediah"),
@@ -141,9 +145,14 @@ def test_addresses_codes_and_names_within_a_text_are_no_terms_however_common(par
     assert not set(secrets.split()) & {word for term in terms for word in words_in(term)}
 
 
-@pytest.mark.parametrize("word", ["Outlook", "iPhone", "2024", "404", "B12", "https://a.example"])
+@pytest.mark.parametrize("word", ["Outlook", "iPhone", "2024", "404", "250ml", "B12", "https://a.example"])
 def test_a_brand_a_year_a_small_number_and_that_there_is_a_link_are_terms(word):
     assert words_in(word)[0] in terms_of(marked(word)["note"])
+
+
+@pytest.mark.parametrize("part", ["Thanks. Refund", "Hi Maria. Refund", ". My Refund"])
+def test_a_capital_that_starts_a_sentence_makes_no_name(part):
+    assert "refund" in terms_of(marked(part)["note"])
 
 
 def test_numbered_words_are_terms_where_they_are_the_language():
@@ -162,6 +171,8 @@ def test_numbered_words_are_terms_where_they_are_the_language():
         ("job_title", lambda draw: sentence(draw, length=3).title(), True),
         ("note", lambda draw: sentence(draw, draw.choice(["john", "maria"]), length=3), True),
         ("x", lambda draw: sentence(draw, "JOHN").upper(), True),
+        ("内容", lambda draw: sentence(draw, filler=HIRAGANA, length=9, gap=""), True),
+        ("x", lambda draw: sentence(draw, filler=["बहुत", "अच्छा", "खराब", "सामान", "नहीं"], length=4), True),
         ("x", made_up_name, False),
         ("authors", lambda draw: ", ".join(made_up_name(draw) for _ in range(4)), False),
         (

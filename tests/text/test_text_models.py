@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from tables import booster, dataset_of, kinds, mixed_table, nodes_of, plain_tree
 from tickets import marked, sentence, tickets
 
 import treecli
+from treecli.data.derived.terms import Term
+from treecli.data.schema import Column
 from treecli.data.term_matrix import TermMatrix
 from treecli.estimators import RandomForestClassifier
 from treecli.learn.boosting import rounds
@@ -169,3 +172,27 @@ def test_a_term_matrix_does_what_a_dense_one_would():
     assert dense(matrix.keeping(np.array([1, 3]), np.array([0, 1]))) == has[[1, 3]].tolist()
     assert dense(matrix.shuffled(2, order)) == [*has[:2].tolist(), *has[2:, order].tolist()]
     assert dense(matrix.with_added(np.array([4]))) == [*has[:4].tolist(), [True] * 150]
+
+
+def test_a_forest_is_the_same_if_its_trees_wait_packed(monkeypatch):
+    usual = saved_bytes(plain_tree(tickets(), n_trees=3, min_samples_leaf=3, max_features=2))
+    monkeypatch.setattr("treecli.learn.forest.learner._MOST_UNPACKED_LEAVES", 1)
+    assert saved_bytes(plain_tree(tickets(), n_trees=3, min_samples_leaf=3, max_features=2)) == usual
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda note, amount, first, *others: [note, first, amount, *others],
+        lambda note, amount, first, *others: [note, amount, Column.derived("x", Term(0, "?")), *others],
+        lambda note, amount, first, *others: [note, amount, Column.derived("x", Term(1, "word")), *others],
+        lambda note, amount, first, *others: [note, amount, others[0], *others],
+        lambda note, amount, *terms: [note, replace(amount, kind="text"), *terms],
+    ],
+)
+def test_a_file_whose_terms_cannot_be_is_refused(damage):
+    trained = plain_tree(tickets(), max_depth=5)._trained
+    schema = replace(trained.schema, features=damage(*trained.schema.features))
+    treecli.Model(replace(trained, schema=schema)).save("model.joblib")
+    with pytest.raises(treecli.TreecliError, match="damaged"):
+        treecli.load("model.joblib")

@@ -40,6 +40,7 @@ def test_importance_adds_up_by_column_and_lists_the_leading_terms(cli, flags):
     assert (note["name"], note["importance"] + amount["importance"]) == ("note", pytest.approx(1))
     assert ([one["term"] for one in note["terms"][:2]], "terms" in amount) == (["refund", "thanks"], False)
     assert '"refund"' in cli("importance").out
+    assert treecli.load("model.joblib").terms() == {"note": {one["term"]: one["importance"] for one in note["terms"]}}
     assert [line.count(",") for line in cli("importance --csv").out.splitlines()] == [1] * 3
 
 

@@ -30,7 +30,7 @@ _PEOPLE = re.compile(
 )
 _THINGS = re.compile(
     r"title|subject|desc|summary|text|note|comment|review|message|reason|product|item|job|role|position|occupation"
-    r"|course|model|merchant|business|company|categor|tag|topic|headline|query"
+    r"|course|model|merchant|business|company|categor|tag|topic|headline|query|feedback|remark|content|complaint"
 )
 
 
@@ -69,8 +69,14 @@ def _are_names(title: str, cells: Sequence[list[str]], is_short: bool) -> bool:
         return True
     if not is_short or (_THINGS.search(title) and not of_people):
         return False
-    look_so = fmean(is_so and len(own) <= 4 for is_so, own in zip(capitalised, cells, strict=True)) >= _NEARLY_ALL
+    look_so = fmean(is_so and _is_brief(own) for is_so, own in zip(capitalised, cells, strict=True)) >= _NEARLY_ALL
     return of_people or title == "name" or named >= _LEAST_NAMED or look_so
+
+
+def _is_brief(chunks: list[str]) -> bool:
+    """Whether a cell is as short as a name. In a script with no capitals, that is all that shows one."""
+    text = " ".join(chunks)
+    return len(chunks) <= 4 if text != text.lower() else len(chunks) <= 3 and len(words_in(text)) <= 6
 
 
 def _has_case(cells: Sequence[list[str]]) -> bool:
