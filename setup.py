@@ -13,15 +13,21 @@ sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if ch
 # Fused multiply-add would round differently from one processor to the next.
 flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-wrapv"]
 
+# Cython writes its code for memoryviews once, into this module. A copy in every other would be much of the build.
+SHARED = "treecli.kernel._cython"
+sources = {
+    ".".join(source.with_suffix("").parts): source.as_posix()
+    for source in sorted(Path("treecli/kernel").rglob("*.py"))
+    if source.stem not in ("__init__", "dtypes")
+}
 extensions = [
     Extension(
-        ".".join(source.with_suffix("").parts),
-        [source.as_posix()],
+        name,
+        [source],
         extra_compile_args=flags + (["-O1", "-g", "-DTREECLI_PLAIN", *sanitizers] if checked else []),
         extra_link_args=sanitizers,
     )
-    for source in sorted(Path("treecli/kernel").rglob("*.py"))
-    if source.stem not in ("__init__", "dtypes")
+    for name, source in (sources | {SHARED: "treecli/kernel/_cython.c"}).items()
 ]
 directives = {
     "language_level": 3,
@@ -34,6 +40,12 @@ directives = {
 # Where a new process is not a fork, it would run this file again.
 processes = os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0
 setup(
-    ext_modules=cythonize(extensions, build_dir="build/c", compiler_directives=directives, nthreads=processes),
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build/c",
+        compiler_directives=directives,
+        nthreads=processes,
+        shared_utility_qualified_name=SHARED,
+    ),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )
