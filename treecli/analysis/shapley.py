@@ -37,7 +37,7 @@ class _Part(NamedTuple):
     """What a few trees add, for some rows."""
 
     rows: slice
-    features: Ints  # that they ask about
+    features: Ints  # that the contributions are of
     contributions: Floats
     base: float
     reach: float  # the most that they could add or take
@@ -83,17 +83,20 @@ def _pieces(summands: Iterator[Summand], rows: int) -> Iterator[tuple[list[Summa
 
 
 def _part(summands: list[Summand], rows: slice, features: FeatureMatrix, output: int, used_count: int) -> _Part:
-    """The trees are given only the features that they ask about, since a model may have thousands of terms."""
-    is_asked = np.bincount(np.concatenate([[0], *(summand.tree.split_features for summand in summands)])) > 0
-    own, places = features.dense(np.flatnonzero(is_asked), rows), is_asked.cumsum() - 1
+    asked = np.arange(len(features.values))
+    if features.terms.count:  # of thousands of terms, only those that these trees ask about are made dense
+        asked = np.union1d(asked, np.concatenate([one.tree.split_features for one in summands]))
+        places = asked.searchsorted(np.arange(asked[-1] + 1))
+        summands = [Summand(scale, tree.renumbered(places)) for scale, tree in summands]
+    own = features.dense(asked, rows)
     contributions, bases, reach = np.zeros(own.shape), 0.0, 0.0
     for summand in summands:
-        tree, leaf_values, height = summand.tree.renumbered(places), summand.leaf_outputs(output), summand.tree.height
+        tree, leaf_values, height = summand.tree, summand.leaf_outputs(output), summand.tree.height
         base = float(leaf_values[0] + np.average(leaf_values - leaf_values[0], weights=tree.leaves.weights))
         weights, points = tree.sum_up(tree.leaves.weights), _gauss_legendre((min(height, used_count) + 1) // 2 or 1)
         add_contributions(tree.nodes, tree.lists, weights, leaf_values - base, height, *points, own, contributions)
         bases, reach = bases + base, reach + float(np.ptp(leaf_values))
-    return _Part(rows, np.flatnonzero(is_asked), contributions, bases, reach)
+    return _Part(rows, asked, contributions, bases, reach)
 
 
 @cache
