@@ -168,3 +168,8 @@ def test_a_constrained_column_is_kept_even_if_it_counts_the_rows():
 def test_a_direction_that_means_nothing_is_refused(target, options, message):
     with pytest.raises(treecli.TreecliError, match=message):
         treecli.fit(PENGUINS, target, **options)
+
+
+def test_a_model_lists_its_directions_in_the_order_given():
+    frame = pd.DataFrame({"a": [1, 2, 3], "b": [2, 4, 5], "y": [0.5, 1.5, 2.5]})
+    assert plain_tree(frame, increasing=["b", "a"]).summary()["options"]["increasing"] == ["b", "a"]

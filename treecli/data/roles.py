@@ -49,9 +49,9 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
     ignored = set(header.require_all(options.ignore, "ignore"))
     included = set(header.require_all(options.include, "include"))
     insisted = features | included
-    categorical, numeric, text = _exclusive(header, options, "categorical", "numeric", "text")
+    categorical, numeric, text = map(set, _exclusive(header, options, "categorical", "numeric", "text"))
     rising, falling = _exclusive(header, options, *DIRECTION_NAMES.values())
-    directions = {name: 1 if name in rising else -1 for name in header.names if name in rising or name in falling}
+    directions = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
     for role, name in {"target": target, "weight": weight, "group": group, "time": time}.items():
         if name in text:
             raise UsageError(f"{quoted(name)} cannot be both the {role} and {spell('text')}.")
@@ -96,10 +96,10 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
     )
 
 
-def _exclusive(header: Header, options: ColumnOptions, *names: str) -> list[set[str]]:
+def _exclusive(header: Header, options: ColumnOptions, *names: str) -> list[list[str]]:
     """The columns of each of these options, of which no two may share one."""
-    columns = {name: set(header.require_all(getattr(options, name), name)) for name in names}
+    columns = {name: header.require_all(getattr(options, name), name) for name in names}
     for one, other in combinations(names, 2):
-        if both := sorted(columns[one] & columns[other]):
+        if both := sorted(set(columns[one]) & set(columns[other])):
             raise UsageError(f"{some(both)} cannot be both {spell(one)} and {spell(other)}.")
     return list(columns.values())
