@@ -7,15 +7,16 @@ import numpy as np
 from msgspec import Struct
 
 from treecli.analysis.importance import feature_shares
-from treecli.common.arrays import Floats, Ints, Label
+from treecli.common.arrays import Floats, Label
 from treecli.common.messages import Note, TreecliError, UsageError, quoted
 from treecli.data.derived.base import SourceValues
 from treecli.data.feature_matrix import FeatureMatrix
-from treecli.data.schema import Column, Schema, Vocabulary
+from treecli.data.schema import Column, Vocabulary
 from treecli.data.term_matrix import TermMatrix
-from treecli.io.cells.words import spaced_words
+from treecli.data.text.matching import TermMatcher
 from treecli.io.column_names import Header
 from treecli.io.options import Data, ReadOptions
+from treecli.io.table import Cells
 from treecli.model.decision import DecisionOptions
 from treecli.model.trained import Trained
 
@@ -114,7 +115,7 @@ def grid_for(model: Trained, feature: int, values: Floats) -> Floats:
     """
     column, own = model.schema.features[feature], values[feature][np.isfinite(values[feature])]
     if column.kind == "text":
-        shares = feature_shares(model)
+        _, shares = feature_shares(model)
         leaders = model.schema.leading_terms(feature, shares + 1e-9, _MOST_POINTS)  # those with no share come last
         return np.array(leaders, np.float64)
     if column.kind == "categorical":
@@ -141,17 +142,15 @@ def dependence(model: Trained, feature: int, grid: Floats, features: FeatureMatr
 
     average = mean_output()
     if column.kind == "text":
-        changed[feature], texts = 0, [schema.terms[int(at)].text for at in grid]  # which is no longer missing
-        means = [mean_output(features.terms.with_added(_terms_within(schema, feature, text))) for text in texts]
+        changed[feature] = 0  # no text is missing once it has a term
+        texts = [schema.terms[int(at)].text for at in grid]
+        # Read as a text of its own, a pair brings its words too.
+        cells, filled = Cells(texts, np.arange(len(texts))), [np.zeros(len(texts))] * schema.dense_count
+        added = TermMatcher([*schema.terms.values()]).matrix({feature: cells}, filled)
+        means = [mean_output(features.terms.with_added(own)) for own in np.split(added.indices, added.starts[1:-1])]
         return Dependence(
             model, feature, len(weights), np.arange(len(texts), dtype=np.float64), np.array(means), average, texts
         )
     encoded = np.minimum(grid, column.vocabulary.frequent_count) if column.kind == "categorical" else grid
     distinct, places = np.unique(encoded, return_inverse=True)
     return Dependence(model, feature, len(weights), grid, np.array(list(map(mean_at, distinct)))[places], average)
-
-
-def _terms_within(schema: Schema, column: int, text: str) -> Ints:
-    """The terms that a column gains with this text: a pair's words too."""
-    words = spaced_words(text)
-    return np.flatnonzero([one.source == column and spaced_words(one.text) in words for one in schema.terms.values()])

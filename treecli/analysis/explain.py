@@ -58,7 +58,7 @@ def explain_rows(
     sums = list(map(ensemble.sum_for, outputs.tolist()))
     shapley = shapley_values(model, rows.features, outputs)
     contributions, names = shapley.by_column(schema), [column.name for column in schema.features[: schema.dense_count]]
-    used = np.unique(schema.owners[model.used_features]).tolist()
+    used = schema.owners_of(model.used_features)
     paths = _paths(ensemble.stats(), rows) if ensemble.is_single_tree else None
     found = {
         number: Explanation(

@@ -56,13 +56,14 @@ def _as_shares(amounts: Floats) -> Floats:
 
 def own_importance(model: Trained, by_impurity: bool = False) -> Importance:
     """The importance that needs no rows: from held-out ones if the model keeps that, or else by impurity."""
-    method: Method = "impurity" if by_impurity or model.report.importances is None else "held_out"
-    return Importance(method, _ranked(model, feature_shares(model, by_impurity)))
+    method, shares = feature_shares(model, by_impurity)
+    return Importance(method, _ranked(model, shares))
 
 
-def feature_shares(model: Trained, by_impurity: bool = False) -> Floats:
-    kept = model.report.importances
-    return impurity_shares(model) if by_impurity or kept is None else np.array(kept)
+def feature_shares(model: Trained, by_impurity: bool = False) -> tuple[Method, Floats]:
+    if by_impurity or model.report.importances is None:
+        return "impurity", impurity_shares(model)
+    return "held_out", np.array(model.report.importances)
 
 
 def check_one_method(by_impurity: bool, data: object) -> None:
@@ -88,7 +89,7 @@ def permutation_importance(
         return task_of(rows).permutation_loss(float(mean))
 
     (loss_name, unshuffled), rises = loss(rows.terms), np.zeros((rows.feature_count, repeats))
-    for feature in np.unique(model.schema.owners[model.used_features]).tolist():
+    for feature in model.schema.owners_of(model.used_features):
         random = np.random.default_rng([seed, feature])
         for repeat in range(repeats):
             order = random.permutation(rows.rows)

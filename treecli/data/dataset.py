@@ -88,6 +88,10 @@ class Dataset:
         """The outputs of the commonest classes, or a number's only output."""
         return list(map(int, np.argsort(self.mean_output(), kind="stable")[-most:]))
 
+    def telling_outputs(self, most: int) -> list[int]:
+        """The same, but of two classes only the second, since the first mirrors it."""
+        return [1] if len(self.classes) == 2 else self.commonest_outputs(most)
+
     def take(self, rows: Ints, columns: slice | Ints = ALL_FEATURES) -> Self:
         """A copy of these rows. If only some dense `columns` are wanted, it has no terms."""
         return replace(
@@ -116,7 +120,7 @@ class Dataset:
 
     def densified(self, rows: Ints, features: Ints) -> "Dataset":
         """A copy of these rows and ascending features, in which any term is a number like any other."""
-        taken = self.unranked().take(rows, features[features < self.dense_count])
+        taken = self.take(rows, features[features < self.dense_count])
         if not len(terms := features[features >= self.dense_count] - self.dense_count):
             return taken
         return taken.with_numbers(self.terms.values(terms).take(rows, axis=1))

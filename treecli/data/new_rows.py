@@ -36,8 +36,7 @@ class RowReader:
         self.faults: dict[int, TreecliError] = {}
         wanted = range(len(schema.features)) if used is None else used
         self._derivations = schema.derivations(wanted)
-        first_term = schema.dense_count
-        self._matcher = TermMatcher([*schema.terms.values()], [at - first_term for at in wanted if at >= first_term])
+        self._matcher = TermMatcher([*schema.terms.values()])
         for index in schema.sources(wanted):
             try:
                 self.names[index] = self.name_of(schema.features[index], "the model needs it")

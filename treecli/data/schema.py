@@ -188,7 +188,7 @@ class Schema:
     def dense_count(self) -> int:
         return len(self.features) - len(self.terms)
 
-    @property
+    @cached_property
     def text_columns(self) -> list[int]:
         return [at for at, column in enumerate(self.features) if column.kind == "text"]
 
@@ -196,6 +196,9 @@ class Schema:
     def owners(self) -> Ints:
         """For each feature, the dense one that it is reported under: a term's column, and otherwise itself."""
         return np.array([*range(self.dense_count), *(term.source for term in self.terms.values())])
+
+    def owners_of(self, features: list[int]) -> list[int]:
+        return sorted(set(self.owners[features].tolist()))
 
     def leading_terms(self, column: int, strengths: Floats, most: int = 10) -> list[int]:
         """The strongest of a column's terms, as features. `strengths` are by feature, and only those above 0 count."""

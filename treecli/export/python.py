@@ -109,8 +109,10 @@ def _reader(one: Input) -> tuple[str, dict[str, object]]:
         return "categories", {"names": one.keyed, "typed": one.typed, "aliases": one.aliases, **matching}
     if isinstance(one, DateInput):
         return "dates", {"style": column.date_style, "digits": one.digit_count}
-    if isinstance(one, TimeInput | TextInput):
-        return "times" if isinstance(one, TimeInput) else "texts", {}
+    if isinstance(one, TimeInput):
+        return "times", {}
+    if isinstance(one, TextInput):
+        return "texts", {}
     return "numbers", {"decimal": column.decimal, "booleans": one.cell_format.zero_one, "units": column.units}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from treecli.common.messages import either
+from treecli.data.derived.terms import quoted_term
 from treecli.data.schema import Column, Schema
 from treecli.kernel.common.dtypes import MASK_BITS, SplitKind
 from treecli.model.trees.tree import Tree
@@ -21,7 +22,10 @@ def _names(column: Column, indices: Iterable[int]) -> list[str]:
 
 
 def _first_names(column: Column, indices: frozenset[int], most: int | None) -> list[str]:
-    names = list(map(_set_off, _names(column, indices)))
+    return _first(list(map(_set_off, _names(column, indices))), most)
+
+
+def _first(names: list[str], most: int | None) -> list[str]:
     return names if most is None or len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} others"]
 
 
@@ -37,9 +41,7 @@ def _membership(column: Column, indices: frozenset[int], most: int | None = None
 
 def containment(name: str, terms: Sequence[str], contains: bool, most: int | None = None) -> str:
     """That a column contains all of these terms, or none of them."""
-    shown = [f'"{term}"' for term in terms]
-    if most is not None and len(shown) > most + 1:
-        shown[most:] = [f"{len(terms) - most:,} others"]
+    shown = _first(list(map(quoted_term, terms)), most)
     return f"{name} contains {either(shown, 'and')}" if contains else f"{name} does not contain {either(shown)}"
 
 

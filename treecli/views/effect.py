@@ -7,6 +7,7 @@ import numpy as np
 from treecli.analysis.effect import Dependence
 from treecli.common.arrays import Floats
 from treecli.common.messages import counted, digits_for, either, percent, short_number
+from treecli.data.derived.terms import quoted_term
 from treecli.views.descriptions import predicted_text
 from treecli.views.text import Lines, class_style, dim, line, signed_bar
 from treecli.views.wrapping import Cell, aligned
@@ -39,7 +40,7 @@ def labelled_points(found: Dependence) -> list[tuple[str, Floats]]:
     column = found.column
     points = [(column.text(value), means) for value, means in zip(found.grid.tolist(), found.means, strict=True)]
     if found.terms:
-        points = [(f'"{term}"', means) for term, means in points]
+        points = [(quoted_term(term), means) for term, means in points]
     if column.kind != "categorical" or column.derivation:
         return points
     frequent = int((found.grid < column.vocabulary.frequent_count).sum())

@@ -75,8 +75,9 @@ def _contribution_lines(model: Trained, explanation: Explanation, most_columns: 
     )
     others = amounts[most_columns:] if most_columns and len(amounts) > most_columns + 1 else []
     named = [part for name, _ in amounts[: len(amounts) - len(others)] for part in _parts(model, explanation, name)]
-    named += [(f"{len(others):,} other columns", sum(amount for _, amount in others))] if others else []
-    largest = max((abs(amount) for _, amount in named[: len(named) - bool(others)]), default=0)
+    largest = max((abs(amount) for _, amount in named), default=0)
+    if others:
+        named.append((f"{len(others):,} other columns", sum(amount for _, amount in others)))
     scale = {"log_odds": " log-odds", "log": " logarithm"}.get(explanation.scale, "")
     rows: list[list[Cell]] = [
         [dim("weighted " * model.is_reweighted + f"average{scale} in training"), figure(explanation.base), ""]

@@ -2,6 +2,7 @@
 
 from treecli.analysis.importance import Importance
 from treecli.common.messages import percent, short_number, spell
+from treecli.data.derived.terms import quoted_term
 from treecli.views.text import Fragment, Lines, bar_length, dim, line
 from treecli.views.wrapping import aligned
 
@@ -19,13 +20,8 @@ def bar_lines(importance: Importance) -> Lines:
         else:
             rows.append([feature.name, percent(amount, 1), bar])
         for one in feature.terms or ():
-            rows.append(
-                [
-                    f'  · "{one.term}"',
-                    (percent(one.importance, 1), "dim"),
-                    ("█" * bar_length(one.importance, largest), "dim"),
-                ]
-            )
+            bar = ("█" * bar_length(one.importance, largest), "dim")
+            rows.append([f"  · {quoted_term(one.term)}", (percent(one.importance, 1), "dim"), bar])
     return aligned(rows, "~><<"[: len(rows[0])])
 
 

@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from treecli.data.derived.base import Derivation
 
 
+def quoted_term(text: str) -> str:
+    """A term has no quotation mark of its own to escape."""
+    return f'"{text}"'
+
+
 @dataclass(frozen=True)
 class Term(Derivation):
     """Terms are many and mostly absent, so data/text/ finds them all at once, and a `TermMatrix` holds them."""
@@ -14,7 +19,7 @@ class Term(Derivation):
 
     @property
     def label(self) -> str:
-        return f'"{self.text}"'
+        return quoted_term(self.text)
 
     def feature_name(self, source_name: str) -> str:
         return f"{source_name} contains {self.label}"

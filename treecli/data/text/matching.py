@@ -39,13 +39,13 @@ class _ColumnTerms:
 
 
 class TermMatcher:
-    """Makes a `TermMatrix` of some terms. Those that are not `wanted` are left absent."""
+    """Makes a `TermMatrix` of some terms."""
 
-    def __init__(self, terms: Sequence[Term], wanted: Sequence[int] | None = None) -> None:
+    def __init__(self, terms: Sequence[Term]) -> None:
         self._sources = np.array([term.source for term in terms], np.intp)
         by_source: dict[int, dict[int, str]] = defaultdict(dict)
-        for at in range(len(terms)) if wanted is None else wanted:
-            by_source[terms[at].source][at] = terms[at].text
+        for at, term in enumerate(terms):
+            by_source[term.source][at] = term.text
         self._columns = {source: _ColumnTerms(texts) for source, texts in by_source.items()}
 
     def matrix(self, cells: Mapping[int, Cells], values: Sequence[Floats]) -> TermMatrix:

@@ -9,15 +9,14 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import chain
 
-from treecli.io.cells.words import UNSPACED, character_ranges
+from treecli.io.cells.words import UNSPACED_CHARACTER
 
 COMMON_NAMES = frozenset(files(__package__).joinpath("names.txt").read_text("utf-8").split())
+# The patterns that list many characters are slow to compile, and so are left to their first use.
 _CAPITALS = "".join(filter(str.isupper, map(chr, range(0x560))))  # Latin, Greek, Cyrillic and Armenian
 _CAPITALISED = rf"[{_CAPITALS}](?:['’]?[{_CAPITALS}])?[^\W\d_{_CAPITALS}][\w-]*+"
 _SHORT_TITLE = "mrs?|ms|mx|dr|prof|sra?"
-_CAPITALISED_RUN = re.compile(
-    rf"(?<!\w)(?:(?=[A-Z])(?i:{_SHORT_TITLE})\. )?{_CAPITALISED}(?: (?:[A-Z]\.? )?{_CAPITALISED})*+"
-)
+_CAPITALISED_RUN = rf"(?<!\w)(?:(?=[A-Z])(?i:{_SHORT_TITLE})\. )?{_CAPITALISED}(?: (?:[A-Z]\.? )?{_CAPITALISED})*+"
 _TITLE = re.compile(
     f"{_SHORT_TITLE}|miss|sir|dear|hi|hello|hey|herr|frau|hallo|lieber?|mme|monsieur|madame|bonjour|hola"
 )
@@ -27,8 +26,7 @@ _BEFORE_A_NAME = re.compile(
     rf"|thank you|thanks|regards|sincerely|cheers|{_TITLE.pattern})[,:]?\s+\Z"
 )
 _AFTER_A_NAME = re.compile(r" (?:said|says|called|phoned|wrote|emailed|asked|asks|told|complained)\b")
-_BEFORE_AN_HONORIFIC = re.compile("[一-鿿ァ-ー]{1,5}(?=さん|様|さま|氏|くん|ちゃん|先生|女士|小姐)")
-_UNBROKEN = re.compile(f"[^{character_ranges(UNSPACED)}]+")
+_BEFORE_AN_HONORIFIC = "[一-鿿ァ-ー]{1,5}(?=さん|様|さま|氏|くん|ちゃん|先生|女士|小姐)"
 _ADDRESS = re.compile(r"@\w|://|^www\.", re.IGNORECASE)
 _SCHEME = re.compile(r"https?://|www\.", re.IGNORECASE)  # which say only that there is a link
 _YEAR = re.compile(r"\W*(?:19|20)\d\d(?:'?s)?\W*")
@@ -44,9 +42,9 @@ def private_parts(texts: Sequence[str]) -> Counter[str]:
     numbered = {chunk: times for chunk, times in chunks.items() if not chunk.isalpha() and re.search(r"[\d@/.]", chunk)}
     with_digits = sum(times for chunk, times in numbered.items() if chunk.isascii() and re.search(r"\d", chunk))
     has_codes = with_digits < _MOSTLY_NUMBERED * chunks.total()
-    found = Counter(name for text in texts if not text.isascii() for name in _BEFORE_AN_HONORIFIC.findall(text))
+    found = Counter(name for text in texts if not text.isascii() for name in re.findall(_BEFORE_AN_HONORIFIC, text))
     for chunk, times in numbered.items():
-        for part in _UNBROKEN.findall(chunk):
+        for part in re.split(UNSPACED_CHARACTER, chunk):
             if _ADDRESS.search(part) or (has_codes and _is_code(part)):
                 found[_SCHEME.sub("", part)] += times
     bare: Counter[str] = Counter()
@@ -70,7 +68,7 @@ def _names_in(text: str, ordinary: set[str], is_prose: bool) -> Iterator[str]:
 
     Words are `ordinary` if the column often writes them in lower case. It takes more to make a name of those.
     """
-    for run in _CAPITALISED_RUN.finditer(text):
+    for run in re.finditer(_CAPITALISED_RUN, text):
         words = run[0].lower().replace(".", "").split()
         before = text[max(run.start() - 20, 0) : run.start()].lower()
         if (at := next((at for at, word in enumerate(words) if word in COMMON_NAMES), None)) is not None:

@@ -16,14 +16,13 @@ import numpy as np
 from treecli.common.arrays import Ints, Mask, distinct
 from treecli.data.text.private import COMMON_NAMES, private_parts
 from treecli.data.text.runs import WordCoder, WordStream
-from treecli.io.cells.words import UNSPACED, WORD, caseless, character_ranges
+from treecli.io.cells.words import UNSPACED_CHARACTER, WORD, caseless
 from treecli.io.table import Cells
 
 MOST_TERMS, LEAST_ROWS = 6000, 5
 _LONGEST_RUN, _LONGEST_WORD = 8, 40  # in characters
 _SAMPLE_CHARACTERS, _LEAST_SAMPLE_ROWS = 8_000_000, 2000
 _MOSTLY_PRIVATE = 0.3  # of a run's occurrences
-_UNSPACED = re.compile(f"[{character_ranges(UNSPACED)}]")
 
 
 class _Runs(NamedTuple):
@@ -74,7 +73,7 @@ def _sample(cells: Cells, codes: Ints) -> Ints:
 
 def _script(word: str) -> str:
     """Such as KATAKANA, for a character of a script with no spaces. Otherwise empty."""
-    return re.split("[ -]", unicodedata.name(word, "UNNAMED"))[0] if _UNSPACED.fullmatch(word) else ""
+    return re.split("[ -]", unicodedata.name(word, "UNNAMED"))[0] if re.fullmatch(UNSPACED_CHARACTER, word) else ""
 
 
 def _common_runs(stream: WordStream, weights: Ints, scripts: Ints) -> Iterator[_Runs]:
@@ -124,4 +123,4 @@ def _spellings(texts: Sequence[str]) -> dict[str, str]:
     if all(map(str.isascii, texts)):
         return {}
     whole = unicodedata.normalize("NFC", " ".join(texts)).replace("İ", "i").lower()
-    return {caseless(word): word for word, _ in reversed(Counter(WORD.findall(whole)).most_common())}
+    return {caseless(word): word for word, _ in reversed(Counter(re.findall(WORD, whole)).most_common())}

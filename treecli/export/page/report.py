@@ -7,6 +7,7 @@ from treecli.analysis.listing import Listing
 from treecli.analysis.overview import Overview, overview
 from treecli.common.messages import percent, rate_text
 from treecli.data.dataset import Dataset
+from treecli.data.derived.terms import quoted_term
 from treecli.export.cards import Painter
 from treecli.export.page.markup import definitions, filled, opening, page, panels, section, table, text
 from treecli.export.page.scores import chart_sections, score_sections
@@ -90,7 +91,7 @@ def _importance_section(found: Overview) -> Iterator[str]:
 
 
 def _term_list(terms: Sequence[TermImportance]) -> str:
-    return ", ".join(f'"{one.term}"' for one in terms)
+    return ", ".join(quoted_term(one.term) for one in terms)
 
 
 def _candidates_section(model: Trained) -> Iterator[str]:

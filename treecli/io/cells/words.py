@@ -26,7 +26,9 @@ def character_ranges(ranges: str, escape: str = "\\U{:08X}") -> str:
 
 
 _LETTERS = f"[^'’{character_ranges(SEPARATORS)}{character_ranges(UNSPACED)}]+"
-WORD = re.compile(f"{_LETTERS}(?:['’]{_LETTERS})*|[{character_ranges(UNSPACED)}]")
+# Such wide ranges take milliseconds to compile, so these two are left to their first use.
+UNSPACED_CHARACTER = f"[{character_ranges(UNSPACED)}]"
+WORD = f"{_LETTERS}(?:['’]{_LETTERS})*|{UNSPACED_CHARACTER}"
 # Turkish has two letters i, which capitals elsewhere confuse. Japanese has wide forms of digits and Latin letters.
 _SAME = {
     0x131: "i",
@@ -42,7 +44,7 @@ def caseless(text: str) -> str:
 
 
 def words_in(text: str) -> list[str]:
-    return WORD.findall(text.lower() if text.isascii() else caseless(unicodedata.normalize("NFC", text)))
+    return re.findall(WORD, text.lower() if text.isascii() else caseless(unicodedata.normalize("NFC", text)))
 
 
 def spaced_words(text: str) -> str:

@@ -27,7 +27,7 @@ class HeldOutGains:
         count = min(data.rows, _MOST_ROWS)
         self._sample = np.sort(np.random.default_rng(0).choice(data.rows, count, replace=False))
         self._data = data = data.unranked() if count == data.rows else data.unranked().take(self._sample)
-        self._outputs = [1] if len(data.classes) == 2 else data.commonest_outputs(_MOST_CLASSES)
+        self._outputs = data.telling_outputs(_MOST_CLASSES)
         # A model of medians is blind to how far its outliers lie.
         self._targets = np.clip(data.targets, *np.quantile(data.targets, [0.01, 0.99])) if by_medians else data.targets
         self._unit = 1.0 if data.classes else float(np.ptp(self._targets)) or 1.0  # keeps products finite

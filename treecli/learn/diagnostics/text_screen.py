@@ -39,7 +39,7 @@ def noise_texts(data: Dataset, exempt: Collection[int], seed: int, jobs: int | N
 
 def _errors(data: Dataset, others: Ints, seed: int, jobs: int | None) -> Floats:
     """What the `others` leave unexplained, as outputs by rows. Each output is standardised."""
-    outputs = [1] if len(data.classes) == 2 else data.commonest_outputs(_MOST_CLASSES)
+    outputs = data.telling_outputs(_MOST_CLASSES)
     errors = np.array([data.truth(output) for output in outputs])
     if len(others):
         objective = OBJECTIVES[task_of(data).objectives[0]]

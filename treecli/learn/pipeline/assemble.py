@@ -27,7 +27,7 @@ def assemble(request: FitRequest, rows: SplitRows, training: Training, model: Tr
     result, schema, given = training.validated.result, model.schema, request.config.settings
     splits = np.bincount(model.ensemble.trees[0].split_features, minlength=rows.train.feature_count)
     telling = sorted(model.used_features, key=lambda at: -splits[at])[:MOST_FEATURES]
-    marked = model.reporting(fingerprints=Fingerprints.of(rows.train, np.unique(schema.owners[telling]).tolist()))
+    marked = model.reporting(fingerprints=Fingerprints.of(rows.train, schema.owners_of(telling)))
     final = _with_final_features(marked, rows)
     return FitOutcome(
         replace(final, schema=final.schema.without_unused_cells(final.used_features)),

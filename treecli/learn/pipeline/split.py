@@ -41,14 +41,14 @@ class SplitRows:
 def split(request: FitRequest, table: TrainingData, note: Note) -> SplitRows:
     options, as_read, rows = request.options, table.schema, table.dataset
     noise = _noise_texts(request, table, rows) if table.suspects or not options.test_size else []
-    detected = detect_scheme(_without(noise, rows), table.suspects, options.seed)
+    detected = detect_scheme(_without(noise, rows), table.suspects, options.seed) if table.suspects else None
     rows, fold, test, test_file = detected.applied(rows) if detected else rows, None, None, None
     if options.test_size:
         rows = rank(rows, options.jobs)  # rows are dealt into folds by their ranks
         fold = CrossValidator(seed=options.seed).hold_out(rows, options.test_size)
         if as_read.text_columns:  # again, so that no test row has a say
             noise = _noise_texts(request, table, table.dataset.take(np.flatnonzero(fold.train)))
-    train, kept = _without(noise, rows), np.flatnonzero(~np.isin(as_read.owners, noise))
+    train, kept = _without(noise, rows), _features_but(noise, rows)
     if noise:  # the fit is then the very one that it would be without them
         table = replace(table, schema=as_read.keeping(kept.tolist()))
         note(
@@ -69,5 +69,9 @@ def _noise_texts(request: FitRequest, table: TrainingData, rows: Dataset) -> lis
     return noise_texts(rows, included, request.options.seed, request.options.jobs)
 
 
+def _features_but(texts: list[int], data: Dataset) -> Ints:
+    return np.flatnonzero(~np.isin(data.owners, texts))
+
+
 def _without(texts: list[int], data: Dataset) -> Dataset:
-    return data.keeping(np.flatnonzero(~np.isin(data.owners, texts))) if texts else data
+    return data.keeping(_features_but(texts, data)) if texts else data

@@ -92,10 +92,8 @@ def search_terms(
         if not list_cuts(s, criterion, address(column), address(cuts)):
             continue
         if take_best(s, address(cuts), penalty) >= 0:
-            s.best.rank, s.best.node = (
-                1,
-                Node(NAN, column.feature, 0, 0, THRESHOLD, False, True),
-            )  # a missing text has none
+            s.best.rank = 1
+            s.best.node = Node(NAN, column.feature, 0, 0, THRESHOLD, False, True)  # a missing text has none
         outcome = SEARCHED if cuts.top_gain >= penalty else outcome
     return outcome
 
