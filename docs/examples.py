@@ -1,4 +1,4 @@
-"""Writes the made-up tables of "Recipes" and "Free text" into the current folder."""
+"""Writes the made-up tables of "Recipes", "Free text" and "Additive models" into the current folder."""
 
 import csv
 import math
@@ -56,3 +56,18 @@ def ticket(number):
 
 
 write("tickets.csv", "message,amount,escalated", map(ticket, range(70_000, 73_000)))
+
+
+def loan(number):
+    income, owed = int(round(16_000 * math.exp(0.9 * (draw() + draw())), -2)), round(0.6 * draw() ** 1.3, 2)
+    years, late, home = int(25 * draw() ** 2), int(4 * draw() ** 4), one_of("owns", "mortgage", "rents", "rents")
+    is_told = draw() < 0.93
+    risk = -1.3 * math.log(income / 40_000) + 1.2 * (owed > 0.4) - 0.07 * years + 0.6 * late + 0.6 * (home == "rents")
+    fails = draw() < 1 / (1 + math.exp(2.9 - risk - 0.7 * (not is_told)))
+    age, branch = 20 + int(50 * draw()), one_of("north", "south", "east", "online")
+    return f"L{number}", income if is_told else "", owed, years, late, home, age, branch, "yes" if fails else "no"
+
+
+COLUMNS = "loan_id,income,debt_ratio,years_in_job,late_payments,home,age,branch"
+write("loans.csv", COLUMNS + ",defaulted", map(loan, range(100_000, 108_000)))
+write("applicants.csv", COLUMNS, (loan(number)[:-1] for number in range(200_000, 200_003)))

@@ -81,6 +81,7 @@ def test_every_flag_is_documented():
     flags = {flag for command in commands for option in command.params for flag in option.opts if flag.startswith("-")}
     assert flags <= set(
         re.findall(
-            r"-[-a-z0-9]+", "".join(PAGES[f"{name}.md"] for name in ("commands", "forecasts", "input", "columns"))
+            r"-[-a-z0-9]+",
+            "".join(PAGES[f"{name}.md"] for name in ("commands", "additive", "forecasts", "input", "columns")),
         )
     )

@@ -136,10 +136,12 @@ class Model:
 
     def show(self, data: Data | None = None, **options: Any) -> dict[str, Any]:
         """What `treecli show --json` prints. The options are its flags, such as `segments` and `competitors`."""
-        from treecli.analysis.show import ShowOptions, show
+        from treecli.analysis.show import ShowOptions, scorecard_for, show
         from treecli.learn.tree.stumps import stumps
 
         asked, reading = _options(options, ShowOptions, ReadOptions)
+        if card := scorecard_for(self._trained, data, asked):
+            return _as_dict(card.document())
         return _as_dict(show(self._trained, data, asked, reading, stumps, _log_note).shown())
 
     def effect(
@@ -240,11 +242,15 @@ class Model:
 
     def __str__(self) -> str:
         """What `treecli show` prints."""
+        from treecli.analysis.scorecard import Scorecard
+        from treecli.views.scorecard import scorecard_lines
         from treecli.views.tree import show_lines
         from treecli.views.wrapping import wrap_lines
 
+        model = self._trained
         with spelling(as_flag):
-            return "\n".join(line.plain for line in wrap_lines(show_lines(Listing(self._trained)), None))
+            lines = scorecard_lines(Scorecard(model)) if model.ensemble.is_additive else show_lines(Listing(model))
+            return "\n".join(line.plain for line in wrap_lines(lines, None))
 
     def __repr__(self) -> str:
         return f"<treecli.Model: {visible(title(self._trained))}>"

@@ -170,3 +170,16 @@ def test_code_exports_tilt_answers_and_keep_probabilities_true(engine, classes, 
     model = plain_tree(frame[(frame.y != "c0") | (frame.index % 5 == 0)], class_weight="balanced", **options)
     assert (model.predict(frame) != np.take(model.classes, model.predict_proba(frame).argmax(axis=1))).any()
     assert_same_answers(engine, model, frame.drop(columns="y"))
+
+
+@pytest.mark.parametrize(
+    ("classes", "options"), [(0, {}), (0, {"criterion": "poisson"}), (2, {"max_steps": 4})], ids=str
+)
+def test_an_additive_model_answers_as_predict_does(engine, classes, options):
+    frame = mixed_table(3, 500, classes)
+    if not classes:
+        frame["y"] = abs(frame["y"] + 2 * frame["count"] * (frame["colour"] == "red") - 1)
+    model, rows = treecli.fit(frame, "y", model="additive", date_parts=False, **options), mixed_table(53, 400, classes)
+    rows.loc[::11, "colour"], rows.loc[::13, "count"] = "unseen", np.nan
+    assert classes or any(len(term["features"]) == 2 for term in model.show()["terms"])
+    assert_same_answers(engine, model, rows.drop(columns="y"))

@@ -21,6 +21,8 @@ MODELS = {
     "random forest": FOREST | {"splitter": "mixed"},
     "boost": BOOST,
     "pruned boost": BOOST | {"ccp_alpha": 0.001, "l2": 3},
+    "additive": {"model": "additive"},
+    "short additive": {"max_steps": 4, "pairs": 2},
 }
 CRITERIA = ["gini", "entropy", "squared_error", "poisson", "absolute_error"]
 
@@ -60,7 +62,7 @@ def check_directions(frame, criterion, positive, **options):
 @pytest.mark.parametrize("kind", MODELS)
 def test_no_step_goes_the_wrong_way(kind, criterion, monkeypatch):
     monkeypatch.setattr(learner, "_CELLS", 1e6)
-    criterion = "entropy" if criterion == "gini" and "boost" in kind else criterion
+    criterion = "entropy" if criterion == "gini" and kind.endswith(("boost", "additive")) else criterion
     for seed, positive in enumerate(["bad", "good"]):
         frame = wavy_table(np.random.default_rng([seed, len(kind)]), criterion)
         if positive == "good" and frame.y.dtype.kind != "f":

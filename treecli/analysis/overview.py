@@ -60,13 +60,13 @@ def overview(whole: Listing, data: Dataset | None, source: str | None) -> Overvi
             score_model(model, data, outcomes), task_of(data).curves(data, outcomes, model.decision), source
         )
     # One tree of a forest is no finding of the forest's, but its groups of given rows are facts all the same.
-    has_segments = listing.tree.leaf_count > 1 and (model.ensemble.is_single_tree or data is not None)
+    has_segments = model.ensemble.is_single_tree or (data is not None and not model.ensemble.is_additive)
     return Overview(
         listing=listing,
         held_out=Evidence(held_out[1], model.report.curves) if (held_out := model.report.held_out) else None,
         given=given,
         seen=0.0 if data is None else share_seen(model, data) or float(are_training_rows(model, data)),
-        segments=segments(listing, data) if has_segments else [],
+        segments=segments(listing, data) if has_segments and listing.tree.leaf_count > 1 else [],
         columns=columns[:_MOST_COLUMNS],
         method=importance.method,
         effects=[] if data is None else _effects(model, data, columns[:_MOST_EFFECTS]),

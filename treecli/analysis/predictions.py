@@ -15,8 +15,8 @@ from treecli.common.option_checks import LEVEL
 from treecli.data.new_rows import RowReader
 from treecli.io.table import Cells, Results
 from treecli.model.decision import DecisionOptions
-from treecli.model.ensemble import KIND_NAMES
 from treecli.model.intervals import LEAST_ROWS, Intervals
+from treecli.model.points import PointsOptions, in_points
 from treecli.model.trained import Trained
 
 MOST_REASONS = 1000
@@ -30,7 +30,7 @@ class PredictionBlock(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PredictOptions(DecisionOptions):
+class PredictOptions(DecisionOptions, PointsOptions):
     proba: bool = False
     reasons: int | None = None
     leaf: bool = False
@@ -57,9 +57,8 @@ class Predictor:
         if options.proba:
             model.require_classes(spell("proba"))
         if options.leaf and not model.ensemble.is_single_tree:
-            raise UsageError(
-                f"{spell('leaf')} is for a single tree, but this model is a {KIND_NAMES[model.ensemble.kind]}."
-            )
+            raise UsageError(f"{spell('leaf')} is for a single tree, but this model is {model.ensemble.noun}.")
+        self._points = (scale := options.points_scale) and in_points(model, scale)
         self._ranked_output = model.require_positive(spell("top")) if options.top else 0
         self._intervals = None if options.interval is None else _intervals_of(model, options.interval, note)
         if model.is_reweighted and (options.proba or options.reasons):
@@ -74,7 +73,9 @@ class Predictor:
         options, header, kept = self._options, reader.header, self.kept(reader)
         first = ["row"] if options.top else []
         rest = [options.name, *(f"proba_{label}" for label in self._model.schema.classes if options.proba)]
-        rest += ["lower", "upper"] * bool(self._intervals) + ["leaf"] * bool(options.leaf)
+        rest += (
+            ["points"] * bool(self._points) + ["lower", "upper"] * bool(self._intervals) + ["leaf"] * bool(options.leaf)
+        )
         rest += [f"{title}_{at + 1}" for at in range(options.reasons or 0) for title in ("reason", "effect")]
         for clash, count in Counter([*first, *kept, *rest]).items():
             if count > 1:
@@ -124,6 +125,8 @@ class Predictor:
         yield Cells(schema.classes, answers, originals=schema.labels) if schema.classes else answers
         if options.proba:
             yield from outputs.T
+        if self._points:
+            yield self._points.predict(rows.features)[:, 0].astype(np.int64)
         if self._intervals and options.interval:
             yield from self._intervals.bounds(rows.features, answers, options.interval)
         if options.leaf:

@@ -1,4 +1,4 @@
-"""The options of `show`, and gathering what they ask for: a listing, segments or competing splits."""
+"""The options of `show`, and gathering what they ask for: a scorecard, a listing, segments or competing splits."""
 
 from dataclasses import dataclass
 
@@ -8,19 +8,21 @@ from msgspec.structs import replace
 from treecli.analysis.competitors import Competitor, Stumps, competitors
 from treecli.analysis.listing import Listing
 from treecli.analysis.nodes import ShowDocument, shown
+from treecli.analysis.scorecard import Scorecard
 from treecli.analysis.segments import Segment, segments
 from treecli.common.messages import Note, TreecliError, UsageError, some, spell
 from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions
+from treecli.model.points import PointsOptions
 from treecli.model.trained import Trained
 from treecli.tasks.scoring import share_seen
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShowOptions(DecisionOptions):
+class ShowOptions(DecisionOptions, PointsOptions):
     depth: int | None = None
     node: int = 0
-    tree: int = 1
+    tree: int | None = None
     rules: bool = False
     collapse: bool = False
     pruning: bool = False
@@ -31,6 +33,21 @@ class ShowOptions(DecisionOptions):
         super().__post_init__()
         if self.depth is not None and self.depth < 0:
             raise UsageError(f"{spell('depth')} takes a whole number from 0 up.")
+
+    @property
+    def tree_options(self) -> list[str]:
+        """Those given that are about one tree."""
+        own = vars(self).keys() - vars(DecisionOptions()) - vars(PointsOptions()).keys()
+        return [name for name in vars(self) if name in own and getattr(self, name) != getattr(ShowOptions, name)]
+
+
+def scorecard_for(model: Trained, data: Data | None, options: ShowOptions) -> Scorecard | None:
+    """An additive model is shown as its card, unless the options ask about one term as a tree."""
+    points, others = options.points_scale, options.tree_options + ["data"] * (data is not None)
+    if points and others:
+        raise UsageError(f"{spell('points')} shows the whole card, so it takes no {spell(others[0])}.")
+    is_wanted = points or (model.ensemble.is_additive and not others)
+    return Scorecard(model.deciding(options, ranks=True), points) if is_wanted else None
 
 
 @dataclass(frozen=True)
@@ -51,7 +68,8 @@ def show(
 ) -> ShowResult:
     if options.pruning and not model.report.pruning:
         raise TreecliError(f"This model was not pruned by cross-validation. A tree fitted with {spell('prune')} is.")
-    listing = Listing(model.deciding(options, ranks=True), options.tree, options.node, options.depth, options.collapse)
+    number = 1 if options.tree is None else options.tree
+    listing = Listing(model.deciding(options, ranks=True), number, options.node, options.depth, options.collapse)
     if options.competitors:
         listing.require_answers(spell("competitors"))
     if options.segments and data is None:

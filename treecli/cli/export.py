@@ -4,9 +4,13 @@ from pathlib import Path
 from typing import Annotated
 
 from treecli.cli.shared import (
+    BaseOdds,
+    BasePoints,
     CostRatio,
     ModelFile,
     OutputFile,
+    Points,
+    PointsToDouble,
     Positive,
     Threshold,
     at_least,
@@ -40,6 +44,10 @@ def export(
     positive: Positive = None,
     threshold: Threshold = None,
     cost_ratio: CostRatio = None,
+    points: Points = False,
+    base_points: BasePoints = None,
+    base_odds: BaseOdds = None,
+    points_to_double: PointsToDouble = None,
     *,
     reading: ReadOptions,
     terminal: Terminal,

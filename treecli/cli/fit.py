@@ -29,6 +29,7 @@ _columns = partial(option, group="Columns (repeat a flag, or separate names by c
 _size = partial(option, group="Size, besides --max-depth")
 _forest = partial(option, group="Forests and boosting")
 _boosting = partial(option, group="Boosting (chosen by default)")
+_additive = partial(option, group="Additive models")
 
 
 def fit(
@@ -38,7 +39,7 @@ def fit(
         str | None, option("-o", "--output", value="FILE", help=f"The model file; {DEFAULT_MODEL} by default.")
     ] = None,
     model: Annotated[
-        str | None, option("--model", value="KIND", help="tree (the default), forest, boost or best.")
+        str | None, option("--model", value="KIND", help="tree (the default), forest, boost, additive or best.")
     ] = None,
     max_depth: Annotated[int | None, option(value="N", help="The most questions on a path. 3 is easy to read.")] = None,
     ignore: Annotated[list[str] | None, option(value="COLUMNS", help="Leave these out, such as id,name.")] = None,
@@ -138,6 +139,12 @@ def fit(
         float | None, _boosting(value="FRACTION", help="The share of rows that each tree learns from.")
     ] = None,
     l2: Annotated[float | None, _boosting("--l2", value="X", help="Shrinks small leaves towards 0.")] = None,
+    max_steps: Annotated[
+        int | None, _additive(value="N", help="The most steps for a column. 6 gives a card to print.")
+    ] = None,
+    pairs: Annotated[
+        int | None, _additive(value="N", help="The most pairs of columns; 10 by default, or 0 with --max-steps.")
+    ] = None,
     na: Na = None,
     not_na: NotNa = None,
     case_sensitive: CaseSensitive = False,
@@ -145,11 +152,12 @@ def fit(
     reading: ReadOptions,
     terminal: Terminal,
 ) -> None:
-    """Train a tree, a forest or a booster, and save it.
+    """Train a tree, a forest, a booster or an additive model, and save it.
 
     \b
     treecli fit data.csv -t y                     a tree that sizes itself
     treecli fit data.csv -t y --max-depth 3       a small tree, to read
+    treecli fit data.csv -t y --max-steps 6       a scorecard, to print
     treecli fit data.csv -t y --model best        the most accurate model
     treecli fit data.csv -t y --group customer    tuned for new customers
     treecli fit data.csv -t y --time date         tuned for later rows
@@ -187,7 +195,7 @@ def fit(
     from treecli.views.text import line
 
     terminal.print(summary_lines(fitted.model, fitted.chosen, fitted.other_task))
-    command = "show" if fitted.model.ensemble.is_single_tree else "importance"
+    command = "show" if fitted.model.ensemble.is_readable else "importance"
     command += "" if file.path == Path(DEFAULT_MODEL) else " " + shlex.quote(name)
     kept = f", and kept the last one as {previous}" if previous else ""
     terminal.print([line(f"Wrote {name}{kept}. Next: ", (f"treecli {command}", "bold"))])

@@ -3,8 +3,12 @@
 from typing import Annotated
 
 from treecli.cli.shared import (
+    BaseOdds,
+    BasePoints,
     CostRatio,
     ModelFile,
+    Points,
+    PointsToDouble,
     Positive,
     Raw,
     TableOutput,
@@ -39,6 +43,10 @@ def predict(
     positive: Positive = None,
     threshold: Threshold = None,
     cost_ratio: CostRatio = None,
+    points: Points = False,
+    base_points: BasePoints = None,
+    base_odds: BaseOdds = None,
+    points_to_double: PointsToDouble = None,
     *,
     reading: ReadOptions,
     terminal: Terminal,

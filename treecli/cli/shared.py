@@ -59,6 +59,18 @@ CostRatio = Annotated[
     option(value="R", group=_DECISION, help="One miss costs R false alarms, so the threshold is 1 / (1 + R)."),
 ]
 
+_POINTS = "Points, for an additive model of two classes"
+Points = Annotated[bool, option("--points", group=_POINTS, help="Whole points that add up, as on a scorecard.")]
+BasePoints = Annotated[
+    float | None, option(value="N", group=_POINTS, help="The points at the base odds; 600 by default.")
+]
+BaseOdds = Annotated[
+    float | None, option(value="N", group=_POINTS, help="Odds against the positive class; 50 by default.")
+]
+PointsToDouble = Annotated[
+    float | None, option(value="N", group=_POINTS, help="The points that double them; 20 by default.")
+]
+
 READING = "Reading the table"
 Na = Annotated[list[str] | None, option(value="TEXT", group=READING, help="This also means missing.")]
 NotNa = Annotated[list[str] | None, option(value="TEXT", group=READING, help="This does not mean missing.")]

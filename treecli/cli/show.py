@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from treecli.cli.shared import (
     DEFAULT_MODEL,
+    BaseOdds,
+    BasePoints,
     CostRatio,
     Csv,
     Json,
     OptionalModelFile,
+    Points,
+    PointsToDouble,
     Positive,
     Raw,
     Threshold,
@@ -22,6 +26,7 @@ from treecli.common.option_checks import sort_options
 from treecli.io.options import ReadOptions
 
 if TYPE_CHECKING:
+    from treecli.analysis.scorecard import Scorecard
     from treecli.analysis.show import ShowResult
     from treecli.model.trees.node_stats import NodeStats
     from treecli.views.text import Lines
@@ -31,7 +36,7 @@ def show(
     model_file: OptionalModelFile = DEFAULT_MODEL,
     depth: Annotated[int | None, option(value="N", help="Show this many levels of questions.")] = None,
     node: Annotated[int, option(value="ID", help="Start at this node.")] = 0,
-    tree: Annotated[int, option(value="N", help="Which tree of several, from 1.")] = 1,
+    tree: Annotated[int | None, option(value="N", help="Which tree of several, from 1.")] = None,
     details: Annotated[bool, option("--details", help="Add node ids, impurity, gain and class counts.")] = False,
     rules: Annotated[bool, option("--rules", help="An if-then rule for each leaf.")] = False,
     collapse: Annotated[bool, option("--collapse", help="Show a subtree of one class as one leaf.")] = False,
@@ -47,26 +52,35 @@ def show(
     positive: Positive = None,
     threshold: Threshold = None,
     cost_ratio: CostRatio = None,
+    points: Points = False,
+    base_points: BasePoints = None,
+    base_odds: BaseOdds = None,
+    points_to_double: PointsToDouble = None,
     *,
     reading: ReadOptions,
     terminal: Terminal,
 ) -> None:
-    """Print a tree as a Yes / No listing.
+    """Print a tree as a Yes / No listing, or an additive model as tables.
 
     \b
     treecli show
     treecli show model.joblib --depth 2 --details
     treecli show model.joblib --rules --collapse
     treecli show model.joblib --segments --data test.csv
+    treecli show model.joblib --points --csv
     """
     from treecli.analysis import show as analysis
     from treecli.views.text import line
 
     (options,) = sort_options(locals(), analysis.ShowOptions)
     one_format(csv=csv, json=json)
+    model = open_model(model_file)
+    if card := analysis.scorecard_for(model, data, options):
+        _print_card(card, terminal, json, csv, raw)
+        return
     if csv and (competitors or not segments):
-        raise UsageError("--csv goes with --segments alone.")
-    found = analysis.show(open_model(model_file), data, options, reading, _stumps, terminal.note)
+        raise UsageError("--csv goes with --segments alone, or with an additive model's card.")
+    found = analysis.show(model, data, options, reading, _stumps, terminal.note)
     if json:
         terminal.print_json(found.shown())
     elif csv:
@@ -88,6 +102,19 @@ def show(
         ):
             terminal.print([line()] if at else [])
             terminal.print(lines)
+
+
+def _print_card(card: "Scorecard", terminal: Terminal, json: bool, csv: bool, raw: bool) -> None:
+    if json:
+        terminal.print_json(card.document())
+    elif csv:
+        from treecli.cli.csv_out import print_records
+
+        print_records(terminal, card.records(), raw)
+    else:
+        from treecli.views.scorecard import scorecard_lines
+
+        terminal.print(scorecard_lines(card))
 
 
 def _stumps(*given: Any) -> Iterable["NodeStats"]:

@@ -15,6 +15,11 @@ Label = bool | int | float | str
 OUTPUTS_AT_A_TIME = 1 << 23  # rows times classes: 64 MB
 
 
+def sums_by(codes: Array, values: Array, count: int = 0) -> Floats:
+    """The total of the values that have each code, for at least so many codes."""
+    return np.bincount(codes, values, count).astype(np.float64, copy=False)
+
+
 def row_slices(rows: int, output_count: int, most_outputs: int | None = None) -> Iterator[slice]:
     """All the rows, in as few runs as keep one run's outputs small. There is always a first."""
     size = max((most_outputs or OUTPUTS_AT_A_TIME) // output_count, 1)

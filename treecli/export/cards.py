@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from treecli.analysis.listing import Listing, Visit
+from treecli.analysis.scorecard import Scorecard
 from treecli.export.options import ExportOptions
 from treecli.model.trained import Trained
 from treecli.views.nodes import answer_text, mean_label, rows_text, share_text
@@ -25,6 +26,12 @@ class Card:
 
 def listing_for(model: Trained, options: ExportOptions) -> Listing:
     return Listing(model, 1 if options.tree is None else options.tree, depth=options.depth)
+
+
+def scorecard_for(model: Trained, options: ExportOptions) -> Scorecard | None:
+    """An additive model is drawn whole, unless the options ask for one term as a tree."""
+    is_whole = model.ensemble.is_additive and options.tree is None and options.depth is None
+    return Scorecard(model, options.points_scale) if is_whole or options.points_scale else None
 
 
 class Painter:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from treecli.common.messages import Note, TreecliError, UsageError, missing_extra, quoted, spell
-from treecli.export.cards import listing_for
+from treecli.export.cards import listing_for, scorecard_for
 from treecli.export.dot import to_dot
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
@@ -14,6 +14,7 @@ from treecli.export.python import to_python
 from treecli.export.sql.query import to_sql
 from treecli.export.svg import to_svg
 from treecli.io.options import Data, ReadOptions
+from treecli.model.points import PointsOptions
 from treecli.model.trained import Trained
 from treecli.views.descriptions import rows_named
 
@@ -53,17 +54,25 @@ def _picture(draw: Callable[[Trained, ExportOptions], str], *suffixes: str) -> F
     return Format(lambda request: draw(request.model, request.options), suffixes, ("tree", "depth"))
 
 
+def _to_svg(model: Trained, options: ExportOptions) -> str:
+    if not (card := scorecard_for(model, options)):
+        return to_svg(model, options)
+    from treecli.views.svg.terms import terms_picture
+
+    return terms_picture(card)
+
+
 def _to_page(request: ExportRequest) -> str:
     from treecli.export.page.report import to_html  # its charts would slow the start of every other export
 
     model, options, data, reading, note = request
-    listing = listing_for(model, options)
+    listing, card = listing_for(model, options), scorecard_for(model, options)
     if data is None:
-        return to_html(listing, None, None)
+        return to_html(listing, card, None, None)
     from treecli.data.labelled import read_labelled  # pandas, which the other exports can do without
 
     rows = read_labelled(data, model.schema, model.used_features, reading, note)
-    return to_html(listing, rows, rows_named(data))
+    return to_html(listing, card, rows, rows_named(data))
 
 
 def _to_onnx(program: Program, options: ExportOptions) -> bytes:
@@ -74,13 +83,14 @@ def _to_onnx(program: Program, options: ExportOptions) -> bytes:
     return to_onnx(program)
 
 
+_POINTS = tuple(vars(PointsOptions()))
 FORMATS = {
-    "sql": _code(to_sql, ".sql", "table", "keep", "dialect"),
+    "sql": _code(to_sql, ".sql", "table", "keep", "dialect", *_POINTS),
     "python": _code(to_python, ".py"),
     "onnx": _code(_to_onnx, ".onnx"),
     "dot": _picture(to_dot, ".dot", ".gv"),
-    "svg": _picture(to_svg, ".svg"),
-    "html": Format(_to_page, (".html", ".htm"), ("tree", "depth", "data")),
+    "svg": _picture(_to_svg, ".svg"),
+    "html": Format(_to_page, (".html", ".htm"), ("tree", "depth", "data", *_POINTS)),
 }
 
 

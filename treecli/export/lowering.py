@@ -12,8 +12,10 @@ from treecli.export.category_input import CategoryInput
 from treecli.export.derived import DERIVED_INPUTS
 from treecli.export.derived.base import DerivedInput
 from treecli.export.inputs import DateInput, Input, NumberInput, TextInput, TimeInput
+from treecli.model.ensemble import Ensemble
+from treecli.model.points import PointsScale, in_points
 from treecli.model.trained import Trained
-from treecli.views.descriptions import title
+from treecli.views.descriptions import points_meaning, title
 
 
 class Program:
@@ -73,6 +75,13 @@ class Program:
             yield "Its answers are tilted towards rare classes, but its probabilities are the true ones."
         if self._model.is_reweighted:
             yield "Its probabilities are weighted as if all classes were equally common."
+
+    def in_points(self, scale: PointsScale) -> Ensemble:
+        """Its trees ask what the model's do, so they read the same inputs."""
+        return in_points(self._model, scale)
+
+    def description_of_points(self, scale: PointsScale) -> list[str]:
+        return [next(self.description), points_meaning(self._model, scale)]
 
     def leaf_classes(self) -> Ints:
         """The class that each leaf of a single tree answers."""

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from treecli.model.decision import DecisionOptions
+from treecli.model.points import PointsOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportOptions(DecisionOptions):
+class ExportOptions(DecisionOptions, PointsOptions):
     table: str | None = None
     keep: Sequence[str] = ()
     dialect: str | None = None

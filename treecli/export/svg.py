@@ -5,7 +5,6 @@ from treecli.common.messages import counted
 from treecli.export.cards import DETAIL_SIZE, HEADING_SIZE, USUAL_WIDTH, Card, Painter, cards, listing_for
 from treecli.export.options import ExportOptions
 from treecli.export.tree_layout import centres_of
-from treecli.model.ensemble import KIND_NAMES
 from treecli.model.trained import Trained
 from treecli.tasks.classification_wording import positive_text
 from treecli.views.descriptions import subject, title
@@ -75,7 +74,7 @@ def _caption(listing: Listing) -> str:
     which = (
         "A decision tree"
         if ensemble.is_single_tree
-        else f"Tree {listing.number} of a {KIND_NAMES[ensemble.kind]} of {len(ensemble.trees):,}"
+        else f"Tree {listing.number} of {ensemble.noun} of {len(ensemble.trees):,}"
     )
     return " ".join([f"{which}, from {counted(model.report.rows, 'row')}.", *tree_notes(listing)])
 

@@ -19,7 +19,7 @@ from treecli.learn.options import FitOptions
 from treecli.learn.validation.cross_validator import CrossValidator
 from treecli.learn.validation.sampling import Sampling
 from treecli.model.decision import Decision
-from treecli.model.objectives import OBJECTIVES, Objective
+from treecli.model.objectives import GINI, OBJECTIVES, Objective
 from treecli.tasks.base import Task
 
 MAX_TREES = 100_000
@@ -98,6 +98,24 @@ class LearnerConfig(CheckedOptions, ABC):
     def size_limits(self) -> dict[str, Any]:
         """Those that are set."""
         return {one.name: value for one in fields(LearnerConfig) if (value := getattr(self, one.name)) is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class LossConfig(LearnerConfig, ABC):
+    """For a learner that follows a loss's derivatives."""
+
+    noun: ClassVar[str]  # as it starts a sentence
+    needs_ranks = False  # it has bins of its own
+
+    def check(self, options: FitOptions) -> None:
+        if options.criterion == GINI.name:
+            raise UsageError(
+                f"{self.noun} of classes lowers the log loss, so it takes no {spell('criterion', 'gini')}."
+            )
+
+    def objective(self, task: Task[Any], criterion: str | None) -> Objective:
+        usual = super().objective(task, criterion)
+        return OBJECTIVES["entropy"] if usual is GINI else usual
 
 
 def check_tree_count(name: str, value: Any) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from treecli.common.option_checks import implied, one_of, sort_options
+from treecli.learn.additive.config import AdditiveConfig
 from treecli.learn.best.config import BestConfig
 from treecli.learn.boosting.config import BoostConfig
 from treecli.learn.config import LearnerConfig
@@ -12,7 +13,7 @@ from treecli.learn.forest.config import ForestConfig
 from treecli.learn.tree.config import TreeConfig
 
 LEARNERS: dict[str, type[LearnerConfig]] = {
-    config.name: config for config in (TreeConfig, ForestConfig, BoostConfig, BestConfig)
+    config.name: config for config in (TreeConfig, ForestConfig, BoostConfig, AdditiveConfig, BestConfig)
 }
 _DEFAULT = TreeConfig.name
 

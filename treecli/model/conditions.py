@@ -175,6 +175,22 @@ class Condition:
             return f"({test}, or is missing)" if self.column.derivation and listed else f"({test} or missing)"
         return f"({test})" if self.column.derivation and len(listed) > 1 else test
 
+    def brief(self) -> str:
+        """The condition without its column's name, for a table of one column's steps."""
+        column = self.column
+        if not self.present:
+            return "(missing)"
+        if self.contains or self.lacks:
+            return self._of_terms().removeprefix(f"{column.name} ")
+        if self.among is not None:
+            return ", ".join(_first_names(column, self.among, None))
+        if self.not_among:
+            return "(any other, or missing)" if self.missing else "(any other)"
+        if _parts_zero_from_one(column, self.at_most if self.above is None else self.above):
+            return str(int(self.above is not None))
+        ends = ("over", self.above), ("up to", self.at_most)
+        return ", ".join(f"{word} {column.text(end)}" for word, end in ends if end is not None) or "(not missing)"
+
     def _of_terms(self, most: int | None = None) -> str:
         """A missing text contains nothing, so it needs a mention only if it is ruled out for being missing."""
         name = self.column.name

@@ -24,9 +24,15 @@ from treecli.model.trees.node_stats import NodeStats
 from treecli.model.trees.tree import Tree
 from treecli.model.trees.tree_list import PackedTree, TreeList
 
-ModelKind = Literal["tree", "forest", "boost", "blend"]
-KIND_NAMES: dict[ModelKind, str] = {"tree": "tree", "forest": "forest", "boost": "booster", "blend": "blend"}
-BOOSTED: tuple[ModelKind, ...] = ("boost", "blend")
+ModelKind = Literal["tree", "forest", "boost", "blend", "additive"]
+KIND_NAMES: dict[ModelKind, str] = {
+    "tree": "tree",
+    "forest": "forest",
+    "boost": "booster",
+    "blend": "blend",
+    "additive": "additive model",
+}
+BOOSTED: tuple[ModelKind, ...] = ("boost", "blend", "additive")
 
 _STEPS_AT_A_TIME = 4_000_000  # rows times trees in one piece of work
 _ROWS_AT_A_TIME = 1 << 15
@@ -95,6 +101,11 @@ class Ensemble:
         )
 
     @property
+    def noun(self) -> str:
+        """Its kind, with an article."""
+        return f"{'an' if self.is_additive else 'a'} {KIND_NAMES[self.kind]}"
+
+    @property
     def is_single_tree(self) -> bool:
         """Whether a row's leaf is its whole answer. A forest of one still saw only a sample of the rows."""
         return self.kind == "tree"
@@ -103,6 +114,16 @@ class Ensemble:
     def is_boosted(self) -> bool:
         """Whether a tree's leaves are amounts to add, and no answers of their own."""
         return self.kind in BOOSTED
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether each tree is a whole term: all that one column, one word or one pair of columns adds."""
+        return self.kind == "additive"
+
+    @property
+    def is_readable(self) -> bool:
+        """Whether `show` prints all of it."""
+        return self.is_single_tree or self.is_additive
 
     @property
     def output_count(self) -> int:

@@ -30,6 +30,8 @@ class Settings:
     learning_rate: float | None = None
     subsample: float | None = None
     l2: float | None = None
+    pairs: int | None = None
+    max_steps: int | None = None
     increasing: list[str] | None = None  # columns
     decreasing: list[str] | None = None
     monotonic_class: str | None = None  # whose probability those two are about, whatever is called positive later

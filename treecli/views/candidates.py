@@ -1,9 +1,12 @@
 """What is said of the models that were tried, as plain strings that the terminal and the page both use."""
 
 import math
+from collections.abc import Iterator
 
 from treecli.common.messages import percent, short_number, spell
 from treecli.model.trained import Trained
+
+_READABLE = {"tree": "A tree", "additive": "An additive model"}
 
 
 def candidate_table(model: Trained) -> list[list[str]]:
@@ -20,7 +23,7 @@ def candidate_table(model: Trained) -> list[list[str]]:
 
 
 def candidate_remarks(model: Trained) -> list[str]:
-    return [remark for remark in (_why_two_figures(model), _readable_text(model)) if remark]
+    return [remark for remark in (_why_two_figures(model), *_readable_texts(model)) if remark]
 
 
 def _why_two_figures(model: Trained) -> str | None:
@@ -41,16 +44,17 @@ def _why_two_figures(model: Trained) -> str | None:
     )
 
 
-def _readable_text(model: Trained) -> str | None:
-    """What a single tree gives up against the model that was kept."""
+def _readable_texts(model: Trained) -> Iterator[str]:
+    """What each model that can be read gives up against the one that was kept."""
     kept = next(one for one in model.report.candidates if one.kept)
-    tree = next((one for one in model.report.candidates if one.model == "tree"), None)
-    if tree is None:
-        return None
-    if tree is kept:
-        return "Nothing did better than a single tree, which you can read."
-    more = f"{percent(tree.loss / kept.loss - 1, 1)} more" if kept.loss else "more"
-    points = 100 * ((kept.accuracy or 0) - (tree.accuracy or 0))
-    accuracy = f" and {points:.1f} points less accuracy" if points >= 0.05 else ""
-    loss = "loss" if model.schema.classes else model.objective.score_name
-    return f"A tree that you can read ({spell('model', 'tree')}) has {more} {loss}{accuracy}."
+    if kept.model == "tree":
+        yield "Nothing did better than a single tree, which you can read."
+        return
+    if kept.model == "additive":
+        yield "Nothing did better than an additive model, which you can read."
+    for one in (one for one in model.report.candidates if one.model in _READABLE and not one.kept):
+        more = f"{percent(one.loss / kept.loss - 1, 1)} more" if kept.loss else "more"
+        points = 100 * ((kept.accuracy or 0) - (one.accuracy or 0))
+        accuracy = f" and {points:.1f} points less accuracy" if points >= 0.05 else ""
+        loss = "loss" if model.schema.classes else model.objective.score_name
+        yield f"{_READABLE[one.model]} that you can read ({spell('model', one.model)}) has {more} {loss}{accuracy}."

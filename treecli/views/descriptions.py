@@ -2,30 +2,30 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import astuple, replace
 from os import PathLike
 from pathlib import PurePath
 from typing import Any
 
 from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment
-from treecli.analysis.summary import summarise
-from treecli.common.messages import counted, either, short_number, some, spell
+from treecli.analysis.summary import Summary, summarise
+from treecli.common.messages import counted, either, exact_number, short_number, some, spell
 from treecli.model.ensemble import KIND_NAMES
 from treecli.model.metrics.scores import Scores
+from treecli.model.points import PointsScale
 from treecli.model.report import ScoredRows
 from treecli.model.settings import Settings
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
+from treecli.tasks.classification_wording import positive_text
 
 LARGEST_MATRIX = 12  # with more classes, a list of mistakes reads better
 
 
 def title(model: Trained) -> str:
     ensemble = model.ensemble
-    kind = (
-        "tree" if ensemble.is_single_tree else f"{KIND_NAMES[ensemble.kind]} of {counted(len(ensemble.trees), 'tree')}"
-    )
+    kind = KIND_NAMES[ensemble.kind] + f" of {counted(len(ensemble.trees), 'tree')}" * (not ensemble.is_readable)
     return f"{model.schema.task.capitalize()} {kind} for {model.schema.target.name}"
 
 
@@ -43,10 +43,7 @@ def facts(model: Trained) -> dict[str, str]:
         data.append(counted(len(schema.classes), "class", "classes"))
     if schema.weight:
         data.append(f"weighted by {schema.weight.name}")
-    size = f"{counted(summary.leaves, 'leaf', 'leaves')}, depth {summary.depth}"
-    if model.report.pruning:
-        size += f", pruned from {model.report.pruning[-1].leaves:,} by cross-validation"
-    found = {"Trained on": ", ".join(data), "Size": size}
+    found = {"Trained on": ", ".join(data), "Size": _size(model, summary)}
     if options.learning_rate:
         found["Settings"] = (
             f"{counted(options.n_trees or 0, 'round')} at a learning rate of {short_number(options.learning_rate, 3)}, "
@@ -64,6 +61,20 @@ def facts(model: Trained) -> dict[str, str]:
             f"{some([name for name in left_out if left_out[name] == why])} ({why})" for why in reasons
         )
     return found
+
+
+def _size(model: Trained, summary: Summary) -> str:
+    if model.ensemble.is_additive:
+        asked = [tree.split_features.tolist() for tree in model.ensemble.trees if tree.leaf_count > 1]
+        kinds = Counter(
+            "word" if own[0] in model.schema.terms else "pair" if len({*own}) > 1 else "column" for own in asked
+        )
+        terms = [counted(kinds[noun], noun) for noun in ("column", "pair", "word") if kinds[noun]]
+        return (
+            f"{either(terms, 'and')}, in {summary.leaves:,} steps" if terms else "only a base, since no column helped"
+        )
+    pruned = f", pruned from {model.report.pruning[-1].leaves:,} by cross-validation" if model.report.pruning else ""
+    return f"{counted(summary.leaves, 'leaf', 'leaves')}, depth {summary.depth}{pruned}"
 
 
 def settings_shown(model: Trained) -> set[str]:
@@ -127,6 +138,11 @@ def _dealt(options: Settings, scores: Mapping[ScoredRows, Scores]) -> str | None
 def raw_name(model: Trained) -> str:
     """The name of a boosted classifier's sum. Among over two classes, one means something only beside the others."""
     return "weighted " * model.is_reweighted + ("log-odds" if len(model.schema.classes) == 2 else "log-odds score")
+
+
+def points_meaning(model: Trained, scale: PointsScale) -> str:
+    base, odds, more = map(exact_number, astuple(scale))
+    return f"{base} points are odds of {odds} to 1 against {positive_text(model)}, and {more} more double them."
 
 
 def predicted_text(model: Trained) -> str:

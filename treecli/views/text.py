@@ -44,6 +44,6 @@ def bar_length(amount: float, largest: float, width: int = BAR_WIDTH) -> int:
     return round(width * amount / largest) if amount > 0 and largest > 0 else 0
 
 
-def signed_bar(amount: float, largest: float) -> Text:
-    down, up = (min(bar_length(side, largest, _SIDE), _SIDE) for side in (-amount, amount))
-    return line(" " * (_SIDE - down), ("█" * down, "cyan"), dim("│"), ("█" * up, "magenta"))
+def signed_bar(amount: float, largest: float, width: int = _SIDE) -> Text:
+    down, up = (min(bar_length(side, largest, width), width) for side in (-amount, amount))
+    return line(" " * (width - down), ("█" * down, "cyan"), dim("│"), ("█" * up, "magenta"))

@@ -35,8 +35,8 @@ _MOST_OF_ONE_SUBJECT = 0.15  # as a share of the rows. A count of persons has fa
 def counts_the_rows(values: Floats) -> bool:
     return (
         len(values) >= _LEAST_ROWS
-        and values[-1] - values[0] == len(values) - 1
         and values[0] in (0, 1)
+        and values[-1] - values[0] == len(values) - 1
         and bool((np.diff(values) == 1).all())
     )
 

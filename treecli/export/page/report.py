@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from treecli.analysis.importance import TermImportance
 from treecli.analysis.listing import Listing
 from treecli.analysis.overview import Overview, overview
+from treecli.analysis.scorecard import Scorecard
 from treecli.common.messages import percent, rate_text
 from treecli.data.dataset import Dataset
 from treecli.data.derived.terms import quoted_term
 from treecli.export.cards import Painter
 from treecli.export.page.markup import definitions, filled, opening, page, panels, section, table, text
+from treecli.export.page.scorecard import scorecard_section
 from treecli.export.page.scores import chart_sections, score_sections
 from treecli.export.page.tree import tree_section
 from treecli.model.trained import Trained
@@ -24,7 +26,7 @@ from treecli.views.warnings import warnings
 _MOST_CATEGORIES = 15
 
 
-def to_html(listing: Listing, data: Dataset | None, source: str | None) -> str:
+def to_html(listing: Listing, card: Scorecard | None, data: Dataset | None, source: str | None) -> str:
     model, found = listing.model, overview(listing, data, source)
     return page(
         descriptions.title(model),
@@ -32,7 +34,7 @@ def to_html(listing: Listing, data: Dataset | None, source: str | None) -> str:
         *opening(findings(found), (warning.text for warning in warnings(model))),
         *panels(*_segments_section(found)),
         *panels(*(chart_sections(model, found.evidence) if found.evidence else ()), *_importance_section(found)),
-        *panels(*_effects_section(found), tree_section(listing, found.listing)),
+        *panels(*_effects_section(found), scorecard_section(card) if card else tree_section(listing, found.listing)),
         *panels(
             *score_sections(found),
             section("Training", definitions(descriptions.facts(model))),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from treecli.common.messages import TreecliError, exact_number, quoted, some, spell
+from treecli.common.messages import TreecliError, UsageError, exact_number, quoted, some, spell
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
 from treecli.export.inputs import DateInput, NumberInput, TextInput, TimeInput
@@ -21,6 +21,7 @@ from treecli.export.sql.times import clean_times
 from treecli.export.tree_code import steps
 from treecli.io.column_names import listed_names
 from treecli.model.decision import TIE
+from treecli.model.ensemble import Ensemble
 from treecli.model.trees.tree import Tree
 
 MOST_TESTS = 150_000  # DuckDB takes over a minute to plan so many
@@ -48,6 +49,11 @@ def to_sql(program: Program, options: ExportOptions) -> str:
             f"{spell('format', 'onnx')} has no such limit."
         )
     query, labels = _Query(program, options), literals.labels(program.schema.labels)
+    if scale := options.points_scale:
+        if options.proba:
+            raise UsageError(f"{spell('points')} gives a query of points alone, so it takes no {spell('proba')}.")
+        total = query.total(program.in_points(scale), 0, exact_number)
+        return query.select([f"CAST({total} AS INTEGER) AS points"])
     shares = _share_names(classes if options.proba else [], dialect_named(options.dialect))
     linking = INVERSE_LINKS[ensemble.link](len(ensemble.base))
     if not classes and not linking:
@@ -100,7 +106,7 @@ class _Query:
     def __init__(self, program: Program, options: ExportOptions) -> None:
         self._program, self._table, self._tests = program, literals.table(options.table or "data"), 0
         self._kept = list(dict.fromkeys(listed_names(options.keep or (), program.knows_column)))
-        self._dialect = dialect_named(options.dialect)
+        self._dialect, self._points = dialect_named(options.dialect), options.points_scale
         self._conditions: set[str] = set()
         self._cleaned: dict[int, Cleaned] = {}
         self._derived: dict[int, Cleaned] = {}  # computed from those, one subquery later
@@ -109,18 +115,21 @@ class _Query:
         self._unreadable = self._names.new("unreadable column")
 
     def output(self, output: int) -> str:
-        """The first tree alone is guarded, since its NULL makes the sum NULL."""
         ensemble = self._program.ensemble
-        summands = [literals.double(ensemble.base[output])] if ensemble.base[output] else []
+        quotient = "" if ensemble.divisor == 1 else f" / {exact_number(ensemble.divisor)}"
+        return f"CAST({self.total(ensemble, output, literals.double)} AS DOUBLE PRECISION){quotient}"
+
+    def total(self, ensemble: Ensemble, output: int, literal: Callable[[float], str]) -> str:
+        """The first tree alone is guarded, since its NULL makes the sum NULL."""
+        summands = [literal(ensemble.base[output])] if ensemble.base[output] else []
         for index, summand in enumerate(ensemble.summands_of(output)):
             summands.append(
-                self.case(summand.tree, list(map(literals.double, summand.leaf_outputs(output).tolist())), not index)
+                self.case(summand.tree, list(map(literal, summand.leaf_outputs(output).tolist())), not index)
             )
         while len(summands) > 1:
             rows = range(0, len(summands), _SUMMANDS_IN_A_ROW)
             summands = ["(" + "\n+ ".join(summands[first : first + _SUMMANDS_IN_A_ROW]) + ")" for first in rows]
-        quotient = "" if ensemble.divisor == 1 else f" / {exact_number(ensemble.divisor)}"
-        return f"CAST({summands[0] if summands else 0} AS DOUBLE PRECISION){quotient}"
+        return summands[0] if summands else "0"
 
     def case(self, tree: Tree, leaf_values: Sequence[str], guarded: bool) -> str:
         lines = ["CASE", f"  WHEN t.{self._unreadable} IS NOT NULL THEN NULL"] if guarded else ["CASE"]
@@ -199,8 +208,9 @@ class _Query:
 
     def _sentences(self) -> Iterator[str]:
         program = self._program
-        yield from program.description
-        yield f"For {self._dialect.title}. It gives a prediction for each row of {self._table}."
+        yield from program.description_of_points(self._points) if self._points else program.description
+        gives = "points" if self._points else "a prediction"
+        yield f"For {self._dialect.title}. It gives {gives} for each row of {self._table}."
         yield from column_lines([program.inputs[feature] for feature in self._cleaned])
         markers = some(sorted(program.schema.markers.anywhere), 20)
         yield f"Each column is cleaned once, ahead of the model. These are missing: NULL, {markers}."

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+from treecli.learn.additive.config import CLASS_COUNTS, STEP_LIMITS, AdditiveConfig
 from treecli.learn.best.learner import BestLearner
 from treecli.learn.boosting.config import BoostConfig
 from treecli.learn.config import FitContext, LearnerConfig
@@ -24,10 +25,12 @@ class BestConfig(LearnerConfig):
             "max_features": max(math.isqrt(features), features // task_of(context.data).features_per_split_feature),
             "min_samples_leaf": 3 if context.can_choose else 1,
         }
+        suits_additive = len(context.data.classes) in CLASS_COUNTS and self.size_limits.keys() <= STEP_LIMITS
         return BestLearner(
             tree=TreeConfig(**self.size_limits).resolved(with_folds).learner(with_folds),
             forest=ForestConfig(**untuned | self.size_limits).resolved(with_folds).learner(with_folds),
             boost=BoostConfig(**self.size_limits).learner(context),
+            additive=AdditiveConfig(**self.size_limits).learner(context) if suits_additive else None,
             decision=context.decision,
             **context.learner_fields,
         )

@@ -1,4 +1,4 @@
-"""The learner that tries a tree, a forest, boosters and their blend on the same folds, and keeps the best.
+"""The learner that tries every other kind of model, and a blend, on the same folds, and keeps the best.
 
 The blend is greedy ensemble selection (Caruana, Niculescu-Mizil, Crew and Ksikes 2004): ten equal shares are handed out
 one at a time, each to the member that then lowers the held-out loss most.
@@ -13,6 +13,7 @@ import numpy as np
 from treecli.common.arrays import Floats, Mask
 from treecli.common.threads import map_in_order, thread_count
 from treecli.data.dataset import Dataset
+from treecli.learn.additive.learner import AdditiveLearner
 from treecli.learn.boosting.learner import BoostLearner, TriedBoosters
 from treecli.learn.forest.learner import ForestLearner
 from treecli.learn.learner import FitResult, Learner
@@ -42,6 +43,7 @@ class BestLearner(Learner):
     boost: BoostLearner
     tree: CartLearner
     forest: ForestLearner
+    additive: AdditiveLearner | None = None
     decision: Decision = field(default_factory=Decision)  # by which accuracy is counted
 
     def learn(self, data: Dataset, validate: bool) -> FitResult:
@@ -70,6 +72,9 @@ class BestLearner(Learner):
     def _candidates(self, data: Dataset, split: NestedSplit) -> Iterator[_Candidate]:
         """The candidates from the simplest on, since the first wins a tie."""
         yield self._tree_candidate(self.tree, data, split)
+        if self.additive:
+            result, outputs = self.additive.tried(data, split)
+            yield _Candidate("additive", outputs, lambda: result)
         yield (forest := self._forest_candidate(self.forest, data, split))
         boosters = self.boost.run_trials_on(data, split)
         scores, trial = boosters.best()

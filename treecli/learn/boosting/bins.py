@@ -93,7 +93,12 @@ def bin_dataset(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) 
 
 
 def _thresholds(values: Floats, is_date: bool, most_bins: int) -> list[float]:
-    """The bins' edges: one between every two values, if those are few.
+    ordered, starts = bin_starts(values, most_bins, _TAIL_SHARE)
+    return list(map(date_threshold if is_date else number_threshold, ordered[starts - 1], ordered[starts]))
+
+
+def bin_starts(values: Floats, most_bins: int, tail_share: float) -> tuple[Floats, Ints]:
+    """The values in order, and where each bin but the first starts among them. If they are few, each has a bin.
 
     Otherwise the values of the outermost rows still get a bin each, since what is rare often lies at a far end, and
     those between are cut into runs of about as many rows.
@@ -103,18 +108,18 @@ def _thresholds(values: Floats, is_date: bool, most_bins: int) -> list[float]:
     starts = np.flatnonzero(ordered[1:] != ordered[:-1])
     starts += 1
     if len(starts) >= most_bins:
-        tail = int(most_bins * _TAIL_SHARE)
+        tail = int(most_bins * tail_share)
         low, high = (max(int(one.sum()), 1) for one in (starts[:tail] <= tail, starts[-tail:] >= len(ordered) - tail))
         middle, bins = starts[low - 1 : len(starts) - high + 1], most_bins - low - high
         if len(middle) > 0.99 * (rows := middle[-1] - middle[0]):
             cuts = middle[middle.searchsorted(middle[0] + np.arange(1, bins) * rows // bins)]
         else:
-            cuts = middle[1 + _even_cuts(np.diff(middle), bins)]
+            cuts = middle[1 + even_cuts(np.diff(middle), bins)]
         starts = np.unique(np.concatenate([starts[:low], cuts, starts[-high:]]))
-    return list(map(date_threshold if is_date else number_threshold, ordered[starts - 1], ordered[starts]))
+    return ordered, starts
 
 
-def _even_cuts(counts: Ints, most_bins: int) -> Ints:
+def even_cuts(counts: Ints, most_bins: int) -> Ints:
     """The values after which to cut. A common value gets one bin, and leaves the rest to the others."""
     largest = np.sort(counts)[::-1][:most_bins]
     shares = (counts.sum() - (largest.cumsum() - largest)) / np.arange(most_bins, 0, -1)

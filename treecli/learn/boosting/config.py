@@ -1,35 +1,23 @@
 """The options of a booster."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
-from treecli.common.messages import UsageError, spell
 from treecli.common.option_checks import FRACTION, NOT_NEGATIVE, checked
 from treecli.learn.boosting.learner import BoostLearner
 from treecli.learn.boosting.presets import FixedParams
-from treecli.learn.config import FitContext, LearnerConfig, check_max_features, check_tree_count, feature_count_of
-from treecli.learn.options import FitOptions
-from treecli.model.objectives import GINI, OBJECTIVES, Objective
-from treecli.tasks.base import Task
+from treecli.learn.config import FitContext, LossConfig, check_max_features, check_tree_count, feature_count_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class BoostConfig(LearnerConfig):
-    name, needs_ranks = "boost", False  # it has bins of its own
+class BoostConfig(LossConfig):
+    name, noun = "boost", "A booster"
 
     learning_rate: float | None = checked(FRACTION)
     subsample: float | None = checked(FRACTION)
     l2: float | None = checked(NOT_NEGATIVE)
     n_trees: int | None = checked(check_tree_count)
     max_features: str | int | float | None = checked(check_max_features)
-
-    def check(self, options: FitOptions) -> None:
-        if options.criterion == GINI.name:
-            raise UsageError(f"A booster of classes lowers the log loss, so it takes no {spell('criterion', 'gini')}.")
-
-    def objective(self, task: Task[Any], criterion: str | None) -> Objective:
-        usual = super().objective(task, criterion)
-        return OBJECTIVES["entropy"] if usual is GINI else usual
 
     def resolved(self, context: FitContext) -> Self:
         count = self.max_features and feature_count_of(self.max_features, context.data.dense_count)

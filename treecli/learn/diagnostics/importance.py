@@ -3,6 +3,9 @@
 A split's gain is counted on held-out rows, as the step from a node's value to its child's, times those rows' error at
 the node (Zhou and Hooker 2021, "Unbiased measurement of feature importance in tree-based methods"). A split on noise
 steps either way, so its gain is 0 on average. In a booster the error is what the earlier trees have left.
+
+An additive model's terms have no order, so each one's gain is what the loss would rise by without it. A pair's goes to
+its two columns equally.
 """
 
 from collections.abc import Callable
@@ -42,7 +45,7 @@ class HeldOutGains:
         """Count an ensemble's gains. `unseen` marks the rows that it did not train on, or gives those of each tree."""
         unseen_by = unseen if callable(unseen) else lambda _: unseen
         if ensemble.is_boosted:
-            self._add_booster(ensemble, self._rows(unseen_by(0)))
+            (self._add_terms if ensemble.is_additive else self._add_booster)(ensemble, self._rows(unseen_by(0)))
             return
         count = np.clip(_TREES_TIMES_CLASSES // len(self._outputs), _LEAST_TREES, _MOST_TREES)
         for number, (_, tree) in enumerate(islice(ensemble.summands(), count)):
@@ -68,6 +71,19 @@ class HeldOutGains:
             totals[:, index] += added[leaves]
         if len(rows):
             self._moves[:, rows] += (ensemble.linked(totals) - start)[:, self._outputs].T / self._unit
+
+    def _add_terms(self, ensemble: Ensemble, rows: Ints) -> None:
+        features, output = self._data.features.take(rows), self._outputs[0]
+        raw, truth = ensemble.raw_predict(features, 1), self._truth(output, rows)
+        outputs = ensemble.linked(raw)[:, output]
+        for tree in ensemble.trees:
+            effects = tree.leaves.output(0)[tree.find_leaves(features)]
+            errors = truth - ensemble.linked(raw - effects[:, None] / 2)[:, output]  # the loss's slope, half way
+            asked = np.unique(tree.split_features)
+            self._gains[asked] += (self._data.weights[rows] * effects / self._unit * errors / self._unit).sum() / max(
+                len(asked), 1
+            )
+        self._moves[0, rows] += (outputs - ensemble.linked(np.array([ensemble.base]))[0, output]) / self._unit
 
     def _add_splits(self, tree: Tree, values: Floats, sums: Floats, held: Floats | None = None) -> None:
         """Count one tree's gains. `sums` are each node's total error, or with `held` weights its total truth."""

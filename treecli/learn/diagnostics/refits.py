@@ -50,7 +50,8 @@ def revalidate(
         gains.add(ensemble, result.out_of_bag)
     elif gains:
         with monitor.stage("Weighing the columns", cv.fold_count):
-            for fold in cv.split(data).folds[::-1]:
+            own_folds = result.held_out.folds if result.held_out else ()  # a learner may have kept its fits on these
+            for fold in (own_folds or cv.split(data).folds)[::-1]:
                 refit_and_count(fold)
                 if gains.has_enough:
                     break

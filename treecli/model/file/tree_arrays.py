@@ -64,8 +64,9 @@ def from_arrays(arrays: Arrays, columns: Columns, adds_to: int, count: int) -> T
     """A tree, or a run of `count`. `arrays` has every name, if only for an empty array."""
     nodes, lists = _nodes(arrays, columns, count)
     splits, rows = (len(nodes) - count) // 2, arrays["rows"]
+    has_rows = rows.all() if columns.class_count else rows.any()  # an additive model has steps for what it never saw
     require(
-        len(rows) == splits + count and rows.all() and (rows.sum() if count == 1 else rows.max()) < 2**31, "row counts"
+        len(rows) == splits + count and has_rows and (rows.sum() if count == 1 else rows.max()) < 2**31, "row counts"
     )
     if columns.class_count:
         return Tree(nodes, lists, _class_leaves(arrays, rows.astype(np.int32), columns.class_count))

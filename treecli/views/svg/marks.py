@@ -44,6 +44,11 @@ def ramp(strength: float) -> str:
     return _mixed(_PALEST, _DEEPEST, strength)
 
 
+def diverging(share: float) -> str:
+    """From blue at -1, through white, to orange at 1."""
+    return _mixed((255, 255, 255), tuple(bytes.fromhex((ORANGE if share > 0 else BLUE)[1:])), abs(share))
+
+
 def _mixed(start: Colour, end: Colour, share: float) -> str:
     share = min(share, 1) if share > 0 else 0
     return "#" + "".join(f"{round(low + (high - low) * share):02x}" for low, high in zip(start, end, strict=True))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from treecli.views.svg.marks import (
@@ -72,7 +72,8 @@ class Plot:
         legend: Sequence[tuple[str, str]] = (),
     ) -> None:
         """With a caption it stands alone, and shows its title too."""
-        self._title, self._x, self._y, (self._width, self._height) = title, x, y, size
+        x = replace(x, ticks=[(value, shortened(label, size[0] * 0.4)) for value, label in x.ticks])
+        self._title, self._x, self._y, (self._width, self.height) = title, x, y, size
         self._parts, top = heading(title, caption, self._width) if caption else ([], 0)
         edge = MARGIN if caption else 2
         keys, key_height = swatches(legend, edge, top + 4, self._width - edge)
@@ -82,8 +83,8 @@ class Plot:
         self._left = edge + max(max(map(text_width, labels)), text_width(x.ticks[0][1]) / 2) + 8
         self._right = self._width - edge - max(text_width(x.ticks[-1][1]) / 2, 8)
         self._top = top + 28 if y.name else top + 4
-        self._height = max(self._height, self._top + 20 * len(labels) + edge + 42)
-        self._bottom = self._height - edge - 42
+        self.height = max(self.height, self._top + 20 * len(labels) + edge + 42)
+        self._bottom = self.height - edge - 42
         for (value, _), label in zip(y.ticks, labels, strict=True):
             self.line([(x.low, value), (x.high, value)], GRID, 1)
             self._parts.append(text(label, self._left - 8, self._at(x.low, value)[1] + 4, "end"))
@@ -115,6 +116,11 @@ class Plot:
     def area(self, outline: Points, colour: str) -> None:
         self._parts.append(tag("polygon", points=self._listed(outline), fill=colour, fill_opacity="0.8"))
 
+    def cell(self, x: float, y: float, colour: str) -> None:
+        """Fill the square from this corner, 1 wide and 1 high."""
+        (left, top), (right, bottom) = self._at(x, y + 1), self._at(x + 1, y)
+        self._parts.append(tag("rect", x=left, y=top, width=right - left + 0.5, height=bottom - top + 0.5, fill=colour))
+
     def _listed(self, points: Points) -> str:
         return " ".join("{:.1f},{:.1f}".format(*self._at(*point)) for point in points)
 
@@ -135,4 +141,4 @@ class Plot:
         self._parts += [backing, text(words, start, down, fill=INK, bold=True)]
 
     def svg(self) -> str:
-        return picture(self._title, self._width, self._height, self._parts)
+        return picture(self._title, self._width, self.height, self._parts)

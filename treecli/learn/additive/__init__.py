@@ -1,0 +1,1 @@
+"""Additive models: a step function for each column, and for a few pairs of columns."""
