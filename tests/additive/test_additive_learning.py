@@ -175,6 +175,16 @@ def test_each_word_is_a_term_and_a_short_card_has_few():
     assert len(additive(frame, max_steps=2).show()["terms"]) <= 2
 
 
+def test_a_short_card_spends_no_line_on_a_word_that_always_comes_with_another():
+    frame = marked("want my money", 600)
+    is_late = np.arange(600) % 5 == 0
+    frame = frame.assign(note=frame.note + np.where(is_late, " overdue", ""), y=6.5 * (frame.y == "b") + is_late)
+    model = additive(frame, max_steps=2)
+    assert model.show()["terms"][1]["contains"] == "overdue" and model.predict(frame) == pytest.approx(
+        frame.y, abs=0.05
+    )
+
+
 def test_the_model_is_the_same_on_any_number_of_threads():
     frame = mixed_table(2, 600, 2)
     assert saved_bytes(additive(frame, jobs=1)) == saved_bytes(additive(frame, jobs=3))

@@ -132,7 +132,7 @@ def test_intervals_cover(with_pairs):
 
 
 def test_one_term_can_be_shown_as_a_tree(cli, saved):
-    assert "is missing?" in cli("show --tree 1").out
+    assert "is missing?" in cli("show --tree 1").out and "is missing?" in cli("show --details").out
     assert len(cli("show --tree 2 --segments --data new.csv --json").json["segments"]) > 1
     assert "digraph" in cli("export model.joblib --format dot --tree 2").out
 

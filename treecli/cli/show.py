@@ -72,6 +72,7 @@ def show(
     from treecli.analysis import show as analysis
     from treecli.views.text import line
 
+    tree = 1 if details and tree is None else tree  # details are those of a tree's nodes
     (options,) = sort_options(locals(), analysis.ShowOptions)
     one_format(csv=csv, json=json)
     model = open_model(model_file)

@@ -138,6 +138,10 @@ class Draft:
     def with_words(self) -> "Draft":
         return replace(self, words=self.rows.words, word_effects=np.zeros(len(self.rows.words.features)))
 
+    def keeping_words(self, is_kept: Mask) -> "Draft":
+        """Its scores are left as they were."""
+        return replace(self, words=self.words.keeping(is_kept), word_effects=self.word_effects[is_kept])
+
     def with_pairs(self, most: int) -> "Draft":
         """One cut tells a pair's worth only roughly. So more are boosted for a while, and those that grow most stay."""
         now, parts = self.cycler(self.scores), self.tables.parts(self.effects)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Mask, sums_by
+from treecli.common.arrays import Floats, sums_by
 from treecli.learn.additive.draft import Draft
+from treecli.learn.additive.selection import shortened
 from treecli.learn.additive.tables import BinTable, StepRules, TableSet
 
 
@@ -23,12 +24,11 @@ class _Prices(NamedTuple):
 
 # A price is so many times the noise, plus such a share of the loss.
 _USUAL = _Prices(0.1, 0.2, 0.5, 3, 0.1), _Prices(1e-5, 1e-5, 2e-5, 1e-4, 2e-6)
-_SHORT = _Prices(1, 2, 1, 3, 3, 3), _Prices(3e-4, 5e-4, 3e-4, 2e-3, 2e-3, 2e-3)
+_SHORT = _Prices(1, 2, 1, 3, 0.1, 3), _Prices(3e-4, 5e-4, 3e-4, 2e-3, 2e-6, 2e-3)
 _WITH_JUMPS = _Prices(3, 0, 3, 0, 0)  # where effects jump, a small step is more likely noise than part of a curve
 _ROUGHNESS_PRICE = 1e-3
 _LEAST_PRICE = 1e-7  # of the scores' variance, or a target with no noise would keep every rounding error
 _LEAST_ROWS = 5
-_MOST_CANDIDATES, _ROWS_TO_COMPARE = 200, 20_000
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,14 @@ def in_steps(draft: Draft, limits: StepLimits) -> Draft:
     prices = _Prices(*np.maximum(now.noise * (own + shares * draft.train.sum()), least))
     rules = StepRules(prices.step, prices.pair_step, _ROUGHNESS_PRICE if limits.max_steps else 0, limits.max_steps or 0)
 
-    shapes = list(zip(draft.tables.tables, draft.tables.parts(draft.effects), strict=True))
+    is_worthy = draft.words.spreads(draft.word_effects, hessians) > prices.word
+    for size in sizes:
+        is_worthy &= np.minimum(present := draft.words.totals(size), size.sum() - present) > 1 - 1e-9
+    draft = draft.keeping_words(is_worthy)
     if limits.max_steps:
-        shapes = [shapes[at] for at in _needed(draft, hessians, prices.selection)]
+        draft = shortened(draft, hessians, prices.selection, limits.max_steps)
     tables, effects = [], []
-    for table, shape in shapes:
+    for table, shape in zip(draft.tables.tables, draft.tables.parts(draft.effects), strict=True):
         assert isinstance(table, BinTable)
         price = prices.pair if table.layout.width > 1 else prices.column
         if table.spread(shape, hessians) <= price:
@@ -72,9 +75,7 @@ def in_steps(draft: Draft, limits: StepLimits) -> Draft:
             tables.append(steps)
             effects.append(means)
 
-    is_kept = _kept_words(draft, hessians, sizes, prices.word, limits.max_steps)
-    words, word_effects = draft.words.keeping(is_kept), draft.word_effects[is_kept]
-    scores = words.added(word_effects, len(hessians))
+    scores = draft.words.added(draft.word_effects, len(hessians))
     for steps, means in zip(tables, effects, strict=True):
         scores += means[steps.codes]
     base = float(level - np.average(scores, weights=hessians + 1e-300))
@@ -87,45 +88,4 @@ def in_steps(draft: Draft, limits: StepLimits) -> Draft:
         scores=scores + base,
         tables=TableSet(tables),
         effects=np.concatenate([np.zeros(0), *effects]),
-        words=words,
-        word_effects=word_effects,
     )
-
-
-def _needed(draft: Draft, hessians: Floats, price: float) -> list[int]:
-    """Forward selection of the tables whose effects, each times a factor, add up to nearly those of all.
-
-    So of two columns that say the same, one goes.
-    """
-    rows = np.flatnonzero(draft.train)
-    rows = np.sort(np.random.default_rng(0).permutation(rows)[:_ROWS_TO_COMPARE])
-    weights = hessians[rows] * (draft.train.sum() / len(rows)) + 1e-300
-    tables, parts = draft.tables.tables, draft.tables.parts(draft.effects)
-    candidates = sorted(range(len(parts)), key=lambda at: -tables[at].spread(parts[at], hessians))[:_MOST_CANDIDATES]
-    shapes = np.array([parts[at][tables[at].codes[rows]] for at in candidates])
-    shapes = (shapes - np.average(shapes, 1, weights, keepdims=True)) * np.sqrt(weights)
-    products, kept = shapes @ shapes.T, []
-    wanted, whole = products.sum(axis=1), products.diagonal().copy()
-    for _ in candidates:
-        left = products.diagonal()
-        gains = np.divide(wanted**2, left, out=np.zeros(len(left)), where=(left > 1e-6 * whole) & (wanted > 0))
-        if gains[best := int(np.argmax(gains >= gains.max() * (1 - 1e-9)))] <= price:
-            break
-        kept.append(candidates[best])
-        along = products[best] / left[best]
-        wanted, products = wanted - along * wanted[best], products - np.outer(along, products[best])
-    return sorted(kept)
-
-
-def _kept_words(draft: Draft, hessians: Floats, sizes: list[Floats], price: float, most: int | None) -> Mask:
-    """Those that are worth their price, and no more than `most` of any one text."""
-    words, weights = draft.words, draft.words.totals(hessians)
-    worths = weights * (1 - weights / (hessians.sum() + 1e-300)) * draft.word_effects**2
-    is_kept: Mask = worths > price
-    for size in sizes:
-        is_kept &= np.minimum(own := words.totals(size), size.sum() - own) > 1 - 1e-9
-    owners = draft.rows.data.owners[words.features]
-    for owner in np.unique(owners) if most else ():
-        rivals = np.flatnonzero(is_kept & (owners == owner))
-        is_kept[rivals[(-worths[rivals]).argsort(kind="stable")[most:]]] = False
-    return is_kept

@@ -33,6 +33,12 @@ class WordRows:
         words = np.arange(len(self.features)).repeat(np.diff(self.starts))
         return sums_by(words, by_row[self.rows], len(self.features))
 
+    def spreads(self, effects: Floats, by_row: Floats) -> Floats:
+        """For each word, the sum of squares of what it adds about the mean of that, with the rows weighted so."""
+        present = self.totals(by_row)
+        spreads: Floats = present * (1 - present / (by_row.sum() + 1e-300)) * effects**2
+        return spreads
+
     def added(self, effects: Floats, row_count: int) -> Floats:
         """For each row, the sum over the words that it has."""
         return sums_by(self.rows, effects.repeat(np.diff(self.starts)), row_count)
