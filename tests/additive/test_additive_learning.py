@@ -194,11 +194,12 @@ def test_the_model_is_the_same_on_any_number_of_threads():
     "columns",
     [
         {"x": [1, 2], "y": [1.5, 3.5]},
+        {"x": [1.5, 2.5], "z": [4.5, 3.5], "y": ["no", "yes"]},
         {"x": [1, 2, 3, 4], "y": [2.5] * 4},
         {"x": [-np.inf, -1e308, 0, 1e308, np.inf] * 30, "y": [0.5, 1, 2, 3, 4] * 30},
         {"x": ["a", None] * 20, "y": ["no", "yes"] * 20},
     ],
-    ids=["two rows", "one answer", "infinities", "only gaps tell"],
+    ids=["two rows", "folds of one class", "one answer", "infinities", "only gaps tell"],
 )
 def test_small_and_odd_tables_give_a_model_that_every_command_takes(columns):
     frame = pd.DataFrame(columns)

@@ -126,7 +126,10 @@ def best_pairs(
     columns = [table.bins for table in tables]
     free = [at for at, bins in enumerate(columns) if bins.size > 2 + bins.is_categorical and not bins.direction]
     spreads = {at: tables[at].spread(effects[at], derivatives[:, 1]) for at in free}
-    if len(leading := sorted(sorted(free, key=lambda at: -spreads[at])[:_MOST_COLUMNS])) < 2:
+    if (
+        len(leading := sorted(sorted(free, key=lambda at: -spreads[at])[:_MOST_COLUMNS])) < 2
+        or not derivatives[:, 1].any()
+    ):
         return []
     rows = np.flatnonzero(derivatives[:, 1])
     fine_bins = min(max(math.isqrt(len(rows)), _COARSE_BINS), _FINE_BINS)
