@@ -28,7 +28,7 @@ def listing_for(model: Trained, options: ExportOptions) -> Listing:
     return Listing(model, 1 if options.tree is None else options.tree, depth=options.depth)
 
 
-def scorecard_for(model: Trained, options: ExportOptions) -> Scorecard | None:
+def card_to_draw(model: Trained, options: ExportOptions) -> Scorecard | None:
     """An additive model is drawn whole, unless the options ask for one term as a tree."""
     is_whole = model.ensemble.is_additive and options.tree is None and options.depth is None
     return Scorecard(model, options.points_scale) if is_whole or options.points_scale else None

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from treecli.common.messages import Note, TreecliError, UsageError, missing_extra, quoted, spell
-from treecli.export.cards import listing_for, scorecard_for
+from treecli.export.cards import card_to_draw, listing_for
 from treecli.export.dot import to_dot
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
@@ -55,7 +55,7 @@ def _picture(draw: Callable[[Trained, ExportOptions], str], *suffixes: str) -> F
 
 
 def _to_svg(model: Trained, options: ExportOptions) -> str:
-    if not (card := scorecard_for(model, options)):
+    if not (card := card_to_draw(model, options)):
         return to_svg(model, options)
     from treecli.views.svg.terms import terms_picture
 
@@ -66,7 +66,7 @@ def _to_page(request: ExportRequest) -> str:
     from treecli.export.page.report import to_html  # its charts would slow the start of every other export
 
     model, options, data, reading, note = request
-    listing, card = listing_for(model, options), scorecard_for(model, options)
+    listing, card = listing_for(model, options), card_to_draw(model, options)
     if data is None:
         return to_html(listing, card, None, None)
     from treecli.data.labelled import read_labelled  # pandas, which the other exports can do without

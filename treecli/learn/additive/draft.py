@@ -94,6 +94,8 @@ class Draft:
     def first(rows: ScaledRows, train: Mask, takes_jumps: bool) -> "Draft":
         """With a table of zeros for each column."""
         (base,) = rows.objective.start(replace(rows.data, targets=rows.targets, weights=rows.weights * train))
+        if rows.objective.link != "identity":  # a logarithm's last bit varies with the processor, and can break a tie
+            base = round(base, 6)
         tables, usual = TableSet(rows.columns), CycleParams()
         width = max(_ROWS_A_COLUMN * len(rows.columns) / len(train), 1)
         return Draft(

@@ -79,10 +79,9 @@ class HeldOutGains:
         for tree in ensemble.trees:
             effects = tree.leaves.output(0)[tree.find_leaves(features)]
             errors = truth - ensemble.linked(raw - effects[:, None] / 2)[:, output]  # the loss's slope, half way
+            gain = (self._data.weights[rows] * (effects / self._unit) * (errors / self._unit)).sum()
             asked = np.unique(tree.split_features)
-            self._gains[asked] += (self._data.weights[rows] * effects / self._unit * errors / self._unit).sum() / max(
-                len(asked), 1
-            )
+            self._gains[asked] += gain / max(len(asked), 1)
         self._moves[0, rows] += (outputs - ensemble.linked(np.array([ensemble.base]))[0, output]) / self._unit
 
     def _add_splits(self, tree: Tree, values: Floats, sums: Floats, held: Floats | None = None) -> None:

@@ -78,11 +78,8 @@ def _edge_text(column: Column, edge: float, edges: Floats) -> str:
 
 
 def _list(block: CardBlock, scale: Axis) -> TermChart:
-    lines = [
-        one
-        for one in block.lines[block.terms[0].word is not None and len(block.lines) > len(block.terms) :]
-        if one.rows
-    ]
+    has_words = block.terms[0].word is not None  # then a line for each comes last
+    lines = block.lines[-len(block.terms) :] if has_words else [one for one in block.lines if one.rows]
     caption = f"The {_MOST_LISTED} largest of {len(lines):,}." * (len(lines) > _MOST_LISTED)
     if caption:
         lines = sorted(sorted(lines, key=lambda one: -abs(one.effect))[:_MOST_LISTED], key=lambda one: -one.effect)
