@@ -76,8 +76,9 @@ class Scorecard:
     def __init__(self, model: Trained, points: PointsScale | None = None) -> None:
         self.model, self.points = model, points
         self._in_points = points and in_points(model, points)
-        self._sign = model.ensemble.sum_for(model.decision.positive or 0)[1]
-        self.base = self._sign * model.ensemble.base[0] + 0.0
+        output, classes = model.decision.positive or 0, model.schema.classes
+        self.adds_to = classes[output] if classes else None
+        self.base = model.ensemble.sum_for(output)[1] * model.ensemble.base[0] + 0.0
         self.base_points = int(self._in_points.base[0]) if self._in_points else None
 
     @cached_property
@@ -116,7 +117,7 @@ class Scorecard:
             terms=[
                 TermSummary(self.names(one), [step.summary() for step in one.steps], one.word) for one in self.terms
             ],
-            adds_to=schema.classes[model.decision.positive or 0] if schema.classes else None,
+            adds_to=self.adds_to,
             points=self.base_points,
             points_scale=self.points,
         )

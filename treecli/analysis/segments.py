@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import UNSET, Struct, UnsetType
 
 from treecli.analysis.listing import Listing
-from treecli.common.arrays import Floats, Ints
+from treecli.common.arrays import Floats, Ints, sums_by
 from treecli.data.dataset import Dataset
 from treecli.kernel.common.median import median
 
@@ -67,7 +67,7 @@ class _Counted:
         return order, self._leaves[order].searchsorted(np.arange(self._tree.leaf_count + 1))
 
     def _summed(self, amounts: Floats) -> Floats:
-        return self._tree.sum_up(np.bincount(self._leaves, amounts, self._tree.leaf_count).astype(np.float64))
+        return self._tree.sum_up(sums_by(self._leaves, amounts, self._tree.leaf_count))
 
 
 def segments(listing: Listing, data: Dataset | None = None) -> list[Segment]:

@@ -65,11 +65,12 @@ def in_steps(draft: Draft, limits: StepLimits) -> Draft:
     for table, shape in zip(draft.tables.tables, draft.tables.parts(draft.effects), strict=True):
         assert isinstance(table, BinTable)
         price = prices.pair if table.layout.width > 1 else prices.column
-        if table.spread(shape, hessians) <= price:
+        weights = sums_by(table.codes, hessians, len(shape))
+        centred = shape - np.average(shape, weights=weights + 1e-300)
+        if ((totals := weights * centred) * centred).sum() <= price:  # steps can be worth no more than their cells
             continue
-        weights, *counts = (sums_by(table.codes, one, len(shape)) for one in (hessians, *sizes))
-        totals = weights * (shape - np.average(shape, weights=weights + 1e-300))
-        steps, leaves = table.merged(np.stack([weights, totals, np.min(counts, axis=0)], axis=1), rules)
+        cell_sizes = np.min([sums_by(table.codes, size, len(shape)) for size in sizes], axis=0)
+        steps, leaves = table.merged(np.stack([weights, totals, cell_sizes], axis=1), rules)
         weights, totals = (sums_by(leaves, one, steps.layout.height) for one in (weights, totals))
         if ((means := totals / (weights + 1e-300)) * totals).sum() > price:
             tables.append(steps)

@@ -125,13 +125,10 @@ def best_pairs(
     """The likeliest pairs among the leading columns. One with a direction is in none, since a pair could undo that."""
     columns = [table.bins for table in tables]
     free = [at for at, bins in enumerate(columns) if bins.size > 2 + bins.is_categorical and not bins.direction]
-    spreads = {at: tables[at].spread(effects[at], derivatives[:, 1]) for at in free}
-    if (
-        len(leading := sorted(sorted(free, key=lambda at: -spreads[at])[:_MOST_COLUMNS])) < 2
-        or not derivatives[:, 1].any()
-    ):
+    rows = np.flatnonzero(hessians := derivatives[:, 1])
+    if len(free) < 2 or not len(rows):
         return []
-    rows = np.flatnonzero(derivatives[:, 1])
+    leading = sorted(sorted(free, key=lambda at: -tables[at].spread(effects[at], hessians))[:_MOST_COLUMNS])
     fine_bins = min(max(math.isqrt(len(rows)), _COARSE_BINS), _FINE_BINS)
     if len(rows) > _MOST_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))

@@ -13,7 +13,7 @@ from itertools import islice
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Ints, Mask
+from treecli.common.arrays import Floats, Ints, Mask, sums_by
 from treecli.data.dataset import Dataset
 from treecli.model.ensemble import Ensemble
 from treecli.model.trees.tree import Tree
@@ -126,7 +126,7 @@ class HeldOutGains:
 
 
 def _node_sums(tree: Tree, leaves: Ints, amounts: Floats) -> Floats:
-    return tree.sum_up(np.bincount(leaves, amounts, tree.leaf_count).astype(np.float64))
+    return tree.sum_up(sums_by(leaves, amounts, tree.leaf_count))
 
 
 def _node_means(tree: Tree, leaf_values: Floats) -> Floats:

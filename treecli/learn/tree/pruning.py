@@ -12,7 +12,7 @@ from operator import add
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Ints, Mask, centred_ranks
+from treecli.common.arrays import Floats, Ints, Mask, centred_ranks, sums_by
 from treecli.data.dataset import Dataset
 from treecli.kernel.tree.pruning import ccp_alphas, stopping_nodes
 from treecli.model.objectives import GINI, Objective
@@ -154,7 +154,7 @@ def _summed(row_losses: Iterable[tuple[Ints, Floats]], data: Dataset, held: Ints
     totals = np.zeros((len(present), sizes))
     for part, weighted in parts:
         np.add.at(totals, np.searchsorted(present, data.groups[part]), weighted)
-    return LossSums.of(np.bincount(own_groups, data.weights[held]).astype(np.float64), totals)
+    return LossSums.of(sums_by(own_groups, data.weights[held]), totals)
 
 
 def _row_losses(fold: PrunableTree, alphas: Floats, data: Dataset, rows: Ints) -> Iterator[tuple[Ints, Floats]]:

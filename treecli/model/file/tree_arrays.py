@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from treecli.common.arrays import Array, Floats, Ints, Mask
+from treecli.common.arrays import Array, Floats, Ints, Mask, sums_by
 from treecli.kernel.common.dtypes import MASK_BITS, NODE, SplitKind
 from treecli.kernel.tree import shape
 from treecli.model.file.damage import require
@@ -160,6 +160,6 @@ def _class_leaves(arrays: Arrays, rows: Ints, class_count: int) -> ClassLeaves:
     sizes, classes, class_weights = arrays["class_counts"].astype(np.intp), arrays["classes"], arrays["class_weights"]
     require(len(sizes) == len(rows) and _are_ascending_runs(classes, sizes) and classes.max() < class_count, "classes")
     require(len(class_weights) == len(classes) and _are_weights(class_weights), "leaves")
-    weights = np.bincount(np.repeat(np.arange(len(rows)), sizes), class_weights).astype(np.float64)
+    weights = sums_by(np.repeat(np.arange(len(rows)), sizes), class_weights)
     starts = np.append(0, sizes.cumsum()).astype(np.int32)
     return ClassLeaves(rows, weights, starts, classes.astype(np.int32), class_weights)

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from treecli.common.arrays import Array, Floats, Ints
+from treecli.common.arrays import Array, Floats, Ints, sums_by
 from treecli.kernel.criteria.base import Criterion
 from treecli.kernel.predict import traversal
 from treecli.kernel.tree import shape
@@ -112,7 +112,7 @@ class ClassLeaves:
     def totals(self, first: int, last: int, class_count: int) -> Floats:
         """The class weights of a run of leaves."""
         entries = slice(self.starts[first], self.starts[last])
-        return np.bincount(self.classes[entries], self.class_weights[entries], class_count).astype(np.float64)
+        return sums_by(self.classes[entries], self.class_weights[entries], class_count)
 
     def hardened(self) -> "ClassLeaves":
         """Each leaf with all its weight on its heaviest class."""
@@ -143,9 +143,9 @@ class ClassLeaves:
         width = int(self.classes.max()) + 1
         owners = np.searchsorted(ends.first_leaves, self.owners, "right") - 1
         pairs, entries = np.unique(owners * width + self.classes, return_inverse=True)
-        class_weights = np.bincount(entries, self.class_weights).astype(np.float64)
+        class_weights = sums_by(entries, self.class_weights)
         starts = np.searchsorted(pairs // width, np.arange(len(rows) + 1)).astype(np.int32)
-        weights = np.bincount(pairs // width, class_weights).astype(np.float64)
+        weights = sums_by(pairs // width, class_weights)
         return ClassLeaves(rows, weights, starts, (pairs % width).astype(np.int32), class_weights)
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Ints, Mask
+from treecli.common.arrays import Floats, Ints, Mask, sums_by
 from treecli.kernel.common.dtypes import SplitKind
 from treecli.kernel.criteria.base import Criterion
 from treecli.kernel.tree import shape
@@ -66,7 +66,7 @@ class NodeStats:
         return float(np.average(self.impurities, weights=self.weights * ~self.tree.is_split))
 
     def gains_by_feature(self, feature_count: int) -> Floats:
-        return np.bincount(self.tree.nodes["feature"], self.gains, feature_count).astype(np.float64)
+        return sums_by(self.tree.nodes["feature"], self.gains, feature_count)
 
     def class_weights(self, node: int, class_count: int) -> Floats:
         assert isinstance(self.tree.leaves, ClassLeaves)

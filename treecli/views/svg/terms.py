@@ -35,10 +35,9 @@ def term_charts(text: CardText, blocks: Sequence[CardBlock]) -> list[TermChart]:
 
 
 def _effect_name(card: Scorecard) -> str:
-    schema = card.model.schema
-    if schema.classes:
-        return f"effect on the log-odds of {schema.classes[card.model.decision.positive or 0]}"
-    return f"effect on {'the logarithm of ' * (card.model.scale == 'log')}{schema.target.name}"
+    if card.adds_to is not None:
+        return f"effect on the log-odds of {card.adds_to}"
+    return f"effect on {'the logarithm of ' * (card.model.scale == 'log')}{card.model.schema.target.name}"
 
 
 def _chart(card: Scorecard, block: CardBlock, scale: Axis) -> TermChart:
