@@ -28,6 +28,7 @@ from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions
 from treecli.model.file import load_model, read_model, save_model, write_model
 from treecli.model.file.legacy.pickles import migrated, provide_old_classes
+from treecli.model.survival import RiskOptions
 from treecli.model.trained import Trained
 from treecli.views.descriptions import title
 from treecli.views.warnings import seen_remarks, stored_warnings, warnings
@@ -40,11 +41,7 @@ if TYPE_CHECKING:
 provide_old_classes()
 
 # These name columns, cells or classes, which a DataFrame may hold in any type.
-_LABELS = {
-    "positive",
-    "series",
-    *(field.name for field in fields(ColumnOptions) if field.type not in (bool, bool | None)),
-}
+_LABELS = {"series", *(field.name for field in fields(ColumnOptions) if field.type not in (bool, bool | None))}
 
 
 def _log_note(note: str) -> None:
@@ -131,8 +128,8 @@ class Model:
         from treecli.analysis.evaluate import evaluate
 
         require("thresholds", thresholds, bool)
-        deciding, reading = _options(options, DecisionOptions, ReadOptions)
-        return evaluate(self._trained, data, deciding, thresholds, reading, _log_note).as_json()
+        deciding, reading, risk = _options(options, DecisionOptions, ReadOptions, RiskOptions)
+        return evaluate(self._trained.told_at(risk), data, deciding, thresholds, reading, _log_note).as_json()
 
     def show(self, data: Data | None = None, **options: Any) -> dict[str, Any]:
         """What `treecli show --json` prints. The options are its flags, such as `segments` and `competitors`."""

@@ -17,7 +17,7 @@ def test_predict_and_explain_follow_base_scales_divisor_and_link_through_a_file(
     trees = forest._trained.ensemble.trees
     each = [with_ensemble(forest, trees=TreeList([tree]), scales=[1.0], divisor=1).predict(frame) for tree in trees]
     raw = (1.5 + np.dot(scales, each)) / 4
-    saved_bytes(with_ensemble(forest, base=[1.5], scales=scales, divisor=4, link="log"))
+    saved_bytes(with_ensemble(forest, kind="blend", base=[1.5], scales=scales, divisor=4, link="log"))
     model = treecli.load("saved.joblib")
     assert model.predict(frame) == pytest.approx(np.exp(raw))
     found = model.explain(frame, 1)

@@ -19,6 +19,7 @@ from treecli.io.options import Data, ReadOptions
 from treecli.io.table import Cells
 from treecli.model.decision import DecisionOptions
 from treecli.model.trained import Trained
+from treecli.tasks import task_of
 
 _MOST_POINTS = 20
 
@@ -132,6 +133,8 @@ def dependence(model: Trained, feature: int, grid: Floats, features: FeatureMatr
 
     def mean_output(terms: TermMatrix = features.terms) -> Floats:
         slices = model.ensemble.predict_in_slices(FeatureMatrix(changed, terms))
+        if task_of(schema).averages_logs:
+            return np.asarray(np.exp(sum(shares[rows] @ np.log(outputs) for rows, outputs in slices)))
         return np.asarray(sum(shares[rows] @ outputs for rows, outputs in slices))
 
     def mean_at(value: float) -> Floats:

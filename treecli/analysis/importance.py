@@ -84,9 +84,7 @@ def permutation_importance(
     values = rows.values.copy()
 
     def loss(terms: TermMatrix) -> tuple[str, float]:
-        outcomes = model.outcomes(replace(rows, values=values, terms=terms))
-        mean = np.average(outcomes.squared_losses, weights=rows.weights)
-        return task_of(rows).permutation_loss(float(mean))
+        return task_of(rows).permutation_loss(rows, model.outcomes(replace(rows, values=values, terms=terms)))
 
     (loss_name, unshuffled), rises = loss(rows.terms), np.zeros((rows.feature_count, repeats))
     for feature in model.schema.owners_of(model.used_features):

@@ -9,6 +9,7 @@ from treecli.analysis.listing import Listing, Visit
 from treecli.analysis.segments import Segment
 from treecli.model.links import Scale
 from treecli.model.report import PruningStep
+from treecli.tasks import task_of
 
 
 class NodeSummary(Struct, omit_defaults=True):
@@ -53,7 +54,7 @@ class ShowDocument(Struct, frozen=True, omit_defaults=True):
 def shown(listing: Listing, rules: bool = False, pruning: bool = False) -> ShowDocument:
     model = listing.model
     return ShowDocument(
-        task=model.schema.task,
+        task=task_of(model.schema).family,
         target=model.schema.target.name,
         classes=model.schema.classes or None,
         trees=len(model.ensemble.trees),

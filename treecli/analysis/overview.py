@@ -7,7 +7,7 @@ import numpy as np
 from treecli.analysis.effect import Dependence, dependence, grid_for
 from treecli.analysis.importance import FeatureImportance, own_importance
 from treecli.analysis.listing import Listing
-from treecli.analysis.segments import Segment, segments
+from treecli.analysis.segments import Segment, SegmentCurve, segment_curves, segments
 from treecli.common.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.model.metrics.curves import Curves
@@ -36,6 +36,7 @@ class Overview:
     given: Evidence | None
     seen: float  # the share of the given rows that it trained on
     segments: list[Segment]
+    survival_curves: list[SegmentCurve]  # of those
     columns: list[FeatureImportance]
     method: str  # of their importance
     effects: list[Dependence]
@@ -61,12 +62,14 @@ def overview(whole: Listing, data: Dataset | None, source: str | None) -> Overvi
         )
     # One tree of a forest is no finding of the forest's, but its groups of given rows are facts all the same.
     has_segments = model.ensemble.is_single_tree or (data is not None and not model.ensemble.is_additive)
+    found = segments(listing, data) if has_segments and listing.tree.leaf_count > 1 else []
     return Overview(
         listing=listing,
         held_out=Evidence(held_out[1], model.report.curves) if (held_out := model.report.held_out) else None,
         given=given,
         seen=0.0 if data is None else share_seen(model, data) or float(are_training_rows(model, data)),
-        segments=segments(listing, data) if has_segments and listing.tree.leaf_count > 1 else [],
+        segments=found,
+        survival_curves=segment_curves(listing, found, data),
         columns=columns[:_MOST_COLUMNS],
         method=importance.method,
         effects=[] if data is None else _effects(model, data, columns[:_MOST_EFFECTS]),
@@ -78,7 +81,7 @@ def _effects(model: Trained, data: Dataset, columns: list[FeatureImportance]) ->
         data = data.take(np.sort(np.random.default_rng(0).choice(data.rows, _ROWS_FOR_EFFECTS, replace=False)))
     places = {column.name: at for at, column in enumerate(model.schema.features)}
     grids = {places[column.name]: _grid(model, places[column.name], data.values) for column in columns}
-    return [dependence(model, at, grid, data.features, data.weights) for at, grid in grids.items() if len(grid) > 1]
+    return [dependence(model, at, grid, data.features, data.row_weights) for at, grid in grids.items() if len(grid) > 1]
 
 
 def _grid(model: Trained, feature: int, values: Floats) -> Floats:

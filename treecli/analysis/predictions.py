@@ -17,6 +17,7 @@ from treecli.io.table import Cells, Results
 from treecli.model.decision import DecisionOptions
 from treecli.model.intervals import LEAST_ROWS, Intervals
 from treecli.model.points import PointsOptions, in_points
+from treecli.model.survival import RiskOptions, risks
 from treecli.model.trained import Trained
 
 MOST_REASONS = 1000
@@ -30,7 +31,7 @@ class PredictionBlock(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PredictOptions(DecisionOptions, PointsOptions):
+class PredictOptions(DecisionOptions, PointsOptions, RiskOptions):
     proba: bool = False
     reasons: int | None = None
     leaf: bool = False
@@ -59,6 +60,7 @@ class Predictor:
         if options.leaf and not model.ensemble.is_single_tree:
             raise UsageError(f"{spell('leaf')} is for a single tree, but this model is {model.ensemble.noun}.")
         self._points = (scale := options.points_scale) and in_points(model, scale)
+        self._baselines = model.baselines(options)
         self._ranked_output = model.require_positive(spell("top")) if options.top else 0
         self._intervals = None if options.interval is None else _intervals_of(model, options.interval, note)
         if model.is_reweighted and (options.proba or options.reasons):
@@ -73,6 +75,7 @@ class Predictor:
         options, header, kept = self._options, reader.header, self.kept(reader)
         first = ["row"] if options.top else []
         rest = [options.name, *(f"proba_{label}" for label in self._model.schema.classes if options.proba)]
+        rest += [*["expected"] * bool(reader.exposure_column), *self._baselines]
         rest += (
             ["points"] * bool(self._points) + ["lower", "upper"] * bool(self._intervals) + ["leaf"] * bool(options.leaf)
         )
@@ -100,7 +103,7 @@ class Predictor:
                 rows = block if len(outputs) == len(block) else block.take(np.arange(part.start, part.stop))
                 copied = [rows.kept[name] for name in kept]
                 first = [rows.numbers] if options.top else []
-                yield PredictionBlock(rows.numbers, [*first, *copied, *self._answers(rows, outputs)])
+                yield PredictionBlock(rows.numbers, [*first, *copied, *self._answers(rows, outputs, reader)])
         reader.note_later_rows(self._note)
 
     def _highest(self, blocks: Iterable[NumberedRows], count: int) -> NumberedRows:
@@ -119,12 +122,16 @@ class Predictor:
                 parts, scores, bar = [NumberedRows.joined(parts).take(best)], scores[best], scores[best[-1]]
         return NumberedRows.joined(parts).take((-scores).argsort(kind="stable")[:count])
 
-    def _answers(self, rows: NumberedRows, outputs: Floats) -> Iterator[Results]:
+    def _answers(self, rows: NumberedRows, outputs: Floats, reader: RowReader) -> Iterator[Results]:
         model, options, schema = self._model, self._options, self._model.schema
         answers = model.answers_from(outputs)
         yield Cells(schema.classes, answers, originals=schema.labels) if schema.classes else answers
         if options.proba:
             yield from outputs.T
+        if reader.exposure_column:
+            yield answers * rows.exposures
+        for baseline in self._baselines.values():
+            yield risks(answers, baseline)
         if self._points:
             yield self._points.predict(rows.features)[:, 0].astype(np.int64)
         if self._intervals and options.interval:
@@ -139,6 +146,11 @@ class Predictor:
 def _intervals_of(model: Trained, level: float, note: Note) -> Intervals:
     if model.schema.classes:
         raise UsageError(f"{spell('interval')} is for numbers. With classes, {spell('proba')} says how sure it is.")
+    if model.schema.companion:
+        instead = (
+            f"{spell('within', 'T')} gives the chance of the event by then" if model.survival else "see `expected`"
+        )
+        raise UsageError(f"{spell('interval')} is for a number that a row has, and a rate is none: {instead}.")
     if not (intervals := model.intervals):
         raise TreecliError(
             f"{spell('interval')} needs held-out errors, and this model keeps none. "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treecli.common.arrays import Ints
+from treecli.common.arrays import Floats, Ints
 from treecli.data.feature_matrix import FeatureMatrix
 from treecli.data.new_rows import RowReader
 from treecli.data.schema import Schema
@@ -18,6 +18,7 @@ class NumberedRows:
     features: FeatureMatrix
     kept: Mapping[str, Cells]  # by the file's column
     spelled: Mapping[int, Cells]  # by feature: texts, and categories, since rare and unseen ones share a value
+    exposures: Floats  # NaN where a row has none
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -28,6 +29,7 @@ class NumberedRows:
             self.features.take(rows),
             {name: cells[rows] for name, cells in self.kept.items()},
             {feature: cells[rows] for feature, cells in self.spelled.items()},
+            self.exposures[rows],
         )
 
     @staticmethod
@@ -37,6 +39,7 @@ class NumberedRows:
             FeatureMatrix.joined([part.features for part in parts]),
             {name: Cells.joined([part.kept[name] for part in parts]) for name in parts[0].kept},
             {at: Cells.joined([part.spelled[at] for part in parts]) for at in parts[0].spelled},
+            np.concatenate([part.exposures for part in parts]),
         )
 
     def text(self, schema: Schema, feature: int, row: int) -> str | None:
@@ -50,12 +53,13 @@ class NumberedRows:
 def blocks_of_rows(reader: RowReader, schema: Schema, kept: Sequence[str] = ()) -> Iterator[NumberedRows]:
     spelled = {at: name for at, name in reader.names.items() if schema.features[at].needs_spelling}
     passed = 0
-    for table, features in reader.blocks(texts=kept):
+    for table, features in reader.blocks(texts=kept, more=reader.exposure_column):
         cells = {name: column for name, column in table.columns.items() if isinstance(column, Cells)}
         yield NumberedRows(
             np.arange(passed + 1, passed + table.rows + 1),
             features,
             {name: cells[name] for name in kept},
             {at: cells[name] for at, name in spelled.items()},
+            reader.exposures(table),
         )
         passed += table.rows

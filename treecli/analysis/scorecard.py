@@ -12,6 +12,7 @@ from treecli.model.links import Link, Scale
 from treecli.model.points import PointsScale, in_points
 from treecli.model.trained import Trained
 from treecli.model.trees.tree import Tree
+from treecli.tasks import task_of
 
 
 class StepSummary(Struct, omit_defaults=True):
@@ -107,7 +108,7 @@ class Scorecard:
     def document(self) -> ScorecardDocument:
         model, schema = self.model, self.model.schema
         return ScorecardDocument(
-            task=schema.task,
+            task=task_of(schema).family,
             target=schema.target.name,
             classes=schema.classes or None,
             trees=len(model.ensemble.trees),

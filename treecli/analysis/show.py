@@ -14,12 +14,13 @@ from treecli.common.messages import Note, TreecliError, UsageError, some, spell
 from treecli.io.options import Data, ReadOptions
 from treecli.model.decision import DecisionOptions
 from treecli.model.points import PointsOptions
+from treecli.model.survival import RiskOptions
 from treecli.model.trained import Trained
 from treecli.tasks.scoring import share_seen
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShowOptions(DecisionOptions, PointsOptions):
+class ShowOptions(DecisionOptions, PointsOptions, RiskOptions):
     depth: int | None = None
     node: int = 0
     tree: int | None = None
@@ -37,7 +38,7 @@ class ShowOptions(DecisionOptions, PointsOptions):
     @property
     def tree_options(self) -> list[str]:
         """Those given that are about one tree."""
-        own = vars(self).keys() - vars(DecisionOptions()) - vars(PointsOptions()).keys()
+        own = vars(self).keys() - vars(DecisionOptions()) - vars(PointsOptions()).keys() - {"within"}
         return [name for name in vars(self) if name in own and getattr(self, name) != getattr(ShowOptions, name)]
 
 
@@ -47,7 +48,7 @@ def scorecard_for(model: Trained, data: Data | None, options: ShowOptions) -> Sc
     if points and others:
         raise UsageError(f"{spell('points')} shows the whole card, so it takes no {spell(others[0])}.")
     is_wanted = points or (model.ensemble.is_additive and not others)
-    return Scorecard(model.deciding(options, ranks=True), points) if is_wanted else None
+    return Scorecard(model.deciding(options, ranks=True).told_at(options), points) if is_wanted else None
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ def show(
     if options.pruning and not model.report.pruning:
         raise TreecliError(f"This model was not pruned by cross-validation. A tree fitted with {spell('prune')} is.")
     number = 1 if options.tree is None else options.tree
-    listing = Listing(model.deciding(options, ranks=True), number, options.node, options.depth, options.collapse)
+    told = model.deciding(options, ranks=True).told_at(options)
+    listing = Listing(told, number, options.node, options.depth, options.collapse)
     if options.competitors:
         listing.require_answers(spell("competitors"))
     if options.segments and data is None:

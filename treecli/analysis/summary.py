@@ -9,6 +9,7 @@ from treecli.model.metrics.scores import ClassificationScores, Scores
 from treecli.model.report import CandidateScore, Lookahead, ModelWarning, Scheme, ScoredRows
 from treecli.model.settings import Settings
 from treecli.model.trained import Trained
+from treecli.tasks import task_of
 
 
 class Feature(Struct, frozen=True):
@@ -52,7 +53,7 @@ def summarise(model: Trained, warnings: Sequence[ModelWarning] = ()) -> Summary:
     positive, threshold, cost_ratio = model.decision.positive, model.decision.threshold, model.decision.cost_ratio
     return Summary(
         model=model.ensemble.kind,
-        task=schema.task,
+        task=task_of(schema).family,
         target=schema.target.name,
         rows=report.rows,
         features=[Feature(column.name, column.kind) for column in schema.columns],

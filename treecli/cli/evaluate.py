@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from treecli.cli.shared import CostRatio, DataFile, Json, ModelFile, Positive, Threshold, open_model, option
+from treecli.cli.shared import CostRatio, DataFile, Json, ModelFile, Positive, Threshold, WithinOne, open_model, option
 from treecli.cli.terminal import Terminal
 from treecli.io.options import ReadOptions
 
@@ -13,6 +13,7 @@ def evaluate(
     thresholds: Annotated[
         bool, option("--thresholds", help="Two classes: what each threshold flags and, with --cost-ratio, costs.")
     ] = False,
+    within: WithinOne = None,
     positive: Positive = None,
     threshold: Threshold = None,
     cost_ratio: CostRatio = None,
@@ -30,11 +31,13 @@ def evaluate(
     """
     from treecli.analysis.evaluate import evaluate as score
     from treecli.model.decision import DecisionOptions
+    from treecli.model.survival import RiskOptions
     from treecli.views.scores import score_lines, seen_lines
     from treecli.views.thresholds import threshold_lines
 
     deciding = DecisionOptions(positive=positive, threshold=threshold, cost_ratio=cost_ratio)
-    found = score(open_model(model_file), data, deciding, thresholds, reading, terminal.note)
+    model = open_model(model_file).told_at(RiskOptions(within=within))
+    found = score(model, data, deciding, thresholds, reading, terminal.note)
     if json:
         terminal.print_json(found.as_json())
         return

@@ -13,6 +13,7 @@ from treecli.cli.shared import (
     PointsToDouble,
     Positive,
     Threshold,
+    Within,
     at_least,
     open_model,
     option,
@@ -41,6 +42,7 @@ def export(
     data: Annotated[
         str | None, option(value="FILE", help="HTML: also show scores, segments and effects on these labelled rows.")
     ] = None,
+    within: Within = None,
     positive: Positive = None,
     threshold: Threshold = None,
     cost_ratio: CostRatio = None,

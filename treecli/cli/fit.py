@@ -75,6 +75,12 @@ def fit(
         list[str] | None, _columns(value="COLUMNS", help="These are free text: learn from their words.")
     ] = None,
     weight: Annotated[str | None, _columns(value="COLUMN", help="Row weights.")] = None,
+    exposure: Annotated[
+        str | None, _columns(value="COLUMN", help="The target is a count over this much exposure: predict its rate.")
+    ] = None,
+    event: Annotated[
+        str | None, _columns(value="COLUMN", help="The target is a time watched, and this says if the event ended it.")
+    ] = None,
     increasing: Annotated[
         list[str] | None, _columns(value="COLUMNS", help="The prediction never falls as these rise.")
     ] = None,
@@ -88,7 +94,8 @@ def fit(
         ),
     ] = None,
     task: Annotated[
-        str | None, _general("--task", value="TASK", help="classification or regression. Inferred by default.")
+        str | None,
+        _general("--task", value="TASK", help="classification, regression or survival. Inferred by default."),
     ] = None,
     criterion: Annotated[
         str | None, _general(value="NAME", help="gini, entropy, squared_error, poisson or absolute_error.")
@@ -162,6 +169,7 @@ def fit(
     treecli fit data.csv -t y --group customer    tuned for new customers
     treecli fit data.csv -t y --time date         tuned for later rows
     treecli fit data.csv -t y --cost-ratio 9      a miss costs 9 false alarms
+    treecli fit data.csv -t days --event left     the time to an event
     """
     given = dict(locals())
     from treecli.learn.pipeline.request import FitRequest

@@ -13,6 +13,7 @@ from treecli.cli.shared import (
     Raw,
     TableOutput,
     Threshold,
+    Within,
     argument,
     open_model,
     option,
@@ -40,6 +41,7 @@ def predict(
     keep_all: Annotated[bool, option("--keep-all", help="Copy all input columns in front.")] = False,
     name: Annotated[str, option(value="TEXT", help="The header of the predictions.")] = "prediction",
     raw: Raw = False,
+    within: Within = None,
     positive: Positive = None,
     threshold: Threshold = None,
     cost_ratio: CostRatio = None,
@@ -57,6 +59,7 @@ def predict(
     treecli predict model.joblib new.csv > predictions.csv
     treecli predict model.joblib new.csv --top 500 --reasons 3 --proba --keep id
     treecli predict model.joblib new.csv --interval 0.9
+    treecli predict model.joblib new.csv --within 30 --within 365
     cat new.csv | treecli predict model.joblib
     """
     from treecli.analysis.predictions import PredictOptions, Predictor

@@ -59,6 +59,14 @@ CostRatio = Annotated[
     option(value="R", group=_DECISION, help="One miss costs R false alarms, so the threshold is 1 / (1 + R)."),
 ]
 
+_EVENTS = "Time to an event"
+Within = Annotated[
+    list[float] | None, option(value="T", group=_EVENTS, help="Add the chance of the event by this time. Repeatable.")
+]
+WithinOne = Annotated[
+    float | None, option("--within", value="T", group=_EVENTS, help="Tell of risks and shares left at this time.")
+]
+
 _POINTS = "Points, for an additive model of two classes"
 Points = Annotated[bool, option("--points", group=_POINTS, help="Whole points that add up, as on a scorecard.")]
 BasePoints = Annotated[

@@ -107,6 +107,11 @@ def percent(share: float | None, decimals: int = 0) -> str:
     return f"{min(max(share, step), 1 - step) if 1e-12 < share < 1 - 1e-12 else share:.{decimals}%}"
 
 
+def times_text(ratio: float) -> str:
+    """A multiple in two digits, or as many as its whole part has."""
+    return f"{ratio:,.0f}" if 9.95 <= ratio < 1e15 else f"{ratio:#.2g}"
+
+
 def digits_for(mean: float, spread: float) -> int:
     mean = abs(mean)
     return 4 if not spread or mean <= spread else min(4 + int(math.log10(mean) - math.log10(spread)), 15)

@@ -18,14 +18,14 @@ _ACCEPTED: dict[Any, tuple[Any, str]] = {
     float: (Real, "a number"),
     str: (str, "a string"),
     os.PathLike: (os.PathLike, "a path"),
-    Sequence: (Iterable, "a list of strings"),
+    Sequence[str]: (str, "a list of strings"),
+    Sequence[float]: (Real, "a list of numbers"),
 }
 
 
 def require(name: str, value: object, annotation: Any) -> None:
-    choices = [
-        get_origin(one) or one for one in (get_args(annotation) if isinstance(annotation, UnionType) else [annotation])
-    ]
+    given = get_args(annotation) if isinstance(annotation, UnionType) else [annotation]
+    choices = [one if one in _ACCEPTED else get_origin(one) or one for one in given]
     if not any(_fits(value, choice) for choice in choices):
         wanted = ["True or False" if choice is bool else _ACCEPTED[choice][1] for choice in choices]
         raise UsageError(f"{spell(name)} takes {' or '.join(filter(None, wanted))}, not {repr(value)[:60]}.")
@@ -34,6 +34,8 @@ def require(name: str, value: object, annotation: Any) -> None:
 def _fits(value: Any, choice: Any) -> bool:
     if choice is bool:
         return value is None or (isinstance(value, Integral | np.bool_) and value in (0, 1))
-    if choice is Sequence and isinstance(value, Iterable):
-        return all(isinstance(item, str) for item in value) if isinstance(value, Sequence) else True
-    return isinstance(value, _ACCEPTED[choice][0]) or (choice is Sequence and value is None)
+    if get_origin(choice) is not Sequence:
+        return isinstance(value, _ACCEPTED[choice][0])
+    if isinstance(value, Sequence):
+        return all(isinstance(item, _ACCEPTED[choice][0]) for item in value)
+    return value is None or isinstance(value, Iterable)

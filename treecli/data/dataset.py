@@ -8,6 +8,7 @@ import numpy as np
 
 from treecli.common.arrays import Floats, Ints, Mask
 from treecli.data.feature_matrix import FeatureMatrix
+from treecli.data.follow_up import FollowUp
 from treecli.data.term_matrix import NO_TERMS, TermMatrix
 from treecli.kernel.common.dtypes import COLUMN_KINDS
 
@@ -16,7 +17,7 @@ ALL_FEATURES = slice(None)
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Dataset:
-    task: str  # a key of TASKS
+    task: str  # the name of a Task
     values: Floats  # dense features by rows, as `Encoder` gives them
     terms: TermMatrix = NO_TERMS  # the features after those
     kinds: Ints  # of each dense feature, from the kernel's COLUMN_KINDS
@@ -26,6 +27,7 @@ class Dataset:
     classes: Sequence[str] = ()  # none for regression
     groups: Ints | None = None  # which rows belong together, numbered from 0 with none skipped
     times: Floats | None = None  # which came first
+    follow_up: FollowUp | None = None  # for a time to an event, from which the targets and weights are worked out
 
     @property
     def rows(self) -> int:
@@ -71,6 +73,22 @@ class Dataset:
         return self.rows if self.groups is None else int(self.groups.max(initial=-1)) + 1
 
     @property
+    def watched(self) -> FollowUp:
+        """The follow-up of rows that are known to have one."""
+        assert self.follow_up
+        return self.follow_up
+
+    @property
+    def observed(self) -> Floats:
+        """What tells one row's outcome from another's, whatever was worked out from it."""
+        return self.follow_up.durations if self.follow_up else self.targets
+
+    @property
+    def row_weights(self) -> Floats:
+        """The weights for a mean over rows, in which a longer watch does not count for more."""
+        return self.follow_up.weights if self.follow_up else self.weights
+
+    @property
     def labels(self) -> Ints:
         """The targets as class indices."""
         return self.targets.astype(np.intp)
@@ -104,7 +122,13 @@ class Dataset:
             weights=self.weights[rows],
             groups=None if self.groups is None else _renumbered(self.groups[rows]),
             times=None if self.times is None else self.times[rows],
+            follow_up=self.follow_up and self.follow_up.take(rows),
         )
+
+    def as_rates(self, hazards: Floats | float = 1.0) -> Self:
+        """Each row's event over its exposure: the baseline that these hazards imply, up to the row's time."""
+        exposures = self.watched.exposures(hazards)
+        return replace(self, targets=self.watched.events / exposures, weights=self.watched.weights * exposures)
 
     def keeping(self, features: Ints) -> "Dataset":
         """Only these ascending features, which must include the column of each term."""

@@ -13,7 +13,7 @@ from treecli.data.encode import Encoder, stacked
 from treecli.data.feature_matrix import FeatureMatrix
 from treecli.data.infer.vocabulary import categorical_column
 from treecli.data.schema import Column, Schema
-from treecli.data.target import check_weights
+from treecli.data.target import check_weights, checked_exposures
 from treecli.data.text.matching import TermMatcher
 from treecli.io.options import Data, ReadOptions
 from treecli.io.source import open_source
@@ -112,9 +112,21 @@ class RowReader:
 
     @property
     def weight_column(self) -> dict[str, Column]:
-        """The model's weight column under the file's name for it, or nothing if either lacks one."""
-        column = self.schema.weight
+        return self._if_present(self.schema.weight)
+
+    @property
+    def exposure_column(self) -> dict[str, Column]:
+        return self._if_present(self.schema.exposure)
+
+    def _if_present(self, column: Column | None) -> dict[str, Column]:
+        """The model's column under the file's name for it, or nothing if either lacks one."""
         return {name: column} if column and (name := self.header.find(column.name)) else {}
+
+    def exposures(self, table: Table) -> Floats:
+        """Each row's exposure, or NaN."""
+        for name, column in self.exposure_column.items():
+            return checked_exposures(table, name, self.encoder.encode(table, name, column))
+        return np.full(table.rows, np.nan)
 
     def weights(self, table: Table, among: Mask) -> Floats:
         """Each row's weight, or 1. Only the rows `among` must have a valid one."""
@@ -125,9 +137,14 @@ class RowReader:
         return np.ones(table.rows)
 
     def all_weighted(self) -> tuple[FeatureMatrix, Floats]:
-        """The features and the weights of all rows that have any."""
-        blocks = self.blocks(more=self.weight_column)
-        parts = [(features, self.weights(table, np.ones(table.rows, bool))) for table, features in blocks]
+        """The features and the weights of all rows that have any. A rate's rows are weighted by any exposure too."""
+
+        def weights_of(table: Table) -> Floats:
+            exposures = np.nan_to_num(self.exposures(table)) if self.exposure_column else 1.0
+            return self.weights(table, np.ones(table.rows, bool)) * exposures
+
+        blocks = self.blocks(more=self.weight_column | self.exposure_column)
+        parts = [(features, weights_of(table)) for table, features in blocks]
         features, weights = FeatureMatrix.joined([one for one, _ in parts]), np.concatenate([one for _, one in parts])
         if not weights.any():
             raise TreecliError(f"{self.header.source}{': every weight is 0' if len(weights) else ' has no rows'}.")

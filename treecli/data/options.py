@@ -44,6 +44,9 @@ class ColumnOptions(ColumnNames):
     """What `fit` is told besides."""
 
     weight: str | None = None
+    exposure: str | None = None
+    event: str | None = None
+    positive: str | None = None  # the value of `event` that means it happened
     group: str | None = None
     group_duplicates: bool = False
     time: str | None = None

@@ -25,6 +25,7 @@ class Roles:
     weight: str | None = None
     group: str | None = None
     time: str | None = None
+    companion: str | None = None  # the exposure or the event
     insisted: set[str] = field(default_factory=set)  # used even if they look like IDs
     text: set[str] = field(default_factory=set)
     included: set[str] = field(default_factory=set)  # a text among these is used even if it looks like noise
@@ -36,14 +37,15 @@ class Roles:
 
     @property
     def needed(self) -> list[str]:
-        return [*dict.fromkeys([*self.candidates, self.target, *filter(None, [self.weight, self.group, self.time])])]
+        others = filter(None, [self.weight, self.group, self.time, self.companion])
+        return [*dict.fromkeys([*self.candidates, self.target, *others])]
 
 
 def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -> Roles:
     target = header.require_one(options.target, "target")
-    weight, group, time = (
+    weight, group, time, exposure, event = (
         None if (name := getattr(options, role)) is None else header.require_one(name, role)
-        for role in ("weight", "group", "time")
+        for role in ("weight", "group", "time", "exposure", "event")
     )
     features = set(header.require_all(options.features, "features"))
     ignored = set(header.require_all(options.ignore, "ignore"))
@@ -61,7 +63,11 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
         raise UsageError(f"{quoted(target)} is the target, so it cannot be {spell('group' if group else 'time')} too.")
     if weight in insisted | categorical:
         raise UsageError(f"{quoted(str(weight))} holds the weights, so it cannot be a feature too.")
-    others = [name for name in header.names if name not in (target, weight) and (name != group or name in insisted)]
+    if (companion := exposure or event) and companion in {target, weight, group, time, *insisted, *text}:
+        option = spell("exposure" if exposure else "event")
+        raise UsageError(f"{quoted(companion)} is the {option} column, so it can have no other role, nor be a feature.")
+    outcome = target, weight, companion
+    others = [name for name in header.names if name not in outcome and (name != group or name in insisted)]
     declined = {name: "it was not named as a feature" for name in others if features and name not in insisted}
     declined |= {name: "it was ignored as asked" for name in others if name in ignored}
     candidates = [name for name in others if name not in declined]
@@ -72,7 +78,7 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
     unfit = {name: header.left_out[name] for name in candidates if name in header.left_out and name not in insisted}
     candidates = [name for name in candidates if name not in unfit]
     if not candidates:
-        besides = quoted(target) + (f" and the group, {quoted(group)}" if group else "")
+        besides = some([*filter(None, [target, companion])]) + (f" and the group, {quoted(group)}" if group else "")
         raise TreecliError(f"{header.source} has no column to learn from besides {besides}.{header.advice}")
     watched = [name for name in declined if finds_suspects and name not in header.left_out]
     watched.sort(key=lambda name: not names_people(name))
@@ -86,6 +92,7 @@ def assign_roles(header: Header, options: ColumnOptions, finds_suspects: bool) -
         weight=weight,
         group=group,
         time=time,
+        companion=companion,
         insisted=insisted,
         text=text,
         included=included,

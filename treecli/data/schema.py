@@ -161,11 +161,16 @@ class Schema:
     target: Column
     markers: Markers
     labels: list[Label]  # the classes, in the types that training gave; empty for regression
-    task: str  # a key of TASKS
+    task: str  # the name of a Task
     weight: Column | None = None
     # A cell shown as 12% is 12, merged cells all hold their value, Parquet's periods and intervals are dates and
     # seconds, and totals are no row. Models from before these rules take what the file stores.
     reads_as_shown: bool = False
+    companion: Column | None = None  # the exposure of a rate, or the event column of a time
+
+    @property
+    def exposure(self) -> Column | None:
+        return self.companion if self.companion and self.companion.kind == "numeric" else None
 
     @property
     def columns(self) -> list[Column]:

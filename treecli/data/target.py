@@ -10,6 +10,7 @@ from treecli.data.schema import Column
 from treecli.io.table import Cells, Table
 
 _LARGEST_TARGET = 1e140  # its square, summed, must stay finite
+LARGEST_RATE = 1e25  # and the largest exposure, and one over the least, so that none has to be scaled
 
 
 class Target(NamedTuple):
@@ -23,6 +24,14 @@ def check_weights(table: Table, name: str, weights: Floats, used: Mask) -> None:
         row = int(bad.argmax())
         found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
         raise TreecliError(f"{table.place(name, row)}: the weight is {found}. Weights must be finite and not negative.")
+
+
+def checked_exposures(table: Table, name: str, exposures: Floats) -> Floats:
+    if (bad := (exposures > LARGEST_RATE) | ((exposures != 0) & (exposures < 1 / LARGEST_RATE))).any():
+        row = int(bad.argmax())
+        fault = "cannot be negative" if exposures[row] < 0 else "is out of range"
+        raise TreecliError(f"{table.place(name, row)}: an exposure {fault}, at {exposures[row]:g}.")
+    return exposures
 
 
 def check_numeric_target(table: Table, name: str, targets: Floats) -> None:

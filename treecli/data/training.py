@@ -11,6 +11,7 @@ from treecli.data.checks.odd_rows import without_odd_rows
 from treecli.data.checks.sentinels import note_sentinels
 from treecli.data.checks.spellings import note_spellings
 from treecli.data.checks.suspects import SuspectedScheme, find_suspects
+from treecli.data.companions import COMPANIONS
 from treecli.data.dataset import Dataset
 from treecli.data.derived.registry import derive_features
 from treecli.data.derived.terms import Term
@@ -70,6 +71,7 @@ def read_training_data(
         if roles.target in roles.categorical:
             task = task or "classification"
         texts = roles.categorical | roles.text | ({roles.target} if task == "classification" else set())
+        texts |= {roles.companion} if roles.companion and options.event is not None else set()
         request = ColumnRequest([*roles.needed, *roles.watched], texts=texts, markers=markers, optional=roles.watched)
         table = source.read_for_training(request, roles.target, jobs)
     watched, table = table.only(roles.watched), table.only(roles.needed)
@@ -91,6 +93,12 @@ def read_training_data(
     labels, kept = typed_labels(table.columns[roles.target], target), ~np.isnan(targets)
     note_rows_without_target(table, roles.target, target, ~kept, note)
     note_spellings(target, table, markers, note, is_target=True)
+    companion, beside, companions = COMPANIONS.get(task), None, targets
+    if companion and roles.companion:
+        beside = companion.column(reader, roles.companion, options.positive)
+        companions = companion.read(table, beside.name, beside, encoder, roles.target, targets)
+        kept = companion.usable(table, beside.name, targets, companions, note)
+        companion.check_learnable(table, beside, roles.target, targets, companions)
     if roles.weight:
         check_weights(table, roles.weight, weights, kept)
     if not kept.all():
@@ -101,8 +109,9 @@ def read_training_data(
     times = read_times(table, roles.time, kinds, encoder, roles.time in roles.numeric, note) if roles.time else None
     features, values, reasons = _read_features(reader, whole_table, options, note)
     terms, matrix = _read_terms(table, features, values)
-    schema = Schema([*features, *terms], target, markers, labels, task, weight, reads_as_shown=True)
-    dataset = as_dataset(schema, FeatureMatrix(stacked(values), matrix), targets, weights).with_safe_weights()
+    schema = Schema([*features, *terms], target, markers, labels, task, weight, reads_as_shown=True, companion=beside)
+    dataset = as_dataset(schema, FeatureMatrix(stacked(values), matrix), targets, weights)
+    dataset = (companion.applied(dataset, companions[kept]) if companion else dataset).with_safe_weights()
     dataset = replace(dataset, groups=groups.numbered() if groups else None, times=times.filled() if times else None)
     if options.group_duplicates:
         dataset = replace(dataset, groups=with_duplicates(dataset.groups, dataset.values, table.source))

@@ -7,7 +7,7 @@ from treecli.analysis.listing import Listing, Visit
 from treecli.analysis.scorecard import Scorecard
 from treecli.export.options import ExportOptions
 from treecli.model.trained import Trained
-from treecli.views.nodes import answer_text, mean_label, rows_text, share_text
+from treecli.views.nodes import answer_text, mean_label, number_support, rows_text, share_text
 from treecli.views.svg.marks import class_colour, ramp, text_width, wrapped
 
 HEADING_SIZE, DETAIL_SIZE = 15, 13
@@ -66,7 +66,7 @@ def cards(listing: Listing, width: float = USUAL_WIDTH) -> list[Card]:
         if visit.question:
             details = [", ".join(details)]
         elif not listing.classes:
-            del details[0]
+            details = number_support(listing, node)
         if visit.hidden_leaves:
             details.append(f"… {visit.hidden_leaves:,} leaves")
         heading = visit.question.in_words(_MOST_CATEGORIES) if visit.question else answer

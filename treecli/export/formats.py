@@ -38,7 +38,7 @@ def _code(printer: Callable[[Program, ExportOptions], str | bytes], suffix: str,
     """A format that predicts."""
 
     def write(request: ExportRequest) -> str | bytes:
-        program = Program(request.model)
+        program = Program(request.model, request.options)
         code = printer(program, request.options)
         for warning in program.warnings:
             request.note(warning)
@@ -106,5 +106,7 @@ def exporter(
             raise UsageError(f"{spell(option)} is not for {name}, only for {', '.join(takers)}.")
     if options.proba:
         model.require_classes(spell("proba"))
-    model = model.deciding(options, ranks="tree" in FORMATS[name].options)
+    is_for_people = "tree" in FORMATS[name].options
+    model = model.deciding(options, ranks=is_for_people)
+    model = model.told_at(options) if is_for_people else model
     return partial(FORMATS[name].write, ExportRequest(model, options, data, reading, note))

@@ -14,13 +14,15 @@ from treecli.export.derived.base import DerivedInput
 from treecli.export.inputs import DateInput, Input, NumberInput, TextInput, TimeInput
 from treecli.model.ensemble import Ensemble
 from treecli.model.points import PointsScale, in_points
+from treecli.model.survival import RiskOptions
 from treecli.model.trained import Trained
-from treecli.views.descriptions import points_meaning, title
+from treecli.views.descriptions import points_meaning, predicted_text, title
 
 
 class Program:
-    def __init__(self, model: Trained) -> None:
+    def __init__(self, model: Trained, asked: RiskOptions) -> None:
         self.schema, self.ensemble, self.decision, self._model = model.schema, model.ensemble, model.decision, model
+        self.baselines = model.baselines(asked)  # each risk is 1 - exp(-baseline * prediction)
 
     @cached_property
     def inputs(self) -> dict[int, Input]:
@@ -48,8 +50,8 @@ class Program:
 
     def knows_column(self, name: str) -> bool:
         """Whether the training table had it."""
-        report = self._model.report
-        others = self.schema.target.name, report.options.weight, report.options.group, *report.left_out
+        given, left_out = self._model.report.options, self._model.report.left_out
+        others = self.schema.target.name, given.weight, given.group, given.exposure, given.event, *left_out
         return name in others or any(column.name == name for column in self.schema.columns)
 
     @property
@@ -68,6 +70,10 @@ class Program:
     def description(self) -> Iterator[str]:
         """Sentences for the top of the export."""
         yield f"{title(self._model)}, exported by treecli."
+        if self.schema.companion:
+            yield f"Its prediction is {predicted_text(self._model)}."
+        if self.baselines:
+            yield f"It also gives the chance of the event by some time, as {either([*self.baselines], 'and')}."
         if cutoff := self.decision.cutoff:
             positive, least = quoted(self.schema.classes[cutoff.positive]), exact_number(cutoff.threshold)
             yield f"It answers {positive} from a probability of {least} up."

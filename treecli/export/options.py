@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from treecli.model.decision import DecisionOptions
 from treecli.model.points import PointsOptions
+from treecli.model.survival import RiskOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportOptions(DecisionOptions, PointsOptions):
+class ExportOptions(DecisionOptions, PointsOptions, RiskOptions):
     table: str | None = None
     keep: Sequence[str] = ()
     dialect: str | None = None
@@ -18,6 +19,6 @@ class ExportOptions(DecisionOptions, PointsOptions):
 
     @property
     def given(self) -> list[str]:
-        """None, False or empty means not given; 0 does not. Every format takes a decision, so that is left out."""
-        own = vars(self).keys() - vars(DecisionOptions())
+        """None, False or empty means not given; 0 does not. What every format takes is left out."""
+        own = vars(self).keys() - vars(DecisionOptions()) - vars(RiskOptions()).keys()
         return [name for name, value in vars(self).items() if name in own and (value or type(value) in (int, float))]

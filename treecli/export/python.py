@@ -65,6 +65,12 @@ _PROBA = """
 def predict_proba(row):
     return _probabilities(row)
 """
+_RISK = """
+
+def predict_risk(row):
+    hazard = predict(row)
+    return {{name: -math.expm1(-baseline * hazard) for name, baseline in {baselines!r}.items()}}
+"""
 
 
 def to_python(program: Program, options: ExportOptions) -> str:
@@ -94,7 +100,8 @@ def to_python(program: Program, options: ExportOptions) -> str:
 
     lines += [f"    {one.column.name!r}: {call(one)}," for one in inputs]
     lines += ["}", *_derived_table(program, call), *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
-    lines += ["", _predict(program, labels) + (_PROBA if options.proba else "")]
+    extra = _RISK.format(baselines=program.baselines) if program.baselines else _PROBA * options.proba
+    lines += ["", _predict(program, labels) + extra]
     for number, summand in enumerate(ensemble.summands(), 1):
         lines += ["", f"def _tree_{number}(x):", *_body(program, summand, _labels_of_sums(program, labels)), ""]
     lines += ["", "TREES = [", *(f"    _tree_{number}," for number in range(1, len(ensemble.trees) + 1)), "]", ""]

@@ -6,7 +6,7 @@ from treecli.export.cards import DETAIL_SIZE, HEADING_SIZE, USUAL_WIDTH, Card, P
 from treecli.export.options import ExportOptions
 from treecli.export.tree_layout import centres_of
 from treecli.model.trained import Trained
-from treecli.tasks.classification_wording import positive_text
+from treecli.tasks import task_of
 from treecli.views.descriptions import subject, title
 from treecli.views.nodes import figure_text, tree_notes, value_text
 from treecli.views.svg import marks
@@ -84,9 +84,8 @@ def _legend(listing: Listing, top: float, width: float) -> tuple[list[str], floa
     if painter.by_class:
         keys = [(model.schema.classes[at], marks.class_colour(at, 0.7)) for at in painter.classes]
         return marks.swatches([*keys, ("paler is more mixed", marks.GRID)], MARGIN, top, width - MARGIN)
-    average = model.ensemble.objective.average.capitalize()
-    name = f"Rate of {positive_text(model)}" if model.schema.classes else f"{average} {model.schema.target.name}"
-    name, as_text = ("Adds", value_text) if listing.adds else (name, figure_text)
+    name = task_of(model.schema).wording.figure_name(model, listing.positive)
+    name, as_text = ("Adds", value_text) if listing.adds else (name[0].upper() + name[1:], figure_text)
     low, high = (as_text(listing, end) for end in (painter.lowest, painter.highest))
     name = marks.shortened(name, width - 2 * MARGIN - _STEPS * _STEP_WIDTH - text_width(low + high) - 40)
     start = MARGIN + text_width(f"{name}:  {low}") + 10

@@ -20,7 +20,7 @@ from treecli.learn.validation.cross_validator import CrossValidator
 from treecli.learn.validation.sampling import Sampling
 from treecli.model.decision import Decision
 from treecli.model.objectives import GINI, OBJECTIVES, Objective
-from treecli.tasks.base import Task
+from treecli.tasks import task_of
 
 MAX_TREES = 100_000
 _LEAST_ROWS_TO_CHOOSE = 100  # with fewer, held-out loss is too noisy to choose a setting by
@@ -79,8 +79,8 @@ class LearnerConfig(CheckedOptions, ABC):
     def check(self, options: FitOptions) -> None:
         """Refuse what does not go with the other options."""
 
-    def objective(self, task: Task[Any], criterion: str | None) -> Objective:
-        return OBJECTIVES[criterion or task.objectives[0]]
+    def objective(self, data: Dataset, criterion: str | None) -> Objective:
+        return task_of(data).objective(data, criterion)
 
     def resolved(self, context: FitContext) -> Self:
         return self
@@ -113,8 +113,8 @@ class LossConfig(LearnerConfig, ABC):
                 f"{self.noun} of classes lowers the log loss, so it takes no {spell('criterion', 'gini')}."
             )
 
-    def objective(self, task: Task[Any], criterion: str | None) -> Objective:
-        usual = super().objective(task, criterion)
+    def objective(self, data: Dataset, criterion: str | None) -> Objective:
+        usual = super().objective(data, criterion)
         return OBJECTIVES["entropy"] if usual is GINI else usual
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from treecli.common.arrays import Mask
+from treecli.common.arrays import Floats, Mask
 from treecli.data.dataset import Dataset
 from treecli.learn.monitor import Monitor
 from treecli.learn.ranked import RankedDataset, rank
@@ -13,6 +13,7 @@ from treecli.learn.validation.cross_validator import CrossValidator
 from treecli.learn.validation.nested_split import HeldOut
 from treecli.model.ensemble import Ensemble
 from treecli.model.report import CandidateScore, PruningStep
+from treecli.model.survival import Survival
 
 Refit = Callable[[Mask], Ensemble]  # on some of the same rows, with every setting as it was chosen
 
@@ -28,6 +29,8 @@ class FitResult:
     optimal: bool = False  # it was proved that no tree within the limits has less training impurity
     refit: Refit | None = None
     out_of_bag: Callable[[int], Mask] | None = None  # the rows that a tree did not train on, if they suit a score
+    survival: Survival | None = None
+    hazards: Floats | None = None  # of the rows, as that baseline was worked out with
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -34,6 +34,8 @@ KIND_NAMES: dict[ModelKind, str] = {
 }
 BOOSTED: tuple[ModelKind, ...] = ("boost", "blend", "additive")
 
+LOG_DECIMALS = 4  # of an additive model's effects on a logarithm or on log-odds
+
 _STEPS_AT_A_TIME = 4_000_000  # rows times trees in one piece of work
 _ROWS_AT_A_TIME = 1 << 15
 
@@ -84,6 +86,7 @@ class Ensemble:
             base=[0.0] * output_count,
             scales=[1.0] * len(trees),
             divisor=float(len(trees)),
+            link=objective.forest_link if kind == "forest" else "identity",
             hard_voting=hard_voting,
         )
 
@@ -94,7 +97,7 @@ class Ensemble:
         return replace(
             members[0],
             kind="blend",
-            trees=TreeList(tree for member in members for tree in member.trees),
+            trees=TreeList(tree for member in members for _, tree in member.summands()),
             base=(np.array([member.base for member in members]).T * factors).sum(axis=1).tolist(),
             scales=[scale * factor for member, factor in zip(members, factors, strict=True) for scale in member.scales],
             divisor=1.0,
@@ -114,6 +117,11 @@ class Ensemble:
     def is_boosted(self) -> bool:
         """Whether a tree's leaves are amounts to add, and no answers of their own."""
         return self.kind in BOOSTED
+
+    @property
+    def is_geometric(self) -> bool:
+        """Whether its leaves hold answers, of which it sums the logarithms."""
+        return self.link == "log" and not self.is_boosted
 
     @property
     def is_additive(self) -> bool:
@@ -161,6 +169,8 @@ class Ensemble:
     def _summand(self, index: int, tree: Tree) -> Summand:
         if self.class_weights and isinstance(tree.leaves, ClassLeaves):
             tree = replace(tree, leaves=tree.leaves.divided_by(np.array(self.class_weights)))
+        if self.is_geometric:
+            tree = replace(tree, leaves=tree.leaves.with_values(np.log(np.maximum(tree.leaves.output(0), 1e-300))))
         return Summand(self.scales[index], tree.hardened if self.hard_voting else tree)
 
     @cached_property

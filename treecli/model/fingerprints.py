@@ -55,7 +55,7 @@ class Fingerprints(Struct, frozen=True):
 def _sample(data: Dataset, features: Sequence[int], share: float) -> tuple[Ints, NDArray[np.uint64]]:
     """The rows of lowest hash, so any file gives the same, and their hashes. Stored models depend on this hash."""
     hashes = np.zeros(data.rows, np.uint64)
-    for column in (data.targets, *(data.values[at] for at in features)):
+    for column in (data.observed, *(data.values[at] for at in features)):
         with np.errstate(over="ignore"):  # rounded, since a number's last digits change with the file's format
             rounded = column.astype(np.float32)
         hashes += (np.fmin(rounded, np.inf) + np.float32(0)).view(np.uint32)  # one NaN, and one zero

@@ -5,12 +5,12 @@ that loss on held-out rows. The inner loops are in kernel/criteria/ and kernel/b
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from treecli.common.arrays import Floats
+from treecli.common.arrays import Floats, Ints
 from treecli.common.messages import TreecliError, exact_number, spell
 from treecli.data.dataset import Dataset
 from treecli.kernel.boosting import losses
@@ -19,8 +19,9 @@ from treecli.kernel.criteria.absolute_error import AbsoluteError
 from treecli.kernel.criteria.base import Criterion
 from treecli.kernel.criteria.entropy import Entropy
 from treecli.kernel.criteria.gini import Gini
-from treecli.kernel.criteria.poisson import Poisson
+from treecli.kernel.criteria.poisson import Poisson, PoissonRate
 from treecli.kernel.criteria.squared_error import SquaredError
+from treecli.kernel.tree.shape import shrink_rates
 from treecli.model.links import LINKS, Link
 from treecli.model.metrics.losses import brier_losses, poisson_deviances, true_class_shares
 
@@ -34,6 +35,8 @@ class Objective(ABC):
     score_name: ClassVar[str]  # and what they call `shown`
     average: ClassVar[str] = "mean"  # that a leaf holds
     link: ClassVar[Link] = "identity"  # of a booster
+    forest_link: ClassVar[Link] = "identity"
+    shrinks: ClassVar[bool] = False  # a tree's node answers by `estimates`, and not with its own rows' value
     max_step: ClassVar[float] = np.inf  # the most that one boosted tree may add to a raw score
 
     @property
@@ -73,6 +76,13 @@ class Objective(ABC):
     def for_boosting(self, data: Dataset) -> "Objective":
         """The form of this objective that needs the fewest trees a round on these rows."""
         return self
+
+    def for_forests(self) -> "Objective":
+        return self
+
+    def estimates(self, parents: Ints, values: Floats, weights: Floats) -> Floats:
+        """What each node of a tree should answer, given its own rows' value and weight."""
+        return values
 
     def usual_hessian(self, data: Dataset) -> float:
         """The scale of one row's hessian, so that regularisation can be set whatever the table's units."""
@@ -133,6 +143,48 @@ class PoissonObjective(Objective):
 
     def _mean(self, data: Dataset) -> float:
         return max(data.mean_output()[0], 1e-100)
+
+
+@dataclass(frozen=True)
+class RateObjective(PoissonObjective):
+    """Poisson's, where the weights are exposures. A node with no events gets a low rate, and never 0.
+
+    Its rate is the mean of a gamma posterior, whose prior is one event at its parent's rate. A single tree's other
+    nodes keep their own rates, which a reader can check. A forest's leaves are too small for that.
+    """
+
+    shrinks = True
+    forest_prior: ClassVar[float] = 4  # events
+    usual: float  # the rate of all rows
+    prior: float  # the size of a usual event
+    events: int  # rows that have any
+    only_zeros: bool = True
+
+    @classmethod
+    def of(cls, data: Dataset) -> "RateObjective":
+        amounts = (data.targets * data.weights)[data.targets > 0]
+        usual, prior = (data.mean_output()[0], float(amounts.mean())) if len(amounts) else (1.0, 1.0)
+        return cls(PoissonRate("poisson"), usual, prior, len(amounts))
+
+    def check(self, data: Dataset) -> None:
+        if not self.events:
+            raise TreecliError(f"{spell('test_size')} leaves no row with an event to train on. Give a smaller share.")
+
+    def for_forests(self) -> Objective:
+        """A stronger prior, as far as there are events to outweigh it."""
+        return replace(self, only_zeros=False, prior=self.prior * min(max(self.events**0.5 / 2, 1), self.forest_prior))
+
+    def estimates(self, parents: Ints, values: Floats, weights: Floats) -> Floats:
+        rates: Floats = shrink_rates(parents, values, weights, self.usual, self.prior, self.only_zeros)
+        return rates
+
+
+@dataclass(frozen=True)
+class HazardObjective(RateObjective):
+    """A forest's mean is geometric, so that it can be raised to a power, and blended with boosters."""
+
+    forest_link, forest_prior = "log", 16  # calibration undoes what so strong a prior does to the scale
+    only_zeros: bool = False
 
 
 class SoftmaxObjective(Objective):

@@ -39,7 +39,9 @@ class Settings:
     cv: int = DEFAULT_FOLDS
     test_size: float | None = None
     seed: int = 0
-    weight: str | None = None  # the column, as are `group` and `time`
+    weight: str | None = None  # the column, as are the next three and `time`
+    exposure: str | None = None
+    event: str | None = None
     group: str | None = None
     group_duplicates: bool = False
     shuffle: bool = False

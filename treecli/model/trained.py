@@ -21,6 +21,7 @@ from treecli.model.metrics.outcomes import Outcomes
 from treecli.model.metrics.scores import Scores
 from treecli.model.objectives import OBJECTIVES, Objective
 from treecli.model.report import Report
+from treecli.model.survival import RiskOptions, Survival, risk_name
 
 _RARE = 0.3
 
@@ -32,6 +33,7 @@ class Trained:
     report: Report[Scores]
     decision: Decision
     intervals: Intervals | None = None
+    survival: Survival | None = None
 
     @cached_property
     def used_features(self) -> list[int]:
@@ -83,6 +85,8 @@ class Trained:
         if not self.schema.classes:
             raise UsageError(
                 f"{purpose} needs classes, but this model predicts the number {quoted(self.schema.target.name)}."
+                if not self.survival
+                else f"{purpose} needs classes. For the chance of the event by some time, give {spell('within', 'T')}."
             )
 
     def require_positive(self, purpose: str) -> int:
@@ -92,6 +96,22 @@ class Trained:
                 f"{purpose} needs one class to rank by. Give {spell('positive')} one of {some(self.schema.classes)}."
             )
         return self.decision.positive or 0
+
+    def baselines(self, asked: RiskOptions) -> dict[str, float]:
+        """For each time that was asked about, the name of its risk and the baseline's cumulative hazard by then."""
+        if not asked.times:
+            return {}
+        if not self.survival:
+            raise UsageError(
+                f"{spell('within')} is for a time to an event, which a model learns with {spell('event')}."
+            )
+        return {risk_name(time): self.survival.hazard_by(time) for time in asked.times}
+
+    def told_at(self, asked: RiskOptions) -> "Trained":
+        """The same model, telling of shares left and calibration at any time that was asked about."""
+        if not self.baselines(asked) or not self.survival or (time := asked.only_time) is None:
+            return self
+        return replace(self, survival=replace(self.survival, horizon=time))
 
     def reporting(self, **changes: Any) -> "Trained":
         """The same model, with these fields of its report replaced."""
@@ -106,7 +126,9 @@ class Trained:
         if marks := report.fingerprints:
             report = replace(report, fingerprints=structs.replace(marks, features=places[marks.features].tolist()))
         intervals = intervals and replace(intervals, features=places[list(intervals.features)].tolist())
-        return Trained(schema, self.ensemble.renumbered(places), report, self.decision, intervals)
+        return replace(
+            self, schema=schema, ensemble=self.ensemble.renumbered(places), report=report, intervals=intervals
+        )
 
     def deciding(self, given: DecisionOptions, ranks: bool = False) -> "Trained":
         """The same model, with what a user gave in place of its own decision."""

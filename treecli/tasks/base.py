@@ -1,17 +1,20 @@
 """What a task must provide. The learners, analyses and views ask these, and need not know which task it is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeVar
 
 from treecli.common.arrays import Floats, Ints
+from treecli.common.messages import counted, percent, short_number
 from treecli.data.dataset import Dataset
 from treecli.data.schema import Schema
 from treecli.data.target import Target
 from treecli.model.decision import Decision
 from treecli.model.metrics.curves import Curves
 from treecli.model.metrics.outcomes import Outcomes
+from treecli.model.metrics.ranking import Band
 from treecli.model.metrics.scores import Scores
+from treecli.model.objectives import OBJECTIVES, Objective
 from treecli.model.trained import Trained
 from treecli.model.trees.node_stats import NodeStats
 
@@ -29,8 +32,31 @@ class Baseline(NamedTuple):
     spans: Ints | None = None  # of time. R² is worked out within each, or a trend between them would count as skill
 
 
+class ScoreTable(NamedTuple):
+    """What was predicted against what happened, from the highest predictions down."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    bars: list[float]  # one for each row
+
+
+def lift_table(title: str, bands: Sequence[Band] | None, rate: Callable[[float], str]) -> ScoreTable | None:
+    if not bands or bands[0].lift is None:
+        return None
+    rows = [
+        [str(number), rate(one.predicted), rate(one.actual), f"{one.lift:.1f}×", percent(one.captured)]
+        for number, one in enumerate(bands, 1)
+    ]
+    return ScoreTable(title, ["tenth", "predicted", "actual", "lift", "captured"], rows, [one.actual for one in bands])
+
+
 class TaskWording(ABC, Generic[S]):
     """A task's answers and scores in plain words, for the terminal and the page alike."""
+
+    def subject(self, model: Trained) -> str:
+        """What the model is of."""
+        return model.schema.target.name
 
     @abstractmethod
     def leaf(self, model: Trained, stats: NodeStats, answer: float) -> str:
@@ -39,6 +65,26 @@ class TaskWording(ABC, Generic[S]):
     @abstractmethod
     def figure(self, model: Trained, stats: NodeStats, value: float | None) -> str:
         """The figure by which segments are ranked."""
+
+    def answer(self, model: Trained, value: float) -> str:
+        """One row's predicted number."""
+        return short_number(value, 6)
+
+    def outlook(self, model: Trained, value: float) -> str | None:
+        """What follows for rows with that prediction, if a reader could not tell."""
+        return None
+
+    def support(self, model: Trained, stats: NodeStats, node: int) -> list[str]:
+        """What to tell of a node besides its number."""
+        return [counted(int(stats.rows[node]), "row")]
+
+    def notes(self, model: Trained) -> list[str]:
+        """What a reader of its figures could not guess."""
+        return []
+
+    def figure_heading(self, model: Trained) -> str:
+        """That figure in a word."""
+        return model.ensemble.objective.average
 
     @abstractmethod
     def figure_name(self, model: Trained, positive: int | None) -> str:
@@ -68,6 +114,9 @@ class TaskWording(ABC, Generic[S]):
     def all_figures(self, model: Trained, scores: S, headline: str) -> dict[str, str]:
         """Every score by its name, in the order to show them."""
 
+    def table(self, model: Trained, scores: S) -> ScoreTable | None:
+        return None
+
     @abstractmethod
     def quality(self, model: Trained, scores: S, where: str, baseline: str) -> Iterator[str]:
         """Sentences on how well a model does that beats its baseline. The first starts with `where`."""
@@ -78,9 +127,26 @@ class Task(ABC, Generic[S]):
     objectives: ClassVar[Sequence[str]]  # keys of OBJECTIVES. The first is the default
     min_samples_pruned_leaf: ClassVar[int] = 1  # the default for a tree that sizes itself
     features_per_split_feature: ClassVar[int]  # an untuned forest tries one in so many at a split
-    leak_loss: ClassVar[float]  # a column leaks if alone it leaves under this share of the baseline's loss
+    leak_loss: ClassVar[float] = 0.01  # a column leaks if alone it leaves under this share of the baseline's loss
     has_intervals: ClassVar[bool] = False
+    averages_logs: ClassVar[bool] = False  # a mean of its predictions is a geometric one
     wording: TaskWording[S]
+
+    @property
+    def family(self) -> str:
+        """What users know it as, in the option `task` and in JSON."""
+        return self.name
+
+    def objective(self, data: Dataset, criterion: str | None = None) -> Objective:
+        return OBJECTIVES[criterion or self.objectives[0]]
+
+    def as_plain(self, data: Dataset) -> Dataset:
+        """The rows with a class or a number as their target, whose squared loss a quick probe can go by."""
+        return data
+
+    def revealing(self, data: Dataset) -> Iterator[Dataset]:
+        """The rows with each plain target that a column could give away."""
+        yield data
 
     @abstractmethod
     def read_target(self, reader: "ColumnReader") -> Target: ...
@@ -103,9 +169,9 @@ class Task(ABC, Generic[S]):
     @abstractmethod
     def score(self, model: Trained, data: Dataset, outcomes: Outcomes, baseline: Baseline) -> S: ...
 
-    @abstractmethod
-    def curves(self, data: Dataset, outcomes: Outcomes, decision: Decision) -> Curves: ...
+    def curves(self, data: Dataset, outcomes: Outcomes, decision: Decision) -> Curves:
+        return Curves()
 
     @abstractmethod
-    def permutation_loss(self, mean_squared_loss: float) -> tuple[str, float]:
+    def permutation_loss(self, data: Dataset, outcomes: Outcomes) -> tuple[str, float]:
         """The name and value of the loss whose rise is a shuffled column's importance."""

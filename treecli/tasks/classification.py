@@ -95,8 +95,8 @@ class Classification(Task[ClassificationScores]):
     def curves(self, data: Dataset, outcomes: Outcomes, decision: Decision) -> Curves:
         return Curves(roc=ranking.roc()) if (ranking := outcomes.ranking(data, decision)) else Curves()
 
-    def permutation_loss(self, mean_squared_loss: float) -> tuple[str, float]:
-        return "Brier loss", mean_squared_loss
+    def permutation_loss(self, data: Dataset, outcomes: Outcomes) -> tuple[str, float]:
+        return "Brier loss", float(np.average(outcomes.squared_losses, weights=data.weights))
 
 
 def _too_many_classes(name: str, count: int) -> TreecliError:

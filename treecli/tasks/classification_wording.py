@@ -1,6 +1,7 @@
 """A classifier's answers and scores in plain words."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from treecli.io.column_names import BOOLEANS
 from treecli.model.metrics.scores import ClassificationScores, Scores
 from treecli.model.trained import Trained
 from treecli.model.trees.node_stats import NodeStats
-from treecli.tasks.base import TaskWording
+from treecli.tasks.base import ScoreTable, TaskWording, lift_table
 
 
 class ClassificationWording(TaskWording[ClassificationScores]):
@@ -20,6 +21,9 @@ class ClassificationWording(TaskWording[ClassificationScores]):
 
     def figure(self, model: Trained, stats: NodeStats, value: float | None) -> str:
         return rate_text(value)
+
+    def figure_heading(self, model: Trained) -> str:
+        return "rate"
 
     def figure_name(self, model: Trained, positive: int | None) -> str:
         if positive is None:
@@ -61,6 +65,14 @@ class ClassificationWording(TaskWording[ClassificationScores]):
             **ranking_figures(model, scores),
         }
         return order | answers if ranks_first(model, scores) else answers | order
+
+    def table(self, model: Trained, scores: ClassificationScores) -> ScoreTable | None:
+        table = lift_table(
+            f"Rates of {scores.positive}, from the likeliest rows down", scores.lift, partial(percent, decimals=1)
+        )
+        if table and model.is_reweighted:
+            table.header[1] = "weighted prediction"
+        return table
 
     def quality(self, model: Trained, scores: ClassificationScores, where: str, baseline: str) -> Iterator[str]:
         if scores.lift and (first := scores.lift[0]).lift is not None and scores.positive:

@@ -9,7 +9,7 @@ from treecli.data.infer.kinds import Parsed
 from treecli.data.target import Target
 from treecli.io.cells.numerals import look_alikes
 from treecli.io.table import Cells
-from treecli.tasks import CLASSIFICATION, REGRESSION, TASKS
+from treecli.tasks import CLASSIFICATION, REGRESSION, task_named
 
 _LEAST_COUNTS, _WIDEST_COUNTS = 4, 30  # consecutive values, and the range of them all
 _THIN_TOP = 0.02  # the share of the rows that the highest value must stay under
@@ -19,7 +19,7 @@ def read_target(reader: ColumnReader, task: str | None) -> Target:
     """The target as the given task reads it, or else as the one that its values suggest."""
     name, override = reader.roles.target, spell("task", CLASSIFICATION.name)
     if task or not isinstance(cells := reader.table.columns[name], Cells):
-        return TASKS[task or REGRESSION.name].read_target(reader)
+        return task_named(task or REGRESSION.name).read_target(reader)
     if name in reader.roles.numeric:
         parsed: Parsed | None = reader.kinds.numbers(name, override)
     else:

@@ -36,7 +36,6 @@ class Regression(Task[RegressionScores]):
     objectives = "squared_error", "poisson", "absolute_error"
     min_samples_pruned_leaf = 5  # a leaf of fewer would publish one person's figure
     features_per_split_feature = 2
-    leak_loss = 0.01
     has_intervals = True
     wording = RegressionWording()
 
@@ -93,8 +92,8 @@ class Regression(Task[RegressionScores]):
     def curves(self, data: Dataset, outcomes: Outcomes, decision: Decision) -> Curves:
         return Curves(spreads=_spreads(data.targets, outcomes.outputs[:, 0], data.scaled_weights))
 
-    def permutation_loss(self, mean_squared_loss: float) -> tuple[str, float]:
-        return "RMSE", math.sqrt(mean_squared_loss)
+    def permutation_loss(self, data: Dataset, outcomes: Outcomes) -> tuple[str, float]:
+        return "RMSE", math.sqrt(np.average(outcomes.squared_losses, weights=data.weights))
 
 
 def _spreads(truth: Floats, guesses: Floats, weights: Floats) -> list[Spread]:

@@ -29,7 +29,7 @@ def candidate_remarks(model: Trained) -> list[str]:
 def _why_two_figures(model: Trained) -> str | None:
     """A remark on why the winner's figure is not the model's own score, if it is not."""
     report, kept = model.report, next(one for one in model.report.candidates if one.kept)
-    if not report.held_out:
+    if not report.held_out or model.survival:  # whose score is no deviance
         return None
     if report.found or "test" in report.scores:
         rows = "rows held out at random" if report.found else "held-out training rows"

@@ -7,10 +7,12 @@ from os import PathLike
 from pathlib import PurePath
 from typing import Any
 
+from msgspec import UNSET
+
 from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment
 from treecli.analysis.summary import Summary, summarise
-from treecli.common.messages import counted, either, exact_number, short_number, some, spell
+from treecli.common.messages import counted, either, exact_number, percent, rate_text, short_number, some, spell
 from treecli.model.ensemble import KIND_NAMES
 from treecli.model.metrics.scores import Scores
 from treecli.model.points import PointsScale
@@ -19,6 +21,7 @@ from treecli.model.settings import Settings
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
 from treecli.tasks.classification_wording import positive_text
+from treecli.tasks.survival_wording import after
 
 LARGEST_MATRIX = 12  # with more classes, a list of mistakes reads better
 
@@ -26,12 +29,13 @@ LARGEST_MATRIX = 12  # with more classes, a list of mistakes reads better
 def title(model: Trained) -> str:
     ensemble = model.ensemble
     kind = KIND_NAMES[ensemble.kind] + f" of {counted(len(ensemble.trees), 'tree')}" * (not ensemble.is_readable)
-    return f"{model.schema.task.capitalize()} {kind} for {model.schema.target.name}"
+    task = task_of(model.schema)
+    return f"{task.family.capitalize()} {kind} for {task.wording.subject(model)}"
 
 
 def subject(model: Trained) -> str:
     """A heading for a reader who need not know what a tree is."""
-    return f"What predicts {model.schema.target.name}"
+    return f"What predicts {task_of(model.schema).wording.subject(model)}"
 
 
 def facts(model: Trained) -> dict[str, str]:
@@ -41,6 +45,8 @@ def facts(model: Trained) -> dict[str, str]:
         data[-1] += f" and {counted(count, noun)}"
     if schema.classes:
         data.append(counted(len(schema.classes), "class", "classes"))
+    if model.survival:
+        data.append(counted(model.survival.events, "event"))
     if schema.weight:
         data.append(f"weighted by {schema.weight.name}")
     found = {"Trained on": ", ".join(data), "Size": _size(model, summary)}
@@ -153,8 +159,18 @@ def segments_title(listing: Listing) -> str:
     return f"Segments by {task_of(listing.model.schema).wording.figure_name(listing.model, listing.positive)}"
 
 
-def lift_text(segment: Segment) -> str:
-    return f"{segment.lift:,.1f}×" if isinstance(segment.lift, float) else "n/a"
+def segment_facts(segment: Segment) -> dict[str, str]:
+    """What follows a segment's figure in a table, by heading."""
+    found = {}
+    if segment.lift is not UNSET:
+        found["lift"] = "n/a" if segment.lift is None else f"{segment.lift:,.1f}×"
+    if segment.exposure is not UNSET:
+        found["exposure"] = short_number(segment.exposure)
+    if segment.left is not UNSET and segment.median_time is not UNSET:
+        found |= {"left": percent(segment.left), "median": short_number(segment.median_time)}
+    if segment.events is not UNSET:
+        found["events"] = f"{segment.events:,}"
+    return found | {"rows": f"{segment.rows:,}", "share": rate_text(segment.share)}
 
 
 def rows_named(data: object) -> str:
@@ -163,7 +179,13 @@ def rows_named(data: object) -> str:
 
 
 def counted_on(model: Trained, source: str | None) -> str:
-    lift = " Lift is the rate against that of all rows." if model.schema.classes else ""
-    return (
-        f"Counted on {source}." if source else "Counted on the training rows, which flatters small segments."
-    ) + lift
+    counting = f"Counted on {source}." if source else "Counted on the training rows, which flatters small segments."
+    if survival := model.survival:
+        counting = counting if source else "Rates, shares left and medians are the tree's estimates."
+        return (
+            f"{counting} Left is the share {after(model, survival.horizon)}. The median is when half are left, or n/a "
+            "if that is later than any was watched."
+        )
+    return counting + " Lift is the rate against that of all rows." * bool(
+        model.schema.classes or model.schema.exposure
+    )

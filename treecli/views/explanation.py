@@ -8,6 +8,7 @@ from treecli.analysis.listing import Listing
 from treecli.common.messages import percent, short_number
 from treecli.model.conditions import containment, question_at
 from treecli.model.trained import Trained
+from treecli.tasks import task_of
 from treecli.tasks.classification_wording import class_text, probability_text
 from treecli.views.descriptions import raw_name
 from treecli.views.nodes import support_text
@@ -28,7 +29,9 @@ def explanation_lines(model: Trained, explanation: Explanation, most_columns: in
             name = probability_text(model)
         yield line(heading, answered, f"  ({name} {percent(share, 1)})")
     else:
-        yield line(heading, (short_number(prediction, 6), "bold cyan"))
+        wording = task_of(model.schema).wording
+        outlook = wording.outlook(model, prediction)
+        yield line(heading, (wording.answer(model, prediction), "bold cyan"), f"  ({outlook})" * bool(outlook))
     yield line()
     if explanation.path:
         yield from _path_lines(model, explanation, explanation.path, 6 if most_columns else None)

@@ -71,5 +71,6 @@ def _extremes(found: Overview) -> Iterator[str]:
 
 def _where(segment: Segment, listing: Listing) -> str:
     conditions = dict(listing.rules())[segment.node]
-    share, rule = f"{rate_text(segment.share)} of rows", " and ".join(one.in_words(2) for one in conditions)
+    whole = "the exposure" if listing.model.schema.exposure else "rows"
+    share, rule = f"{rate_text(segment.share)} of {whole}", " and ".join(one.in_words(2) for one in conditions)
     return f"in a segment of {share}" if len(rule) > _LONGEST_RULE else f"in the {share} where {rule}"

@@ -5,7 +5,7 @@ from treecli.common.messages import counted, percent, rate_text, short_number, s
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
 from treecli.tasks.classification_wording import class_text, probability_text
-from treecli.views.descriptions import raw_name
+from treecli.views.descriptions import predicted_text, raw_name
 
 
 def answer_text(listing: Listing, node: int) -> str:
@@ -20,7 +20,19 @@ def value_text(listing: Listing, answer: float) -> str:
 
 
 def mean_label(listing: Listing, node: int) -> str:
-    return f"{'adds' if listing.adds else listing.model.ensemble.objective.average} {answer_text(listing, node)}"
+    if listing.adds:
+        return f"adds {answer_text(listing, node)}"
+    return f"{figure_heading(listing.model)} {figure_text(listing, float(listing.answers[node]))}"
+
+
+def figure_heading(model: Trained) -> str:
+    return task_of(model.schema).wording.figure_heading(model)
+
+
+def number_support(listing: Listing, node: int) -> list[str]:
+    if listing.adds:
+        return [rows_text(listing, node)]
+    return task_of(listing.model.schema).wording.support(listing.model, listing.stats, node)
 
 
 def figure_text(listing: Listing, value: float | None) -> str:
@@ -42,7 +54,7 @@ def support_text(listing: Listing, node: int, named: bool = False) -> str:
     """The share of its answer; or of the class that is sought, so that any two nodes can be compared."""
     model, rows, figure = listing.model, rows_text(listing, node), listing.figures[node]
     if not listing.classes:
-        return rows
+        return ", ".join(number_support(listing, node))
     if named or model.seeks_positives:
         return f"{share_text(listing, node)}, {rows}"
     return f"{percent(figure if listing.rated_class(node) == listing.answers[node] else 1 - figure)}, {rows}"
@@ -64,12 +76,12 @@ def sum_text(listing: Listing) -> str:
     model, schema = listing.model, listing.model.schema
     if schema.classes:
         return f"the {raw_name(model)} of {schema.target.name} = {schema.classes[listing.addition[0]]}"
-    return "the logarithm of " * (model.scale == "log") + f"the predicted {schema.target.name}"
+    return "the logarithm of " * (model.scale == "log") + predicted_text(model)
 
 
 def reading_notes(model: Trained) -> list[str]:
     """What a reader of shares and answers could not guess."""
-    schema, found = model.schema, []
+    schema, found = model.schema, task_of(model.schema).wording.notes(model)
     if cutoff := model.decision.cutoff:
         positive = class_text(schema, schema.classes[cutoff.positive])
         probability = probability_text(model)
@@ -78,7 +90,7 @@ def reading_notes(model: Trained) -> list[str]:
         found.append(
             f"Shares are the true ones, but {spell('class_weight', 'balanced')} tilts answers to rare classes."
         )
-    figures = "Shares" if schema.classes else f"{model.ensemble.objective.average.capitalize()}s"
+    figures = "Shares" if schema.classes else f"{figure_heading(model).capitalize()}s"
     if schema.weight:
         found.append(f"{figures} are weighted by {schema.weight.name}.")
     if model.report.options.increasing or model.report.options.decreasing:

@@ -6,9 +6,10 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from treecli.analysis.scorecard import CardTerm, Scorecard
-from treecli.common.messages import either, exact_number
+from treecli.common.messages import either, exact_number, short_number
 from treecli.tasks.classification_wording import positive_text
-from treecli.views.descriptions import points_meaning, title
+from treecli.tasks.survival_wording import after
+from treecli.views.descriptions import points_meaning, predicted_text, title
 from treecli.views.text import Lines, dim, headings, line, signed_bar
 from treecli.views.wrapping import Cell, aligned
 
@@ -79,7 +80,7 @@ class CardText:
 
     def instructions(self) -> Iterator[str]:
         card, model = self.card, self.card.model
-        target, what = model.schema.target.name, "points" if card.points else "effects"
+        predicted, what = predicted_text(model), "points" if card.points else "effects"
         steps = "each word that it contains, and its one step in each other table" * bool(model.schema.terms)
         adding = (
             f"For a row, add {'the base and ' * bool(self.start)}the {what} of {steps or 'its one step in each table'}."
@@ -90,10 +91,13 @@ class CardText:
         else:
             meanings = {
                 "logistic": f"the log-odds of {outcome}, whose probability is 1 / (1 + exp(-sum))",
-                "log": f"the logarithm of the predicted {target}, which is exp(sum)",
-                "non_negative": f"the predicted {target}, unless it is below 0, which gives 0",
+                "log": f"the logarithm of {predicted}, which is exp(sum)",
+                "non_negative": f"{predicted}, unless it is below 0, which gives 0",
             }
-            yield f"{adding} The sum is {meanings.get(model.ensemble.link, f'the predicted {target}')}."
+            yield f"{adding} The sum is {meanings.get(model.ensemble.link, predicted)}."
+        if survival := model.survival:
+            baseline = short_number(survival.horizon_hazard)
+            yield f"The share left {after(model, survival.horizon)} is exp(-{baseline} × exp(sum))."
         if any(not step.rows for term in card.terms for step in term.steps):
             yield "A step with no training rows counts as an average row does."
         used = model.schema.sources(model.used_features)

@@ -3,6 +3,8 @@
 from treecli.common.messages import counted, percent, short_number, spell
 from treecli.model.metrics.scores import ClassificationScores, Scores
 from treecli.model.trained import Trained
+from treecli.tasks import task_of
+from treecli.tasks.base import ScoreTable
 from treecli.tasks.classification_wording import commonest_mistakes
 from treecli.views.descriptions import LARGEST_MATRIX
 from treecli.views.score_wording import score_figures
@@ -18,33 +20,28 @@ def seen_lines(model: Trained, seen: object) -> Lines:
 
 
 def score_lines(model: Trained, scores: Scores) -> Lines:
-    yield line((f"Scores for {model.schema.target.name} on {counted(scores.rows, 'row')}", "bold"))
+    wording = task_of(scores).wording
+    yield line((f"Scores for {wording.subject(model)} on {counted(scores.rows, 'row')}", "bold"))
     yield from labelled(score_figures(model, scores))
     if isinstance(scores, ClassificationScores):
         yield line()
         yield from _class_lines(scores)
         yield line()
         yield from _confusion_lines(scores)
-        yield from _lift_lines(model, scores)
+    if table := wording.table(model, scores):
+        yield from _table_lines(table)
     if warnings := score_warnings(model, scores):
         yield line()
         yield from (line((warning.text, "yellow")) for warning in warnings)
 
 
-def _lift_lines(model: Trained, scores: ClassificationScores) -> Lines:
-    if not scores.lift or scores.lift[0].lift is None:
-        return
-    predicted, largest = (
-        "weighted prediction" if model.is_reweighted else "predicted",
-        max(band.actual for band in scores.lift),
-    )
-    rows: list[list[Fragment]] = [[*headings("tenth", predicted, "actual", "lift", "captured", "")]]
-    for number, band in enumerate(scores.lift, 1):
-        shares = percent(band.predicted, 1), percent(band.actual, 1), f"{band.lift:.1f}×", percent(band.captured)
-        rows.append([str(number), *shares, ("█" * bar_length(band.actual, largest, 14), "cyan")])
+def _table_lines(table: ScoreTable) -> Lines:
+    rows: list[list[Fragment]] = [[*headings(*table.header, "")]]
+    for cells, bar in zip(table.rows, table.bars, strict=True):
+        rows.append([*cells, ("█" * bar_length(bar, max(table.bars), 14), "cyan")])
     yield line()
-    yield line((f"Rates of {scores.positive}, from the likeliest rows down", "bold"))
-    yield from aligned(rows, ">>>>><")
+    yield line((table.title, "bold"))
+    yield from aligned(rows, ">" * len(table.header) + "<")
 
 
 def _class_lines(scores: ClassificationScores) -> Lines:

@@ -3,10 +3,10 @@
 from treecli.analysis.competitors import Competitor
 from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment
-from treecli.common.messages import rate_text, short_number, spell
+from treecli.common.messages import short_number, spell
 from treecli.model.conditions import question_at
-from treecli.views.descriptions import counted_on, lift_text, segments_title
-from treecli.views.nodes import figure_text, reading_notes
+from treecli.views.descriptions import counted_on, segment_facts, segments_title
+from treecli.views.nodes import figure_heading, figure_text, reading_notes
 from treecli.views.text import Lines, class_style, dim, headings, line
 from treecli.views.tree import ensemble_heading
 from treecli.views.wrapping import Cell, aligned
@@ -16,7 +16,7 @@ _BRIEF_SEGMENTS, _BRIEF_CATEGORIES = 20, 6
 
 def segment_lines(listing: Listing, segments: list[Segment], source: str | None, is_brief: bool) -> Lines:
     """The table of segments. `source` names the rows that were counted, if they are not training's."""
-    model, classes = listing.model, listing.model.schema.classes
+    model = listing.model
     rules, (most, most_categories) = (
         dict(listing.rules()),
         (_BRIEF_SEGMENTS, _BRIEF_CATEGORIES) if is_brief else (None, None),
@@ -25,18 +25,11 @@ def segment_lines(listing: Listing, segments: list[Segment], source: str | None,
     answers = bool(listing.classes) and (
         model.decision.positive is None or len({one.prediction for one in segments}) > 1
     )
-    titles = [
-        "node",
-        *(["rate", "lift"] if classes else [model.ensemble.objective.average]),
-        "rows",
-        "share",
-        *["answer"] * answers,
-    ]
+    titles = ["node", figure_heading(model), *segment_facts(segments[0]), *["answer"] * answers]
     rows: list[list[Cell]] = [[*headings(*titles, "rule")]]
     for one in segments[:most]:
         row: list[Cell] = [dim(str(one.node)), (figure_text(listing, one.figure), "bold")]
-        row += [lift_text(one)] * bool(classes)
-        row += [f"{one.rows:,}", rate_text(one.share)]
+        row += segment_facts(one).values()
         if answers:
             row.append((str(one.prediction), class_style(int(listing.answers[one.node]))))
         phrases = [

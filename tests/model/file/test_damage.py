@@ -116,13 +116,13 @@ def test_a_forged_file_is_refused_or_works(classes, options):
     assert refused > 50
 
 
-@pytest.mark.parametrize("name", ["v1_tree", "v1_forest", "v2_boost", "v2_blend"])
-def test_a_forged_file_of_version_1_or_of_a_booster_is_refused_or_works(name):
-    refused = 0
+@pytest.mark.parametrize("name", ["v1_tree", "v1_forest", "v2_boost", "v2_blend", "v3_survival", "v3_rate"])
+def test_a_forged_file_of_any_version_or_kind_is_refused_or_works(name):
+    refused, rows = 0, {"v1": "v1_rows.csv", "v2": "v2_boosted.csv", "v3": "v3_rows.csv"}[name[:2]]
     for seed in range(60):
         try:
             forged = rewrite(forge_at_random(np.random.default_rng(seed)), FIXTURES / f"{name}.joblib")
-            use_in_every_way(treecli.load(forged), FIXTURES / ("v1_rows.csv" if "v1" in name else "v2_boosted.csv"))
+            use_in_every_way(treecli.load(forged), FIXTURES / rows)
         except treecli.TreecliError:
             refused += 1
     assert refused > 15

@@ -32,6 +32,7 @@ from treecli.model.links import LINKS
 from treecli.model.metrics.curves import Curves
 from treecli.model.objectives import OBJECTIVES
 from treecli.model.report import DetectedScheme, Lookahead, Report
+from treecli.model.survival import Survival
 
 
 def released_keys(summary, released):
@@ -184,6 +185,8 @@ def test_version_3_files_still_open(path):
     expected = json.loads((FIXTURES / "v3_answers.json").read_text())[path.stem]
     assert model.predict(new).tolist() == (expected["predict"] if model.classes else pytest.approx(expected["predict"]))
     assert not model.classes or model.predict_proba(new)[:, 0] == pytest.approx(expected["first_proba"])
+    if risks := expected.get("risk_90"):
+        assert model.predict_frame(new, within=90)["risk_90"].tolist() == pytest.approx(risks)
     assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
     assert model.importance() == pytest.approx(expected["importance"])
 
@@ -258,6 +261,7 @@ def test_the_fixtures_between_them_store_all_that_a_file_can():
         (Curves, stored_types.StoredCurves),
         (Fingerprints, stored_types.StoredFingerprints),
         (Intervals, stored_types.StoredIntervals),
+        (Survival, stored_types.StoredSurvival),
     ],
 )
 def test_a_live_field_that_is_renamed_or_added_cannot_silently_go_unsaved(live, stored):

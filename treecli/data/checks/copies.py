@@ -30,11 +30,11 @@ def has_unexplained_copies(data: Dataset) -> bool:
 
 
 def _in_all_rows(data: Dataset, features: NDArray[np.uint64]) -> bool:
-    alike, found = _copies(features), _copies(row_hashes(data.targets[None], features))
+    alike, found = _copies(features), _copies(row_hashes(data.observed[None], features))
     if found < max(_LEAST_COPIES, _LEAST_SHARE * data.rows):
         return False
     # Columns that restate each other make rows alike too, but only copies agree on the target far beyond chance.
-    by_chance = _copies(row_hashes(np.random.default_rng(0).permutation(data.targets)[None], features))
+    by_chance = _copies(row_hashes(np.random.default_rng(0).permutation(data.observed)[None], features))
     targets_agree = found > _FAR_MORE * by_chance or _FAR_MORE * (alike - found) < alike - by_chance
     return targets_agree and alike > _FAR_MORE * _copies_by_chance(data, slice(None))
 

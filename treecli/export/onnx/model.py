@@ -54,7 +54,7 @@ def to_onnx(program: Program) -> bytes:
             f"This model reads the words in {quoted(name)}, which ONNX cannot tell apart. Export Python, or SQL for "
             f"DuckDB or PostgreSQL. Or fit with {spell('ignore', name)}."
         )
-    names = _input_names([one.column.name for one in inputs.values()])
+    names = _input_names([one.column.name for one in inputs.values()], [*_OUTPUTS, *program.baselines])
     graph, ensemble = Graph(names), program.ensemble
     read = [_read(graph, name, one) for name, one in zip(names, inputs.values(), strict=True)]
     declared, columns = [one for one, _ in read], {at: values for at, (_, values) in zip(inputs, read, strict=True)}
@@ -77,11 +77,11 @@ def to_onnx(program: Program) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _input_names(columns: list[str]) -> list[str]:
+def _input_names(columns: list[str], outputs: list[str]) -> list[str]:
     def free(name: str) -> str:
-        return free(name + "_") if name in _OUTPUTS or name in columns else name
+        return free(name + "_") if name in outputs or name in columns else name
 
-    return [free(name) if name in _OUTPUTS else name for name in columns]
+    return [free(name) if name in outputs else name for name in columns]
 
 
 def _read(graph: Graph, name: str, one: Input) -> tuple[ValueInfoProto, str]:
@@ -118,8 +118,13 @@ def _codes(graph: Graph, name: str, one: CategoryInput) -> str:
 def _answers(graph: Graph, program: Program, outputs: str) -> list[ValueInfoProto]:
     labels = program.schema.label_array
     if not len(labels):
-        graph.publish(graph.add("Gather", outputs, graph.constant(0), axis=1), "prediction")
-        return [helper.make_tensor_value_info("prediction", TensorProto.DOUBLE, ["N"])]
+        numbers = {"prediction": graph.add("Gather", outputs, graph.constant(0), axis=1)}
+        for name, baseline in program.baselines.items():
+            left = _exp(graph, graph.add("Mul", numbers["prediction"], graph.constant(-baseline)))
+            numbers[name] = graph.add("Sub", graph.constant(1.0), left)
+        for name, values in numbers.items():
+            graph.publish(values, name)
+        return [helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["N"]) for name in numbers]
     if cutoff := program.decision.cutoff:
         share = graph.add("Gather", outputs, graph.constant(cutoff.positive), axis=1)
         is_positive = graph.add("GreaterOrEqual", share, graph.constant(cutoff.least))

@@ -6,10 +6,11 @@ from treecli.analysis.importance import TermImportance
 from treecli.analysis.listing import Listing
 from treecli.analysis.overview import Overview, overview
 from treecli.analysis.scorecard import Scorecard
-from treecli.common.messages import percent, rate_text
+from treecli.common.messages import percent
 from treecli.data.dataset import Dataset
 from treecli.data.derived.terms import quoted_term
 from treecli.export.cards import Painter
+from treecli.export.page.events import curves_section
 from treecli.export.page.markup import definitions, filled, opening, page, panels, section, table, text
 from treecli.export.page.scorecard import scorecard_section
 from treecli.export.page.scores import chart_sections, score_sections
@@ -19,7 +20,7 @@ from treecli.views import descriptions
 from treecli.views.candidates import candidate_remarks, candidate_table
 from treecli.views.effect import shown_outputs
 from treecli.views.findings import findings
-from treecli.views.nodes import figure_text, reading_notes
+from treecli.views.nodes import figure_heading, figure_text, reading_notes
 from treecli.views.svg.charts import effect_chart, pruning_chart
 from treecli.views.warnings import warnings
 
@@ -32,7 +33,7 @@ def to_html(listing: Listing, card: Scorecard | None, data: Dataset | None, sour
         descriptions.title(model),
         f'<h1>{text(descriptions.subject(model))}</h1>\n<p class="kind">{text(descriptions.title(model))}</p>',
         *opening(findings(found), (warning.text for warning in warnings(model))),
-        *panels(*_segments_section(found)),
+        *panels(*_segments_section(found), *curves_section(found)),
         *panels(*(chart_sections(model, found.evidence) if found.evidence else ()), *_importance_section(found)),
         *panels(*_effects_section(found), scorecard_section(card) if card else tree_section(listing, found.listing)),
         *panels(
@@ -49,25 +50,24 @@ def _segments_section(found: Overview) -> Iterator[str]:
         return
     model, listing, rows = found.model, found.listing, []
     painter = Painter(listing, [one.figure for one in found.segments if listing.adds and one.figure is not None])
-    has_classes = bool(model.schema.classes)
     answers = painter.by_class or bool(listing.classes and model.decision.cutoff)
     rules = dict(listing.rules())
-    for one in found.segments:
+    for number, one in enumerate(found.segments, 1):
         conditions = (condition.in_words(_MOST_CATEGORIES) for condition in rules[one.node])
         rule = " ".join(f"<span>{'<i>and</i> ' * bool(at)}{text(words)}</span>" for at, words in enumerate(conditions))
         fill = painter.fill(one.node, one.figure)
-        cells = [descriptions.lift_text(one)] * has_classes + [f"{one.rows:,}", rate_text(one.share)]
-        cells += [str(one.prediction)] * answers
+        rule = f"<b>{number}.</b> {rule}" if found.survival_curves else rule
+        cells = [*descriptions.segment_facts(one).values(), *[str(one.prediction)] * answers]
         figure = f"<mark {filled(fill)}>{figure_text(listing, one.figure)}</mark>"
         rows.append(f"<td>{rule}</td><td>{figure}</td>" + "".join(f"<td>{text(cell)}</td>" for cell in cells))
     header = [
         "rows where",
-        *(["rate", "lift"] if has_classes else [model.ensemble.objective.average]),
-        "rows",
-        "share",
+        figure_heading(model),
+        *descriptions.segment_facts(found.segments[0]),
         *["answer"] * answers,
     ]
-    caption = [descriptions.counted_on(model, None if found.seen > 0.95 or not found.given else found.given.source)]
+    is_training = found.seen > 0.95 and not model.survival  # whose figures with no rows are estimates
+    caption = [descriptions.counted_on(model, found.given.source if found.given and not is_training else None)]
     if listing.is_cut or not model.ensemble.is_single_tree:
         whose = "the tree" if model.ensemble.is_single_tree else f"tree {listing.number} alone"
         caption.append(f"They come from the strongest questions of {whose}.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from treecli.analysis.overview import Evidence, Overview
 from treecli.common.messages import counted, percent, short_number
+from treecli.export.page.events import calibration_sections
 from treecli.export.page.markup import definitions, filled, section, table, text
 from treecli.model.metrics.scores import ClassificationScores
 from treecli.model.trained import Trained
@@ -27,6 +28,7 @@ def chart_sections(model: Trained, evidence: Evidence) -> Iterator[str]:
             "Predicted against true", charts.spread_chart(curves.spreads, target), caption=f"{caption} {rows}"
         )
     if not isinstance(scores, ClassificationScores):
+        yield from calibration_sections(model, scores, rows)
         return
     positive = f"{target} = {scores.positive}"
     if scores.lift and curves.roc:
@@ -35,7 +37,9 @@ def chart_sections(model: Trained, evidence: Evidence) -> Iterator[str]:
         caption = "Catches against false alarms, as the threshold falls. The nearer the top left, the better."
         yield section("ROC curve", charts.roc_chart(curves.roc, scores.auc, positive), caption=f"{caption} {rows}")
         caption = "Each dot is a tenth of the rows. On the dashed line, a probability can be taken at its word."
-        chart = charts.calibration_chart(scores.lift, positive, model.is_reweighted)
+        predicted = "weighted " * model.is_reweighted + "predicted probability"
+        points = [(band.predicted, band.actual) for band in scores.lift]
+        chart = charts.calibration_chart(points, predicted, f"actual rate of {positive}")
         yield section("Calibration", chart, caption=f"{caption} {rows}")
     if scores.positive is None:
         yield _confusion_section(scores, rows)

@@ -33,6 +33,11 @@ def _softmax(count: int) -> Subqueries:
     }
 
 
+def risk(baseline: float) -> str:
+    """The chance of the event, from the prediction in treecli_0."""
+    return f"1 - {_exp(f'-{literals.double(baseline)} * {_columns(1)[0]}')}"
+
+
 INVERSE_LINKS: dict[Link, Callable[[int], Subqueries]] = {
     "identity": lambda count: {},
     "non_negative": lambda count: {"linked": [f"CASE WHEN {one} < 0 THEN 0 ELSE {one} END" for one in _columns(count)]},

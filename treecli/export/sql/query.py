@@ -13,7 +13,7 @@ from treecli.export.sql import literals
 from treecli.export.sql.categories import clean_categories
 from treecli.export.sql.dates import clean_dates
 from treecli.export.sql.dialects import Dialect, dialect_named
-from treecli.export.sql.links import INVERSE_LINKS
+from treecli.export.sql.links import INVERSE_LINKS, risk
 from treecli.export.sql.numbers import clean_numbers
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell
 from treecli.export.sql.texts import clean_texts
@@ -56,7 +56,7 @@ def to_sql(program: Program, options: ExportOptions) -> str:
         return query.select([f"CAST({total} AS INTEGER) AS points"])
     shares = _share_names(classes if options.proba else [], dialect_named(options.dialect))
     linking = INVERSE_LINKS[ensemble.link](len(ensemble.base))
-    if not classes and not linking:
+    if not (classes or linking or program.baselines):
         return query.select([f"{query.output(0)} AS prediction"])
     if classes and ensemble.is_single_tree:
         prediction = query.case(ensemble.trees[0], [labels[at] for at in program.leaf_classes()], guarded=True)
@@ -65,6 +65,7 @@ def to_sql(program: Program, options: ExportOptions) -> str:
         )
     sums = {"sums": [query.output(at) for at in range(len(ensemble.base))], **linking}
     columns = [f"treecli_{at} AS {name}" for at, name in enumerate(shares)]
+    columns += [f"{risk(baseline)} AS {literals.name(name)}" for name, baseline in program.baselines.items()]
     return query.select([f"{_decided(program, labels) if classes else 'treecli_0'} AS prediction", *columns], sums)
 
 

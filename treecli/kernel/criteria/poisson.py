@@ -36,9 +36,7 @@ class Poisson(ValueCriterion):
         self.term, self.score = _term, _score
 
     def unrestricted(self) -> ValueCriterion:
-        other: Poisson = Poisson(self.name)
-        other.score = _deviance
-        return other
+        return PoissonRate(self.name)
 
     def spread(self, value: float, impurity: float) -> float:
         return (2 * value * impurity) ** 0.5
@@ -51,15 +49,22 @@ class Poisson(ValueCriterion):
         whole: Leaf = self.leaf(cast(pointer[Sample], samples), s.node.rows)
         if whole.impurity == 0 or whole.value <= 0:
             return False
-        variance: double = 0
+        squared_errors: double = 0
+        squared_shares: double = 0
         i: Py_ssize_t
         for i in range(s.node.rows):
             ratio: double = samples[i].target / whole.value
             s.node.labels[i], s.node.contributions[i] = 0, Contribution(samples[i].weight, samples[i].weight * ratio)
-            variance += samples[i].weight / whole.weight * (ratio - 1) * (ratio - 1)
+            share: double = samples[i].weight / whole.weight
+            squared_errors += (share * (ratio - 1)) * (share * (ratio - 1))
+            squared_shares += share * share
         s.node.classes[0], s.node.class_count, s.node.parent_score = 0, 1, 0
         s.node.by_residuals = s.node.sorts_categories = False
-        s.node.weight, s.node.gain_unit, s.node.null_gain = whole.weight, whole.value, variance / 2
+        s.node.weight, s.node.gain_unit, s.node.null_gain = (
+            whole.weight,
+            whole.value,
+            squared_errors / squared_shares / 2,
+        )
         s.node.impurity = whole.weight * (whole.impurity / whole.value)
         s.node.tolerance = 1e-13 * s.node.impurity + 1e-15 * whole.weight
         return True
@@ -83,3 +88,11 @@ class Poisson(ValueCriterion):
     def gain_between(self, yes_share: double, no_share: double, yes_value: double, no_value: double) -> double:
         mean: double = yes_share * yes_value + no_share * no_value
         return yes_share * _deviance(yes_value, mean) + no_share * _deviance(no_value, mean)
+
+
+@cython.cclass
+class PoissonRate(Poisson):
+    """It allows a side of only zeros, whose rate the caller must then raise above 0."""
+
+    def __cinit__(self) -> None:
+        self.score = _deviance

@@ -153,3 +153,22 @@ def clip_values(
             sides: Ranges = divided(ranges[at], direction, yes, no)
             ranges[at + 1], ranges[nodes[at].no] = sides.yes, sides.no
     return np.asarray(held), np.asarray(kept)
+
+
+def shrink_rates(
+    parents: cython.const[cython.int][::1],
+    rates: cython.const[double][::1],
+    exposures: cython.const[double][::1],
+    usual: double,
+    prior: double,
+    only_zeros: cython.bint,
+) -> Any:
+    """Each node's rate, as if it had `prior` more events at its parent's rate. Above the root is the `usual` one."""
+    shrunk: double[::1] = np.array(rates)
+    at: Py_ssize_t
+    with cython.nogil:
+        for at in range(parents.shape[0]):
+            if not (only_zeros and rates[at] > 0):
+                above: double = shrunk[parents[at]] if at else usual
+                shrunk[at] = above * ((rates[at] * exposures[at] + prior) / (above * exposures[at] + prior))
+    return np.asarray(shrunk)

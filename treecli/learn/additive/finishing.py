@@ -11,13 +11,12 @@ from treecli.kernel.common.dtypes import TERM_THRESHOLD
 from treecli.learn.additive.draft import Draft
 from treecli.learn.additive.sketches import LEAF, Sketch, at_most, chain, nodes_of
 from treecli.learn.additive.tables import StepTable
-from treecli.model.ensemble import Ensemble
+from treecli.model.ensemble import LOG_DECIMALS, Ensemble
 from treecli.model.objectives import SQUARED_ERROR
 from treecli.model.trees.leaves import ValueLeaves
 from treecli.model.trees.tree import Tree
 from treecli.model.trees.tree_list import TreeList
 
-_LOG_DECIMALS = 4
 _FINER_THAN_ERRORS, _FINEST = 1e-3, 1e-5  # the last digit, against the usual error and against the largest effect
 _EMPTY_SHARE = 1e-30  # the weight of a step with no rows. At 0, the means that every tree's reader takes would fail
 
@@ -68,7 +67,7 @@ def _decimals(draft: Draft, largest: float) -> int:
     """How many to keep. The model holds no more than are printed, so the printed table gives its very answers."""
     rows = draft.rows
     if rows.objective.link != "identity":
-        return _LOG_DECIMALS
+        return LOG_DECIMALS
     error = rows.unit * np.median(abs(draft.scores - rows.targets)[draft.train])
     finest = max(min(error, largest) * _FINER_THAN_ERRORS, largest * _FINEST, 1e-300)
     return -int(f"{finest:e}".partition("e")[2])

@@ -79,9 +79,13 @@ class BestLearner(Learner):
         boosters = self.boost.run_trials_on(data, split)
         scores, trial = boosters.best()
         yield _Candidate("boost", boosters.outputs(scores), lambda: boosters.learned(trial))
-        # A forest's mean cannot be added to log-odds or logarithms, and a mean of medians is no median.
-        is_mean = boosters.objective.link == "identity" and not boosters.objective.predicts_median
-        if blend := _blend_candidate(boosters, forest if is_mean else None):
+        # A forest's sum must be on the boosters' scale to be added to theirs, and a mean of medians is no median.
+        objective = boosters.objective
+        fits = objective.link == objective.forest_link and not objective.predicts_median
+        sums = (
+            forest._replace(outputs=list(map(np.log, forest.outputs))) if fits and objective.link == "log" else forest
+        )
+        if blend := _blend_candidate(boosters, sums if fits else None):
             yield blend
 
     def _tree_candidate(self, tree: CartLearner, data: Dataset, split: NestedSplit) -> _Candidate:

@@ -52,10 +52,11 @@ class HeldOutGains:
             rows = self._rows(unseen_by(number))
             leaves = tree.find_leaves(self._data.features, rows)
             held = _node_sums(tree, leaves, self._data.weights[rows])
+            trusted = np.inf if ensemble.is_geometric else _LEAST_ROWS_TO_TRUST  # a logarithm is no guess of the truth
             for at, output in enumerate(self._outputs):
                 values = _node_means(tree, tree.leaves.output(output)) / self._unit
                 truth = _node_sums(tree, leaves, self._data.weights[rows] * self._truth(output, rows)) / self._unit
-                self._add_splits(tree, values, truth, held)
+                self._add_splits(tree, values, truth, held, trusted)
                 self._moves[at, rows] += values[~tree.is_split][leaves] - values[0]
 
     def _add_booster(self, ensemble: Ensemble, rows: Ints) -> None:
@@ -84,12 +85,17 @@ class HeldOutGains:
             self._gains[asked] += gain / max(len(asked), 1)
         self._moves[0, rows] += (outputs - ensemble.linked(np.array([ensemble.base]))[0, output]) / self._unit
 
-    def _add_splits(self, tree: Tree, values: Floats, sums: Floats, held: Floats | None = None) -> None:
-        """Count one tree's gains. `sums` are each node's total error, or with `held` weights its total truth."""
+    def _add_splits(
+        self, tree: Tree, values: Floats, sums: Floats, held: Floats | None = None, trusted: float = 0
+    ) -> None:
+        """Count one tree's gains. `sums` are each node's total error, or with `held` weights its total truth.
+
+        A node's own value is then its guess only if it has `trusted` rows or more.
+        """
         splits = np.flatnonzero(tree.is_split)
         if held is not None:
             # A small node's own value is overfitted, and any split that undid that would seem to gain.
-            is_small = tree.sum_up(tree.leaves.rows.astype(np.float64))[splits] < _LEAST_ROWS_TO_TRUST
+            is_small = tree.sum_up(tree.leaves.rows.astype(np.float64))[splits] < trusted
             centres = np.divide(sums[splits], held[splits], out=values[splits], where=is_small & (held[splits] > 0))
         for children in (splits + 1, tree.nodes["no"][splits]):
             errors = sums[children] if held is None else sums[children] - held[children] * centres
@@ -120,9 +126,9 @@ class HeldOutGains:
         """Whether the moves are correlated with the truth. Otherwise noise would share out all the importance."""
         truth = np.array([self._truth(output) for output in self._outputs]) / self._unit
         truth -= np.average(truth, axis=1, weights=self._data.weights)[:, None]
-        moves = self._moves * self._data.weights
-        variance = np.square(truth).mean(axis=1) @ np.square(moves).sum(axis=1)
-        return bool((truth * moves).sum() > _STANDARD_ERRORS * np.sqrt(variance))
+        truth *= self._data.weights  # an exposure weights the truth: a rate is the noisier the shorter it is
+        variance = np.square(truth).mean(axis=1) @ np.square(self._moves).sum(axis=1)
+        return bool((truth * self._moves).sum() > _STANDARD_ERRORS * np.sqrt(variance))
 
 
 def _node_sums(tree: Tree, leaves: Ints, amounts: Floats) -> Floats:

@@ -15,7 +15,6 @@ from treecli.learn.tree.params import TreeParams
 from treecli.learn.validation.cross_validator import CrossValidator
 from treecli.model.decision import Decision
 from treecli.model.ensemble import Ensemble
-from treecli.model.objectives import OBJECTIVES
 from treecli.model.report import ModelWarning
 from treecli.tasks import task_of
 
@@ -28,6 +27,12 @@ _MAJOR = 0.1  # the share of all the impurity that makes a class count
 
 
 def find_leaks(data: Dataset, ensemble: Ensemble, schema: Schema) -> Iterator[ModelWarning]:
+    """At most one warning for a column."""
+    found = [one for rows in task_of(data).revealing(data) for one in _leaks(rows, ensemble, schema)]
+    return (one for at, one in enumerate(found) if all(one.column != other.column for other in found[:at]))
+
+
+def _leaks(data: Dataset, ensemble: Ensemble, schema: Schema) -> Iterator[ModelWarning]:
     telling = [at for at in _with_telling_gaps(data) if not schema.features[at].derivation]
     for name in (schema.features[at].name for at in telling[:_MOST_NAMED]):
         yield ModelWarning("leak", name, f"Whether {quoted(name)} is filled in nearly gives the target away.")
@@ -67,7 +72,7 @@ def _leaking_feature(data: Dataset, ensemble: Ensemble, schema: Schema, noted: l
         return None
     gains = ensemble.gains_by_feature(data.feature_count, _TREES_ASKED)
     rows = cv.subsample(data, _MOST_ROWS)
-    learner = CartLearner(params=TreeParams(objective=OBJECTIVES[task_of(data).objectives[0]], min_samples_leaf=3))
+    learner = CartLearner(params=TreeParams(objective=task_of(data).objective(data), min_samples_leaf=3))
     for feature in (-gains).argsort(kind="stable")[:2]:
         if feature in noted or schema.derivations([feature]):  # the calendar is known in advance
             continue

@@ -19,7 +19,6 @@ from treecli.learn.tree.params import TreeParams
 from treecli.learn.validation.cross_validator import CrossValidator
 from treecli.learn.validation.nested_split import Fold, NestedSplit
 from treecli.model.decision import Decision
-from treecli.model.objectives import OBJECTIVES
 from treecli.tasks import task_of
 
 _LEAST_ROWS, _MOST_ROWS = 30, 3000
@@ -50,7 +49,7 @@ def detect_scheme(data: Dataset, suspects: Sequence[SuspectedScheme], seed: int)
 
 
 def _gap(data: Dataset, suspect: SuspectedScheme, seed: int) -> _Gap | None:
-    cv, data = CrossValidator(_FOLDS, seed), suspect.applied(data.unranked())
+    cv, data = CrossValidator(_FOLDS, seed), suspect.applied(task_of(data).as_plain(data.unranked()))
     sample = data.take(cv.subsample(data, _MOST_ROWS) if data.times is None else _blocks(data.times))
     if cv.most_folds(sample) < _FOLDS or not np.ptp(sample.targets):
         return None
@@ -87,7 +86,7 @@ def _clipped_targets(data: Dataset) -> Floats:
 def _losses(data: RankedDataset, folds: Sequence[Fold], seed: int, by: str) -> Floats:
     """Each row's squared loss; NaN if it was never held out."""
     params = TreeParams(
-        objective=OBJECTIVES[task_of(data).objectives[0]],
+        objective=task_of(data).objective(data),
         # Small leaves learn a person by heart. But all later rows fall in the last ones, whose noise they then share.
         min_samples_leaf=5 if by == "time" else 2,
         cardinality_penalty=True,

@@ -17,7 +17,6 @@ from treecli.data.dataset import Dataset
 from treecli.learn.forest.learner import ForestLearner
 from treecli.learn.tree.params import TreeParams
 from treecli.learn.validation.cross_validator import CrossValidator
-from treecli.model.objectives import OBJECTIVES
 from treecli.tasks import task_of
 
 _MOST_ROWS, _MOST_CLASSES = 50_000, 8
@@ -30,7 +29,7 @@ def noise_texts(data: Dataset, exempt: Collection[int], seed: int, jobs: int | N
     doubted = [at for at in np.flatnonzero(data.is_text).tolist() if at not in exempt]
     if not doubted or data.dense_count == 1:
         return []
-    cv = CrossValidator(seed=seed)
+    cv, data = CrossValidator(seed=seed), task_of(data).as_plain(data)
     sample = data if data.rows <= _MOST_ROWS else data.unranked().take(cv.subsample(data, _MOST_ROWS))
     errors = _errors(sample, np.flatnonzero(~data.is_text), seed, jobs)
     noise = [at for at in doubted if not _goes_with(errors, *_entries(sample, at), np.random.default_rng(seed))]
@@ -42,9 +41,8 @@ def _errors(data: Dataset, others: Ints, seed: int, jobs: int | None) -> Floats:
     outputs = data.telling_outputs(_MOST_CLASSES)
     errors = np.array([data.truth(output) for output in outputs])
     if len(others):
-        objective = OBJECTIVES[task_of(data).objectives[0]]
         params = TreeParams(
-            objective=objective,
+            objective=task_of(data).objective(data),
             min_samples_leaf=_ROWS_A_LEAF,
             max_features=max(len(others) // 2, 1),
             cardinality_penalty=True,

@@ -28,8 +28,7 @@ class ForestConfig(LearnerConfig):
         """On a large enough table, whichever of the last three is not given is left to be tuned."""
         if self.voting == "hard" and not context.data.classes:
             raise UsageError(
-                f"{spell('voting', 'hard')} counts votes for classes, but this is a {context.data.task}. "
-                f"See {spell('task')}."
+                f"{spell('voting', 'hard')} counts votes for classes, but the target is a number. See {spell('task')}."
             )
         tunes = context.can_choose and self.feature_sampling != "tree"
         max_features = self.max_features or (None if tunes else "sqrt")
@@ -53,7 +52,7 @@ class ForestConfig(LearnerConfig):
 
     def learner(self, context: FitContext) -> ForestLearner:
         params = TreeParams(
-            objective=context.objective,
+            objective=context.objective.for_forests(),
             splitter=self.splitter or "mixed",
             max_features=int(self.max_features) if self.max_features else None,
             monotonic_cst=context.monotonic_cst,

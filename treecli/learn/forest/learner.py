@@ -166,7 +166,7 @@ class ForestLearner(Learner):
                     rows.append(np.flatnonzero(unseen).astype(np.int32))
                 add_summands(ensemble.summands_in(batch, self.jobs), features, totals, self.jobs, rows)
             totals /= np.where(counts, counts, np.nan)[:, None]
-            return totals
+            return ensemble.linked(totals)
 
         return HeldOut("oob", outputs_of)
 

@@ -100,7 +100,8 @@ def search_subsets(evaluator: SplitEvaluator, seed: RowSplit, found: SplitBounds
         if (moved := best ^ 1 << group) not in costs:
             costs[moved] = costs[everything - moved] = cost_of(moved)
             yield
-        best, unhelpful = (moved, 1) if costs[moved] < costs[best] * (1 - 1e-9) else (best, unhelpful + 1)
+        helps = costs[moved] < costs[best] - 1e-9 * abs(costs[best])  # rounding can leave a cost below 0
+        best, unhelpful = (moved, 1) if helps else (best, unhelpful + 1)
         group = (group + 1) % count
 
     lower_bounds = cache(lambda subset, side: evaluator.lower_bounds(rows_of(subset), side))

@@ -15,10 +15,10 @@ from treecli.learn.monotonic import monotonic_cst
 from treecli.learn.pipeline.record import unscored_model
 from treecli.learn.pipeline.request import FitRequest
 from treecli.learn.pipeline.split import SplitRows
+from treecli.learn.survival.learner import SurvivalLearner
 from treecli.learn.validation.cross_validator import CrossValidator
 from treecli.model.decision import Decision
 from treecli.model.trained import Trained
-from treecli.tasks import task_of
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def learn(request: FitRequest, rows: SplitRows, cluster: Cluster | None, monitor
     options, schema, data = request.options, rows.table.schema, rows.for_learner
     context = FitContext(
         data=data,
-        objective=request.config.objective(task_of(schema), options.criterion),
+        objective=request.config.objective(data, options.criterion),
         cv=CrossValidator(options.cv, options.seed),
         decision=_decision(request, data, schema),
         monotonic_cst=monotonic_cst(rows.table.roles.directions, schema, request.deciding),
@@ -45,14 +45,15 @@ def learn(request: FitRequest, rows: SplitRows, cluster: Cluster | None, monitor
     config = request.config.resolved(context)
     context = replace(context, cv=_feasible_folds(request, config, context, note))
     context.objective.check(data)
-    learner = config.learner(context)
+    learner = SurvivalLearner.around(config.learner(context)) if data.follow_up else config.learner(context)
     if rows.test_file and rows.test_file.faults:
         _try_faulty_columns(rows.test_file, learner, data, note)
 
     def run(one: Learner) -> Validated:
         result = one.learn(data, validate=context.cv.fold_count > 0 and not request.has_test)
         checker = replace(one, cv=CrossValidator(0)) if request.as_given else one
-        return revalidate(result, rows.train, checker, context.objective, bool(rows.detected), rows.test is not None)
+        train = rows.train if result.hazards is None else rows.train.as_rates(result.hazards)
+        return revalidate(result, train, checker, context.objective, bool(rows.detected), rows.test is not None)
 
     validated = run(learner)
     model = unscored_model(request, rows, config, context, validated)

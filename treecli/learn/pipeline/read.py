@@ -4,7 +4,7 @@ from treecli.common.messages import Note
 from treecli.data.training import TrainingData, read_training_data
 from treecli.io.source import check_readable
 from treecli.learn.pipeline.request import FitRequest
-from treecli.tasks import task_of
+from treecli.tasks import RATE, task_of
 from treecli.tasks.inference import read_target
 
 
@@ -16,7 +16,7 @@ def read(request: FitRequest, note: Note) -> TrainingData:
         request.data,
         request.reading,
         request.columns,
-        options.task,
+        options.task if request.columns.exposure is None else RATE.name,
         read_target,
         options.jobs,
         note,

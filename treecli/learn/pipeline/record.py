@@ -19,6 +19,7 @@ from treecli.model.metrics.scores import Scores
 from treecli.model.report import DetectedScheme, Report
 from treecli.model.settings import Settings
 from treecli.model.trained import Trained
+from treecli.tasks import task_of
 
 
 def unscored_model(
@@ -40,7 +41,7 @@ def unscored_model(
         found=DetectedScheme(detected.by, detected.column, folds) if detected else None,
         importances=validated.importances,
     )
-    return Trained(_with_latest(rows.table, data), result.ensemble, report, context.decision)
+    return Trained(_with_latest(rows.table, data), result.ensemble, report, context.decision, survival=result.survival)
 
 
 def _settings(request: FitRequest, table: TrainingData, config: LearnerConfig, context: FitContext) -> Settings:
@@ -52,13 +53,15 @@ def _settings(request: FitRequest, table: TrainingData, config: LearnerConfig, c
     }
     return Settings(
         model=config.name,
-        task=table.schema.task,
+        task=task_of(table.schema).family,
         criterion=context.objective.name,
         monotonic_class=table.schema.classes[positive] if roles.directions and positive is not None else None,
         class_weight=options.class_weight,
         test_size=options.test_size,
         seed=options.seed,
         weight=roles.weight,
+        exposure=request.columns.exposure and roles.companion,
+        event=request.columns.event and roles.companion,
         group=roles.group,
         group_duplicates=bool(request.columns.group_duplicates),
         shuffle=bool(options.shuffle),

@@ -16,6 +16,7 @@ from treecli.learn.pipeline.learn import Training
 from treecli.learn.pipeline.request import FitRequest
 from treecli.learn.pipeline.split import SplitRows
 from treecli.learn.validation.nested_split import HeldOut
+from treecli.model.metrics.scores import finite_or_none
 from treecli.model.report import Lookahead, ScoredRows
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
@@ -92,11 +93,11 @@ def _with_shuffled_score(model: Trained, train: Dataset, shuffled: HeldOut) -> T
 
 def _with_rival(model: Trained, optimal: bool, rival: FitResult, rows: SplitRows, test: Dataset | None) -> Trained:
     """With what the look-ahead gained over the greedy tree."""
-    other, scores = replace(model, ensemble=rival.ensemble), None
+    other, scores = replace(model, ensemble=rival.ensemble, survival=rival.survival), None
     needed = other.schema.sources(other.used_features)
     if model.report.held_out and not (rows.test_file and rows.test_file.faults.keys() & needed):
         held_out = _with_scores(other, rows.train, rival.held_out, test, 1, with_intervals=False).report.held_out
         scores = held_out[1] if held_out else None
     impurities = model.ensemble.stats().leaf_impurity, rival.ensemble.stats().leaf_impurity
-    found = Lookahead(optimal, *impurities, scores.headline if scores else None, getattr(scores, "auc", None))
+    found = Lookahead(optimal, *impurities, scores and finite_or_none(scores.headline), getattr(scores, "auc", None))
     return model.reporting(lookahead=found)

@@ -62,8 +62,8 @@ def tree_from_builder(builder: TreeBuilder, data: RankedDataset, params: TreePar
 
 
 def finish_tree(tree: Tree, params: TreeParams) -> Tree:
-    """Prune at any `ccp_alpha`, and clip the values to any monotonic constraints."""
-    if not (params.ccp_alpha or params.monotonic_cst):
+    """Prune at any `ccp_alpha`, shrink the values if the objective does, and clip them to any monotonic constraints."""
+    if not (params.ccp_alpha or params.monotonic_cst or params.objective.shrinks):
         return tree
     return PrunableTree(NodeStats(tree, params.criterion), params.objective, params.monotonic_cst).at(
         params.ccp_alpha or None

@@ -30,17 +30,21 @@ _STANDARD_ERRORS = 1.0  # how much worse than the best a smaller tree may be
 
 
 class PrunableTree:
-    """A tree that can be cut at any alpha. Values are clipped only after the cut, so merged leaves are true means."""
+    """A tree that can be cut at any alpha. Values are settled only after the cut, so merged leaves are true means."""
 
     def __init__(self, stats: NodeStats, objective: Objective, directions: Sequence[int] = ()) -> None:
         self.stats, self.objective, self.directions = stats, objective, directions
-        self.constrained_values: Floats | None
-        gains, self.constrained_values = stats.constrained(directions) if directions else (stats.gains, None)
+        self.settled_values: Floats | None  # if they differ from the nodes' own
+        is_plain = not (directions or objective.shrinks)
+        gains, self.settled_values = (stats.gains, None) if is_plain else stats.settled(objective, directions)
         self.ccp_alphas: Floats = ccp_alphas(stats.tree.nodes, gains)  # the least that prunes each split
 
     def at(self, alpha: float | None) -> Tree:
         tree = self.stats.tree if alpha is None else self.stats.cut(self.ccp_alphas > alpha)
-        return NodeStats(tree, self.stats.criterion).clipped(self.directions) if self.directions else tree
+        if self.settled_values is None:
+            return tree
+        stats = self.stats if alpha is None else NodeStats(tree, self.stats.criterion)
+        return stats.with_values(stats.settled(self.objective, self.directions)[1])
 
     @cached_property
     def _sorted_alphas(self) -> Floats:
@@ -172,13 +176,13 @@ def _row_losses(fold: PrunableTree, alphas: Floats, data: Dataset, rows: Ints) -
             )
 
     if not isinstance(tree.leaves, ClassLeaves):
-        values = stats.predictions.astype(np.float64) if fold.constrained_values is None else fold.constrained_values
+        values = stats.predictions.astype(np.float64) if fold.settled_values is None else fold.settled_values
         for part, nodes in stops(rows):
             yield part, fold.objective.for_choosing(data.targets[part, None], values[nodes][:, None])
         return
-    if fold.constrained_values is not None:
+    if fold.settled_values is not None:
         for part, nodes in stops(rows):
-            yield part, 2 * (fold.constrained_values[nodes] - data.targets[part, None]) ** 2
+            yield part, 2 * (fold.settled_values[nodes] - data.targets[part, None]) ** 2
         return
     ginis = stats.impurities if stats.criterion is GINI.criterion else NodeStats(tree, GINI.criterion).impurities
     for label in np.unique(data.targets[rows]):

@@ -92,7 +92,7 @@ class _ByRow(FoldStrategy):
 
     def _order_by_content(self) -> Ints:
         """An order that does not depend on how the file was sorted, so that neither does the pruned tree."""
-        digest = (self.data.targets + 0.0).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        digest = (self.data.observed + 0.0).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         is_text, all_ranks = self.data.is_text, rank(self.data).ranks
         for ranks in compress(all_ranks, ~is_text):
             mixed = (ranks + np.int64(ranks.sum(dtype=np.int64) * 4099)).view(np.uint64) * np.uint64(0xBF58476D1CE4E5B9)

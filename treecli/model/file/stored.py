@@ -22,6 +22,7 @@ from treecli.model.report import CandidateScore, Lookahead, ModelWarning, Prunin
 from treecli.model.settings import Settings
 
 _Finite = Annotated[float, Meta(gt=-1e150, lt=1e150)]
+_Amount = Annotated[float, Meta(ge=0, lt=1e150)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Index = Annotated[int, Meta(ge=0)]
 _DecimalMark = Annotated[str, Meta(pattern=r"\A[.,]\Z")]
@@ -104,6 +105,7 @@ class StoredSchema(Struct):
     labels: list[Label]
     weight: StoredColumn | None = None
     reads_as_shown: bool = False
+    companion: StoredColumn | None = None
 
 
 class StoredScheme(Struct):
@@ -168,6 +170,21 @@ class StoredIntervals(Struct, forbid_unknown_fields=True):
     never_negative: bool
 
 
+class StoredSurvival(Struct, forbid_unknown_fields=True):
+    times: Annotated[list[_Amount], Meta(min_length=1)]
+    cumulative: list[_Amount]
+    last: _Amount
+    horizon: _Amount
+    events: _Index
+    leaf_events: list[_Index] = []
+
+    def __post_init__(self) -> None:
+        if len(self.times) != len(self.cumulative) or self.horizon > self.last:
+            raise ValueError("the times do not fit")
+        if self.times != sorted(self.times) or self.cumulative != sorted(self.cumulative):
+            raise ValueError("the curve falls")
+
+
 class StoredDecision(Struct, forbid_unknown_fields=True):
     positive: Literal[0, 1]
     threshold: _Share | None
@@ -180,4 +197,5 @@ class StoredMeta(Struct, Generic[ScoresOfTask], omit_defaults=True):
     ensemble: StoredEnsemble
     decision: StoredDecision | None = None  # if a user stated one
     intervals: StoredIntervals | None = None
-    class_weights: Sequence[Annotated[float, Meta(ge=0, lt=1e150)]] = ()  # that tilt answers, and not probabilities
+    class_weights: Sequence[_Amount] = ()  # that tilt answers, and not probabilities
+    survival: StoredSurvival | None = None

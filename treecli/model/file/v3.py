@@ -27,12 +27,14 @@ from treecli.model.file.stored import (
     StoredMeta,
     StoredReport,
     StoredSchema,
+    StoredSurvival,
 )
 from treecli.model.intervals import Intervals
 from treecli.model.links import LINKS
-from treecli.model.metrics.scores import ClassificationScores, Scores
+from treecli.model.metrics.scores import ClassificationScores, RateScores, Scores, SurvivalScores
 from treecli.model.objectives import OBJECTIVES
 from treecli.model.report import Report
+from treecli.model.survival import Survival
 from treecli.model.trained import Trained
 
 _SCORES = {scores.task: scores for scores in get_args(Scores)}
@@ -58,6 +60,8 @@ def write(model: Trained, jobs: int | None = None) -> tuple[str, bytes]:
     meta = StoredMeta(schema, report, ensemble, class_weights=decision.class_weights)
     if decision.stated:
         meta.decision = _convert(decision, StoredDecision)
+    if model.survival:
+        meta.survival = _convert(model.survival, StoredSurvival)
     if intervals := model.intervals:
         forests: dict[str, Any] = {name: _stored(getattr(intervals, name), block, 1) for name in _INTERVAL_FORESTS}
         meta.intervals = StoredIntervals(**vars(intervals) | forests)
@@ -78,8 +82,8 @@ def _stored(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> StoredEn
 
 
 def read(document: Any, arrays: memoryview, name: str) -> Trained:
-    meta = _parse(document)
-    schema, class_weights = _live_schema(meta), tuple(meta.class_weights)
+    task, meta = _parse(document)
+    schema, class_weights = _live_schema(meta, task), tuple(meta.class_weights)
     _check(meta, schema)
     require(sum(tree.size for one in _ensembles(meta) for tree in one.trees) == len(arrays), "array sizes")
 
@@ -105,23 +109,29 @@ def read(document: Any, arrays: memoryview, name: str) -> Trained:
         forests: dict[str, Any] = {name: opened(getattr(meta.intervals, name), inputs) for name in _INTERVAL_FORESTS}
         intervals = Intervals(**asdict(meta.intervals) | forests)
     report = _convert(meta.report, Report[Any])
-    return Trained(schema, opened(meta.ensemble, schema.features), report, decision, intervals)
+    ensemble = opened(meta.ensemble, schema.features)
+    survival = Survival(**asdict(meta.survival)) if meta.survival else None
+    require(not survival or len(survival.leaf_events) == ensemble.trees.leaf_count * ensemble.is_single_tree, "leaves")
+    return Trained(schema, ensemble, report, decision, intervals, survival)
 
 
 def _ensembles(meta: StoredMeta[Scores]) -> list[StoredEnsemble]:
     return [meta.ensemble, *(getattr(meta.intervals, name) for name in _INTERVAL_FORESTS if meta.intervals)]
 
 
-def _parse(document: Any) -> StoredMeta[Scores]:
+def _parse(document: Any) -> tuple[str, StoredMeta[Scores]]:
+    """The name of its task, which decides the type of its scores, and the meta."""
     try:
-        meta: StoredMeta[Scores] = msgspec.convert(document, StoredMeta[_SCORES[document["report"]["options"]["task"]]])  # type: ignore[misc]
+        options = document["report"]["options"]
+        task = RateScores.task if "exposure" in options and options["exposure"] is not None else options["task"]
+        meta: StoredMeta[Scores] = msgspec.convert(document, StoredMeta[_SCORES[task]])  # type: ignore[valid-type]
     except (msgspec.ValidationError, KeyError):
         raise Impossible("description") from None
-    return meta
+    return task, meta
 
 
-def _live_schema(meta: StoredMeta[Scores]) -> Schema:
-    schema = _convert(asdict(meta.schema) | {"task": meta.report.options.task}, Schema)
+def _live_schema(meta: StoredMeta[Scores], task: str) -> Schema:
+    schema = _convert(asdict(meta.schema) | {"task": task}, Schema)
     for column, stored in zip(schema.features, meta.schema.features, strict=True):
         for key, kind in DERIVATIONS.items():
             if recipe := getattr(stored, key):
@@ -135,6 +145,7 @@ def _check(meta: StoredMeta[Scores], schema: Schema) -> None:
     require(
         all(_is_sound_derivation(column, schema) for column in schema.features)
         and _are_sound_terms(schema)
+        and _has_sound_companion(meta, schema)
         and report.options.criterion in OBJECTIVES
         and (schema.task == ClassificationScores.task) == bool(classes)
         and all(EARLIEST <= (column.latest or 0) <= LATEST for column in schema.features if column.kind == "date")
@@ -150,6 +161,13 @@ def _check(meta: StoredMeta[Scores], schema: Schema) -> None:
         and (intervals is None or (not classes and _ascend_below(intervals.features, len(schema.features)))),
         "description",
     )
+
+
+def _has_sound_companion(meta: StoredMeta[Scores], schema: Schema) -> bool:
+    """Whether just a rate has an exposure of numbers, and just a time has an event of two values, and a curve."""
+    found = schema.companion and (schema.companion.kind, len(schema.companion.vocabulary.names))
+    wanted = {RateScores.task: ("numeric", 0), SurvivalScores.task: ("categorical", 2)}.get(schema.task)
+    return found == wanted and (schema.task == SurvivalScores.task) == (meta.survival is not None)
 
 
 def _weighs_all_seen(meta: StoredMeta[Scores]) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from treecli.common.arrays import Floats, Ints, Mask
+from treecli.common.arrays import Floats, Ints, Mask, sums_by
 
 BANDS = 10
 _CURVE_POINTS = 60
@@ -35,7 +35,7 @@ class Ranking:
     def __init__(self, is_positive: Mask, probabilities: Floats, weights: Floats) -> None:
         descending, level = np.unique(-probabilities, return_inverse=True)
         self._levels = -descending
-        self._hits, self._alarms = np.bincount(level, weights * is_positive), np.bincount(level, weights * ~is_positive)
+        self._hits, self._alarms = sums_by(level, weights * is_positive), sums_by(level, weights * ~is_positive)
         self._found, self._raised = _running(self._hits), _running(self._alarms)
 
     @cached_property
@@ -55,20 +55,7 @@ class Ranking:
         return float((self._hits / self._found[-1] * self._found[1:] / self._seen[1:]).sum())
 
     def bands(self) -> list[Band]:
-        """The tenths of the weight, from the likeliest down. Tied rows that cross an edge are shared in proportion."""
-        edges, positives = np.linspace(0, self._seen[-1], BANDS + 1), float(self._found[-1])
-        found = np.interp(edges, self._seen, self._found)
-        expected = np.interp(edges, self._seen, _running(self._levels * (self._hits + self._alarms)))
-        predicted, actual = (np.clip(np.diff(totals) / edges[1], 0, 1).tolist() for totals in (expected, found))
-        return [
-            Band(
-                predicted[at],
-                actual[at],
-                float(BANDS * (found[at + 1] - found[at]) / positives) if positives else None,
-                float(found[at + 1] / positives) if positives else None,
-            )
-            for at in range(BANDS)
-        ]
+        return _bands(self._levels, self._hits + self._alarms, self._hits, most=1)
 
     def roc(self) -> list[tuple[float, float]]:
         """Some of the curve's points, evenly spread along it, as false and true positive rates."""
@@ -84,6 +71,28 @@ class Ranking:
         count = np.searchsorted(-self._levels, -least, "right")
         found, raised = self._found[count], self._raised[count]
         return Flagged(*(float(part / self._seen[-1]) for part in (found, raised, self._found[-1] - found)))
+
+
+def lift_bands(rates: Floats, predictions: Floats, exposures: Floats) -> list[Band]:
+    descending, level = np.unique(-predictions, return_inverse=True)
+    return _bands(-descending, sums_by(level, exposures), sums_by(level, exposures * rates), most=np.inf)
+
+
+def _bands(levels: Floats, weights: Floats, hits: Floats, most: float) -> list[Band]:
+    """The tenths of the weight, from the highest level down. A level that crosses an edge is shared in proportion."""
+    seen = _running(weights)
+    edges = np.linspace(0, seen[-1], BANDS + 1)
+    found, expected = (np.interp(edges, seen, _running(amounts)) for amounts in (hits, levels * weights))
+    predicted, actual = (np.clip(np.diff(totals) / edges[1], 0, most).tolist() for totals in (expected, found))
+    return [
+        Band(
+            predicted[at],
+            actual[at],
+            float(BANDS * (found[at + 1] - found[at]) / found[-1]) if found[-1] else None,
+            float(found[at + 1] / found[-1]) if found[-1] else None,
+        )
+        for at in range(BANDS)
+    ]
 
 
 def _running(amounts: Floats | Ints) -> Floats:

@@ -91,7 +91,65 @@ class ClassificationScores(Struct, frozen=True):
         return self.auc > 0.5 and (self.auc - 0.5) ** 2 * 12 * self.rows * share * (1 - share) > 4
 
 
-Scores = RegressionScores | ClassificationScores
+class RateScores(Struct, frozen=True):
+    """Every figure is for one unit of exposure."""
+
+    task: ClassVar[str] = "rate"
+    headline_name: ClassVar[str] = "deviance"
+    rows: int
+    deviance: float
+    baseline: float  # the deviance of always guessing training's rate
+    predicted: float  # the rate of all the rows
+    actual: float
+    lift: Annotated[list[Band], Meta(min_length=BANDS, max_length=BANDS)]
+
+    @property
+    def loss(self) -> float:
+        return self.deviance
+
+    @property
+    def headline(self) -> float:
+        return self.deviance
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.deviance < self.baseline * (1 - 1e-12)
+
+
+class RiskGroup(Struct, frozen=True):
+    """About a fifth of the rows, and their chance of the event by some time."""
+
+    rows: int
+    events: int  # at any time
+    predicted: float
+    actual: float | None  # by Kaplan-Meier. None if none of them was watched so long
+
+
+class SurvivalScores(Struct, frozen=True):
+    task: ClassVar[str] = "survival"
+    headline_name: ClassVar[str] = "concordance"
+    rows: int
+    events: int
+    concordance: float | None
+    within: float  # the time that the calibration is for
+    calibration: Annotated[list[RiskGroup], Meta(min_length=1)]  # riskiest first
+    baseline: float = 0.5
+
+    @property
+    def loss(self) -> float:
+        return 1 - (self.baseline if self.concordance is None else self.concordance)
+
+    @property
+    def headline(self) -> float:
+        return np.nan if self.concordance is None else self.concordance
+
+    @property
+    def beats_baseline(self) -> bool:
+        """By over a standard error of a random order's concordance."""
+        return self.loss < self.baseline and (self.baseline - self.loss) ** 2 * 12 * self.events > 1
+
+
+Scores = RegressionScores | ClassificationScores | RateScores | SurvivalScores
 
 
 def finite_or_none(value: float) -> float | None:

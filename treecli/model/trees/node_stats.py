@@ -11,6 +11,7 @@ from treecli.kernel.common.dtypes import SplitKind
 from treecli.kernel.criteria.base import Criterion
 from treecli.kernel.tree import shape
 from treecli.model.decision import Decision
+from treecli.model.objectives import Objective
 from treecli.model.trees.leaves import ClassLeaves, Outline, Pooled
 from treecli.model.trees.tree import InnerValues, Tree
 
@@ -68,6 +69,9 @@ class NodeStats:
     def gains_by_feature(self, feature_count: int) -> Floats:
         return sums_by(self.tree.nodes["feature"], self.gains, feature_count)
 
+    def leaves_of(self, node: int) -> slice:
+        return slice(self.first_leaves[node], self.last_leaves[node])
+
     def class_weights(self, node: int, class_count: int) -> Floats:
         assert isinstance(self.tree.leaves, ClassLeaves)
         return self.tree.leaves.totals(self.first_leaves[node], self.last_leaves[node], class_count)
@@ -78,15 +82,20 @@ class NodeStats:
             path.append(int(self.parents[path[-1]]))
         return path[::-1]
 
-    def constrained(self, directions: Sequence[int]) -> tuple[Floats, Floats]:
-        """Under these monotonic constraints: each node's gain, and its number or its second class's share."""
-        values = self.weights_of(1) / self.weights if isinstance(self.tree.leaves, ClassLeaves) else self.predictions
+    def settled(self, objective: Objective, directions: Sequence[int]) -> tuple[Floats, Floats]:
+        """Each node's gain, and its number or its second class's share: as estimated, and within any directions."""
+        if isinstance(self.tree.leaves, ClassLeaves):
+            values = self.weights_of(1) / self.weights
+        else:
+            values = objective.estimates(self.parents, self.predictions.astype(np.float64), self.weights)
+        if not directions:
+            return self.gains, values
         values, kept = shape.clip_values(self.tree.nodes, values, self.weights, np.array(directions, np.int8))
         return self.gains * kept, values
 
-    def clipped(self, directions: Sequence[int]) -> Tree:
-        """The tree with its values clipped to these monotonic constraints."""
-        tree, (_, values) = self.tree, self.constrained(directions)
+    def with_values(self, values: Floats) -> Tree:
+        """The tree with these values for its nodes."""
+        tree = self.tree
         inner = tree.inner and tree.inner._replace(values=values[tree.is_split])
         return replace(tree, leaves=tree.leaves.with_values(values[~tree.is_split]), inner=inner)
 

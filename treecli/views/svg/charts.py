@@ -42,11 +42,10 @@ def roc_chart(points: Sequence[tuple[float, float]], auc: float | None, positive
     return plot.svg()
 
 
-def calibration_chart(bands: Sequence[Band], positive: str, weighted: bool) -> str:
-    points = [(band.predicted, band.actual) for band in bands]
+def calibration_chart(points: Sequence[tuple[float, float]], predicted: str, actual: str, percents: bool = True) -> str:
     ends = 0, max(map(max, points))
-    x = axis_over("weighted " * weighted + "predicted probability", ends, percents=True)
-    plot = Plot("Calibration", x, axis_over(f"actual rate of {positive}", ends, percents=True))
+    x = axis_over(predicted, ends, percents)
+    plot = Plot("Calibration", x, axis_over(actual, ends, percents))
     plot.guide([(x.low, x.low), (x.high, x.high)])
     plot.dots(points, radius=4.5)
     return plot.svg()

@@ -140,5 +140,14 @@ class Plot:
         backing = tag("rect", x=start - 2, y=down - 12, width=width + 2, height=16, fill="#fff", fill_opacity="0.8")
         self._parts += [backing, text(words, start, down, fill=INK, bold=True)]
 
+    def end_labels(self, labels: Iterable[tuple[str, float, float]]) -> None:
+        """Write a few characters at the end of each line, each below the last if they would collide."""
+        placed: list[tuple[float, float]] = []
+        for words, x, y in sorted(labels, key=lambda label: -label[2]):
+            across, down = self._at(x, y)
+            down = max([down - 4, *(other + 13 for near, other in placed if abs(near - across) < 20)])
+            placed.append((across, down))
+            self._parts.append(text(words, across, down, "end", fill=INK, bold=True))
+
     def svg(self) -> str:
         return picture(self._title, self._width, self.height, self._parts)

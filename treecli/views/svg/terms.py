@@ -12,7 +12,7 @@ from treecli.common.messages import counted
 from treecli.data.schema import Column
 from treecli.io.cells.times import DAY
 from treecli.kernel.common.dtypes import SplitKind
-from treecli.views.descriptions import subject, title
+from treecli.views.descriptions import predicted_text, subject, title
 from treecli.views.scorecard import CardBlock, CardText
 from treecli.views.svg import marks
 from treecli.views.svg.plot import IN_A_PAGE, Axis, Plot, axis_over
@@ -37,7 +37,9 @@ def term_charts(text: CardText, blocks: Sequence[CardBlock]) -> list[TermChart]:
 def _effect_name(card: Scorecard) -> str:
     if card.adds_to is not None:
         return f"effect on the log-odds of {card.adds_to}"
-    return f"effect on {'the logarithm of ' * (card.model.scale == 'log')}{card.model.schema.target.name}"
+    if card.model.scale == "log":
+        return f"effect on the logarithm of {predicted_text(card.model)}"
+    return f"effect on {card.model.schema.target.name}"
 
 
 def _chart(card: Scorecard, block: CardBlock, scale: Axis) -> TermChart:

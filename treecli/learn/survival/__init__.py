@@ -1,0 +1,1 @@
+"""Fitting any learner to a time to an event. Start at learner.py."""
