@@ -8,7 +8,7 @@ KERNEL = $(shell find treecli/kernel -name '*.py' -o -name '*.pxd') setup.py pyp
 # Installs an extra's packages alone, since naming the project again would compile it again.
 EXTRA = $(BIN)/python -c "import sys, tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'][sys.argv[1]], sep='\n')"
 
-.PHONY: demo install test lint test-lowest test-checked quality bench bench-forecast bench-text bench-additive clean
+.PHONY: demo install test lint test-lowest test-checked quality bench bench-forecast bench-text bench-additive bench-survival clean
 .PRECIOUS: $(VENV)/with-%
 
 demo: install
@@ -78,6 +78,10 @@ bench-text: install $(VENV)/with-bench
 
 bench-additive: install $(VENV)/with-bench
 	$(BIN)/python benchmarks/additive.py $(ONLY)
+
+# ONLY may be accuracy or speed.
+bench-survival: install $(VENV)/with-bench
+	$(BIN)/python benchmarks/survival.py $(ONLY)
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

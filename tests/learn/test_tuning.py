@@ -14,7 +14,7 @@ from treecli.learn.tree.params import TreeParams
 from treecli.learn.validation.nested_split import HeldOut
 from treecli.model.objectives import OBJECTIVES
 
-PARAMS, GRID = TreeParams(objective=OBJECTIVES["gini"]), Grid.of(9, None, None, None)
+PARAMS, GRID = TreeParams(objective=OBJECTIVES["gini"]), Grid.of(9, (1, 3, 10), None, None, None)
 
 
 def with_positives(count):

@@ -19,7 +19,7 @@ from treecli.kernel.criteria.absolute_error import AbsoluteError
 from treecli.kernel.criteria.base import Criterion
 from treecli.kernel.criteria.entropy import Entropy
 from treecli.kernel.criteria.gini import Gini
-from treecli.kernel.criteria.poisson import Poisson, PoissonRate
+from treecli.kernel.criteria.poisson import Poisson, PoissonRate, PoissonScore
 from treecli.kernel.criteria.squared_error import SquaredError
 from treecli.kernel.tree.shape import shrink_rates
 from treecli.model.links import LINKS, Link
@@ -185,6 +185,9 @@ class HazardObjective(RateObjective):
 
     forest_link, forest_prior = "log", 16  # calibration undoes what so strong a prior does to the scale
     only_zeros: bool = False
+
+    def for_forests(self) -> Objective:
+        return replace(super().for_forests(), criterion=PoissonScore("poisson"))
 
 
 class SoftmaxObjective(Objective):

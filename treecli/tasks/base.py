@@ -126,6 +126,7 @@ class Task(ABC, Generic[S]):
     name: ClassVar[str]
     objectives: ClassVar[Sequence[str]]  # keys of OBJECTIVES. The first is the default
     min_samples_pruned_leaf: ClassVar[int] = 1  # the default for a tree that sizes itself
+    forest_leaf_sizes: ClassVar[Sequence[int]] = (1, 3, 10)  # that tuning tries. An untuned forest has the middle one
     features_per_split_feature: ClassVar[int]  # an untuned forest tries one in so many at a split
     leak_loss: ClassVar[float] = 0.01  # a column leaks if alone it leaves under this share of the baseline's loss
     has_intervals: ClassVar[bool] = False

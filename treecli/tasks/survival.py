@@ -29,6 +29,7 @@ class TimeToEvent(Task[SurvivalScores]):
     name = "survival"
     objectives = ("poisson",)
     min_samples_pruned_leaf = 5
+    forest_leaf_sizes = (10, 30)  # a few rows tell almost nothing of a hazard
     features_per_split_feature = 3
     averages_logs = True  # a few very high hazards would swamp their plain mean
     wording = SurvivalWording()

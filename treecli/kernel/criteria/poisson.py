@@ -6,6 +6,7 @@ from cython.cimports.libc.math import INFINITY, log
 from cython.cimports.treecli.kernel.common.search import Contribution, Search
 from cython.cimports.treecli.kernel.common.structs import Sample
 from cython.cimports.treecli.kernel.criteria.base import Leaf, ValueCriterion
+from cython.cimports.treecli.kernel.criteria.squared_error import init_residuals
 
 
 @cython.cfunc
@@ -30,6 +31,24 @@ def _score(total: double, weight: double) -> double:
     return _deviance(total, weight) if total > 0 else -INFINITY
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _noise(s: pointer[Search], expected: double) -> double:
+    """The variance of the rows' amounts round `expected` times their weights, for each unit of squared weight.
+
+    A plain variance would be far too high where the weights are exposures, since a light row's rate is the noisiest.
+    """
+    errors: double = 0
+    squares: double = 0
+    i: Py_ssize_t
+    for i in range(s.node.rows):
+        share: double = s.node.contributions[i].weight / s.node.weight
+        error: double = s.node.contributions[i].amount / s.node.weight - expected * share
+        errors, squares = errors + error * error, squares + share * share
+    return errors / squares
+
+
 @cython.cclass
 class Poisson(ValueCriterion):
     def __cinit__(self) -> None:
@@ -49,22 +68,14 @@ class Poisson(ValueCriterion):
         whole: Leaf = self.leaf(cast(pointer[Sample], samples), s.node.rows)
         if whole.impurity == 0 or whole.value <= 0:
             return False
-        squared_errors: double = 0
-        squared_shares: double = 0
         i: Py_ssize_t
         for i in range(s.node.rows):
             ratio: double = samples[i].target / whole.value
             s.node.labels[i], s.node.contributions[i] = 0, Contribution(samples[i].weight, samples[i].weight * ratio)
-            share: double = samples[i].weight / whole.weight
-            squared_errors += (share * (ratio - 1)) * (share * (ratio - 1))
-            squared_shares += share * share
         s.node.classes[0], s.node.class_count, s.node.parent_score = 0, 1, 0
         s.node.by_residuals = s.node.sorts_categories = False
-        s.node.weight, s.node.gain_unit, s.node.null_gain = (
-            whole.weight,
-            whole.value,
-            squared_errors / squared_shares / 2,
-        )
+        s.node.weight, s.node.gain_unit = whole.weight, whole.value
+        s.node.null_gain = _noise(s, 1) / 2
         s.node.impurity = whole.weight * (whole.impurity / whole.value)
         s.node.tolerance = 1e-13 * s.node.impurity + 1e-15 * whole.weight
         return True
@@ -96,3 +107,22 @@ class PoissonRate(Poisson):
 
     def __cinit__(self) -> None:
         self.score = _deviance
+
+
+@cython.cclass
+class PoissonScore(PoissonRate):
+    """It ranks splits by half of Pearson's chi-squared, which for times to an event is about the log-rank statistic.
+
+    That is the deviance to second order, and a weighted squared error, so it takes the faster searches.
+    """
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def init_node(self, s: pointer[Search], samples: pointer[cython.const[Sample]]) -> bint:
+        target_range: double = init_residuals(s, samples)
+        if not target_range:
+            return False
+        s.node.gain_unit = target_range / (2 * max(s.node.origin / target_range + s.node.mean, 1e-300))
+        s.node.null_gain = _noise(s, 0)
+        return True

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from statistics import median_low
 from typing import Any
 
 from treecli.learn.additive.config import CLASS_COUNTS, STEP_LIMITS, AdditiveConfig
@@ -20,10 +21,10 @@ class BestConfig(LearnerConfig):
 
     def learner(self, context: FitContext) -> BestLearner:
         with_folds = replace(context, cv=replace(context.cv, fold_count=DEFAULT_FOLDS))
-        features = context.data.dense_count
+        features, task = context.data.dense_count, task_of(context.data)
         untuned: dict[str, Any] = {  # to tune the forest would cost more than to try it
-            "max_features": max(math.isqrt(features), features // task_of(context.data).features_per_split_feature),
-            "min_samples_leaf": 3 if context.can_choose else 1,
+            "max_features": max(math.isqrt(features), features // task.features_per_split_feature),
+            "min_samples_leaf": median_low(task.forest_leaf_sizes) if context.can_choose else 1,
         }
         suits_additive = len(context.data.classes) in CLASS_COUNTS and self.size_limits.keys() <= STEP_LIMITS
         return BestLearner(

@@ -10,6 +10,7 @@ from treecli.learn.forest.learner import ForestLearner
 from treecli.learn.forest.tuning import Grid
 from treecli.learn.tree.params import TreeParams
 from treecli.model.settings import DEFAULT_TREES
+from treecli.tasks import task_of
 
 _TERM_SHARE = 0.3  # fewer suit a text of many weak words a little better, but one of a few strong words far worse
 
@@ -61,11 +62,14 @@ class ForestConfig(LearnerConfig):
             term_share=_TERM_SHARE,
             **self.size_limits,
         )
+        leaf_sizes = task_of(context.data).forest_leaf_sizes
         return ForestLearner(
             params=params,
             n_trees=self.n_trees or DEFAULT_TREES,
             seed=[context.cv.seed],
-            grid=Grid.of(context.data.dense_count, params.max_features, self.min_samples_leaf, self.splitter),
+            grid=Grid.of(
+                context.data.dense_count, leaf_sizes, params.max_features, self.min_samples_leaf, self.splitter
+            ),
             columns_per_tree=self.feature_sampling == "tree",
             hard_voting=self.voting == "hard",
             sampling=context.sampling,

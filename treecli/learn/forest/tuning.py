@@ -12,7 +12,6 @@ from treecli.data.dataset import Dataset
 from treecli.learn.tree.params import TreeParams
 from treecli.learn.validation.nested_split import HeldOut
 
-_LEAF_SIZES = (1, 3, 10)
 _LARGER_LEAVES = (30, 100, 300)  # tried in turn, for as long as the largest so far wins
 _NEAR_TIE = 0.002  # a larger leaf wins if its loss is within this share of the best
 _HOPELESS = 0.03  # once fewer columns cost this share of the loss, still fewer are not tried
@@ -28,13 +27,18 @@ class Grid:
 
     @staticmethod
     def of(
-        features: int, max_features: int | None, min_samples_leaf: int | None, splitter: str | None
+        features: int,
+        leaf_sizes: Sequence[int],
+        max_features: int | None,
+        min_samples_leaf: int | None,
+        splitter: str | None,
     ) -> "Grid | None":
         """The usual values for whichever are not given; None if the first two are."""
         if max_features and min_samples_leaf:
             return None
         usual = sorted({max(count, 1) for count in (math.isqrt(features), features // 3, 2 * features // 3, features)})
-        sizes, larger = ([min_samples_leaf], ()) if min_samples_leaf else (_LEAF_SIZES, _LARGER_LEAVES)
+        sizes = [min_samples_leaf] if min_samples_leaf else leaf_sizes
+        larger = [size for size in _LARGER_LEAVES if size > sizes[-1] and not min_samples_leaf]
         return Grid([max_features] if max_features else usual, sizes, splitter is None, larger)
 
     @property
