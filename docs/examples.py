@@ -71,3 +71,29 @@ def loan(number):
 COLUMNS = "loan_id,income,debt_ratio,years_in_job,late_payments,home,age,branch"
 write("loans.csv", COLUMNS + ",defaulted", map(loan, range(100_000, 108_000)))
 write("applicants.csv", COLUMNS, (loan(number)[:-1] for number in range(200_000, 200_003)))
+
+
+def policy(number):
+    age, area, power = 18 + int(60 * draw()), one_of("city", "town", "country"), 50 + 10 * int(16 * draw())
+    years = round(0.05 + draw() * (2 if age < 25 else 9), 2)
+    rate = 0.08 * (3 if age < 25 else 1) * (1.8 if area == "city" else 1)
+    claims, waited = -1, 0.0
+    while waited < years:
+        claims, waited = claims + 1, waited - math.log(1 - draw()) / rate
+    return f"P{number}", age, area, power, years, claims
+
+
+write("policies.csv", "policy_id,age,area,power,years,claims", map(policy, range(300_000, 310_000)))
+write("quotes.csv", "policy_id,age,area,power,years", (policy(number)[:-1] for number in range(400_000, 400_003)))
+
+
+def member(number):
+    joined, plan, visits = 2019 + int(6 * draw()), one_of("monthly", "yearly"), int(10 * draw())
+    rate = 0.02 * (2.5 if plan == "monthly" else 1) * (0.4 if visits >= 4 else 1)
+    stays, watched = math.ceil(-math.log(1 - draw()) / rate), 12 * (2025 - joined) - int(12 * draw())
+    return f"M{number}", joined, plan, visits, min(stays, watched), "yes" if stays <= watched else "no"
+
+
+COLUMNS = "member_id,joined,plan,first_visits"
+write("members.csv", COLUMNS + ",months,quit", map(member, range(500_000, 505_000)))
+write("new_members.csv", COLUMNS, (member(number)[:-2] for number in range(600_000, 600_003)))

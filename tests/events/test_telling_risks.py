@@ -61,6 +61,14 @@ def test_a_time_is_told_in_any_unit_that_the_targets_name_has(name, words):
     assert f"left {words})" in str(treecli.fit(customers(500).rename(columns={"months": name}), name, event="left"))
 
 
+@pytest.mark.parametrize("as_text", [False, True])
+def test_durations_are_told_in_seconds_whatever_the_columns_name(as_text):
+    rows = customers(200).assign(days=lambda rows: pd.to_timedelta(rows.pop("months"), "D").dt.round("s"))
+    rows = rows.astype({"days": str}) if as_text else rows
+    assert ",000 seconds)" in str(treecli.fit(rows, "days", event="left", max_depth=1))
+    assert "left per second of days" in str(treecli.fit(rows, "left", exposure="days", max_depth=1))
+
+
 def test_the_commands_speak_in_plain_words(cli, saved):
     assert re.search(
         r"Row 1: \S+ times the usual rate  \(\d+% left after", cli("explain model.joblib new.csv --row 1").out

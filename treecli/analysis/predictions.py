@@ -147,10 +147,10 @@ def _intervals_of(model: Trained, level: float, note: Note) -> Intervals:
     if model.schema.classes:
         raise UsageError(f"{spell('interval')} is for numbers. With classes, {spell('proba')} says how sure it is.")
     if model.schema.companion:
-        instead = (
-            f"{spell('within', 'T')} gives the chance of the event by then" if model.survival else "see `expected`"
+        instead = f" {spell('within', 'T')} gives the chance of the event by then." * bool(model.survival)
+        raise UsageError(
+            f"This model predicts a rate, which no one row shows, so it has no {spell('interval')}.{instead}"
         )
-        raise UsageError(f"{spell('interval')} is for a number that a row has, and a rate is none: {instead}.")
     if not (intervals := model.intervals):
         raise TreecliError(
             f"{spell('interval')} needs held-out errors, and this model keeps none. "

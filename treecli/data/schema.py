@@ -13,6 +13,7 @@ from treecli.data.derived.base import DenseDerivation, Derivation
 from treecli.data.derived.terms import Term
 from treecli.io.cells.dates import iso_text
 from treecli.io.cells.markers import Markers
+from treecli.io.cells.quantities import CLOCK
 from treecli.io.cells.times import time_text
 from treecli.io.column_names import BOOLEANS, category_key
 
@@ -124,6 +125,11 @@ class Column:
     def needs_spelling(self) -> bool:
         """Whether its cells must be read as text, even if they look like numbers."""
         return self.kind in ("categorical", "text")
+
+    @property
+    def is_duration(self) -> bool:
+        """Whether its numbers are the seconds of cells that were durations."""
+        return CLOCK in self.units
 
     @property
     def has_dropped_categories(self) -> bool:

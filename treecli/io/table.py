@@ -138,6 +138,7 @@ class Table:
     decimal: str | None = None  # the mark of the columns that are numbers already, if they show one
     forms: Mapping[str, Collection[str]] = field(default_factory=dict)  # of their cells that were no plain number
     files: Sequence[str] = ()  # their names, if it has several
+    durations: Collection[str] = ()  # the columns whose typed durations became seconds
 
     @property
     def rows(self) -> int:

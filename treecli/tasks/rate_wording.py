@@ -74,7 +74,9 @@ class RateWording(TaskWording[RateScores]):
 
 
 def rate_name(model: Trained) -> str:
-    return f"{model.schema.target.name} per unit of {model.report.options.exposure}"
+    exposure = model.schema.exposure
+    assert exposure
+    return f"{model.schema.target.name} per {'second' if exposure.is_duration else 'unit'} of {exposure.name}"
 
 
 def _against_usual(model: Trained, rate: float) -> str:

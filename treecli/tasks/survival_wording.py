@@ -115,5 +115,5 @@ def after(model: Trained, time: float) -> str:
 
 
 def _unit_of(column: Column) -> str | None:
-    found = _UNIT.search(" ".join([*column.units, column.name]))
+    found = _UNIT.search("seconds" if column.is_duration else " ".join([*column.units, column.name]))
     return found[1].lower() if found else None

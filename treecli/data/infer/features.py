@@ -20,6 +20,7 @@ from treecli.data.infer.vocabulary import categorical_column
 from treecli.data.roles import Roles
 from treecli.data.schema import Column
 from treecli.data.text.detection import is_free_text
+from treecli.io.cells.quantities import CLOCK
 from treecli.io.table import Cells, Table, Timestamps, Values
 
 
@@ -50,7 +51,9 @@ class ColumnReader:
 
     def numbers(self, name: str, role: str) -> Parsed:
         """A column that must be numbers. `role` names it in the error."""
-        column = Column(name, "numeric", self.table.decimal or ".")
+        column = Column(
+            name, "numeric", self.table.decimal or ".", units={CLOCK: 0} if name in self.table.durations else {}
+        )
         try:
             if isinstance(self.table.columns[name], Cells):
                 column, values = self.kinds.numbers(name, "another column")

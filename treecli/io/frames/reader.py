@@ -84,7 +84,9 @@ class Frame:
         for name in [name for name in request.columns if name not in read]:
             with suppress(TreecliError) if name in request.optional else nullcontext():
                 read[name] = self._other(name, name in texts)
-        return Table(self.header.source, {name: read[name] for name in request.columns if name in read}, self._lines)
+        columns = {name: read[name] for name in request.columns if name in read}
+        durations = [name for name in columns if dtypes[positions[name]].kind == "m"]
+        return Table(self.header.source, columns, self._lines, durations=durations)
 
     def _numbers(self, positions: list[int]) -> Iterable[Floats]:
         """All at once, or a wide table would cost more than its forest. But long columns apart would be copied so."""

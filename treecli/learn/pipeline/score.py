@@ -99,5 +99,7 @@ def _with_rival(model: Trained, optimal: bool, rival: FitResult, rows: SplitRows
         held_out = _with_scores(other, rows.train, rival.held_out, test, 1, with_intervals=False).report.held_out
         scores = held_out[1] if held_out else None
     impurities = model.ensemble.stats().leaf_impurity, rival.ensemble.stats().leaf_impurity
-    found = Lookahead(optimal, *impurities, scores and finite_or_none(scores.headline), getattr(scores, "auc", None))
+    found = Lookahead(
+        optimal, *impurities, finite_or_none(scores.headline) if scores else None, getattr(scores, "auc", None)
+    )
     return model.reporting(lookahead=found)
