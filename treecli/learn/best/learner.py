@@ -1,7 +1,7 @@
 """The learner that tries every other kind of model, and a blend, on the same folds, and keeps the best.
 
 The blend is greedy ensemble selection (Caruana, Niculescu-Mizil, Crew and Ksikes 2004): ten equal shares are handed out
-one at a time, each to the member that then lowers the held-out loss most.
+one at a time, each to the member that then lowers the held-out loss most. Hazards are then averaged further.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -72,20 +72,18 @@ class BestLearner(Learner):
     def _candidates(self, data: Dataset, split: NestedSplit) -> Iterator[_Candidate]:
         """The candidates from the simplest on, since the first wins a tie."""
         yield self._tree_candidate(self.tree, data, split)
-        if self.additive:
-            result, outputs = self.additive.tried(data, split)
-            yield _Candidate("additive", outputs, lambda: result)
-        yield (forest := self._forest_candidate(self.forest, data, split))
+        others = [_additive_candidate(self.additive, data, split)] if self.additive else []
+        others.append(forest := self._forest_candidate(self.forest, data, split))
+        yield from others
         boosters = self.boost.run_trials_on(data, split)
         scores, trial = boosters.best()
-        yield _Candidate("boost", boosters.outputs(scores), lambda: boosters.learned(trial))
-        # A forest's sum must be on the boosters' scale to be added to theirs, and a mean of medians is no median.
-        objective = boosters.objective
-        fits = objective.link == objective.forest_link and not objective.predicts_median
-        sums = (
-            forest._replace(outputs=list(map(np.log, forest.outputs))) if fits and objective.link == "log" else forest
-        )
-        if blend := _blend_candidate(boosters, sums if fits else None):
+        yield (boost := _Candidate("boost", boosters.outputs(scores), lambda: boosters.learned(trial)))
+        # A forest's mean cannot be added to log-odds or logarithms, and a mean of medians is no median.
+        is_mean = boosters.objective.link == "identity" and not boosters.objective.predicts_median
+        blend = _blend_candidate(boosters, forest if is_mean else None)
+        if boosters.objective.forest_link == "log":
+            yield _geometric_mean([blend or boost, *others])
+        elif blend:
             yield blend
 
     def _tree_candidate(self, tree: CartLearner, data: Dataset, split: NestedSplit) -> _Candidate:
@@ -106,6 +104,26 @@ class BestLearner(Learner):
         return _Candidate(
             "forest", outputs, lambda: replace(forest, n_trees=min(forest.n_trees, most)).learn(data, validate=False)
         )
+
+
+def _additive_candidate(additive: AdditiveLearner, data: Dataset, split: NestedSplit) -> _Candidate:
+    result, outputs = additive.tried(data, split)
+    return _Candidate("additive", outputs, lambda: result)
+
+
+def _geometric_mean(members: Sequence[_Candidate]) -> _Candidate:
+    """The blend of hazards, in equal shares. Events are too few and too noisy to choose shares by."""
+    shares = [1 / len(members)] * len(members)
+
+    def learn() -> FitResult:
+        results = [one.learn() for one in members]
+        return FitResult(
+            Ensemble.blend_of([one.ensemble for one in results], shares),
+            refit=lambda train: Ensemble.blend_of([one.refit(train) for one in results if one.refit], shares),
+        )
+
+    by_fold = zip(*(one.outputs for one in members), strict=True)
+    return _Candidate("blend", [np.exp(np.log(outputs).mean(axis=0)) for outputs in by_fold], learn)
 
 
 def _blend_candidate(boosters: TriedBoosters, forest: _Candidate | None) -> _Candidate | None:
