@@ -6,6 +6,7 @@ from lives import customers
 from tables import write
 
 import treecli
+from treecli.learn.survival.learner import SurvivalLearner
 
 EVENT, EXPOSURE = "fit data.csv -t y --event e", "fit data.csv -t y --exposure e"
 
@@ -99,9 +100,15 @@ def test_a_row_that_can_tell_nothing_is_left_out_with_a_note(cli, command, rows)
 def test_rows_to_score_on_are_held_to_the_same_rules(cli):
     write("x,e,y / 1,1,5 / 2,0,6")
     cli(EVENT)
-    for rows, words in [("x,e,y / 1,3,5", "line 2, column 'e'"), ("x,y / 1,5", "the model's event column")]:
+    for rows, words in [("x,e,y / 1,3,5", "line 2, column 'e'"), ("x,y / 1,5", "it goes with the model's target")]:
         assert words in cli("evaluate model.joblib", write(rows, "new.csv"), code=1).err
     assert cli("evaluate --json model.joblib", write("x,e,y / 1,0,5", "new.csv")).json["concordance"] is None
+
+
+def test_a_test_file_that_lacks_the_first_questions_column_fails_before_training(monkeypatch):
+    monkeypatch.setattr(SurvivalLearner, "learn", lambda *_, **__: pytest.fail("it trained"))
+    with pytest.raises(treecli.TreecliError, match="no column 'plan'"):
+        treecli.fit(customers(300), "months", event="left", max_depth=3, test=customers(50, 1).drop(columns="plan"))
 
 
 def test_a_test_share_that_takes_the_only_event_is_refused():

@@ -49,7 +49,8 @@ def test_importance_goes_to_the_columns_that_move_the_hazard(kind):
 def test_in_each_fifth_of_new_rows_the_risk_is_near_the_kaplan_meier_estimate(kind, time):
     scores = model_of(kind).evaluate(customers(10_000, 1), within=time)
     assert (scores["within"], sum(group["rows"] for group in scores["calibration"])) == (time, 10_000)
-    assert max(abs(group["predicted"] - group["actual"]) for group in scores["calibration"]) < 0.05
+    # A fifth of training is 400 rows, whose own estimate has a standard error of 0.025.
+    assert max(abs(group["predicted"] - group["actual"]) for group in scores["calibration"]) < 0.06
 
 
 @pytest.mark.parametrize(("strength", "step"), [(3, 0), (1, 4)], ids=["strong effects", "half end at once"])

@@ -8,7 +8,7 @@ import numpy as np
 
 from treecli.common.arrays import Floats
 from treecli.common.messages import Note, TreecliError, counted, quoted, some
-from treecli.data.companions import COMPANIONS
+from treecli.data.companions import Companion, companion_kind
 from treecli.data.dataset import Dataset
 from treecli.data.encode import Encoder, as_dataset
 from treecli.data.feature_matrix import FeatureMatrix
@@ -55,25 +55,23 @@ def _labelled(
     new_labels: dict[object, str] = {}
     blocks, parts = [], []
     name = reader.name_of(schema.target, "the model's target")
-    more, companion = {name: schema.target} | reader.weight_column, COMPANIONS.get(schema.task)
-    if companion and schema.companion:
-        more[beside := reader.name_of(schema.companion, f"the model's {companion.option} column")] = schema.companion
+    companion = Companion()
+    if column := schema.companion:
+        companion = companion_kind(schema.task)(column, reader.name_of(column, "it goes with the model's target"))
+    more = {name: schema.target} | reader.weight_column | companion.request
     key = {found: grouping.column} if grouping and (found := reader.header.find(grouping.column.name)) else {}
     for table, features in reader.blocks(more=key | more):
         targets = _targets(table, name, schema, reader.encoder, new_labels)
-        companions = (
-            companion.read(table, beside, more[beside], reader.encoder, name, targets) if companion else targets
-        )
-        weights = reader.weights(table, ~np.isnan(targets + companions))
+        beside = companion.read(table, reader.encoder, name, targets)
+        weights = reader.weights(table, ~np.isnan(targets + beside))
         blocks.append(features)
-        parts.append((targets, companions, weights, _keys(table, key, reader.encoder), table.lines))
-    targets, companions, weights, keys, lines = (np.concatenate(part) for part in zip(*parts, strict=True))
+        parts.append((targets, beside, weights, _keys(table, key, reader.encoder), table.lines))
+    targets, beside, weights, keys, lines = (np.concatenate(part) for part in zip(*parts, strict=True))
     features = FeatureMatrix.joined(blocks)
     reader.rebuild_categories(features.values)
     whole = replace(table, columns={name: targets}, lines=lines)
     note_rows_without_target(whole, name, schema.target, np.isnan(targets), note)
-    usable = companion.usable(whole, beside, targets, companions, note) if companion else ~np.isnan(targets)
-    kept = usable & (weights != 0)
+    kept = companion.usable(whole, targets, beside, note) & (weights != 0)
     if not kept.any():
         raise TreecliError(f"{table.source}: every weight is 0.")
     if schema.classes and not (targets[kept] < len(schema.classes)).any():
@@ -89,7 +87,7 @@ def _labelled(
     rows = as_dataset(
         reader.schema, features.take(np.flatnonzero(kept)), targets[kept], weights[kept], list(new_labels.values())
     )
-    return companion.applied(rows, companions[kept]) if companion else rows, keys[kept]
+    return companion.applied(rows, beside[kept]), keys[kept]
 
 
 def _keys(table: Table, key: dict[str, Column], encoder: Encoder) -> Floats:

@@ -11,7 +11,7 @@ from treecli.data.checks.odd_rows import without_odd_rows
 from treecli.data.checks.sentinels import note_sentinels
 from treecli.data.checks.spellings import note_spellings
 from treecli.data.checks.suspects import SuspectedScheme, find_suspects
-from treecli.data.companions import COMPANIONS
+from treecli.data.companions import companion_kind
 from treecli.data.dataset import Dataset
 from treecli.data.derived.registry import derive_features
 from treecli.data.derived.terms import Term
@@ -90,15 +90,13 @@ def read_training_data(
             raise TreecliError(f"{table.source}: every weight in {quoted(roles.weight)} is 0.")
         reader, weights = reader_of(table := table.take(weights != 0)), weights[weights != 0]
     task, target, targets = read_target(reader, task)
-    labels, kept = typed_labels(table.columns[roles.target], target), ~np.isnan(targets)
-    note_rows_without_target(table, roles.target, target, ~kept, note)
+    labels = typed_labels(table.columns[roles.target], target)
+    note_rows_without_target(table, roles.target, target, np.isnan(targets), note)
     note_spellings(target, table, markers, note, is_target=True)
-    companion, beside, companions = COMPANIONS.get(task), None, targets
-    if companion and roles.companion:
-        beside = companion.column(reader, roles.companion, options.positive)
-        companions = companion.read(table, beside.name, beside, encoder, roles.target, targets)
-        kept = companion.usable(table, beside.name, targets, companions, note)
-        companion.check_learnable(table, beside, roles.target, targets, companions)
+    companion = companion_kind(task).learned(reader, options.positive)
+    beside = companion.read(table, encoder, roles.target, targets)
+    kept = companion.usable(table, targets, beside, note)
+    companion.check_learnable(table, roles.target, targets, beside)
     if roles.weight:
         check_weights(table, roles.weight, weights, kept)
     if not kept.all():
@@ -109,9 +107,11 @@ def read_training_data(
     times = read_times(table, roles.time, kinds, encoder, roles.time in roles.numeric, note) if roles.time else None
     features, values, reasons = _read_features(reader, whole_table, options, note)
     terms, matrix = _read_terms(table, features, values)
-    schema = Schema([*features, *terms], target, markers, labels, task, weight, reads_as_shown=True, companion=beside)
+    schema = Schema(
+        [*features, *terms], target, markers, labels, task, weight, reads_as_shown=True, companion=companion.column
+    )
     dataset = as_dataset(schema, FeatureMatrix(stacked(values), matrix), targets, weights)
-    dataset = (companion.applied(dataset, companions[kept]) if companion else dataset).with_safe_weights()
+    dataset = companion.applied(dataset, beside[kept]).with_safe_weights()
     dataset = replace(dataset, groups=groups.numbered() if groups else None, times=times.filled() if times else None)
     if options.group_duplicates:
         dataset = replace(dataset, groups=with_duplicates(dataset.groups, dataset.values, table.source))

@@ -83,11 +83,10 @@ class Trained:
 
     def require_classes(self, purpose: str) -> None:
         if not self.schema.classes:
-            raise UsageError(
-                f"{purpose} needs classes, but this model predicts the number {quoted(self.schema.target.name)}."
-                if not self.survival
-                else f"{purpose} needs classes. For the chance of the event by some time, give {spell('within', 'T')}."
-            )
+            fault = f", but this model predicts the number {quoted(self.schema.target.name)}"
+            if self.survival:
+                fault = f". For the chance of the event by some time, give {spell('within', 'T')}"
+            raise UsageError(f"{purpose} needs classes{fault}.")
 
     def require_positive(self, purpose: str) -> int:
         """The index of the one output that rows can be ranked by."""

@@ -22,6 +22,8 @@ if TYPE_CHECKING:  # which a command that reads no table need not load
     from treecli.data.infer.features import ColumnReader
     from treecli.data.training import TrainingData
 
+LIFT_MEANING = "Lift is the rate against that of all rows."
+
 S = TypeVar("S", bound=Scores)
 
 
@@ -80,6 +82,14 @@ class TaskWording(ABC, Generic[S]):
 
     def notes(self, model: Trained) -> list[str]:
         """What a reader of its figures could not guess."""
+        return []
+
+    def segments_caption(self, model: Trained, source: str | None) -> str:
+        """Where the figures of a table of segments come from, and what its columns mean."""
+        return f"Counted on {source}." if source else "Counted on the training rows, which flatters small segments."
+
+    def card_notes(self, model: Trained) -> list[str]:
+        """What else a reader can work out from a scorecard's sum."""
         return []
 
     def figure_heading(self, model: Trained) -> str:

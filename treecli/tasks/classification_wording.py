@@ -12,7 +12,7 @@ from treecli.io.column_names import BOOLEANS
 from treecli.model.metrics.scores import ClassificationScores, Scores
 from treecli.model.trained import Trained
 from treecli.model.trees.node_stats import NodeStats
-from treecli.tasks.base import ScoreTable, TaskWording, lift_table
+from treecli.tasks.base import LIFT_MEANING, ScoreTable, TaskWording, lift_table
 
 
 class ClassificationWording(TaskWording[ClassificationScores]):
@@ -21,6 +21,9 @@ class ClassificationWording(TaskWording[ClassificationScores]):
 
     def figure(self, model: Trained, stats: NodeStats, value: float | None) -> str:
         return rate_text(value)
+
+    def segments_caption(self, model: Trained, source: str | None) -> str:
+        return f"{super().segments_caption(model, source)} {LIFT_MEANING}"
 
     def figure_heading(self, model: Trained) -> str:
         return "rate"

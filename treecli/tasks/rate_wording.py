@@ -7,7 +7,7 @@ from treecli.common.messages import percent, short_number, times_text
 from treecli.model.metrics.scores import RateScores
 from treecli.model.trained import Trained
 from treecli.model.trees.node_stats import NodeStats
-from treecli.tasks.base import ScoreTable, TaskWording, lift_table
+from treecli.tasks.base import LIFT_MEANING, ScoreTable, TaskWording, lift_table
 
 
 class RateWording(TaskWording[RateScores]):
@@ -26,6 +26,9 @@ class RateWording(TaskWording[RateScores]):
     def support(self, model: Trained, stats: NodeStats, node: int) -> list[str]:
         usual = _against_usual(model, float(stats.predictions[node]))
         return [usual, *super().support(model, stats, node), f"exposure {short_number(stats.weights[node])}"]
+
+    def segments_caption(self, model: Trained, source: str | None) -> str:
+        return f"{super().segments_caption(model, source)} {LIFT_MEANING}"
 
     def figure_heading(self, model: Trained) -> str:
         return "rate"

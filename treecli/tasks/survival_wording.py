@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treecli.common.messages import counted, exact_number, percent, rate_text, times_text
+from treecli.common.messages import counted, exact_number, percent, rate_text, short_number, times_text
 from treecli.data.schema import Column
 from treecli.model.metrics.scores import SurvivalScores
 from treecli.model.survival import Survival, share_left
@@ -37,6 +37,18 @@ class SurvivalWording(TaskWording[SurvivalScores]):
         survival, (rows,) = _survival(model), super().support(model, stats, node)
         events, (left,) = survival.events_in(stats, node), share_left(stats, node, np.array([survival.horizon_hazard]))
         return [rows if events is None else f"{counted(events, 'event')} in {rows}", _left_text(model, left)]
+
+    def segments_caption(self, model: Trained, source: str | None) -> str:
+        origin = f"Counted on {source}." if source else "Rates, shares left and medians are the tree's estimates."
+        return (
+            f"{origin} Left is the share {after(model, _survival(model).horizon)}. The median is when half are left, "
+            "or n/a if that is later than any was watched."
+        )
+
+    def card_notes(self, model: Trained) -> list[str]:
+        survival = _survival(model)
+        baseline = short_number(survival.horizon_hazard)
+        return [f"The share left {after(model, survival.horizon)} is exp(-{baseline} × exp(sum))."]
 
     def figure_heading(self, model: Trained) -> str:
         return "rate"

@@ -21,7 +21,6 @@ from treecli.model.settings import Settings
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
 from treecli.tasks.classification_wording import positive_text
-from treecli.tasks.survival_wording import after
 
 LARGEST_MATRIX = 12  # with more classes, a list of mistakes reads better
 
@@ -179,13 +178,4 @@ def rows_named(data: object) -> str:
 
 
 def counted_on(model: Trained, source: str | None) -> str:
-    counting = f"Counted on {source}." if source else "Counted on the training rows, which flatters small segments."
-    if survival := model.survival:
-        counting = counting if source else "Rates, shares left and medians are the tree's estimates."
-        return (
-            f"{counting} Left is the share {after(model, survival.horizon)}. The median is when half are left, or n/a "
-            "if that is later than any was watched."
-        )
-    return counting + " Lift is the rate against that of all rows." * bool(
-        model.schema.classes or model.schema.exposure
-    )
+    return task_of(model.schema).wording.segments_caption(model, source)

@@ -6,9 +6,9 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from treecli.analysis.scorecard import CardTerm, Scorecard
-from treecli.common.messages import either, exact_number, short_number
+from treecli.common.messages import either, exact_number
+from treecli.tasks import task_of
 from treecli.tasks.classification_wording import positive_text
-from treecli.tasks.survival_wording import after
 from treecli.views.descriptions import points_meaning, predicted_text, title
 from treecli.views.text import Lines, dim, headings, line, signed_bar
 from treecli.views.wrapping import Cell, aligned
@@ -95,9 +95,7 @@ class CardText:
                 "non_negative": f"{predicted}, unless it is below 0, which gives 0",
             }
             yield f"{adding} The sum is {meanings.get(model.ensemble.link, predicted)}."
-        if survival := model.survival:
-            baseline = short_number(survival.horizon_hazard)
-            yield f"The share left {after(model, survival.horizon)} is exp(-{baseline} × exp(sum))."
+        yield from task_of(model.schema).wording.card_notes(model)
         if any(not step.rows for term in card.terms for step in term.steps):
             yield "A step with no training rows counts as an average row does."
         used = model.schema.sources(model.used_features)

@@ -10,11 +10,12 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from treecli.common.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.learn.learner import FitResult, Learner
 from treecli.learn.survival.calibration import best_power, powered
 from treecli.learn.survival.pilot import pilot_hazards
+from treecli.learn.validation.cross_validator import CrossValidator
+from treecli.model.ensemble import Ensemble
 from treecli.model.settings import DEFAULT_FOLDS
 from treecli.model.survival import Survival
 
@@ -33,38 +34,42 @@ class SurvivalLearner(Learner):
     def rival(self) -> "SurvivalLearner | None":
         return SurvivalLearner.around(self.inner.rival) if self.inner.rival else None
 
-    def learn(self, data: Dataset, validate: bool) -> FitResult:
-        follow_up, cv = data.watched, replace(self.cv, fold_count=self.cv.fold_count or DEFAULT_FOLDS)
-        data = data.as_rates(pilot_hazards(data, cv, self.monitor, self.jobs))
-        result = replace(self.inner, cv=cv).learn(data, validate=True)
-        ensemble, refit, held_out = result.ensemble, result.refit, result.held_out
+    def sure_features(self, data: Dataset) -> list[int]:
+        return self.inner.sure_features(self._as_rates(data))
 
+    def learn(self, data: Dataset, validate: bool) -> FitResult:
+        result = replace(self.inner, cv=self._folds).learn(self._as_rates(data), validate=True)
+        follow_up, ensemble, refit, held_out = data.watched, result.ensemble, result.refit, result.held_out
         own = np.log(ensemble.predict(data.features, self.jobs)[:, 0])
         unseen = np.log(held_out.outputs_of(slice(0, data.rows))[:, 0]) if held_out else np.full(data.rows, np.nan)
-        known = ~np.isnan(unseen)
+        known, typical = ~np.isnan(unseen), float(np.average(own, weights=follow_up.weights))
         if follow_up.events[known].sum() >= _LEAST_HELD_OUT_EVENTS:
             power = best_power(follow_up.take(known), unseen[known])
         else:  # on its own rows a model always seems too modest, so only one with events to spare is believed
             power = best_power(follow_up, own, 1 + follow_up.events.sum() / ensemble.trees.leaf_count / _EVENTS_A_LEAF)
-        typical = float(np.average(own, weights=follow_up.weights))
-
-        def hazards(logs: Floats) -> Floats:
-            return np.exp(power * (logs - typical))
-
+        own, unseen = (np.exp(power * (logs - typical)) for logs in (own, unseen))
         # A tree's leaves stand for their own rows. Other models fit those too closely for a fair baseline.
-        fair = hazards(own if ensemble.is_single_tree else np.where(known, unseen, own))
-        survival = Survival.of(follow_up, fair)
-        if ensemble.is_single_tree:
-            tree = ensemble.trees[0]
-            events = np.bincount(tree.find_leaves(data.features)[follow_up.events], minlength=tree.leaf_count)
-            survival = replace(survival, leaf_events=events.tolist())
+        hazards = own if ensemble.is_single_tree else np.where(known, unseen, own)
         return replace(
             result,
             ensemble=powered(ensemble, power, typical),
-            held_out=replace(held_out, outputs_of=hazards(unseen)[:, None].__getitem__)
-            if held_out and validate
-            else None,
+            held_out=replace(held_out, outputs_of=unseen[:, None].__getitem__) if held_out and validate else None,
             refit=(lambda train: powered(refit(train), power, typical)) if refit else None,
-            survival=survival,
-            hazards=fair,
+            survival=replace(Survival.of(follow_up, hazards), leaf_events=_leaf_events(ensemble, data)),
+            hazards=hazards,
         )
+
+    @property
+    def _folds(self) -> CrossValidator:
+        """Calibration needs some, whether or not scores were asked for."""
+        return replace(self.cv, fold_count=self.cv.fold_count or DEFAULT_FOLDS)
+
+    def _as_rates(self, data: Dataset) -> Dataset:
+        return data.as_rates(pilot_hazards(data, self._folds, self.monitor, self.jobs))
+
+
+def _leaf_events(ensemble: Ensemble, data: Dataset) -> list[int]:
+    if not ensemble.is_single_tree:
+        return []
+    leaves = ensemble.trees[0].find_leaves(data.features)[data.watched.events]
+    return list(map(int, np.bincount(leaves, minlength=ensemble.trees.leaf_count)))
