@@ -30,7 +30,7 @@ def calibration_sections(model: Trained, scores: Scores, rows: str) -> Iterator[
 
 def curves_section(found: Overview) -> Iterator[str]:
     if found.survival_curves:
-        caption = "As the model expects them. They differ only in how fast they fall, so they never cross."
+        caption = "As the model expects them."
         if found.given:
             caption = f"Kaplan-Meier estimates on {found.given.source}. Each ends at its longest time watched."
         yield section(
