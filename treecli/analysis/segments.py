@@ -68,8 +68,6 @@ class _Counted:
     """Each node's totals on some labelled rows."""
 
     def __init__(self, listing: Listing, data: Dataset) -> None:
-        if data.follow_up:  # against the baseline that the model's hazards imply, so that the two can be compared
-            data = data.as_rates(listing.model.ensemble.predict(data.features)[:, 0])
         self._tree, self._stats, self._data = listing.tree, listing.stats, data
         self._leaves: Ints = self._tree.find_leaves(data.features)
         self.rows, self.weights = self._summed(np.ones(data.rows)), self._summed(data.scaled_weights)
@@ -106,6 +104,8 @@ def _totals(listing: Listing, data: Dataset | None) -> _Trained | _Counted:
 
 def segments(listing: Listing, data: Dataset | None = None) -> list[Segment]:
     """The segments by falling figure, with ties to the larger. With `data`, they are counted on those rows."""
+    if data and data.follow_up:  # against the baseline that the model's hazards imply, so that the two can be compared
+        data = data.as_rates(listing.model.ensemble.predict(data.features)[:, 0])
     found = _segments(listing, _totals(listing, data))
     return sorted(found, key=lambda one: (one.figure is None, -(one.figure or 0), -one.share))
 

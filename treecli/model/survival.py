@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from treecli.common.arrays import Floats, row_slices
-from treecli.common.messages import TreecliError, UsageError, exact_number, spell
+from treecli.common.messages import TreecliError, exact_number, spell
 from treecli.common.option_checks import NOT_NEGATIVE
 from treecli.data.follow_up import FollowUp, HazardCurve
 from treecli.model.trees.node_stats import NodeStats
@@ -74,12 +74,6 @@ class RiskOptions:
     def times(self) -> list[float]:
         given = self.within if isinstance(self.within, Iterable) else [] if self.within is None else [self.within]
         return list(dict.fromkeys(NOT_NEGATIVE("within", time) + 0.0 for time in given))
-
-    @property
-    def only_time(self) -> float | None:
-        if len(self.times) > 1:
-            raise UsageError(f"{spell('within')} takes one time here. Predictions and exported code take several.")
-        return next(iter(self.times), None)
 
 
 def risk_name(time: float) -> str:

@@ -108,8 +108,12 @@ class Trained:
 
     def told_at(self, asked: RiskOptions) -> "Trained":
         """The same model, telling of shares left and calibration at any time that was asked about."""
-        if not self.baselines(asked) or not self.survival or (time := asked.only_time) is None:
+        if not self.baselines(asked):  # which also refuses a time that it cannot tell of
             return self
+        time, *others = asked.times
+        if others:
+            raise UsageError(f"{spell('within')} takes one time here. Predictions and exported code take several.")
+        assert self.survival
         return replace(self, survival=replace(self.survival, horizon=time))
 
     def reporting(self, **changes: Any) -> "Trained":

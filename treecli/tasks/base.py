@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeVar
 from treecli.common.arrays import Floats, Ints
 from treecli.common.messages import counted, percent, short_number
 from treecli.data.dataset import Dataset
-from treecli.data.schema import Schema
-from treecli.data.target import Target
+from treecli.data.schema import Column, Schema
+from treecli.data.target import Target, check_numeric_target
 from treecli.model.decision import Decision
 from treecli.model.metrics.curves import Curves
 from treecli.model.metrics.outcomes import Outcomes
@@ -161,6 +161,11 @@ class Task(ABC, Generic[S]):
 
     @abstractmethod
     def read_target(self, reader: "ColumnReader") -> Target: ...
+
+    def as_target(self, reader: "ColumnReader", column: Column, values: Floats) -> Target:
+        """A column of numbers as this task's target."""
+        check_numeric_target(reader.table, column.name, values)
+        return Target(self.name, column, values)
 
     def check_target(self, table: "TrainingData", criterion_given: bool) -> None:
         """Refuse values that are probably mistakes and would shape the model."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from treecli.common.arrays import Floats, Ints
 from treecli.data.dataset import Dataset
-from treecli.data.target import Target, check_numeric_target
+from treecli.data.target import Target
 from treecli.model.metrics.losses import poisson_deviances
 from treecli.model.metrics.outcomes import Outcomes
 from treecli.model.metrics.ranking import lift_bands
@@ -34,9 +34,7 @@ class Rate(Task[RateScores]):
         return RegressionScores.task
 
     def read_target(self, reader: "ColumnReader") -> Target:
-        column, values = reader.numbers(reader.roles.target, "With an exposure, the target")
-        check_numeric_target(reader.table, column.name, values)
-        return Target(self.name, column, values)
+        return self.as_target(reader, *reader.numbers(reader.roles.target, "With an exposure, the target"))
 
     def objective(self, data: Dataset, criterion: str | None = None) -> Objective:
         return RateObjective.of(data)

@@ -10,8 +10,8 @@ from treecli.common.arrays import Floats, Ints, Mask
 from treecli.common.messages import TreecliError, exact_number, spell
 from treecli.data.checks.sentinels import check_no_sentinels
 from treecli.data.dataset import Dataset
-from treecli.data.schema import Column, Schema
-from treecli.data.target import Target, check_numeric_target
+from treecli.data.schema import Schema
+from treecli.data.target import Target
 from treecli.model.decision import Decision
 from treecli.model.metrics.curves import Curves, Spread
 from treecli.model.metrics.losses import poisson_deviances
@@ -41,10 +41,6 @@ class Regression(Task[RegressionScores]):
 
     def read_target(self, reader: "ColumnReader") -> Target:
         return self.as_target(reader, *reader.numbers(reader.roles.target, "The target of a regression"))
-
-    def as_target(self, reader: "ColumnReader", column: Column, values: Floats) -> Target:
-        check_numeric_target(reader.table, column.name, values)
-        return Target(self.name, column, values)
 
     def check_target(self, table: "TrainingData", criterion_given: bool) -> None:
         check_no_sentinels(table.places, table.schema.target, table.dataset.targets, table.schema.markers)

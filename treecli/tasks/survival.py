@@ -9,7 +9,7 @@ import numpy as np
 from treecli.common.arrays import Floats, Ints
 from treecli.data.checks.sentinels import check_no_sentinels
 from treecli.data.dataset import Dataset
-from treecli.data.target import Target, check_numeric_target
+from treecli.data.target import Target
 from treecli.model.metrics.outcomes import Outcomes
 from treecli.model.metrics.scores import RegressionScores, RiskGroup, SurvivalScores
 from treecli.model.objectives import HazardObjective, Objective
@@ -35,9 +35,9 @@ class TimeToEvent(Task[SurvivalScores]):
     wording = SurvivalWording()
 
     def read_target(self, reader: "ColumnReader") -> Target:
-        column, values = reader.numbers(reader.roles.target, "The times watched, such as days since joining,")
-        check_numeric_target(reader.table, column.name, values)
-        return Target(self.name, column, values)
+        return self.as_target(
+            reader, *reader.numbers(reader.roles.target, "The times watched, such as days since joining,")
+        )
 
     def check_target(self, table: "TrainingData", criterion_given: bool) -> None:
         check_no_sentinels(table.places, table.schema.target, table.dataset.observed, table.schema.markers)

@@ -14,7 +14,6 @@ from treecli.export.sql import literals
 from treecli.export.sql.literals import DIGITS, case
 from treecli.export.sql.stages import Stages
 from treecli.io.cells.numerals import parse_number
-from treecli.io.cells.quantities import CLOCK
 
 _CORE = re.compile(r"[.,]?9(?:.*9)?[.,]?")
 _FULL_WIDTH = re.compile("[\uff0c\uff0e\uff19\uff25\uff45]")  # a comma, a point, a digit or an exponent
@@ -23,7 +22,7 @@ _MOST_GROUPS = 6
 
 def without_unit(text: str, column: Column, stages: Stages) -> tuple[str, str | None]:
     """SQL for a number's text without its unit, as `split_unit` gives it, and for any exponent such as K's."""
-    if CLOCK in column.units:
+    if column.is_duration:
         return _as_seconds(text, column, stages), None
     numbers, exponents = [], []
     for unit, power in column.units.items():

@@ -11,7 +11,6 @@ from treecli.export.sql.dialects import Dialect
 from treecli.export.sql.number_forms import undressed, without_unit
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell, with_missing
 from treecli.export.tree_code import Test
-from treecli.io.cells.quantities import CLOCK
 from treecli.io.column_names import BOOLEANS
 
 UNREADABLE = "1.7e308"
@@ -44,7 +43,7 @@ def number(one: NumberInput, stages: Stages, forms: Sequence[str] = ()) -> str:
     """A double; NULL if the cell is missing, and UNREADABLE if it is neither a plain number nor like these forms."""
     dialect, raw, whens, booleans = stages.dialect, cell(one.column.name), [], []
     # PostgreSQL will not cast a boolean or an interval to a double.
-    is_castable = not one.cell_format.zero_one and CLOCK not in one.column.units
+    is_castable = not one.cell_format.zero_one and not one.column.is_duration
     is_double = dialect.is_double.format(raw) if dialect.is_double and is_castable else None
     text = stages.text_of(one.column.name, unless=is_double)
     bare, exponent = without_unit(text, one.column, stages)

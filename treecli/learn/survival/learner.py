@@ -14,9 +14,7 @@ from treecli.data.dataset import Dataset
 from treecli.learn.learner import FitResult, Learner
 from treecli.learn.survival.calibration import best_power, powered
 from treecli.learn.survival.pilot import pilot_hazards
-from treecli.learn.validation.cross_validator import CrossValidator
 from treecli.model.ensemble import Ensemble
-from treecli.model.settings import DEFAULT_FOLDS
 from treecli.model.survival import Survival
 
 _LEAST_HELD_OUT_EVENTS, _EVENTS_A_LEAF = 30, 5
@@ -38,7 +36,7 @@ class SurvivalLearner(Learner):
         return self.inner.sure_features(self._as_rates(data))
 
     def learn(self, data: Dataset, validate: bool) -> FitResult:
-        result = replace(self.inner, cv=self._folds).learn(self._as_rates(data), validate=True)
+        result = replace(self.inner, cv=self.cv.with_folds()).learn(self._as_rates(data), validate=True)
         follow_up, ensemble, refit, held_out = data.watched, result.ensemble, result.refit, result.held_out
         own = np.log(ensemble.predict(data.features, self.jobs)[:, 0])
         unseen = np.log(held_out.outputs_of(slice(0, data.rows))[:, 0]) if held_out else np.full(data.rows, np.nan)
@@ -59,13 +57,8 @@ class SurvivalLearner(Learner):
             hazards=hazards,
         )
 
-    @property
-    def _folds(self) -> CrossValidator:
-        """Calibration needs some, whether or not scores were asked for."""
-        return replace(self.cv, fold_count=self.cv.fold_count or DEFAULT_FOLDS)
-
     def _as_rates(self, data: Dataset) -> Dataset:
-        return data.as_rates(pilot_hazards(data, self._folds, self.monitor, self.jobs))
+        return data.as_rates(pilot_hazards(data, self.cv.with_folds(), self.monitor, self.jobs))
 
 
 def _leaf_events(ensemble: Ensemble, data: Dataset) -> list[int]:

@@ -36,15 +36,21 @@ class PrunableTree:
         self.stats, self.objective, self.directions = stats, objective, directions
         self.settled_values: Floats | None  # if they differ from the nodes' own
         is_plain = not (directions or objective.shrinks)
-        gains, self.settled_values = (stats.gains, None) if is_plain else stats.settled(objective, directions)
-        self.ccp_alphas: Floats = ccp_alphas(stats.tree.nodes, gains)  # the least that prunes each split
+        self._gains, self.settled_values = (stats.gains, None) if is_plain else stats.settled(objective, directions)
+
+    @cached_property
+    def ccp_alphas(self) -> Floats:
+        """The least that prunes each split."""
+        alphas: Floats = ccp_alphas(self.stats.tree.nodes, self._gains)
+        return alphas
 
     def at(self, alpha: float | None) -> Tree:
-        tree = self.stats.tree if alpha is None else self.stats.cut(self.ccp_alphas > alpha)
+        if alpha is None:
+            return self.stats.tree if self.settled_values is None else self.stats.with_values(self.settled_values)
+        tree = self.stats.cut(self.ccp_alphas > alpha)
         if self.settled_values is None:
             return tree
-        stats = self.stats if alpha is None else NodeStats(tree, self.stats.criterion)
-        return stats.with_values(stats.settled(self.objective, self.directions)[1])
+        return PrunableTree(NodeStats(tree, self.stats.criterion), self.objective, self.directions).at(None)
 
     @cached_property
     def _sorted_alphas(self) -> Floats:

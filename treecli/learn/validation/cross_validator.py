@@ -22,6 +22,10 @@ class CrossValidator:
     fold_count: int = DEFAULT_FOLDS
     seed: int = 0
 
+    def with_folds(self) -> "CrossValidator":
+        """For a step that needs held-out rows, whether or not scores were asked for."""
+        return replace(self, fold_count=self.fold_count or DEFAULT_FOLDS)
+
     def most_folds(self, data: Dataset) -> int:
         """How many folds the rows allow. 0 if none can be held out."""
         return strategy_for(data, self.seed).most_folds
@@ -41,7 +45,7 @@ class CrossValidator:
 
         A large table needs only one fit, with a tenth of the rows to choose on and a tenth to score.
         """
-        cv = replace(self, fold_count=self.fold_count or DEFAULT_FOLDS)
+        cv = self.with_folds()
         if data.rows > _MOST_ROWS_FOR_FOLDS and cv.fold_count == DEFAULT_FOLDS and cv.most_folds(data) >= _LEAST_UNITS:
             *_, first, second = replace(cv, fold_count=2 * DEFAULT_FOLDS).split(data).folds
             train = first.train & second.train
