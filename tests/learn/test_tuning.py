@@ -68,3 +68,8 @@ def test_a_forest_whose_trees_wait_packed_is_the_same_forest(classes, monkeypatc
     usual = saved_bytes(treecli.fit(frame, "y", **options))
     monkeypatch.setattr(forest, "_MOST_UNPACKED_LEAVES", 0)
     assert saved_bytes(treecli.fit(frame, "y", **options)) == usual
+
+
+def test_a_loss_that_is_estimated_below_zero_still_chooses_a_leaf_size():
+    chosen = GRID.search(PARAMS, lambda params: abs(params.min_samples_leaf - 3) - 1, with_positives(9))
+    assert chosen.min_samples_leaf == 3

@@ -55,7 +55,8 @@ class Grid:
 
         def best_size() -> int:
             least = min(loss(count, size) for size in sizes)
-            return max(size for size in sizes if loss(count, size) <= least * (1 + _NEAR_TIE))
+            tied = least + abs(least) * _NEAR_TIE  # a cross loss can be below 0
+            return max(size for size in sizes if loss(count, size) <= tied)
 
         sizes = list(self.min_samples_leaf)
         count = max(self.max_features)
