@@ -85,3 +85,8 @@ def test_an_estimators_model_keeps_no_unused_cell_and_takes_an_id_as_a_number():
 
     model = DecisionTreeClassifier(max_depth=1).fit(CLIENTS[["desk", "age"]].assign(user_id=WHO), CLIENTS.y).model_
     assert (b"desk 1" in saved_bytes(model), model.summary()["features"][-1]["kind"]) == (False, "numeric")
+
+
+def test_other_rows_with_trainings_count_of_each_class_are_not_taken_for_them():
+    frame = pd.DataFrame({"x": np.random.default_rng(0).random(200), "y": list("ab") * 100})
+    assert treecli.fit(frame[:100], "y", cv=0).evaluate(frame[100:])["seen"] == 0

@@ -40,9 +40,18 @@ class Fingerprints(Struct, frozen=True):
         twins = float(counts[counts > 1].sum() / max(counts.sum(), 1))
         return Fingerprints(list(features), sampled, np.packbits(bits).tobytes(), twins)
 
+    def may_all_be_seen(self, data: Dataset) -> bool:
+        """The filter never misses a training row, so one miss proves that some row is new."""
+        hashes = _sample(data, self.features, self.sampled)[1]
+        return bool(self._unpacked[_slots(hashes, 8 * len(self.bits))].all())
+
+    @property
+    def _unpacked(self) -> NDArray[np.uint8]:
+        return np.unpackbits(np.frombuffer(self.bits, np.uint8))
+
     def share_seen(self, data: Dataset) -> float:
         """The estimated share of these rows that were trained on. 0 unless it is beyond chance."""
-        bits, hashes = np.unpackbits(np.frombuffer(self.bits, np.uint8)), _sample(data, self.features, self.sampled)[1]
+        bits, hashes = self._unpacked, _sample(data, self.features, self.sampled)[1]
         chance = self.twins + (1 - self.twins) * float(bits.mean())
         if not len(hashes) or chance > _MOST_CHANCE:
             return 0.0

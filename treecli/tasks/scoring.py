@@ -35,5 +35,7 @@ def are_training_rows(model: Trained, data: Dataset) -> bool:
 
     if data.rows != model.report.rows or not same(data.mean_output(), model.report.baseline):
         return False
+    if model.report.fingerprints and not model.report.fingerprints.may_all_be_seen(data):
+        return False
     train = model.report.scores.get("train")
     return not train or same([score_model(model, data, model.outcomes(data)).loss], [train.loss])
