@@ -8,7 +8,7 @@ KERNEL = $(shell find treecli/kernel -name '*.py' -o -name '*.pxd') setup.py pyp
 # Installs an extra's packages alone, since naming the project again would compile it again.
 EXTRA = $(BIN)/python -c "import sys, tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'][sys.argv[1]], sep='\n')"
 
-.PHONY: demo install test lint test-lowest test-checked quality bench bench-forecast bench-text bench-additive bench-survival clean
+.PHONY: demo install test lint test-lowest test-checked quality bench bench-forecast bench-text bench-additive bench-survival bench-monitoring clean
 .PRECIOUS: $(VENV)/with-%
 
 demo: install
@@ -82,6 +82,10 @@ bench-additive: install $(VENV)/with-bench
 # ONLY may be accuracy or speed.
 bench-survival: install $(VENV)/with-bench
 	$(BIN)/python benchmarks/survival.py $(ONLY)
+
+# ONLY may be drift or compare.
+bench-monitoring: install $(VENV)/with-bench
+	$(BIN)/python benchmarks/monitoring.py $(ONLY)
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

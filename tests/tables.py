@@ -115,6 +115,8 @@ def use_in_every_way(model, rows):
     for name in ("python", "dot", "svg", "html"):
         model.export(name)
     model.predict(rows), model.explain(rows, 1), model.show(segments=not model._trained.ensemble.is_boosted)
+    if model._trained.report.profile:
+        model.drift(rows)
     model.predict_frame(rows, reasons=2, interval=0.9 if model._trained.intervals else None)
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from treecli.common.messages import TreecliError, UsageError
 
 if TYPE_CHECKING:
-    from treecli.api import Forecast, Model, fit, forecast, load
+    from treecli.api import Forecast, Model, compare, fit, forecast, load
 
 __version__ = "0.2.0"
-__all__ = ["Forecast", "Model", "TreecliError", "UsageError", "fit", "forecast", "load"]
+__all__ = ["Forecast", "Model", "TreecliError", "UsageError", "compare", "fit", "forecast", "load"]
 
 
 def __getattr__(name: str) -> Any:

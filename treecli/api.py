@@ -1,10 +1,10 @@
-"""The Python interface: `fit`, `load` and `forecast`, and what they return."""
+"""The Python interface: `fit`, `load`, `compare` and `forecast`, and what they return."""
 
 import difflib
 import io
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
@@ -17,7 +17,7 @@ from treecli.analysis.listing import Listing
 from treecli.analysis.summary import summarise
 from treecli.common.arrays import Array, Floats, Label
 from treecli.common.json_values import to_json_value
-from treecli.common.messages import UsageError, as_flag, spelling, visible
+from treecli.common.messages import TreecliError, UsageError, as_flag, some, spelling, visible
 from treecli.common.option_checks import sort_options
 from treecli.common.output_files import Output, atomic_write, check_output
 from treecli.common.permissions import UNRESTRICTED, Permissions
@@ -103,33 +103,46 @@ class Model:
     def predict_frame(self, data: Data, **options: Any) -> "DataFrame":
         """The table that `treecli predict` writes. The options are its flags, such as `reasons` and `top`."""
         from treecli.analysis.predictions import PredictOptions, Predictor
-        from treecli.data.new_rows import open_rows
         from treecli.io.frames.conversion import as_pandas
         from treecli.io.frames.writer import as_frame
 
-        model, (asked, reading) = self._trained, _options(options, PredictOptions, ReadOptions)
-        predictor, frame = Predictor(model, asked, _log_note), as_pandas(data)
-        with open_rows(data if frame is None else frame, model.schema, model.used_features, reading, _log_note) as rows:
+        asked, reading = _options(options, PredictOptions, ReadOptions)
+        predictor, frame = Predictor(self._trained, asked, _log_note), as_pandas(data)
+        with predictor.open(data if frame is None else frame, reading) as rows:
             titles = predictor.titles(rows)
             kept = {at: rows.header.positions[name] for at, name in enumerate(predictor.kept(rows), bool(asked.top))}
             return as_frame(titles, list(predictor.blocks(rows)), frame, kept, keeps_index=not asked.top)
 
     def _blocks(self, data: Data, reading: ReadOptions, own_cv: bool = False) -> Iterator[FeatureMatrix]:
+        from treecli.analysis.input_watch import watched
         from treecli.data.new_rows import open_rows
 
         model = self._trained
         with open_rows(data, model.schema, model.used_features, reading, _log_note) as rows:
-            yield from (features for _, features in rows.blocks(only_walked=True))
-            if not own_cv:  # which predicts later rows on purpose
-                rows.note_later_rows(_log_note)
+            blocks = (features for _, features in rows.blocks(only_walked=True))
+            # A caller's own folds may hold later or unusual rows on purpose.
+            yield from blocks if own_cv else watched(model, rows, blocks, lambda features: features, _log_note)
 
-    def evaluate(self, data: Data, *, thresholds: bool = False, **options: Any) -> dict[str, Any]:
+    def evaluate(
+        self, data: Data, *, thresholds: bool = False, by: Label | None = None, **options: Any
+    ) -> dict[str, Any]:
         """What `treecli evaluate --json` prints."""
         from treecli.analysis.evaluate import evaluate
 
         require("thresholds", thresholds, bool)
         deciding, reading, risk = _options(options, DecisionOptions, ReadOptions, RiskOptions)
-        return evaluate(self._trained.told_at(risk), data, deciding, thresholds, reading, _log_note).as_json()
+        model, column = self._trained.told_at(risk), None if by is None else str(by)
+        return evaluate(model, data, deciding, thresholds, column, reading, _log_note).as_json()
+
+    def drift(self, data: Data, *, check: bool = False, **reading: Any) -> dict[str, Any]:
+        """What `treecli drift --json` prints. With `check`, drift is an error."""
+        from treecli.analysis.drift import drift
+
+        require("check", check, bool)
+        found = drift(self._trained, data, _options(reading, ReadOptions)[0], _log_note)
+        if check and found.drifted:
+            raise TreecliError(f"The rows have drifted from training's, in {some(found.drifted)}.")
+        return found.as_json()
 
     def show(self, data: Data | None = None, **options: Any) -> dict[str, Any]:
         """What `treecli show --json` prints. The options are its flags, such as `segments` and `competitors`."""
@@ -213,11 +226,12 @@ class Model:
         """The model as sql, python, dot, svg or html, or as the bytes of onnx. The options are the command's flags."""
         from treecli.export.formats import exporter
         from treecli.export.options import ExportOptions
+        from treecli.learn.tree.surrogate import surrogate
 
         require("format", format, str)
         data = options.pop("data", None)
         asked, reading = _options(options, ExportOptions, ReadOptions)
-        export = exporter(self._trained, format, asked, data, reading, _log_note)
+        export = exporter(self._trained, format, asked, data, reading, surrogate, _log_note)
         # A page or a picture is for others to read, so it is the very one that the command writes.
         with spelling(as_flag) if format in ("html", "svg") else nullcontext():
             return export()
@@ -274,6 +288,20 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file. No code in it can run."""
     require("path", path, PathName)
     return Model(load_model(Path(path)), UNRESTRICTED.of(path))
+
+
+def compare(*models: Model | PathName | Sequence[Model | PathName], data: Data, **reading: Any) -> dict[str, Any]:
+    """What `treecli compare --json` prints. Give models or their files, one by one or as a list."""
+    from treecli.analysis import compare as analysis
+
+    given: list[Any] = [model for one in models for model in (one if isinstance(one, list | tuple) else [one])]
+    named = [
+        analysis.NamedModel(f"model {at}", one._trained)
+        if isinstance(one, Model)
+        else analysis.NamedModel(str(one), load(one)._trained)
+        for at, one in enumerate(given, 1)
+    ]
+    return analysis.compare(named, data, _options(reading, ReadOptions)[0], _log_note).as_json()
 
 
 class Forecast:

@@ -1,6 +1,7 @@
 """What `predict` adds: reasons, leaves and the top of the list."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -70,7 +71,35 @@ def test_top_explains_only_the_rows_that_it_keeps(monkeypatch):
 
 def test_several_classes_need_one_named_to_rank_by(cli, iris):
     assert "--positive" in cli("predict model.joblib --top 2", IRIS, code=2).err
-    assert cli("predict model.joblib --top 2 --positive virginica", IRIS).rows == ["71,virginica", "101,virginica"]
+    printed = cli("predict model.joblib --top 2 --positive virginica", IRIS).out.split()
+    assert printed == ["row,prediction,proba_virginica", f"71,virginica,{45 / 46}", f"101,virginica,{45 / 46}"]
+
+
+@pytest.mark.parametrize(("share", "rows"), [("10%", 15), ("14%", 21), ("0.1%", 1), ("10.5 %", 16), ("100%", 150)])
+def test_a_share_of_the_rows_is_rounded_up(iris, share, rows):
+    model = treecli.load("model.joblib")
+    found, counted = (model.predict_frame(IRIS, top=top, positive="setosa") for top in (share, rows))
+    assert (len(found), found.equals(counted)) == (rows, True)
+
+
+@pytest.mark.parametrize("top", ["0", "0%", "101%", "0.1", "-5%", "ten", "", "%"])
+def test_any_other_top_is_refused(cli, iris, top):
+    assert "such as 10%" in cli("predict model.joblib --positive setosa --top", top, IRIS, code=2).err
+
+
+def test_a_share_of_a_pipe_is_of_all_its_rows(program, iris):
+    process = program("predict", "model.joblib", "--top", "2%", "--positive", "setosa", stdin=-1)
+    assert process.communicate(IRIS.read_bytes())[0].split()[1:] == [b"%d,setosa,1.0" % row for row in (1, 2, 3)]
+
+
+def test_text_for_people_rounds_a_long_number_unless_that_would_mislead(cli):
+    plain_tree(write("x,y / 0.1,1.5 / 0.5,3.5"), task="regression").save("model.joblib")
+    write(f"x / {1 / 7} / 0.30000000001 / 1234567.123456 / -93.619754")
+    printed = cli("explain model.joblib data.csv --row 1 --row 2 --row 3 --row 4").out
+    assert re.findall(r"x = (\S+)", printed) == ["0.142857", "0.3", "1234567", "-93.619754"]
+    assert ("it is 0.142857\n" in printed, "it is 0.30000000001\n" in printed) == (True, True)
+    assert cli("explain model.joblib data.csv --row 1 --json").json["rows"][0]["values"] == {"x": str(1 / 7)}
+    assert "  0.142857  " in cli("effect model.joblib data.csv --column x").out
 
 
 def test_a_leaf_is_where_the_explained_path_ends():

@@ -166,3 +166,7 @@ def test_the_first_screen_of_fits_help_has_the_examples_and_the_first_flags(cli,
         "--help",
     ):
         assert words in screen
+
+
+def test_a_command_by_another_name_is_suggested(cli):
+    assert "Did you mean 'fit'?" in cli("train data.csv -t y", code=2).err

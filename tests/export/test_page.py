@@ -115,3 +115,34 @@ def test_a_large_trees_segments_are_its_strongest_and_not_its_smallest():
     rows = [int(count.replace(",", "")) for count in re.findall(r"</mark></td><td>([\d,]+)</td>", page)]
     assert (len(rows), sum(rows)) == (12, 2000)
     assert sorted(rows)[3] > 50
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_the_segments_of_several_trees_are_of_all_their_answers_and_not_of_the_first_tree(classes):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 10, (600, 3)), columns=["noise", "signal", "more"])
+    frame["y"] = (frame["signal"] > 4).map({False: "low", True: "high"} if classes else {False: 1.5, True: 9.5})
+    frame.loc[: 5 * (classes == 3) - 1, "y"] = "odd" if classes else 0
+    forests = (
+        treecli.fit(frame[:300], "y", n_trees=30, max_features=1, feature_sampling="tree", cv=0, seed=seed)
+        for seed in range(9)
+    )
+    model = next(one for one in forests if one.show()["nodes"][0]["feature"] != "signal")
+    page = model.export("html", data=frame[300:])
+    segments = unescape(page[page.index("Segments by") :].partition("</section>")[0])
+    assert set(re.findall("<tr><td><span>(.*?)</span>", segments)) == {"signal > 4.5", "signal <= 4.5"}
+    assert re.search(
+        r"a small tree fitted to the model's answers on these rows, which accounts for (9\d|100)%", segments
+    )
+
+
+@pytest.mark.parametrize("kind", ["tree", "additive"])
+def test_a_title_heads_pages_and_pictures_and_stays_text(cli, kind):
+    cli("fit -t petal_width --model", kind, IRIS)
+    title = '<i>Q3 & "more"\\N'
+    page, picture, dot = (
+        cli("export model.joblib --title", title, "--format", one).out for one in ("html", "svg", "dot")
+    )
+    assert [unescape(one) for one in re.findall("<(?:title|h1)>([^<]*)<", page)[:2]] == [title] * 2
+    assert title in ElementTree.fromstring(picture).itertext()
+    assert 'label="<i>Q3 &amp; \\"more\\"\\\\N", labelloc=t' in dot
+    assert "not for sql" in cli("export model.joblib --format sql --title x", code=2).err

@@ -93,7 +93,7 @@ def read_dependence(
     model = replace(model, schema=reader.schema)
     if schema.features[feature].kind == "text" and feature not in schema.owners[schema.dense_count :]:
         raise TreecliError(f"The model asks about no word in {quoted(schema.features[feature].name)}.")
-    if feature not in {*model.used_features, *schema.sources(model.used_features)}:
+    if feature not in {*model.used_features, *model.used_columns}:
         note(f"The model asks nothing about {quoted(schema.features[feature].name)}, so it has no effect.")
     if not len(grid := grid_for(model, feature, features.values)):
         raise TreecliError(f"{reader.header.source} has no value in {quoted(schema.features[feature].name)}.")

@@ -163,13 +163,13 @@ class Listing:
         conditions: dict[str, Condition] = {}
         path = self.stats.path_to(self.top)
         for node, child in pairwise(path):
-            conditions = _narrowed(conditions, question_at(self.tree, node, self.model.schema), child == node + 1)
+            conditions = narrowed(conditions, question_at(self.tree, node, self.model.schema), child == node + 1)
         waiting = {self.top: conditions}
         for visit in self:
             conditions = waiting.pop(visit.node)
             if visit.question:
-                waiting[visit.node + 1] = _narrowed(conditions, visit.question, True)
-                waiting[self.no_child(visit.node)] = _narrowed(conditions, visit.question, False)
+                waiting[visit.node + 1] = narrowed(conditions, visit.question, True)
+                waiting[self.no_child(visit.node)] = narrowed(conditions, visit.question, False)
             else:
                 yield visit.node, list(conditions.values())
 
@@ -178,6 +178,7 @@ class Listing:
         return self.classes[int(value)] if self.classes else float(value)
 
 
-def _narrowed(conditions: dict[str, Condition], question: Question, yes: bool) -> dict[str, Condition]:
+def narrowed(conditions: dict[str, Condition], question: Question, yes: bool) -> dict[str, Condition]:
+    """A path's conditions by column, after one more answer."""
     name = question.column.name
     return conditions | {name: (conditions.get(name) or Condition(question.column)).narrowed(question, yes)}

@@ -1,5 +1,6 @@
 """All that a report tells of a model: how it fared, its segments, and what its leading columns do."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +12,16 @@ from treecli.analysis.segments import Segment, SegmentCurve, segment_curves, seg
 from treecli.common.arrays import Floats
 from treecli.data.dataset import Dataset
 from treecli.model.metrics.curves import Curves
+from treecli.model.metrics.outcomes import Outcomes
 from treecli.model.metrics.scores import Scores
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
 from treecli.tasks.scoring import are_training_rows, score_model, share_seen
 
+# The learners give this: from a model and its outcomes on some rows to a tree of so many leaves, and its fidelity.
+Surrogate = Callable[[Trained, Dataset, Outcomes, int], tuple[Trained, float]]
+
+_SURROGATE_LEAVES = 8
 MOST_LEAVES = 12  # that read well as a table or a picture
 _LEAST_IMPORTANCE = 0.0005
 _MOST_COLUMNS, _MOST_EFFECTS, _MOST_CATEGORIES = 12, 4, 12
@@ -35,6 +41,8 @@ class Overview:
     held_out: Evidence | None
     given: Evidence | None
     seen: float  # the share of the given rows that it trained on
+    segmented: Listing  # that one, or the small tree that stands in for a model of several
+    fidelity: float | None  # of such a tree
     segments: list[Segment]
     survival_curves: list[SegmentCurve]  # of those
     columns: list[FeatureImportance]
@@ -51,25 +59,30 @@ class Overview:
         return self.given if self.given and not self.seen else self.held_out
 
 
-def overview(whole: Listing, data: Dataset | None, source: str | None) -> Overview:
+def overview(whole: Listing, data: Dataset | None, source: str | None, surrogate: Surrogate) -> Overview:
     model, listing, given = whole.model, whole.strongest(MOST_LEAVES), None
     importance = own_importance(model)
     columns = [one for one in importance.features if one.importance >= _LEAST_IMPORTANCE]
+    segmented, fidelity = listing, None
     if data is not None:
         outcomes = model.outcomes(data)
         given = Evidence(
             score_model(model, data, outcomes), task_of(data).curves(data, outcomes, model.decision), source
         )
-    # One tree of a forest is no finding of the forest's, but its groups of given rows are facts all the same.
-    has_segments = model.ensemble.is_single_tree or (data is not None and not model.ensemble.is_additive)
-    found = segments(listing, data) if has_segments and listing.tree.leaf_count > 1 else []
+        if not model.ensemble.is_readable and model.used_features:  # one tree of several is no finding of the model's
+            mimic, fidelity = surrogate(model, data, outcomes, _SURROGATE_LEAVES)
+            segmented = Listing(mimic)
+    has_segments = segmented.model.ensemble.is_single_tree and segmented.tree.leaf_count > 1
+    found = segments(segmented, data) if has_segments else []
     return Overview(
         listing=listing,
         held_out=Evidence(held_out[1], model.report.curves) if (held_out := model.report.held_out) else None,
         given=given,
         seen=0.0 if data is None else share_seen(model, data) or float(are_training_rows(model, data)),
+        segmented=segmented,
+        fidelity=fidelity,
         segments=found,
-        survival_curves=segment_curves(listing, found, data),
+        survival_curves=segment_curves(segmented, found, data),
         columns=columns[:_MOST_COLUMNS],
         method=importance.method,
         effects=[] if data is None else _effects(model, data, columns[:_MOST_EFFECTS]),

@@ -1,26 +1,33 @@
 """The table that `predict` gives: an answer for each row, and whatever else was asked for."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
+from treecli.analysis.input_watch import watched
 from treecli.analysis.reasons import reasons_for
 from treecli.analysis.rows import NumberedRows, blocks_of_rows
 from treecli.common.arrays import Floats, Ints
-from treecli.common.messages import Note, TreecliError, UsageError, counted, quoted, spell
+from treecli.common.messages import Note, UsageError, quoted, spell
 from treecli.common.option_checks import LEVEL
-from treecli.data.new_rows import RowReader
+from treecli.data.new_rows import RowReader, count_rows, open_rows
+from treecli.io.options import Data, ReadOptions
+from treecli.io.source import rereadable
 from treecli.io.table import Cells, Results
 from treecli.model.decision import DecisionOptions
-from treecli.model.intervals import LEAST_ROWS, Intervals
 from treecli.model.points import PointsOptions, in_points
 from treecli.model.survival import RiskOptions, risks
 from treecli.model.trained import Trained
 
 MOST_REASONS = 1000
+_TOP = re.compile(r"(?P<count>\d{1,30})|(?P<percent>\d{0,30}\.?\d{1,30}) ?%")
 _PROBABILITIES_AT_A_TIME = 1 << 20
 _EXPLAINED_AT_A_TIME = 2048
 
@@ -35,7 +42,7 @@ class PredictOptions(DecisionOptions, PointsOptions, RiskOptions):
     proba: bool = False
     reasons: int | None = None
     leaf: bool = False
-    top: int | None = None
+    top: int | str | None = None  # a count, or a share such as 10%
     interval: float | None = None
     keep: Sequence[str] = ()
     keep_all: bool = False
@@ -43,12 +50,21 @@ class PredictOptions(DecisionOptions, PointsOptions, RiskOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.top is not None and self.top < 1:
-            raise UsageError(f"{spell('top')} takes a whole number from 1 up.")
+        if self.top is not None:
+            self.top_count(0)
         if self.reasons is not None and not 1 <= self.reasons <= MOST_REASONS:
             raise UsageError(f"{spell('reasons')} takes a whole number from 1 to {MOST_REASONS:,}.")
         if self.interval is not None:
             LEVEL("interval", self.interval)
+
+    def top_count(self, rows: int) -> int:
+        """How many of so many rows to keep. A share is rounded up."""
+        found = _TOP.fullmatch(str(self.top).strip())
+        if found and found["count"] and int(found["count"]):
+            return int(found["count"])
+        if found and found["percent"] and 0 < (share := Fraction(found["percent"]) / 100) <= 1:
+            return max(math.ceil(share * rows), 1)
+        raise UsageError(f"{spell('top')} takes a whole number from 1 up, or a share of the rows such as 10%.")
 
 
 class Predictor:
@@ -62,9 +78,22 @@ class Predictor:
         self._points = (scale := options.points_scale) and in_points(model, scale)
         self._baselines = model.baselines(options)
         self._ranked_output = model.require_positive(spell("top")) if options.top else 0
-        self._intervals = None if options.interval is None else _intervals_of(model, options.interval, note)
-        if model.is_reweighted and (options.proba or options.reasons):
+        self._intervals = None if options.interval is None else model.require_intervals(options.interval, note)
+        classes = range(len(model.schema.classes))
+        self._shown_classes = [at for at in classes if options.proba or (options.top and at == self._ranked_output)]
+        self._top = 0
+        if model.is_reweighted and (self._shown_classes or options.reasons):
             note(f"Probabilities are weighted by {spell('class_weight', 'balanced')}, so they overstate rare classes.")
+
+    @contextmanager
+    def open(self, data: Data, reading: ReadOptions) -> Iterator[RowReader]:
+        """A share of the rows takes a pass to count them, so that only that share is ever held."""
+        schema, used, rows = self._model.schema, self._model.used_features, 0
+        if "%" in str(self._options.top):
+            rows = count_rows(data := rereadable(data, reading), schema, used, reading)
+        self._top = self._options.top_count(rows) if self._options.top else 0
+        with open_rows(data, schema, used, reading, self._note) as reader:
+            yield reader
 
     def kept(self, reader: RowReader) -> list[str]:
         """The file's columns to copy."""
@@ -74,7 +103,7 @@ class Predictor:
     def titles(self, reader: RowReader) -> list[str]:
         options, header, kept = self._options, reader.header, self.kept(reader)
         first = ["row"] if options.top else []
-        rest = [options.name, *(f"proba_{label}" for label in self._model.schema.classes if options.proba)]
+        rest = [options.name, *(f"proba_{self._model.schema.classes[at]}" for at in self._shown_classes)]
         rest += [*["expected"] * bool(reader.exposure_column), *self._baselines]
         rest += (
             ["points"] * bool(self._points) + ["lower", "upper"] * bool(self._intervals) + ["leaf"] * bool(options.leaf)
@@ -93,8 +122,9 @@ class Predictor:
         """The output, a few rows at a time. There is always a first block, even with no rows."""
         options, kept = self._options, self.kept(reader)
         blocks: Iterable[NumberedRows] = blocks_of_rows(reader, self._model.schema, kept)
+        blocks = watched(self._model, reader, blocks, lambda block: block.features, self._note)
         if options.top:
-            blocks = [self._highest(blocks, options.top)]
+            blocks = [self._highest(blocks, self._top)]
         most = _PROBABILITIES_AT_A_TIME if options.proba else None
         if options.reasons:
             most = min(_EXPLAINED_AT_A_TIME * self._model.ensemble.output_count, _PROBABILITIES_AT_A_TIME)
@@ -104,7 +134,6 @@ class Predictor:
                 copied = [rows.kept[name] for name in kept]
                 first = [rows.numbers] if options.top else []
                 yield PredictionBlock(rows.numbers, [*first, *copied, *self._answers(rows, outputs, reader)])
-        reader.note_later_rows(self._note)
 
     def _highest(self, blocks: Iterable[NumberedRows], count: int) -> NumberedRows:
         """The `count` highest rows. They pile up to twice that before each sort, so a row is sorted few times."""
@@ -126,8 +155,7 @@ class Predictor:
         model, options, schema = self._model, self._options, self._model.schema
         answers = model.answers_from(outputs)
         yield Cells(schema.classes, answers, originals=schema.labels) if schema.classes else answers
-        if options.proba:
-            yield from outputs.T
+        yield from (outputs[:, at] for at in self._shown_classes)
         if reader.exposure_column:
             yield answers * rows.exposures
         for baseline in self._baselines.values():
@@ -141,21 +169,3 @@ class Predictor:
         if options.reasons:
             for reason in reasons_for(model, rows, answers, options.reasons):
                 yield from reason
-
-
-def _intervals_of(model: Trained, level: float, note: Note) -> Intervals:
-    if model.schema.classes:
-        raise UsageError(f"{spell('interval')} is for numbers. With classes, {spell('proba')} says how sure it is.")
-    if model.schema.companion:
-        instead = f" {spell('within', 'T')} gives the chance of the event by then." * bool(model.survival)
-        raise UsageError(
-            f"This model predicts a rate, which no one row shows, so it has no {spell('interval')}.{instead}"
-        )
-    if not (intervals := model.intervals):
-        raise TreecliError(
-            f"{spell('interval')} needs held-out errors, and this model keeps none. "
-            f"Fit it again, without {spell('cv', 0)} and with at least {LEAST_ROWS} rows to hold out."
-        )
-    if intervals.is_rough(level):
-        note(f"The intervals rest on only {counted(intervals.rows, 'held-out error')}, so they may be too narrow.")
-    return intervals

@@ -1,7 +1,7 @@
 """The command `treecli export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from treecli.cli.shared import (
     BaseOdds,
@@ -37,6 +37,10 @@ def export(
         str | None, option(value="NAME", help="SQL: sqlite, duckdb or postgresql. By default it runs on all three.")
     ] = None,
     proba: Annotated[bool, option("--proba", help="SQL and Python: add probabilities.")] = False,
+    interval: Annotated[
+        float | None, option(value="LEVEL", help="SQL and Python: add lower and upper, as predict does.")
+    ] = None,
+    title: Annotated[str | None, option(value="TEXT", help="Pictures and pages: the heading.")] = None,
     tree: Annotated[int | None, option(value="N", help="Pictures and pages: which tree of several.")] = None,
     depth: Annotated[int | None, option(value="N", help="Pictures and pages: how many levels.")] = None,
     data: Annotated[
@@ -69,11 +73,17 @@ def export(
     file = output_file(output, model_file, data)
     name = format.lower() if format else _format_of(file.path if file else None)
     (options,) = sort_options(locals() | {"keep": keep or ()}, ExportOptions)
-    exported = formats.exporter(open_model(model_file), name, options, data, reading, terminal.note)()
+    exported = formats.exporter(open_model(model_file), name, options, data, reading, _surrogate, terminal.note)()
     with terminal.writing(file) as write:
         write(exported)
     if file:
         terminal.note(f"Wrote {file.path}.")
+
+
+def _surrogate(*given: Any) -> Any:
+    from treecli.learn.tree.surrogate import surrogate  # the learners would slow the start of every other export
+
+    return surrogate(*given)
 
 
 def _format_of(path: Path | None) -> str:

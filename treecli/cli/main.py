@@ -6,9 +6,10 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from treecli import __version__
 from treecli.cli.shared import GroupedHelp, as_command
@@ -16,12 +17,39 @@ from treecli.cli.signals import exit_on_signals
 from treecli.cli.terminal import output_failed, stand_in_for_closed_streams
 
 # Each is in the file of its name.
-COMMANDS = ("fit", "predict", "show", "importance", "evaluate", "explain", "effect", "export", "forecast")
+COMMANDS = (
+    "fit",
+    "predict",
+    "show",
+    "importance",
+    "evaluate",
+    "explain",
+    "effect",
+    "export",
+    "drift",
+    "compare",
+    "forecast",
+)
+# What people type for a command, where the spelling would suggest nothing.
+_MEANT = {
+    **dict.fromkeys(("train", "learn", "build", "retrain"), "fit"),
+    **dict.fromkeys(("test", "score"), "evaluate"),
+    **dict.fromkeys(("plot", "report"), "export"),
+    "diff": "compare",
+}
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if meant := _MEANT.get(args[0]):
+            ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
+        return super().resolve_command(ctx, args)
 
 
 def make_app(arguments: Sequence[str] = ()) -> typer.Typer:
     """With only the command that the arguments name, if they do. The others' flags would slow the start."""
     app = typer.Typer(
+        cls=_Commands,
         callback=_program,
         no_args_is_help=True,
         rich_markup_mode=None,

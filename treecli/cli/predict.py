@@ -29,7 +29,9 @@ def predict(
     data: Annotated[str, argument("DATA", "A CSV, Excel or Parquet file, or a folder; stdin by default.")] = "-",
     output: TableOutput = None,
     proba: Annotated[bool, option("--proba", help="Add each class's probability.")] = False,
-    top: Annotated[int | None, option(value="N", help="Only the N likeliest or highest rows, highest first.")] = None,
+    top: Annotated[
+        str | None, option(value="N", help="Only the N likeliest or highest rows, or a share such as 10%.")
+    ] = None,
     reasons: Annotated[
         int | None, option(value="N", help="Add the N columns that most account for each answer.")
     ] = None,
@@ -64,13 +66,12 @@ def predict(
     """
     from treecli.analysis.predictions import PredictOptions, Predictor
     from treecli.cli.csv_out import write_table
-    from treecli.data.new_rows import open_rows
     from treecli.io.typed_writers import writer_for
 
     (options,) = sort_options(locals(), PredictOptions)
     file = output_file(output, model_file, data)
     write_typed, model = writer_for(output or ""), open_model(model_file)
     predictor = Predictor(model, options, terminal.note)
-    with open_rows(data, model.schema, model.used_features, reading, terminal.note) as rows:
+    with predictor.open(data, reading) as rows:
         titles, blocks = predictor.titles(rows), (block.columns for block in predictor.blocks(rows))
         write_table(terminal, file, write_typed, raw, titles, blocks)

@@ -92,6 +92,13 @@ def exact_number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def readable_number(value: float) -> str:
+    """Exact with up to nine digits, as a person might write it. A longer number keeps six, or its whole part."""
+    if float(f"{value:.9g}") != value and math.isfinite(value):
+        value = round(value) if abs(value) >= 1e5 else float(f"{value:.6g}")
+    return exact_number(value)
+
+
 def short_number(value: float | None, digits: int = 4) -> str:
     """A few significant digits, but never fewer than the whole part has."""
     if value is None:

@@ -18,7 +18,7 @@ from treecli.data.infer.features import ColumnReader
 from treecli.data.schema import Column, Vocabulary
 from treecli.data.target import LARGEST_RATE, checked_exposures
 from treecli.io.column_names import BOOLEANS
-from treecli.io.table import Cells, Table
+from treecli.io.table import Table
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Event(Companion):
     @classmethod
     def learned(cls, reader: ColumnReader, positive: str | None) -> Self:
         table, name = reader.table, str(reader.roles.companion)
-        found = reader.labels(name, cells := _cells(table, name), unpadded=True)
+        found = reader.labels(name, cells := table.cells(name), unpadded=True)
         indices = reader.encoder.categories(cells, found)[cells.codes]
         rows = np.bincount(indices[~np.isnan(indices)].astype(np.intp))
         names = [found.vocabulary.names[at] for at in (-rows).argsort(kind="stable")]
@@ -144,14 +144,8 @@ def _check_not_negative(table: Table, name: str, targets: Floats, noun: str) -> 
         )
 
 
-def _cells(table: Table, name: str) -> Cells:
-    cells = table.columns[name]
-    assert isinstance(cells, Cells)  # an event column is always asked for as text
-    return cells
-
-
 def _events(table: Table, name: str, column: Column, encoder: Encoder) -> Floats:
-    events = replace(encoder, unseen={}).categories(cells := _cells(table, name), column)
+    events = replace(encoder, unseen={}).categories(cells := table.cells(name), column)
     if np.isinf(events[cells.codes]).any():
         row, values = cells.first_row(np.isinf(events)), " nor ".join(map(quoted, column.vocabulary.names))
         raise TreecliError(

@@ -162,6 +162,11 @@ class Dataset:
         """The rows with each weight times its factor. A mask thus leaves rows out, and copies no features."""
         return replace(self, weights=self.weights * factors)
 
+    def weighted_as(self, other: "Dataset") -> Self:
+        """With the weights of the same rows, as another schema read them."""
+        follow_up = self.follow_up and replace(self.follow_up, weights=other.row_weights)
+        return replace(self, weights=other.weights, follow_up=follow_up)
+
     def unranked(self) -> "Dataset":
         """The plain dataset, without the ranks that a learner may have added."""
         return Dataset(**{field.name: getattr(self, field.name) for field in fields(Dataset)})

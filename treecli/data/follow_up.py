@@ -106,11 +106,14 @@ class FollowUp:
         return np.append(0.0, steps.cumsum())[self._distinct[1] + ~self.events]
 
     def log_likelihood(self, hazards: Floats) -> float:
-        """Of proportional hazards, under the curve that `kaplan_meier` gives them."""
+        return -float((self.weights * self.log_losses(hazards)).sum())
+
+    def log_losses(self, hazards: Floats) -> Floats:
+        """Each row's negative log-likelihood with proportional hazards, under the curve that `kaplan_meier` gives."""
         steps, places, events = self._product_limit_steps(hazards), self._distinct[1], self.events
-        chances = -np.expm1(-hazards[events] * steps[places[events]])
-        lasted = self.weights * hazards * self._outlasted(steps)
-        return float((self.weights[events] * np.log(chances)).sum() - lasted.sum())
+        losses = hazards * self._outlasted(steps)
+        losses[events] -= np.log(-np.expm1(-hazards[events] * steps[places[events]]))
+        return losses
 
     def concordance(self, hazards: Floats) -> float | None:
         """Harrell's: of the pairs in which it is known who had the event first, the share that are in that order.

@@ -23,7 +23,13 @@ from treecli.io.table import Cells, SourceHints, Table
 
 def read_labelled(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions, note: Note) -> Dataset:
     with open_rows(data, schema, used, options, note, every_row=False) as reader:
-        return _labelled(reader, schema, note)[0]
+        return labelled_rows(reader, note)[0]
+
+
+def labelled_rows(reader: RowReader, note: Note, texts: Sequence[str] = ()) -> tuple[Dataset, Table]:
+    """The rows that can be scored, and a table of where each is in the file, with these columns as text."""
+    rows, table, _ = _labelled(reader, reader.schema, note, texts=texts)
+    return rows, table
 
 
 class PreloadedRows:
@@ -34,7 +40,7 @@ class PreloadedRows:
     ) -> None:
         with open_source(data, options, SourceHints([schema.target.name]), note) as source:
             self._reader = RowReader(source, schema, None, options)
-            self._rows, keys = _labelled(self._reader, schema, note, grouping)
+            self._rows, _, keys = _labelled(self._reader, schema, note, grouping)
         self.schema = self._reader.schema
         self.faults = self._reader.faults  # by feature
         self.overlap = grouping and _overlap(grouping, keys)
@@ -49,22 +55,25 @@ class PreloadedRows:
 
 
 def _labelled(
-    reader: RowReader, schema: Schema, note: Note, grouping: Groups | Times | None = None
-) -> tuple[Dataset, Floats]:
+    reader: RowReader, schema: Schema, note: Note, grouping: Groups | Times | None = None, texts: Sequence[str] = ()
+) -> tuple[Dataset, Table, Floats]:
     """The rows that have a target, and their groups or times. They are weighted if the file has the weight column."""
     new_labels: dict[object, str] = {}
     blocks, parts = [], []
+    cells: dict[str, list[Cells]] = {text: [] for text in texts}
     name = reader.name_of(schema.target, "the model's target")
     companion = Companion()
     if column := schema.companion:
         companion = companion_kind(schema.task)(column, reader.name_of(column, "it goes with the model's target"))
     more = {name: schema.target} | reader.weight_column | companion.request
     key = {found: grouping.column} if grouping and (found := reader.header.find(grouping.column.name)) else {}
-    for table, features in reader.blocks(more=key | more):
+    for table, features in reader.blocks(texts, more=key | more):
         targets = _targets(table, name, schema, reader.encoder, new_labels)
         beside = companion.read(table, reader.encoder, name, targets)
         weights = reader.weights(table, ~np.isnan(targets + beside))
         blocks.append(features)
+        for text, own in cells.items():
+            own.append(table.cells(text))
         parts.append((targets, beside, weights, _keys(table, key, reader.encoder), table.lines))
     targets, beside, weights, keys, lines = (np.concatenate(part) for part in zip(*parts, strict=True))
     features = FeatureMatrix.joined(blocks)
@@ -87,7 +96,8 @@ def _labelled(
     rows = as_dataset(
         reader.schema, features.take(np.flatnonzero(kept)), targets[kept], weights[kept], list(new_labels.values())
     )
-    return companion.applied(rows, beside[kept]), keys[kept]
+    whole = replace(whole, columns={text: Cells.joined(own) for text, own in cells.items()})
+    return companion.applied(rows, beside[kept]), whole.take(kept), keys[kept]
 
 
 def _keys(table: Table, key: dict[str, Column], encoder: Encoder) -> Floats:

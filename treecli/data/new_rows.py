@@ -97,6 +97,9 @@ class RowReader:
             cells_of = {at: own for at, name in self.names.items() if isinstance(own := table.columns[name], Cells)}
             yield table, FeatureMatrix(stacked(values, unread), self._matcher.matrix(cells_of, values))
 
+    def count(self) -> int:
+        return sum(table.rows for table in self._source.blocks(ColumnRequest([], markers=self.schema.markers)))
+
     def rebuild_categories(self, values: Floats) -> None:
         """A model keeps no categories of a column that it never asks about. Take them from all the rows just read.
 
@@ -185,6 +188,12 @@ def _may_be_in_other_units(table: Table, name: str, column: Column) -> bool:
     has_percent = "%" in "".join(cells.raw if isinstance(cells, Cells) else table.forms.get(name, ()))
     had_percent = "%" in "".join(column.cell_format.odd_forms)
     return has_percent != had_percent and (has_percent or table.separator is None)
+
+
+def count_rows(data: Data, schema: Schema, used: Sequence[int], options: ReadOptions) -> int:
+    """How many rows `open_rows` will give. Its notes are left to that."""
+    with open_rows(data, schema, used, options, lambda _: None) as reader:
+        return reader.count()
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from treecli.common.arrays import Array, Floats, Ints, Label
-from treecli.common.messages import exact_number
+from treecli.common.messages import exact_number, readable_number
 from treecli.data.derived.base import DenseDerivation, Derivation
 from treecli.data.derived.terms import Term
 from treecli.io.cells.dates import iso_text
@@ -156,9 +156,9 @@ class Column:
             return self.vocabulary.names[int(value)]
         return iso_text(value) if self.kind == "date" else time_text(value) if self.kind == "time" else value
 
-    def text(self, value: float) -> str:
+    def text(self, value: float, rounded: bool = False) -> str:
         shown = self.shown(value)
-        return shown if isinstance(shown, str) else exact_number(shown)
+        return shown if isinstance(shown, str) else readable_number(shown) if rounded else exact_number(shown)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A tree for Graphviz."""
 
+from treecli.common.messages import visible
 from treecli.export.cards import cards, listing_for
 from treecli.export.options import ExportOptions
 from treecli.model.trained import Trained
@@ -8,9 +9,14 @@ from treecli.views.svg.marks import ink_on
 
 def to_dot(model: Trained, options: ExportOptions) -> str:
     listing = listing_for(model, options)
+    title = (
+        f', label="{_escaped(visible(options.title))}", labelloc=t, fontname="Helvetica", fontsize=18'
+        if options.title
+        else ""
+    )
     lines = [
         "digraph tree {",
-        "  graph [ordering=out];",
+        f"  graph [ordering=out{title}];",
         '  node [shape=box, style="filled,rounded", color="#8a94a0", fontname="Helvetica", fontsize=11];',
         '  edge [color="#8a94a0", fontname="Helvetica", fontsize=10];',
     ]

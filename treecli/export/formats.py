@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from treecli.analysis.overview import Surrogate, overview
 from treecli.common.messages import Note, TreecliError, UsageError, missing_extra, quoted, spell
 from treecli.export.cards import card_to_draw, listing_for
 from treecli.export.dot import to_dot
@@ -24,6 +25,7 @@ class ExportRequest(NamedTuple):
     options: ExportOptions
     data: Data | None
     reading: ReadOptions
+    surrogate: Surrogate
     note: Note
 
 
@@ -38,7 +40,7 @@ def _code(printer: Callable[[Program, ExportOptions], str | bytes], suffix: str,
     """A format that predicts."""
 
     def write(request: ExportRequest) -> str | bytes:
-        program = Program(request.model, request.options)
+        program = Program(request.model, request.options, request.note)
         code = printer(program, request.options)
         for warning in program.warnings:
             request.note(warning)
@@ -51,7 +53,7 @@ def _code(printer: Callable[[Program, ExportOptions], str | bytes], suffix: str,
 
 
 def _picture(draw: Callable[[Trained, ExportOptions], str], *suffixes: str) -> Format:
-    return Format(lambda request: draw(request.model, request.options), suffixes, ("tree", "depth"))
+    return Format(lambda request: draw(request.model, request.options), suffixes, ("tree", "depth", "title"))
 
 
 def _to_svg(model: Trained, options: ExportOptions) -> str:
@@ -59,20 +61,20 @@ def _to_svg(model: Trained, options: ExportOptions) -> str:
         return to_svg(model, options)
     from treecli.views.svg.terms import terms_picture
 
-    return terms_picture(card)
+    return terms_picture(card, options.title)
 
 
 def _to_page(request: ExportRequest) -> str:
     from treecli.export.page.report import to_html  # its charts would slow the start of every other export
 
-    model, options, data, reading, note = request
+    model, options, data, reading, surrogate, note = request
     listing, card = listing_for(model, options), card_to_draw(model, options)
     if data is None:
-        return to_html(listing, card, None, None)
+        return to_html(overview(listing, None, None, surrogate), listing, card, options.title)
     from treecli.data.labelled import read_labelled  # pandas, which the other exports can do without
 
     rows = read_labelled(data, model.schema, model.used_features, reading, note)
-    return to_html(listing, card, rows, rows_named(data))
+    return to_html(overview(listing, rows, rows_named(data), surrogate), listing, card, options.title)
 
 
 def _to_onnx(program: Program, options: ExportOptions) -> bytes:
@@ -85,17 +87,23 @@ def _to_onnx(program: Program, options: ExportOptions) -> bytes:
 
 _POINTS = tuple(vars(PointsOptions()))
 FORMATS = {
-    "sql": _code(to_sql, ".sql", "table", "keep", "dialect", *_POINTS),
-    "python": _code(to_python, ".py"),
+    "sql": _code(to_sql, ".sql", "table", "keep", "dialect", "interval", *_POINTS),
+    "python": _code(to_python, ".py", "interval"),
     "onnx": _code(_to_onnx, ".onnx"),
     "dot": _picture(to_dot, ".dot", ".gv"),
     "svg": _picture(_to_svg, ".svg"),
-    "html": Format(_to_page, (".html", ".htm"), ("tree", "depth", "data", *_POINTS)),
+    "html": Format(_to_page, (".html", ".htm"), ("tree", "depth", "title", "data", *_POINTS)),
 }
 
 
 def exporter(
-    model: Trained, name: str, options: ExportOptions, data: Data | None, reading: ReadOptions, note: Note
+    model: Trained,
+    name: str,
+    options: ExportOptions,
+    data: Data | None,
+    reading: ReadOptions,
+    surrogate: Surrogate,
+    note: Note,
 ) -> Callable[[], str | bytes]:
     """Checks the request, and returns what writes the export."""
     if name not in FORMATS:
@@ -109,4 +117,4 @@ def exporter(
     is_for_people = "tree" in FORMATS[name].options
     model = model.deciding(options, ranks=is_for_people)
     model = model.told_at(options) if is_for_people else model
-    return partial(FORMATS[name].write, ExportRequest(model, options, data, reading, note))
+    return partial(FORMATS[name].write, ExportRequest(model, options, data, reading, surrogate, note))

@@ -2,32 +2,36 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from treecli.common.arrays import Ints
-from treecli.common.messages import TreecliError, either, exact_number, quoted, spell
+from treecli.common.messages import Note, TreecliError, either, exact_number, quoted, spell
 from treecli.export.category_input import CategoryInput
 from treecli.export.derived import DERIVED_INPUTS
 from treecli.export.derived.base import DerivedInput
 from treecli.export.inputs import DateInput, Input, NumberInput, TextInput, TimeInput
+from treecli.export.intervals import IntervalProgram
+from treecli.export.options import ExportOptions
 from treecli.model.ensemble import Ensemble
 from treecli.model.points import PointsScale, in_points
-from treecli.model.survival import RiskOptions
 from treecli.model.trained import Trained
 from treecli.views.descriptions import points_meaning, predicted_text, title
 
 
 class Program:
-    def __init__(self, model: Trained, asked: RiskOptions) -> None:
+    def __init__(self, model: Trained, asked: ExportOptions, note: Note) -> None:
         self.schema, self.ensemble, self.decision, self._model = model.schema, model.ensemble, model.decision, model
         self.baselines = model.baselines(asked)  # each risk is 1 - exp(-baseline * prediction)
+        level = asked.interval
+        self.intervals = IntervalProgram(model.require_intervals(level, note), level, model.schema) if level else None
 
     @cached_property
     def inputs(self) -> dict[int, Input]:
         """The columns that it reads, by their index among the features."""
-        return {feature: self.input_of(feature) for feature in self.schema.sources(self._model.used_features)}
+        return {feature: self.input_of(feature) for feature in self._model.used_columns}
 
     @cached_property
     def derived(self) -> dict[int, DerivedInput[Any]]:
@@ -74,6 +78,9 @@ class Program:
             yield f"Its prediction is {predicted_text(self._model)}."
         if self.baselines:
             yield f"It also gives the chance of the event by some time, as {either([*self.baselines], 'and')}."
+        if self.intervals:
+            level = exact_number(round(100 * self.intervals.level, 6))
+            yield f"It also gives lower and upper, between which about {level} in 100 true values lie."
         if cutoff := self.decision.cutoff:
             positive, least = quoted(self.schema.classes[cutoff.positive]), exact_number(cutoff.threshold)
             yield f"It answers {positive} from a probability of {least} up."
@@ -97,6 +104,8 @@ class Program:
         sizes = ["max_depth", "max_leaf_nodes", "min_samples_leaf"]
         options = either([spell(name) for name in (sizes if self.ensemble.is_single_tree else ["n_trees", *sizes])])
         remedy = f"Export it with {spell('format', instead)}, or fit" if instead else "Fit"
+        if self.intervals:
+            target, remedy = f"{target}, together with its intervals", f"Leave out {spell('interval')}, or fit"
         return TreecliError(
             f"With {self.ensemble.trees.leaf_count:,} leaves, this model is too large for {target}. "
             f"{remedy} a smaller one with {options}."
@@ -111,8 +120,9 @@ class Program:
         """
         ends = np.cumsum([len(column.vocabulary.names) + 1 for column in self.schema.features])
         starts, sums, random = np.r_[0, ends[:-1]], np.zeros(ends[-1], np.int64), np.random.default_rng(0)
-        is_categorical = np.array([column.kind == "categorical" for column in self.schema.features])
-        for tree in self.ensemble.trees:
+        is_categorical = np.array([*(column.kind == "categorical" for column in self.schema.features), False])
+        more = [*self.intervals.centre.trees, *self.intervals.scale.trees] if self.intervals else []
+        for tree in chain(self.ensemble.trees, more):
             splits = np.flatnonzero(tree.is_split & is_categorical[tree.nodes["feature"]])
             features, tags = tree.nodes["feature"][splits], random.integers(1, 2**63, len(splits))
             owners, categories = tree.listed_categories(splits)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from treecli.common.option_checks import LEVEL
 from treecli.model.decision import DecisionOptions
 from treecli.model.points import PointsOptions
 from treecli.model.survival import RiskOptions
@@ -14,8 +15,15 @@ class ExportOptions(DecisionOptions, PointsOptions, RiskOptions):
     keep: Sequence[str] = ()
     dialect: str | None = None
     proba: bool = False
+    interval: float | None = None
+    title: str | None = None
     tree: int | None = None
     depth: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.interval is not None:
+            LEVEL("interval", self.interval)
 
     @property
     def given(self) -> list[str]:

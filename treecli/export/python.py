@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from treecli.common.arrays import Label
 from treecli.common.messages import exact_number
-from treecli.data.schema import Column
+from treecli.data.schema import Column, Schema
 from treecli.export import runtime
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
@@ -17,7 +17,8 @@ from treecli.export.tree_code import Test, steps
 from treecli.io.cells.dates import to_datetime
 from treecli.io.cells.words import spaced_words
 from treecli.model.decision import TIE
-from treecli.model.ensemble import Summand
+from treecli.model.ensemble import Ensemble, Summand
+from treecli.model.intervals import LEAST_SCALE
 from treecli.model.links import MOST_EXPONENT, Link
 
 MOST_LEAVES = 500_000  # past this, compiling the module takes Python gigabytes
@@ -71,6 +72,16 @@ def predict_risk(row):
     hazard = predict(row)
     return {{name: -math.expm1(-baseline * hazard) for name, baseline in {baselines!r}.items()}}
 """
+_INTERVAL = """
+
+def predict_interval(row):
+    prediction = predict(row)
+    x = {{**read_row(row, {tables}), {name!r}: prediction}}
+    centre = sum(tree(x) for tree in CENTRE_TREES) / len(CENTRE_TREES)
+    scale = sum(tree(x) for tree in SCALE_TREES) / len(SCALE_TREES) + {least}
+    lower, upper = (prediction + {unit!r} * (centre + scale * z) for z in {z!r})
+    return {{"lower": min({lower}, prediction), "upper": max(upper, prediction)}}
+"""
 
 
 def to_python(program: Program, options: ExportOptions) -> str:
@@ -101,11 +112,21 @@ def to_python(program: Program, options: ExportOptions) -> str:
     lines += [f"    {one.column.name!r}: {call(one)}," for one in inputs]
     lines += ["}", *_derived_table(program, call), *([f"CLASSES = [{', '.join(labels)}]"] if labels else [])]
     extra = _RISK.format(baselines=program.baselines) if program.baselines else _PROBA * options.proba
-    lines += ["", _predict(program, labels) + extra]
-    for number, summand in enumerate(ensemble.summands(), 1):
-        lines += ["", f"def _tree_{number}(x):", *_body(program, summand, _labels_of_sums(program, labels)), ""]
-    lines += ["", "TREES = [", *(f"    _tree_{number}," for number in range(1, len(ensemble.trees) + 1)), "]", ""]
+    lines += ["", _predict(program, labels) + extra + _predict_interval(program)]
+    lines += _trees("tree", ensemble, program.schema, _labels_of_sums(program, labels))
+    if intervals := program.intervals:
+        lines += _trees("centre_tree", intervals.centre, intervals.schema) + _trees(
+            "scale_tree", intervals.scale, intervals.schema
+        )
     return "\n".join(lines)
+
+
+def _trees(name: str, ensemble: Ensemble, schema: Schema, labels: Sequence[str] = ()) -> list[str]:
+    """A function for each tree, and a list of those."""
+    lines, names = [], [f"_{name}_{number}" for number in range(1, len(ensemble.trees) + 1)]
+    for own, summand in zip(names, ensemble.summands(), strict=True):
+        lines += ["", f"def {own}(x):", *_body(schema, summand, labels), ""]
+    return [*lines, "", f"{name.upper()}S = [", *(f"    {own}," for own in names), "]", ""]
 
 
 def _reader(one: Input) -> tuple[str, dict[str, object]]:
@@ -132,8 +153,21 @@ def _derived_table(program: Program, call: Callable[..., str]) -> list[str]:
     return ["PARTS = {", *lines, "}"] if lines else []
 
 
+def _tables(program: Program) -> str:
+    return "COLUMNS, PARTS" if program.derived else "COLUMNS"
+
+
+def _predict_interval(program: Program) -> str:
+    if not (intervals := program.intervals):
+        return ""
+    lower = "max(lower, 0.0)" if intervals.never_negative else "lower"
+    return _INTERVAL.format(
+        tables=_tables(program), name=intervals.name, least=LEAST_SCALE, unit=intervals.unit, z=intervals.z, lower=lower
+    )
+
+
 def _predict(program: Program, labels: Sequence[str]) -> str:
-    ensemble, tables = program.ensemble, "COLUMNS, PARTS" if program.derived else "COLUMNS"
+    ensemble, tables = program.ensemble, _tables(program)
     divisor = " / len(TREES)" if ensemble.divisor == len(ensemble.trees) else f" / {exact_number(ensemble.divisor)}"
     divisor *= ensemble.divisor != 1
     if _labels_of_sums(program, labels):
@@ -176,8 +210,8 @@ def _leaf_values(summand: Summand, labels: Sequence[str]) -> list[str]:
     return ["{" + ", ".join(entries[start:end]) + "}" for start, end in pairwise(starts)]
 
 
-def _body(program: Program, summand: Summand, labels: Sequence[str]) -> Iterator[str]:
-    for step in steps(summand.tree, program.schema, _leaf_values(summand, labels)):
+def _body(schema: Schema, summand: Summand, labels: Sequence[str]) -> Iterator[str]:
+    for step in steps(summand.tree, schema, _leaf_values(summand, labels)):
         indent = "    " * (step.nesting + 1)
         if step.test:
             yield f"{indent}if {_condition(step.test)}:"

@@ -53,16 +53,16 @@ class _Drawing:
 
 
 def to_svg(model: Trained, options: ExportOptions) -> str:
-    return marks.as_file(tree_picture(listing_for(model, options), titled=True))
+    return marks.as_file(tree_picture(listing_for(model, options), options.title or subject(model)))
 
 
-def tree_picture(listing: Listing, titled: bool) -> str:
+def tree_picture(listing: Listing, heading: str | None = None) -> str:
     model, drawing = listing.model, _Drawing(listing, USUAL_WIDTH)
     if drawing.scale < 1 and len(drawing.cards) <= _MOST_NODES_TO_FIT:
         # A wide tree needs narrow cards, and a deep one flat cards.
         drawing = max(drawing, *(_Drawing(listing, width) for width in _OTHER_WIDTHS), key=lambda one: one.scale)
     width = max(drawing.width + 2 * MARGIN, _LEAST_WIDTH)
-    parts, top = marks.heading(subject(model), _caption(listing), width) if titled else ([], 0)
+    parts, top = marks.heading(heading, _caption(listing), width) if heading else ([], 0)
     legend, legend_height = _legend(listing, top + 6, width)
     top += legend_height + 18
     parts += [*legend, *drawing.parts((width - drawing.width) / 2, top)]

@@ -71,6 +71,14 @@ def _open_file(path: str, needed: SourceHints, options: ReadOptions, note: Note)
         yield ParquetFile(file, opened.seekable(), needed, note)
 
 
+def rereadable(data: Data, options: ReadOptions) -> Data:
+    """The same data in a form that can be opened several times. A pipe's bytes are then held in memory."""
+    if (frame := as_pandas(data)) is not None:
+        return frame
+    first, *others = _given_paths(data)
+    return data if others or [first] != list(files_of(data)) else TableFile(first, options, rereadable=True).path
+
+
 def check_readable(data: Data, options: ReadOptions) -> None:
     """Fail now, not after a long read of another table. A pipe can be read only once, so it waits."""
     if (frame := as_pandas(data)) is not None:

@@ -151,6 +151,12 @@ class Table:
             self, columns={name: cells[rows] for name, cells in self.columns.items()}, lines=self.lines[rows]
         )
 
+    def cells(self, name: str) -> Cells:
+        """A column that was asked for as text."""
+        cells = self.columns[name]
+        assert isinstance(cells, Cells)
+        return cells
+
     def only(self, names: Collection[str]) -> "Table":
         return replace(self, columns={name: self.columns[name] for name in names if name in self.columns})
 

@@ -31,25 +31,31 @@ class Opened:
         return self.stream if self.stream.seekable() else io.BufferedReader(io.BytesIO(self.stream.read()))
 
 
+class _HeldPipe(str):
+    """A pipe's name, together with all that came through it."""
+
+    content: bytes
+
+
 class TableFile:
     """A path, or `-` for stdin. With `rereadable`, a pipe is held in memory so that it can be opened again."""
 
     def __init__(self, path: str, options: ReadOptions, rereadable: bool) -> None:
         self.name, self.options = "stdin" if path == "-" else path, options
-        self._path = path
-        self._held: bytes | None = None
+        self.path = path  # which opens the same bytes again, if it `is_rereadable`
         if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
             raise TreecliError("No data: name a table's file, or pipe one in.")
-        self.is_rereadable = path != "-" and os.path.isfile(path)
+        self.is_rereadable = isinstance(path, _HeldPipe) or (path != "-" and os.path.isfile(path))
         if rereadable and not self.is_rereadable:
             self.is_rereadable = True
             with self.explained(), self._open_bytes() as pipe:
-                self._held = pipe.read()
+                self.path = held = _HeldPipe(path)
+                held.content = pipe.read()
 
     def _open_bytes(self) -> io.BufferedReader:
-        if self._held is not None:
-            return io.BufferedReader(io.BytesIO(self._held))
-        return open(sys.stdin.fileno(), "rb", closefd=False) if self._path == "-" else open(self._path, "rb")
+        if isinstance(self.path, _HeldPipe):
+            return io.BufferedReader(io.BytesIO(self.path.content))
+        return open(sys.stdin.fileno(), "rb", closefd=False) if self.path == "-" else open(self.path, "rb")
 
     def open(self, files: ExitStack) -> Opened:
         with self.explained():

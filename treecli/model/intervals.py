@@ -33,13 +33,16 @@ class Intervals:
         """The lower end's rank among the held-out errors. A new one is below the k-th with chance k / (n + 1)."""
         return (self.rows + 1) * (1 - level) / 2
 
+    def z_scores(self, level: float) -> tuple[float, float]:
+        """The z of an interval's lower and upper end."""
+        tail = max(self._rank(level) - 1, 0) / (self.rows - 1)
+        low, high = np.quantile(self.quantiles, [tail, 1 - tail]).tolist()
+        return low, high
+
     def bounds(self, features: FeatureMatrix, predictions: Floats, level: float) -> tuple[Floats, Floats]:
         inputs = np.vstack([features.dense(np.array(self.features, np.intp)), predictions])
         centres, scales = self.centre.predict(inputs)[:, 0], self.scale.predict(inputs)[:, 0] + LEAST_SCALE
-        tail = max(self._rank(level) - 1, 0) / (self.rows - 1)
-        low, high = (
-            predictions + self.unit * (centres + scales * z) for z in np.quantile(self.quantiles, [tail, 1 - tail])
-        )
+        low, high = (predictions + self.unit * (centres + scales * z) for z in self.z_scores(level))
         if self.never_negative:
             low = np.maximum(low, 0)
         return np.minimum(low, predictions), np.maximum(high, predictions)

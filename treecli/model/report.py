@@ -10,6 +10,7 @@ from treecli.model.ensemble import ModelKind
 from treecli.model.fingerprints import Fingerprints
 from treecli.model.metrics.curves import Curves
 from treecli.model.metrics.scores import Scores
+from treecli.model.profile import Profile
 from treecli.model.settings import Settings
 
 ScoredRows = Literal["train", "cv", "oob", "test", "shuffled"]
@@ -85,6 +86,7 @@ class Report(Generic[ScoresOfTask]):
     warnings: Sequence[ModelWarning] = ()  # those that the scores do not show
     importances: Sequence[float] | None = None  # by feature, from held-out rows
     fingerprints: Fingerprints | None = None
+    profile: Profile | None = None
 
     @property
     def held_out(self) -> tuple[ScoredRows, ScoresOfTask] | None:
@@ -105,6 +107,11 @@ class Report(Generic[ScoresOfTask]):
         if options.group is not None:
             return Scheme("group", options.group)
         return Scheme("duplicates" if options.group_duplicates else "random")
+
+    @property
+    def group(self) -> str | None:
+        """The column whose rows were held out together, whether given or found."""
+        return self.found.column if self.found and self.found.by == "group" else self.options.group
 
     @property
     def time(self) -> str | None:

@@ -8,18 +8,19 @@ import numpy as np
 from msgspec import structs
 
 from treecli.common.arrays import Array, Floats, Ints
-from treecli.common.messages import UsageError, quoted, some, spell
+from treecli.common.messages import Note, TreecliError, UsageError, counted, quoted, some, spell
 from treecli.data.dataset import Dataset
 from treecli.data.derived.base import DenseDerivation
 from treecli.data.feature_matrix import Features
 from treecli.data.schema import Schema
 from treecli.model.decision import Decision, DecisionOptions
 from treecli.model.ensemble import Ensemble
-from treecli.model.intervals import Intervals
+from treecli.model.intervals import LEAST_ROWS, Intervals
 from treecli.model.links import LINKS, Scale
 from treecli.model.metrics.outcomes import Outcomes
 from treecli.model.metrics.scores import Scores
 from treecli.model.objectives import OBJECTIVES, Objective
+from treecli.model.profile import Distribution
 from treecli.model.report import Report
 from treecli.model.survival import RiskOptions, Survival, risk_name
 
@@ -38,6 +39,17 @@ class Trained:
     @cached_property
     def used_features(self) -> list[int]:
         return self.ensemble.trees.used_features(len(self.schema.features))
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        """The file's columns that it asks about, itself or through features derived from them."""
+        return self.schema.sources(self.used_features)
+
+    @property
+    def distributions(self) -> dict[int, Distribution]:
+        """Training's of each used column, by index. None, for a model that keeps no profile."""
+        kept = self.report.profile.columns if self.report.profile else {}
+        return {at: kept[name] for at in self.used_columns if (name := self.schema.features[at].name) in kept}
 
     def derived_from(self, feature: int) -> dict[int, DenseDerivation]:
         """The dense features that it uses and that are derived from this one, by index."""
@@ -95,6 +107,23 @@ class Trained:
                 f"{purpose} needs one class to rank by. Give {spell('positive')} one of {some(self.schema.classes)}."
             )
         return self.decision.positive or 0
+
+    def require_intervals(self, level: float, note: Note) -> Intervals:
+        if self.schema.classes:
+            raise UsageError(f"{spell('interval')} is for numbers. With classes, {spell('proba')} says how sure it is.")
+        if self.schema.companion:
+            instead = f" {spell('within', 'T')} gives the chance of the event by then." * bool(self.survival)
+            raise UsageError(
+                f"This model predicts a rate, which no one row shows, so it has no {spell('interval')}.{instead}"
+            )
+        if not (intervals := self.intervals):
+            raise TreecliError(
+                f"{spell('interval')} needs held-out errors, and this model keeps none. "
+                f"Fit it again, without {spell('cv', 0)} and with at least {LEAST_ROWS} rows to hold out."
+            )
+        if intervals.is_rough(level):
+            note(f"The intervals rest on only {counted(intervals.rows, 'held-out error')}, so they may be too narrow.")
+        return intervals
 
     def baselines(self, asked: RiskOptions) -> dict[str, float]:
         """For each time that was asked about, the name of its risk and the baseline's cumulative hazard by then."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeVar
 
 from treecli.common.arrays import Floats, Ints
-from treecli.common.messages import counted, percent, short_number
+from treecli.common.messages import counted, digits_for, percent, short_number
 from treecli.data.dataset import Dataset
 from treecli.data.schema import Column, Schema
 from treecli.data.target import Target, check_numeric_target
@@ -32,6 +32,17 @@ class Baseline(NamedTuple):
 
     guesses: float | Floats  # a number or a class's index: one for all rows, or one for each
     spans: Ints | None = None  # of time. R² is worked out within each, or a trend between them would count as skill
+
+
+class RowLosses(NamedTuple):
+    name: str
+    values: Floats
+    weights: Floats
+    shown: Callable[[float], float] = float  # from a mean to the figure of that name, such as its square root
+
+    @property
+    def mean(self) -> float:
+        return float((self.weights / self.weights.sum() * self.values).sum())
 
 
 class ScoreTable(NamedTuple):
@@ -104,6 +115,13 @@ class TaskWording(ABC, Generic[S]):
     def output(self, model: Trained) -> str:
         """What the model gives, such as `the predicted price`."""
 
+    def moved(self, model: Trained, before: float, now: float, label: str | None) -> str:
+        """A sentence on the mean answer, in training and on new rows. `label` is the class that it is about."""
+        digits = min(digits_for(before, abs(now - before)) - 1, 5)
+        change = f" ({now / before - 1:+.0%})" if before > 0 <= now and 0.005 < abs(now / before - 1) < 10 else ""
+        was, has_become = (short_number(figure, digits) for figure in (before, now))
+        return f"On average, {self.output(model)} was {was} in training, and is {has_become} now{change}."
+
     @abstractmethod
     def training_rows(self, model: Trained, stats: NodeStats, weighted: str) -> str:
         """The rest of a sentence that starts `The model learned from 100 rows`."""
@@ -123,6 +141,18 @@ class TaskWording(ABC, Generic[S]):
     @abstractmethod
     def all_figures(self, model: Trained, scores: S, headline: str) -> dict[str, str]:
         """Every score by its name, in the order to show them."""
+
+    def key_figures(self, scores: S) -> dict[str, str]:
+        """The few scores for a table with a line for each model or group, by heading."""
+        return {scores.headline_name: self.headline(scores.headline)}
+
+    def group_figures(self, scores: S) -> dict[str, str]:
+        """Those, and any that show how one group of rows differs from another."""
+        return self.key_figures(scores)
+
+    def group_notes(self, model: Trained) -> list[str]:
+        """What a reader of those could not guess."""
+        return []
 
     def table(self, model: Trained, scores: S) -> ScoreTable | None:
         return None
@@ -187,6 +217,11 @@ class Task(ABC, Generic[S]):
 
     def curves(self, data: Dataset, outcomes: Outcomes, decision: Decision) -> Curves:
         return Curves()
+
+    def row_losses(self, data: Dataset, outcomes: Outcomes, objective: Objective) -> RowLosses:
+        """The losses by which two models are compared."""
+        losses = objective.for_choosing(data.targets, outcomes.outputs)
+        return RowLosses(objective.score_name, losses, data.scaled_weights, objective.shown)
 
     @abstractmethod
     def permutation_loss(self, data: Dataset, outcomes: Outcomes) -> tuple[str, float]:

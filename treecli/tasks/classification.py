@@ -16,8 +16,9 @@ from treecli.model.decision import Decision
 from treecli.model.metrics.curves import Curves
 from treecli.model.metrics.outcomes import Outcomes
 from treecli.model.metrics.scores import ClassificationScores, finite_or_none
+from treecli.model.objectives import Objective
 from treecli.model.trained import Trained
-from treecli.tasks.base import Baseline, Task
+from treecli.tasks.base import Baseline, RowLosses, Task
 from treecli.tasks.classification_wording import ClassificationWording
 
 if TYPE_CHECKING:  # which a command that reads no table need not load
@@ -94,6 +95,9 @@ class Classification(Task[ClassificationScores]):
 
     def curves(self, data: Dataset, outcomes: Outcomes, decision: Decision) -> Curves:
         return Curves(roc=ranking.roc()) if (ranking := outcomes.ranking(data, decision)) else Curves()
+
+    def row_losses(self, data: Dataset, outcomes: Outcomes, objective: Objective) -> RowLosses:
+        return RowLosses(objective.score_name, outcomes.squared_losses.clip(0), data.scaled_weights)
 
     def permutation_loss(self, data: Dataset, outcomes: Outcomes) -> tuple[str, float]:
         return "Brier loss", float(np.average(outcomes.squared_losses, weights=data.weights))

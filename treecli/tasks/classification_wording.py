@@ -37,6 +37,12 @@ class ClassificationWording(TaskWording[ClassificationScores]):
         subject = f"each {model.schema.target.name}" if model.decision.positive is None else positive_text(model)
         return f"the {probability_text(model)} of {subject}"
 
+    def moved(self, model: Trained, before: float, now: float, label: str | None) -> str:
+        was, has_become = percent(before, 1), percent(now, 1)
+        if len(model.schema.classes) == 2:
+            return f"On average, {self.output(model)} was {was} in training, and is {has_become} now."
+        return f"The answer that moved most is {label}: from {was} of rows in training to {has_become} now."
+
     def training_rows(self, model: Trained, stats: NodeStats, weighted: str) -> str:
         if (positive := model.decision.positive) is None:
             return f" to tell {len(model.schema.classes):,} classes of {model.schema.target.name} apart"
@@ -68,6 +74,26 @@ class ClassificationWording(TaskWording[ClassificationScores]):
             **ranking_figures(model, scores),
         }
         return order | answers if ranks_first(model, scores) else answers | order
+
+    def key_figures(self, scores: ClassificationScores) -> dict[str, str]:
+        if scores.positive is None:
+            return super().key_figures(scores) | {"balanced": percent(scores.balanced_accuracy, 1)}
+        return super().key_figures(scores) | {"AUC": "n/a" if scores.auc is None else f"{scores.auc:.3f}"}
+
+    def group_figures(self, scores: ClassificationScores) -> dict[str, str]:
+        if scores.positive is None:
+            return self.key_figures(scores)
+        actual = sum(scores.confusion[scores.classes.index(scores.positive)]) / sum(map(sum, scores.confusion))
+        shares = zip(("rate", "flagged", "precision", "recall"), (actual, *flagging(scores)), strict=True)
+        return self.key_figures(scores) | {name: rate_text(share) for name, share in shares}
+
+    def group_notes(self, model: Trained) -> list[str]:
+        if len(model.schema.classes) != 2:
+            return ["Balanced is the mean of each class's own accuracy."]
+        return [
+            f"Rate is the share of rows with {positive_text(model)}, and flagged the share that get that answer. "
+            "Precision is how many flags are right, and recall how many of the cases are flagged."
+        ]
 
     def table(self, model: Trained, scores: ClassificationScores) -> ScoreTable | None:
         table = lift_table(

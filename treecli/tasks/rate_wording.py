@@ -64,6 +64,10 @@ class RateWording(TaskWording[RateScores]):
             figures["Lift"] = f"{first.lift:.1f}×: the highest tenth of the exposure holds {share}"
         return figures
 
+    def key_figures(self, scores: RateScores) -> dict[str, str]:
+        rates = {"predicted": short_number(scores.predicted, 3), "actual": short_number(scores.actual, 3)}
+        return super().key_figures(scores) | rates
+
     def table(self, model: Trained, scores: RateScores) -> ScoreTable | None:
         title = f"{rate_name(model)}, in tenths of the exposure from the highest prediction down"
         return lift_table(title, scores.lift, partial(short_number, digits=3))

@@ -1,5 +1,6 @@
 """A regression's predictions and scores in plain words."""
 
+import math
 from collections.abc import Iterator
 
 from treecli.common.messages import digits_for, percent, short_number
@@ -50,6 +51,14 @@ class RegressionWording(TaskWording[RegressionScores]):
         if scores.bias is not None:
             figures["Bias"] = f"{short_number(scores.bias, 3)}, as predicted minus true"
         return figures
+
+    def key_figures(self, scores: RegressionScores) -> dict[str, str]:
+        errors = {"RMSE": short_number(scores.rmse), "MAE": short_number(scores.mae)}
+        bias = round(scores.bias or 0, 2 - math.floor(math.log10(scores.rmse or 1))) + 0.0  # the rest is noise
+        return errors | {"R2": "n/a" if scores.r2 is None else f"{scores.r2:.3f}", "bias": short_number(bias, 3)}
+
+    def group_notes(self, model: Trained) -> list[str]:
+        return ["Bias is predicted minus true, on average."]
 
     def quality(self, model: Trained, scores: RegressionScores, where: str, baseline: str) -> Iterator[str]:
         explains = f", and it explains {percent(scores.r2)} of the variation" if scores.r2 and scores.r2 > 0 else ""

@@ -15,7 +15,7 @@ from treecli.model.metrics.scores import RegressionScores, RiskGroup, SurvivalSc
 from treecli.model.objectives import HazardObjective, Objective
 from treecli.model.survival import risks
 from treecli.model.trained import Trained
-from treecli.tasks.base import Baseline, Task
+from treecli.tasks.base import Baseline, RowLosses, Task
 from treecli.tasks.survival_wording import SurvivalWording
 
 if TYPE_CHECKING:  # which a command that reads no table need not load
@@ -81,6 +81,10 @@ class TimeToEvent(Task[SurvivalScores]):
             within=survival.horizon,
             calibration=[group(np.flatnonzero(fifths == fifth)) for fifth in np.unique(fifths)[::-1]],
         )
+
+    def row_losses(self, data: Dataset, outcomes: Outcomes, objective: Objective) -> RowLosses:
+        """Concordance is no mean over rows, so it could not be paired by them."""
+        return RowLosses("log loss", data.watched.log_losses(outcomes.outputs[:, 0]), data.row_weights)
 
     def permutation_loss(self, data: Dataset, outcomes: Outcomes) -> tuple[str, float]:
         concordance = data.watched.concordance(outcomes.outputs[:, 0])

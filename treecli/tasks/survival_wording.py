@@ -83,6 +83,9 @@ class SurvivalWording(TaskWording[SurvivalScores]):
     def all_figures(self, model: Trained, scores: SurvivalScores, headline: str) -> dict[str, str]:
         return {"Concordance": headline, "Events": f"{scores.events:,} with {event_text(model)}"}
 
+    def group_figures(self, scores: SurvivalScores) -> dict[str, str]:
+        return {"events": f"{scores.events:,}"} | self.key_figures(scores)
+
     def table(self, model: Trained, scores: SurvivalScores) -> ScoreTable:
         return ScoreTable(
             f"Share with {event_text(model)} {after(model, scores.within)}, from the riskiest rows down",

@@ -177,5 +177,10 @@ def rows_named(data: object) -> str:
     return PurePath(data).name if isinstance(data, str | PathLike) and data != "-" else "the given rows"
 
 
+def rows_of(count: int, data: object) -> str:
+    """Such as `20 rows of new.csv`."""
+    return counted(count, "row") + f" of {rows_named(data)}" * (data != "-")
+
+
 def counted_on(model: Trained, source: str | None) -> str:
     return task_of(model.schema).wording.segments_caption(model, source)

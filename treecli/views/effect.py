@@ -38,7 +38,9 @@ def shown_outputs(found: Dependence) -> list[int]:
 def labelled_points(found: Dependence) -> list[tuple[str, Floats]]:
     """Categories with no order of their own go highest first, and the rare ones, which no tree tells apart, as one."""
     column = found.column
-    points = [(column.text(value), means) for value, means in zip(found.grid.tolist(), found.means, strict=True)]
+    grid = found.grid.tolist()
+    rounded = len({column.text(value, rounded=True) for value in grid}) == len(grid)  # or two would read alike
+    points = [(column.text(value, rounded), means) for value, means in zip(grid, found.means, strict=True)]
     if found.terms:
         points = [(quoted_term(term), means) for term, means in points]
     if column.kind != "categorical" or column.derivation:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from treecli.analysis.explain import Explanation
 from treecli.analysis.listing import Listing
-from treecli.common.messages import percent, short_number
+from treecli.common.messages import percent, readable_number, short_number
 from treecli.model.conditions import containment, question_at
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
@@ -58,6 +58,12 @@ def _path_lines(model: Trained, explanation: Explanation, path: list[int], most_
             value = "missing" if question.missing_seen else "missing: follows the larger branch"
         elif question.column.kind == "text":
             value = ""
+        elif question.column.kind == "numeric":
+            rounded, threshold = (
+                readable_number(float(value)),
+                question.threshold or 0,
+            )  # unless the answer would then look wrong
+            value = rounded if (float(rounded) <= threshold) == (float(value) <= threshold) else value
         own = dim(f"it is {value}" if value else "")
         rows.append([question.text(most_categories), ("Yes" if child == node + 1 else "No", "bold"), own])
     if rows:
@@ -92,8 +98,10 @@ def _contribution_lines(model: Trained, explanation: Explanation, most_columns: 
 
 def _parts(model: Trained, explanation: Explanation, name: str) -> Iterator[tuple[str, float]]:
     """A column's line. A text's is followed by its leading terms, which are part of it."""
-    value = explanation.values[name]
-    if value and any(model.schema.features[at].name == name for at in model.schema.text_columns):
+    value, kind = explanation.values[name], next(one.kind for one in model.schema.features if one.name == name)
+    if value and kind == "numeric":
+        value = readable_number(float(value))
+    if value and kind == "text":
         value = " ".join(value.split())
         value = value if len(value) <= _MOST_CHARACTERS else value[: _MOST_CHARACTERS - 1] + "…"
     yield f"{name} = {value or 'missing'}", explanation.contributions[name]

@@ -63,7 +63,8 @@ def _extremes(found: Overview) -> Iterator[str]:
     subject = task_of(model.schema).wording.figure_name(model, model.decision.positive)
     among = "" if len(large) == len(found.segments) else "Among the larger segments, "
     high, low = (
-        f"at {figure_text(found.listing, one.figure)}, {_where(one, found.listing)}" for one in (large[0], large[-1])
+        f"at {figure_text(found.segmented, one.figure)}, {_where(one, found.segmented)}"
+        for one in (large[0], large[-1])
     )
     yield f"{among}{'the' if among else 'The'} {subject} is highest, {high}."
     yield f"It is lowest, {low}."

@@ -98,7 +98,7 @@ class CardText:
         yield from task_of(model.schema).wording.card_notes(model)
         if any(not step.rows for term in card.terms for step in term.steps):
             yield "A step with no training rows counts as an average row does."
-        used = model.schema.sources(model.used_features)
+        used = model.used_columns
         if unused := [column.name for at, column in enumerate(model.schema.columns) if at not in used]:
             if len(unused) > _MOST_UNUSED:
                 unused[_MOST_UNUSED - 1 :] = [f"{len(unused) - _MOST_UNUSED + 1:,} more"]

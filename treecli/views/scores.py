@@ -1,5 +1,7 @@
 """Scores on labelled rows, with the confusion matrix."""
 
+from typing import TYPE_CHECKING
+
 from treecli.common.messages import counted, percent, short_number, spell
 from treecli.model.metrics.scores import ClassificationScores, Scores
 from treecli.model.trained import Trained
@@ -8,9 +10,14 @@ from treecli.tasks.base import ScoreTable
 from treecli.tasks.classification_wording import commonest_mistakes
 from treecli.views.descriptions import LARGEST_MATRIX
 from treecli.views.score_wording import score_figures
-from treecli.views.text import Fragment, Lines, bar_length, class_style, headings, line
+from treecli.views.text import Fragment, Lines, bar_length, class_style, dim, headings, line
 from treecli.views.warnings import score_warnings, seen_remarks
 from treecli.views.wrapping import aligned, labelled
+
+if TYPE_CHECKING:  # which a command that reads no table need not load
+    from treecli.analysis.evaluate import Evaluation
+
+_FEW_ROWS = 30
 
 
 def seen_lines(model: Trained, seen: object) -> Lines:
@@ -33,6 +40,24 @@ def score_lines(model: Trained, scores: Scores) -> Lines:
     if warnings := score_warnings(model, scores):
         yield line()
         yield from (line((warning.text, "yellow")) for warning in warnings)
+
+
+def group_lines(found: "Evaluation", column: str) -> Lines:
+    """A line of scores for each value of the column, and one for all rows."""
+    wording, overall = task_of(found.scores).wording, found.scores
+    figures = wording.group_figures(overall)
+    rows: list[list[Fragment]] = [[*headings(column, "rows", *figures)]]
+    for one in found.groups:
+        value = dim("(missing)") if one.value is None else one.value
+        rows.append([value, f"{one.scores.rows:,}", *wording.group_figures(one.scores).values()])
+    rows.append([*headings("(all)", f"{overall.rows:,}", *figures.values())])
+    yield from [line()] if found.thresholds else []
+    yield line((f"Scores for {wording.subject(found.model)}, by {column}", "bold"))
+    yield from aligned(rows, "~" + ">" * (len(figures) + 1))
+    remarks = wording.group_notes(found.model)
+    if small := sum(one.scores.rows < _FEW_ROWS for one in found.groups):
+        remarks.append(f"With under {_FEW_ROWS} rows, {counted(small, 'group')} may differ by chance alone.")
+    yield from [line(), *map(dim, remarks)] if remarks else []
 
 
 def _table_lines(table: ScoreTable) -> Lines:

@@ -31,6 +31,7 @@ from treecli.model.intervals import Intervals
 from treecli.model.links import LINKS
 from treecli.model.metrics.curves import Curves
 from treecli.model.objectives import OBJECTIVES
+from treecli.model.profile import Distribution, Profile
 from treecli.model.report import DetectedScheme, Lookahead, Report
 from treecli.model.survival import Survival
 
@@ -187,6 +188,8 @@ def test_version_3_files_still_open(path):
     assert not model.classes or model.predict_proba(new)[:, 0] == pytest.approx(expected["first_proba"])
     if risks := expected.get("risk_90"):
         assert model.predict_frame(new, within=90)["risk_90"].tolist() == pytest.approx(risks)
+    if indices := expected.get("psi"):
+        assert {one["name"]: one["psi"] for one in model.drift(new)["columns"]} == pytest.approx(indices)
     assert released_keys(model.summary(), expected["summary"]) == expected["summary"]
     assert model.importance() == pytest.approx(expected["importance"])
 
@@ -260,6 +263,8 @@ def test_the_fixtures_between_them_store_all_that_a_file_can():
         (DetectedScheme, stored_types.StoredScheme),
         (Curves, stored_types.StoredCurves),
         (Fingerprints, stored_types.StoredFingerprints),
+        (Profile, stored_types.StoredProfile),
+        (Distribution, stored_types.StoredDistribution),
         (Intervals, stored_types.StoredIntervals),
         (Survival, stored_types.StoredSurvival),
     ],

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from treecli.analysis.importance import TermImportance
 from treecli.analysis.listing import Listing
-from treecli.analysis.overview import Overview, overview
+from treecli.analysis.overview import Overview
 from treecli.analysis.scorecard import Scorecard
 from treecli.common.messages import percent
-from treecli.data.dataset import Dataset
 from treecli.data.derived.terms import quoted_term
 from treecli.export.cards import Painter
 from treecli.export.page.events import curves_section
@@ -27,11 +26,12 @@ from treecli.views.warnings import warnings
 _MOST_CATEGORIES = 15
 
 
-def to_html(listing: Listing, card: Scorecard | None, data: Dataset | None, source: str | None) -> str:
-    model, found = listing.model, overview(listing, data, source)
+def to_html(found: Overview, listing: Listing, card: Scorecard | None, title: str | None) -> str:
+    """`listing` is the whole of the tree to list."""
+    model, kind = found.model, descriptions.title(found.model)
     return page(
-        descriptions.title(model),
-        f'<h1>{text(descriptions.subject(model))}</h1>\n<p class="kind">{text(descriptions.title(model))}</p>',
+        title or kind,
+        f'<h1>{text(title or descriptions.subject(model))}</h1>\n<p class="kind">{text(kind)}</p>',
         *opening(findings(found), (warning.text for warning in warnings(model))),
         *panels(*_segments_section(found), *curves_section(found)),
         *panels(*(chart_sections(model, found.evidence) if found.evidence else ()), *_importance_section(found)),
@@ -48,8 +48,9 @@ def to_html(listing: Listing, card: Scorecard | None, data: Dataset | None, sour
 def _segments_section(found: Overview) -> Iterator[str]:
     if not found.segments:
         return
-    model, listing, rows = found.model, found.listing, []
-    painter = Painter(listing, [one.figure for one in found.segments if listing.adds and one.figure is not None])
+    model, listing, rows = found.model, found.segmented, []
+    is_mimicked = found.fidelity is not None
+    painter = Painter(listing, [one.figure for one in found.segments if is_mimicked and one.figure is not None])
     answers = painter.by_class or bool(listing.classes and model.decision.cutoff)
     rules = dict(listing.rules())
     for number, one in enumerate(found.segments, 1):
@@ -62,15 +63,19 @@ def _segments_section(found: Overview) -> Iterator[str]:
         rows.append(f"<td>{rule}</td><td>{figure}</td>" + "".join(f"<td>{text(cell)}</td>" for cell in cells))
     header = [
         "rows where",
-        figure_heading(model),
+        figure_heading(listing.model),
         *descriptions.segment_facts(found.segments[0]),
         *["answer"] * answers,
     ]
     is_training = found.seen > 0.95 and not model.survival  # whose figures with no rows are estimates
     caption = [descriptions.counted_on(model, found.given.source if found.given and not is_training else None)]
-    if listing.is_cut or not model.ensemble.is_single_tree:
-        whose = "the tree" if model.ensemble.is_single_tree else f"tree {listing.number} alone"
-        caption.append(f"They come from the strongest questions of {whose}.")
+    if is_mimicked:
+        caption.append(
+            f"The segments come from a small tree fitted to the model's answers on these rows, which accounts for "
+            f"{percent(found.fidelity)} of how those vary."
+        )
+    elif listing.is_cut:
+        caption.append("They come from the strongest questions of the tree.")
     caption += reading_notes(model)
     yield section(
         descriptions.segments_title(listing), table("segments", header, rows), caption=" ".join(caption), wide=True

@@ -25,7 +25,7 @@ def tree_section(whole: Listing, pictured: Listing) -> str:
     cut = ["The picture has the strongest questions, and a dashed leaf stands for more."] * pictured.is_cut
     return section(
         "The tree" if ensemble.is_single_tree else f"Tree {whole.number} of {len(ensemble.trees):,}",
-        f'<div class="picture scrolls">{tree_picture(pictured, titled=False)}</div>',
+        f'<div class="picture scrolls">{tree_picture(pictured)}</div>',
         f'<p class="buttons">{_BUTTON.format("true", "Expand all")} {_BUTTON.format("false", "Collapse all")}</p>',
         '<div class="tree scrolls">',
         *_nodes(whole.fitted_to(_MOST_NODES)),

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+from treecli.export.intervals import IntervalProgram
 from treecli.export.sql import literals
+from treecli.model.intervals import LEAST_SCALE
 from treecli.model.links import MOST_EXPONENT, Link
 
 Subqueries = dict[str, list[str]]
@@ -36,6 +38,19 @@ def _softmax(count: int) -> Subqueries:
 def risk(baseline: float) -> str:
     """The chance of the event, from the prediction in treecli_0."""
     return f"1 - {_exp(f'-{literals.double(baseline)} * {_columns(1)[0]}')}"
+
+
+def interval_ends(intervals: IntervalProgram, forests: list[str]) -> tuple[Subqueries, list[str]]:
+    """The subqueries from the prediction and the centre's and scale's sums to the ends, and the query's columns."""
+    prediction, first, second = _columns(3)
+    unit, least = literals.double(intervals.unit), literals.double(LEAST_SCALE)
+    ends = [f"{prediction} + {unit} * ({first} + ({second} + {least}) * {literals.double(z)})" for z in intervals.z]
+    lower = f"CASE WHEN {first} < 0 THEN 0 ELSE {first} END" if intervals.never_negative else first
+    return {"errors": [prediction, *forests], "ends": [prediction, *ends]}, [
+        f"{prediction} AS prediction",
+        f"CASE WHEN {lower} > {prediction} THEN {prediction} ELSE {lower} END AS lower",
+        f"CASE WHEN {second} < {prediction} THEN {prediction} ELSE {second} END AS upper",
+    ]
 
 
 INVERSE_LINKS: dict[Link, Callable[[int], Subqueries]] = {

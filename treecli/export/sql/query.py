@@ -7,14 +7,15 @@ from treecli.common.messages import TreecliError, UsageError, exact_number, quot
 from treecli.export.category_input import CategoryInput
 from treecli.export.comment import column_lines, comment
 from treecli.export.inputs import DateInput, NumberInput, TextInput, TimeInput
+from treecli.export.intervals import IntervalProgram
 from treecli.export.lowering import Program
 from treecli.export.options import ExportOptions
 from treecli.export.sql import literals
 from treecli.export.sql.categories import clean_categories
 from treecli.export.sql.dates import clean_dates
 from treecli.export.sql.dialects import Dialect, dialect_named
-from treecli.export.sql.links import INVERSE_LINKS, risk
-from treecli.export.sql.numbers import clean_numbers
+from treecli.export.sql.links import INVERSE_LINKS, Subqueries, interval_ends, risk
+from treecli.export.sql.numbers import clean_numbers, number_condition
 from treecli.export.sql.stages import Cleaned, Names, Stages, cell
 from treecli.export.sql.texts import clean_texts
 from treecli.export.sql.times import clean_times
@@ -56,6 +57,8 @@ def to_sql(program: Program, options: ExportOptions) -> str:
         return query.select([f"CAST({total} AS INTEGER) AS points"])
     shares = _share_names(classes if options.proba else [], dialect_named(options.dialect))
     linking = INVERSE_LINKS[ensemble.link](len(ensemble.base))
+    if program.intervals:
+        return query.select_with_intervals(program.intervals, {"sums": [query.output(0)], **linking})
     if not (classes or linking or program.baselines):
         return query.select([f"{query.output(0)} AS prediction"])
     if classes and ensemble.is_single_tree:
@@ -112,11 +115,12 @@ class _Query:
         self._cleaned: dict[int, Cleaned] = {}
         self._derived: dict[int, Cleaned] = {}  # computed from those, one subquery later
         self._stages = Stages(self._dialect, [*(one.column.name for one in program.inputs.values()), *self._kept])
-        self._names = Names(f"treecli_{at}" for at in range(len(program.schema.classes) + 1))
+        self._names = Names(f"treecli_{at}" for at in range(max(len(program.schema.classes) + 1, 3)))
+        self._schema = program.schema  # of the trees being written
         self._unreadable = self._names.new("unreadable column")
 
-    def output(self, output: int) -> str:
-        ensemble = self._program.ensemble
+    def output(self, output: int, ensemble: Ensemble | None = None) -> str:
+        ensemble = ensemble or self._program.ensemble
         quotient = "" if ensemble.divisor == 1 else f" / {exact_number(ensemble.divisor)}"
         return f"CAST({self.total(ensemble, output, literals.double)} AS DOUBLE PRECISION){quotient}"
 
@@ -134,7 +138,7 @@ class _Query:
 
     def case(self, tree: Tree, leaf_values: Sequence[str], guarded: bool) -> str:
         lines = ["CASE", f"  WHEN t.{self._unreadable} IS NOT NULL THEN NULL"] if guarded else ["CASE"]
-        for step in steps(tree, self._program.schema, leaf_values):
+        for step in steps(tree, self._schema, leaf_values):
             indent = "  " * step.nesting
             if step.test:
                 condition = self._feature(step.test.feature).condition(step.test)
@@ -150,6 +154,8 @@ class _Query:
         return "\n".join(lines)
 
     def _feature(self, feature: int) -> Cleaned:
+        if self._program.intervals and feature == self._program.intervals.prediction:
+            return Cleaned({}, number_condition("treecli_0"))
         if derived := self._program.derived.get(feature):
             if feature not in self._derived:
                 source = self._feature(derived.derivation.source)
@@ -160,8 +166,21 @@ class _Query:
             self._cleaned[feature] = _CLEANERS[type(one)](one, self._stages, self._names)
         return self._cleaned[feature]
 
-    def select(self, columns: list[str], sums: Mapping[str, list[str]] = {}) -> str:
-        """`sums` are subqueries that each read the last, and number their columns. `columns` read the very last."""
+    def select_with_intervals(self, intervals: IntervalProgram, sums: Subqueries) -> str:
+        """The last of the `sums` has the prediction."""
+        self._schema = intervals.schema
+        forests = [self.output(0, intervals.centre), self.output(0, intervals.scale)]
+        carried = [self._unreadable, *(name for at in intervals.features for name in self._feature(at).columns)]
+        more, columns = interval_ends(intervals, forests)
+        return self.select(columns, sums | more, dict.fromkeys(sums, carried))
+
+    def select(
+        self, columns: list[str], sums: Mapping[str, list[str]] = {}, carried: Mapping[str, list[str]] = {}
+    ) -> str:
+        """`sums` are subqueries that each read the last, and number their columns. `columns` read the very last.
+
+        A subquery also passes on any cleaned columns that are `carried` for it.
+        """
         aliases = {name: self._names.new(name) for name in self._kept}
         subqueries = self._cleaning([_as(cell(name), alias) for name, alias in aliases.items()])
         self._check_width(subqueries)
@@ -169,7 +188,8 @@ class _Query:
         fences = dict.fromkeys(subqueries, not is_cheap_to_copy)
         for name, values in sums.items():
             numbered = (f"{value} AS treecli_{at}" for at, value in enumerate(values))
-            subqueries[name], fences[name] = [*(f"t.{alias}" for alias in aliases.values()), *numbered], True
+            passed = (f"t.{alias}" for alias in [*aliases.values(), *carried.get(name, ())])
+            subqueries[name], fences[name] = [*passed, *numbered], True
         parts, source = [], self._table
         for name, selected in subqueries.items():
             body = f"{_select(selected, source)} {self._dialect.fence * fences[name]}".rstrip()

@@ -19,12 +19,15 @@ from treecli.model.ensemble import Ensemble
 from treecli.model.intervals import LEAST_ROWS, LEAST_SCALE, Intervals
 from treecli.model.objectives import SQUARED_ERROR
 from treecli.model.trained import Trained
+from treecli.model.trees.tree import Tree
+from treecli.model.trees.tree_list import TreeList
 from treecli.tasks import REGRESSION
 
 _MOST_ROWS = 10_000
 _MOST_FEATURES, _TREES_ASKED = 16, 8
 _LEAST_TREES, _MOST_TREES, _ROWS_TIMES_TREES = 30, 100, 400_000
 _MOST_QUANTILES = 401
+_TIE_MARGIN = 2.0**-40  # of the largest prediction, which is far more than any rounding error
 _WILD = 2  # times the 99th percentile of the errors
 
 
@@ -68,10 +71,11 @@ def learn_intervals(
     if by_time:
         spans = [fold.held_out[known] for fold in cv.split(ranked).folds] if ranked.times is not None else []
         quantiles = _widest(z, weights, [np.ones(len(z), bool), *spans])
+    margin = _TIE_MARGIN * float(np.abs(predictions).max())
     return Intervals(
         features=features.tolist(),
-        centre=centre,
-        scale=scale,
+        centre=_with_raised_thresholds(centre, len(features), margin),
+        scale=_with_raised_thresholds(scale, len(features), margin),
         unit=unit,
         quantiles=quantiles.tolist(),
         rows=int(known.sum()),
@@ -97,6 +101,17 @@ def _learned(learner: ForestLearner, data: RankedDataset) -> tuple[Ensemble, Flo
     learned = learner.learn(data, validate=True)
     assert learned.held_out
     return learned.ensemble, learned.held_out.outputs_of(slice(0, data.rows))[:, 0]
+
+
+def _with_raised_thresholds(forest: Ensemble, feature: int, margin: float) -> Ensemble:
+    """A forest's prediction can land on a round threshold, and an export that sums in another order on its far side."""
+
+    def raised(tree: Tree) -> Tree:
+        nodes = tree.nodes.copy()
+        nodes["threshold"][tree.is_split & (nodes["feature"] == feature)] += margin
+        return replace(tree, nodes=nodes)
+
+    return replace(forest, trees=TreeList(map(raised, forest.trees)))
 
 
 def _widest(z: Floats, weights: Floats, spans: list[Mask]) -> Floats:

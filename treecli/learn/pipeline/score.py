@@ -11,6 +11,7 @@ from treecli.kernel.common.median import median
 from treecli.learn.diagnostics.intervals import learn_intervals
 from treecli.learn.diagnostics.leak import find_leaks
 from treecli.learn.diagnostics.overlaps import copies_across_groups, overlaps
+from treecli.learn.diagnostics.profile import learn_profile
 from treecli.learn.learner import FitResult
 from treecli.learn.pipeline.learn import Training
 from treecli.learn.pipeline.request import FitRequest
@@ -33,10 +34,12 @@ def score(request: FitRequest, rows: SplitRows, training: Training, note: Note) 
     if rows.test_file:
         test = rows.test_file.dataset(model.used_features, note)
         warnings += overlaps(rows.test_file, train, test, model.report.options)
-    model = model.reporting(warnings=warnings)
-    if request.options.cv or request.has_test:
+    outcomes = model.outcomes(train, jobs) if request.options.cv or request.has_test else None
+    model = model.reporting(warnings=warnings, profile=learn_profile(model, train, outcomes, jobs))
+    if outcomes:
+        model = model.reporting(scores={"train": score_model(model, train, outcomes)})
         with_intervals = task_of(train).has_intervals and not request.as_given
-        model = _with_scores(model, train, validated.result.held_out, test, jobs, with_intervals)
+        model = _with_held_out_scores(model, train, validated.result.held_out, test, jobs, with_intervals)
     if validated.shuffled:
         model = _with_shuffled_score(model, train, validated.shuffled)
     if training.rival:
@@ -44,7 +47,7 @@ def score(request: FitRequest, rows: SplitRows, training: Training, note: Note) 
     return model
 
 
-def _with_scores(
+def _with_held_out_scores(
     model: Trained,
     train: Dataset,
     held_out: HeldOut | None,
@@ -52,8 +55,7 @@ def _with_scores(
     jobs: int | None,
     with_intervals: bool,
 ) -> Trained:
-    """With its training score and, if any rows were held out, their scores, curves and intervals."""
-    model = model.reporting(scores={"train": score_model(model, train, model.outcomes(train, jobs))})
+    """With the scores, curves and intervals of any rows that were held out."""
     method: ScoredRows
     baseline = intervals = None
     if test is not None:
@@ -94,10 +96,9 @@ def _with_shuffled_score(model: Trained, train: Dataset, shuffled: HeldOut) -> T
 def _with_rival(model: Trained, optimal: bool, rival: FitResult, rows: SplitRows, test: Dataset | None) -> Trained:
     """With what the look-ahead gained over the greedy tree."""
     other, scores = replace(model, ensemble=rival.ensemble, survival=rival.survival), None
-    needed = other.schema.sources(other.used_features)
-    if model.report.held_out and not (rows.test_file and rows.test_file.faults.keys() & needed):
-        held_out = _with_scores(other, rows.train, rival.held_out, test, 1, with_intervals=False).report.held_out
-        scores = held_out[1] if held_out else None
+    if model.report.held_out and not (rows.test_file and rows.test_file.faults.keys() & other.used_columns):
+        other = _with_held_out_scores(other.reporting(scores={}), rows.train, rival.held_out, test, 1, False)
+        scores = held_out[1] if (held_out := other.report.held_out) else None
     impurities = model.ensemble.stats().leaf_impurity, rival.ensemble.stats().leaf_impurity
     found = Lookahead(
         optimal, *impurities, finite_or_none(scores.headline) if scores else None, getattr(scores, "auc", None)

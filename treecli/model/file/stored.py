@@ -22,6 +22,7 @@ from treecli.model.report import CandidateScore, Lookahead, ModelWarning, Prunin
 from treecli.model.settings import Settings
 
 _Finite = Annotated[float, Meta(gt=-1e150, lt=1e150)]
+_Number = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 _Amount = Annotated[float, Meta(ge=0, lt=1e150)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
 _Index = Annotated[int, Meta(ge=0)]
@@ -133,6 +134,26 @@ class StoredFingerprints(Struct):
     twins: _Share
 
 
+class StoredDistribution(Struct, omit_defaults=True):
+    shares: list[_Share]
+    low: _Number | None = None
+    high: _Number | None = None
+    edges: list[_Number] = []
+    categories: list[_Index] = []
+    leeway: _Share = 0.0
+    design_effect: Annotated[float, Meta(ge=1, lt=1e150)] = 1.0
+
+    def __post_init__(self) -> None:
+        if len(self.shares) != len(self.edges) + len(self.categories) + 3 or (self.edges and self.categories):
+            raise ValueError("the shares do not fit the bins")
+
+
+class StoredProfile(Struct):
+    rows: Annotated[int, Meta(ge=1, lt=2**62)]
+    columns: dict[str, StoredDistribution]
+    answers: list[_Number]
+
+
 class StoredReport(Struct, Generic[ScoresOfTask]):
     rows: int
     options: Settings
@@ -148,6 +169,7 @@ class StoredReport(Struct, Generic[ScoresOfTask]):
     warnings: list[ModelWarning] = []
     importances: list[_Share] | None = None
     fingerprints: StoredFingerprints | None = None
+    profile: StoredProfile | None = None
 
 
 class StoredEnsemble(Struct, forbid_unknown_fields=True):  # since to ignore a part would change the answers

@@ -25,6 +25,7 @@ from treecli.model.file.stored import (
     StoredEnsemble,
     StoredIntervals,
     StoredMeta,
+    StoredProfile,
     StoredReport,
     StoredSchema,
     StoredSurvival,
@@ -157,6 +158,7 @@ def _check(meta: StoredMeta[Scores], schema: Schema) -> None:
         and (not meta.class_weights or (len(meta.class_weights) == classes and _weighs_all_seen(meta)))
         and (report.importances is None or len(report.importances) == len(schema.features))
         and (not report.fingerprints or max(report.fingerprints.features, default=0) < schema.dense_count)
+        and (not report.profile or _is_sound_profile(report.profile, schema))
         and (meta.decision is None or classes == 2)
         and (intervals is None or (not classes and _ascend_below(intervals.features, len(schema.features)))),
         "description",
@@ -168,6 +170,13 @@ def _has_sound_companion(meta: StoredMeta[Scores], schema: Schema) -> bool:
     found = schema.companion and (schema.companion.kind, len(schema.companion.vocabulary.names))
     wanted = {RateScores.task: ("numeric", 0), SurvivalScores.task: ("categorical", 2)}.get(schema.task)
     return found == wanted and (schema.task == SurvivalScores.task) == (meta.survival is not None)
+
+
+def _is_sound_profile(profile: StoredProfile, schema: Schema) -> bool:
+    listed = {column.name: column.vocabulary.frequent_count for column in schema.columns}
+    return len(profile.answers) == max(len(schema.classes), 1) and all(
+        max(own.categories, default=-1) < listed.get(name, -1) for name, own in profile.columns.items()
+    )
 
 
 def _weighs_all_seen(meta: StoredMeta[Scores]) -> bool:

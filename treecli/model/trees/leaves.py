@@ -84,6 +84,14 @@ class ClassLeaves:
     class_weights: Floats
     adds_to: ClassVar[int] = 0  # and every sum after it
 
+    @staticmethod
+    def of(rows: Ints, totals: Floats) -> "ClassLeaves":
+        """From each leaf's weight of each class."""
+        starts, classes = np.append(0, (totals > 0).sum(axis=1).cumsum()), np.nonzero(totals)[1]
+        return ClassLeaves(
+            rows, totals.sum(axis=1), starts.astype(np.int32), classes.astype(np.int32), totals[totals > 0]
+        )
+
     def add_to(self, totals: Floats, rows: Ints, leaves: Ints, scale: float) -> None:
         traversal.add_shares(scale, self.starts, self.classes, self.class_weights, self.weights, rows, leaves, totals)
 
@@ -130,10 +138,7 @@ class ClassLeaves:
         both = np.stack([self.weights_of(0), self.weights_of(1)], axis=1)
         moved = shares != self.output(1)
         both[moved] = (np.stack([1 - shares, shares], axis=1) * self.weights[:, None])[moved]
-        starts, classes = np.append(0, (both > 0).sum(axis=1).cumsum()), np.nonzero(both)[1]
-        return ClassLeaves(
-            self.rows, both.sum(axis=1), starts.astype(np.int32), classes.astype(np.int32), both[both > 0]
-        )
+        return ClassLeaves.of(self.rows, both)
 
     def pooled(self, criterion: Criterion, outline: Outline) -> Pooled:
         runs = self.starts[outline.first_leaves], self.starts[outline.last_leaves]

@@ -124,7 +124,7 @@ def _cells(term: CardTerm, feature: int, column: Column) -> tuple[Floats, Axis]:
     return values, Axis(column.name, 0, len(values), ticks[:: len(ticks) // (2 * _MOST_TICKS) + 1] or [(0.5, "any")])
 
 
-def terms_picture(card: Scorecard) -> str:
+def terms_picture(card: Scorecard, heading: str | None) -> str:
     """The strongest terms' charts side by side."""
     text = CardText(card)
     blocks = text.blocks()
@@ -133,7 +133,7 @@ def terms_picture(card: Scorecard) -> str:
     width = across * room - _GAP + 2 * marks.MARGIN
     caption = f"An additive model, from {counted(card.model.report.rows, 'row')}. A row's effects add up."
     caption += f" These are the strongest {len(shown)} of {len(blocks):,} charts." * (len(shown) < len(blocks))
-    parts, top = marks.heading(subject(card.model), caption, width)
+    parts, top = marks.heading(heading or subject(card.model), caption, width)
     bottoms = [top] * across
     for block, (plot, remark) in zip(shown, term_charts(text, shown), strict=True):
         at = bottoms.index(min(bottoms))
