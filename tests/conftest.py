@@ -1,5 +1,6 @@
 import gc
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -14,6 +15,11 @@ from treecli.cli.main import make_app
 
 def pytest_configure():
     gc.set_threshold(200_000)  # as the program does
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    return os.cpu_count() + 1  # the tests of clusters and pipes spend much of their time waiting
 
 
 @dataclass

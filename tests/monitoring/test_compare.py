@@ -2,13 +2,11 @@
 
 import re
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from lives import customers, policies
-from tables import FIXTURES, IRIS, booster, lines, mixed_table, plain_tree, write
+from tables import FIXTURES, IRIS, booster, lines, plain_tree, write
 
 import treecli
 from treecli.analysis.loss_change import seed_noise
@@ -70,18 +68,14 @@ def test_two_seeds_of_a_forest_are_the_same_since_it_knows_its_own_luck():
 
 
 @pytest.mark.parametrize(
-    ("rows", "options", "loss"),
-    [
-        (lambda seed: mixed_table(0, 1600, 2)[seed::2], {"target": "y"}, "Brier loss"),
-        (lambda seed: mixed_table(0, 1600, 3)[seed::2], {"target": "y"}, "Brier loss"),
-        (lambda seed: policies(4000, seed), {"target": "claims", "exposure": "years"}, "deviance"),
-        (lambda seed: customers(800, seed), {"target": "months", "event": "left"}, "log loss"),
-    ],
+    ("task", "loss"),
+    [("two classes", "Brier loss"), ("three classes", "Brier loss"), ("rate", "deviance"), ("time", "log loss")],
+    indirect=["task"],
 )
-def test_every_task_tells_a_forest_from_no_model(cli, rows, options, loss):
-    plain_tree(rows(0), **options, min_samples_leaf=10_000).save("none.joblib")
-    plain_tree(rows(0), **options, n_trees=12, min_samples_leaf=20, max_features="all").save("forest.joblib")
-    rows(1).to_csv("new.csv", index=False)
+def test_every_task_tells_a_forest_from_no_model(cli, task, loss):
+    rows, options = task
+    plain_tree(rows, **options, min_samples_leaf=10_000).save("none.joblib")
+    plain_tree(rows, **options, n_trees=12, min_samples_leaf=20, max_features="all").save("forest.joblib")
     printed = cli("compare none.joblib forest.joblib --data new.csv").out
     assert re.search(rf"forest.joblib is better than none.joblib. Its {loss} is [\d.]+ \([\d.]+%\) lower", printed)
     assert not re.search(r"\d\.\d{6}", printed)
@@ -123,7 +117,7 @@ def test_two_trees_list_where_their_questions_differ(cli):
 
 def test_a_pipe_serves_every_model(program, iris):
     process = program("compare", "model.joblib", "model.joblib", "--data", "-", stdin=-1)
-    assert b"model.joblib trained on these rows" in process.communicate(Path(IRIS).read_bytes())[0]
+    assert b"model.joblib trained on these rows" in b" ".join(process.communicate(IRIS.read_bytes())[0].split())
 
 
 def test_older_models_compare():

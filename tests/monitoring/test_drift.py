@@ -10,8 +10,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from lives import customers, policies
-from tables import AWKWARD, FIXTURES, mixed_table, plain_tree, saved_bytes, use_blocks_of, write
+from tables import AWKWARD, FIXTURES, plain_tree, saved_bytes, use_blocks_of, write
 from tickets import tickets
 
 import treecli
@@ -132,17 +131,17 @@ def test_a_text_drifts_when_its_words_do():
 
 
 @pytest.mark.parametrize(
-    ("table", "options", "words"),
+    ("task", "words"),
     [
-        (lambda seed: mixed_table(0, 600, 2)[seed::2], {"target": "y"}, "the probability of y = c"),
-        (lambda seed: mixed_table(0, 600, 3)[seed::2], {"target": "y"}, "The answer that moved most is c"),
-        (lambda seed: policies(600, seed), {"target": "claims", "exposure": "years"}, "claims per unit of years was"),
-        (lambda seed: customers(600, seed), {"target": "months", "event": "left"}, "relative rate of left = 1 was"),
+        ("two classes", "the probability of y = c"),
+        ("three classes", "The answer that moved most is c"),
+        ("rate", "claims per unit of years was"),
+        ("time", "relative rate of left = 1 was"),
     ],
+    indirect=["task"],
 )
-def test_every_task_is_checked_and_tells_how_its_answers_moved(cli, table, options, words):
-    plain_tree(table(0), **options, max_depth=3).save("model.joblib")
-    table(1).drop(columns=options["target"]).to_csv("new.csv", index=False)
+def test_every_task_is_checked_and_tells_how_its_answers_moved(cli, task, words):
+    plain_tree(task[0], **task[1], max_depth=3).save("model.joblib")
     printed = cli("drift model.joblib new.csv --check").out
     assert (printed.startswith("No column has drifted"), words in printed) == (True, True)
 
@@ -156,6 +155,28 @@ def test_check_exits_with_3_after_printing_and_in_python_raises(cli):
     assert cli("drift model.joblib new.csv --json").json == model_of().drift("new.csv")
     with pytest.raises(treecli.TreecliError, match="drifted from training's, in 'income'"):
         model_of().drift("new.csv", check=True)
+
+
+def test_a_closed_pipe_does_not_pass_the_check(program):
+    model_of().save("model.joblib")
+    shoppers(50, 1).assign(income=None).to_csv("new.csv", index=False)
+    process = program("drift", "model.joblib", "new.csv", "--check", "-q")
+    process.stdout.close()
+    assert (process.wait(), process.stderr.read()) == (3, b"")
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_a_spreadsheets_empty_rows_are_no_gaps(name):
+    new = shoppers(40, 1)
+    spaced = new.set_axis(range(0, 120, 3)).reindex(range(130))
+    (spaced.to_csv if name.endswith("csv") else spaced.to_excel)(name, index=False)
+    found, clean = model_of().drift(name), model_of().drift(new)
+    assert (found["rows"], column_of(found, "age"), found["drifted"]) == (40, column_of(clean, "age"), False)
+
+
+def test_an_empty_row_of_a_single_column_is_a_gap():
+    model = plain_tree(write("x,y / 1,a / 2,b"))
+    assert model.drift(write("x / 1 /  /  / 2"))["columns"][0]["missing"] == 0.5
 
 
 def test_names_stay_text(cli):

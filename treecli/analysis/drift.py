@@ -156,9 +156,11 @@ class _Tally:
             parts |= {quoted(column.vocabulary.names[index]): at for at, index in enumerate(training.categories)}
         else:
             parts[f"outside {range_text(column, training)}"] = OUTSIDE
+        is_flag = column.cell_format and column.cell_format.zero_one
         for at, edge in enumerate(training.edges, 1):
             text = value_text(column, training, edge) + " of the model's terms" * (column.kind == "text")
-            parts |= {f"up to {text}": slice(at), f"over {text}": slice(at, OUTSIDE)}
+            low, high = ("0", "1") if is_flag else (f"up to {text}", f"over {text}")
+            parts |= {low: slice(at), high: slice(at, OUTSIDE)}
         shifts = (Shift(part, float(before[bins].sum()), float(now[bins].sum())) for part, bins in parts.items())
         return max(shifts, key=lambda one: (round(one.size, 3), one.now > one.before))
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from treecli.cli.shared import DataFile, Json, ModelFile, open_model, option
-from treecli.cli.terminal import Terminal
+from treecli.cli.terminal import Terminal, output_failed
 from treecli.io.options import ReadOptions
 
 _DRIFTED = 3  # the exit code
@@ -33,10 +33,14 @@ def drift(
 
     model = open_model(model_file)
     found = measure(model, data, reading, terminal.note)
-    if json:
-        terminal.print_json(found.as_json())
-    else:
-        terminal.print(drift_lines(model, found, data, _STEADY_ON_A_TERMINAL if terminal.interactive else None))
-    if check and found.drifted:
+    code = _DRIFTED if check and found.drifted else 0
+    most_steady = _STEADY_ON_A_TERMINAL if terminal.interactive else None
+    try:
+        if json:
+            terminal.print_json(found.as_json())
+        else:
+            terminal.print(drift_lines(model, found, data, most_steady))
         sys.stdout.flush()
-        raise typer.Exit(_DRIFTED)
+    except OSError as error:  # a closed pipe is no fault, but must not pass the check
+        code = output_failed(error) or code
+    raise typer.Exit(code)

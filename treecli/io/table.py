@@ -174,8 +174,12 @@ class SourceHints:
 
     names: list[str]  # the columns that it cannot do without
     training: bool = False  # if so, a table of nothing else would not do
-    every_row: bool = False  # of a DataFrame, even one of totals, since the answers must line up with it
+    every_row: bool = False  # even an empty one or a DataFrame's totals, since the answers must line up
     as_shown: bool = True  # see Schema.reads_as_shown
+
+    def skips_empty_rows(self, header: Header) -> bool:
+        """For new rows that need no answer each. In a table of one column, an empty row is an empty cell."""
+        return not (self.every_row or self.training) and len(header.names) > 1
 
 
 @dataclass(frozen=True)

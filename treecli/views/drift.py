@@ -8,7 +8,7 @@ from treecli.views.descriptions import rows_of
 from treecli.views.text import Lines, dim, headings, line
 from treecli.views.wrapping import Cell, aligned
 
-_LEAST_SHIFT = 0.005
+_LEAST_SHIFT = 0.05  # worth telling, in a column that has not drifted
 
 
 def drift_lines(model: Trained, found: Drift, data: object, most_steady: int | None) -> Lines:
@@ -41,6 +41,6 @@ def _row(column: ColumnDrift) -> list[Cell]:
     cells: list[Cell] = [(column.name, style), f"{column.psi:.2f}", ("drifted" * column.drifted, style)]
     if column.later > shift.size and not column.drifted:
         return [*cells, percent(0), rate_text(column.later), "later than training"]
-    if shift.size < _LEAST_SHIFT:
+    if shift.size < _LEAST_SHIFT and not column.drifted:
         return [*cells, "", "", ""]
     return [*cells, rate_text(shift.before), rate_text(shift.now), shift.part]

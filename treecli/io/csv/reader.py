@@ -28,6 +28,7 @@ class CsvFile:
         self._reader = BlockReader(file, opened, needed, self._note, files)
         self._head, self.header = self._reader.head, self._reader.header
         self._separator, self._parser = self._head.dialect.separator, BlockParser(self.header, self._head.dialect.mark)
+        self._skips_empty_rows = needed.skips_empty_rows(self.header)
 
     def _blocks(self, size: int) -> Iterator[Block]:
         """The file's blocks, without rows of totals. A wide table gets larger ones, as pandas costs by the column."""
@@ -95,10 +96,11 @@ class CsvFile:
     def blocks(self, request: ColumnRequest) -> Iterator[Table]:
         request = _with_one_mark(request)
         for block in self._blocks(STREAMING_BLOCK_BYTES):
-            parsed = self._parser.parse(block, block.is_row, request)
+            rows = block.is_filled if self._skips_empty_rows else block.is_row
+            parsed = self._parser.parse(block, rows, request)
             columns: dict[str, Values] = {**dict(zip(request.numbers, parsed.numbers, strict=True)), **parsed.texts}
             if parsed.spoiled:
-                columns |= self._parser.parse(block, block.is_row, ColumnRequest(parsed.spoiled)).texts
+                columns |= self._parser.parse(block, rows, ColumnRequest(parsed.spoiled)).texts
             yield Table(self.header.source, columns, parsed.lines, self._separator, forms=parsed.forms)
 
 

@@ -46,7 +46,7 @@ def read_sheet(file: TableFile, stream: IO[bytes], needed: SourceHints, note: No
     used = {columns[at] for at, title in enumerate(titles) if title.strip()}.union(*data.values())
     first, last = min(used), max(used)
     header = replace(layout, columns=range(first - columns.start, last + 1 - columns.start)).header(file.name, note)
-    lines = _lines(data, layout.lines_above_data)
+    lines = np.array([*data]) if needed.skips_empty_rows(header) else _lines(data, layout.lines_above_data)
     if len(lines) * len(header.names) > _MOST_EMPTY_CELLS + 100 * sum(map(len, data.values())):
         area = Area(first, min(data), last, max(data))
         raise TreecliError(
