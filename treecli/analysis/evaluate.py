@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from treecli.common.json_values import to_json_value
-from treecli.common.messages import Note, TreecliError, UsageError, quoted, spell
+from treecli.common.messages import Note, UsageError, spell
 from treecli.data.breakdown import Breakdown, by_value_or_month
 from treecli.data.dataset import Dataset
 from treecli.data.labelled import labelled_rows
@@ -20,7 +20,6 @@ from treecli.model.metrics.scores import Scores
 from treecli.model.trained import Trained
 from treecli.tasks.scoring import are_training_rows, score_model, share_seen
 
-MOST_GROUPS = 1000
 _THRESHOLDS = [0.01, 0.02, 0.03, *(step / 20 for step in range(1, 20))]
 _FOR_RARE_CLASSES = (0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005)
 
@@ -73,12 +72,7 @@ def evaluate(
     with open_rows(data, model.schema, model.used_features, options, note, every_row=False) as reader:
         by = None if by is None else reader.header.require_one(by, "by")
         rows, table = labelled_rows(reader, note, [by] if by else [])
-    breakdown = by and by_value_or_month(table, by, model.schema, options, note)
-    if by and breakdown and len(breakdown.values) > MOST_GROUPS:
-        raise TreecliError(
-            f"{table.source}: {quoted(by)} has {len(breakdown.values):,} values, and {spell('by')} takes up to "
-            f"{MOST_GROUPS:,}. Give a column of categories or dates."
-        )
+    breakdown = by_value_or_month(table, by, model.schema, options, note) if by else None
     outcomes = model.outcomes(rows)
     groups = _group_scores(model, rows, outcomes, breakdown) if breakdown else []
     found = Evaluation(model, score_model(model, rows, outcomes), share_seen(model, rows), groups)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treecli.common.arrays import Floats, Ints
-from treecli.common.messages import Note, spell
+from treecli.common.messages import Note, TreecliError, quoted, spell
 from treecli.data.encode import Encoder
 from treecli.data.infer.column_profile import ColumnProfile
 from treecli.data.infer.kinds import KindFinder
@@ -14,6 +14,8 @@ from treecli.data.infer.vocabulary import categorical_column
 from treecli.data.schema import Column, Schema
 from treecli.io.options import ReadOptions
 from treecli.io.table import Table
+
+MOST_VALUES = 1000
 
 
 class Breakdown(NamedTuple):
@@ -39,14 +41,24 @@ def by_value(table: Table, name: str, schema: Schema, reading: ReadOptions) -> B
 
 
 def by_value_or_month(table: Table, name: str, schema: Schema, reading: ReadOptions, note: Note) -> Breakdown:
-    if not (column := _as_dates(table, name, schema, reading, note)):
-        return by_value(table, name, schema, reading)
-    encoder = Encoder(schema.markers, reading)
+    if column := _as_dates(table, name, schema, reading, note):
+        found = _by_month(table, name, column, Encoder(schema.markers, reading))
+    else:
+        found = by_value(table, name, schema, reading)
+    if len(found.values) > MOST_VALUES:
+        raise TreecliError(
+            f"{table.source}: {quoted(name)} has {len(found.values):,} values, and {spell('by')} takes up to "
+            f"{MOST_VALUES:,}. Give a column of categories or dates."
+        )
+    return found
+
+
+def _by_month(table: Table, name: str, column: Column, encoder: Encoder) -> Breakdown:
+    """By the clock that each cell was written in."""
     dates = encoder.source(table, name, column, encoder.encode(table, name, column))
     local: Floats = dates.values + (0 if dates.offsets is None else dates.offsets * 1e6)
-    months, codes = np.unique(local.astype("timedelta64[us]") + np.datetime64(0, "us"), return_inverse=True)
-    months, places = np.unique(months.astype("datetime64[M]"), return_inverse=True)
-    return Breakdown([None if np.isnat(month) else str(month) for month in months], places[codes])
+    months, codes = np.unique(local.astype("datetime64[us]").astype("datetime64[M]"), return_inverse=True)
+    return Breakdown([None if np.isnat(month) else str(month) for month in months], codes)
 
 
 def _as_dates(table: Table, name: str, schema: Schema, reading: ReadOptions, note: Note) -> Column | None:

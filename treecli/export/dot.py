@@ -9,14 +9,10 @@ from treecli.views.svg.marks import ink_on
 
 def to_dot(model: Trained, options: ExportOptions) -> str:
     listing = listing_for(model, options)
-    title = (
-        f', label="{_escaped(visible(options.title))}", labelloc=t, fontname="Helvetica", fontsize=18'
-        if options.title
-        else ""
-    )
+    title = f', label="{_escaped(visible(options.title or ""))}", labelloc=t, fontname="Helvetica", fontsize=18'
     lines = [
         "digraph tree {",
-        f"  graph [ordering=out{title}];",
+        f"  graph [ordering=out{title * bool(options.title)}];",
         '  node [shape=box, style="filled,rounded", color="#8a94a0", fontname="Helvetica", fontsize=11];',
         '  edge [color="#8a94a0", fontname="Helvetica", fontsize=10];',
     ]

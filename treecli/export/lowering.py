@@ -120,8 +120,10 @@ class Program:
         """
         ends = np.cumsum([len(column.vocabulary.names) + 1 for column in self.schema.features])
         starts, sums, random = np.r_[0, ends[:-1]], np.zeros(ends[-1], np.int64), np.random.default_rng(0)
-        is_categorical = np.array([*(column.kind == "categorical" for column in self.schema.features), False])
-        more = [*self.intervals.centre.trees, *self.intervals.scale.trees] if self.intervals else []
+        schema, more = self.schema, []
+        if intervals := self.intervals:  # whose schema has the categories in the same places
+            schema, more = intervals.schema, [*intervals.centre.trees, *intervals.scale.trees]
+        is_categorical = np.array([column.kind == "categorical" for column in schema.features])
         for tree in chain(self.ensemble.trees, more):
             splits = np.flatnonzero(tree.is_split & is_categorical[tree.nodes["feature"]])
             features, tags = tree.nodes["feature"][splits], random.integers(1, 2**63, len(splits))

@@ -115,9 +115,8 @@ def to_python(program: Program, options: ExportOptions) -> str:
     lines += ["", _predict(program, labels) + extra + _predict_interval(program)]
     lines += _trees("tree", ensemble, program.schema, _labels_of_sums(program, labels))
     if intervals := program.intervals:
-        lines += _trees("centre_tree", intervals.centre, intervals.schema) + _trees(
-            "scale_tree", intervals.scale, intervals.schema
-        )
+        lines += _trees("centre_tree", intervals.centre, intervals.schema)
+        lines += _trees("scale_tree", intervals.scale, intervals.schema)
     return "\n".join(lines)
 
 
