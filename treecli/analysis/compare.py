@@ -15,7 +15,7 @@ from treecli.analysis.tree_differences import QuestionChange, differing_question
 from treecli.common.arrays import Ints
 from treecli.common.json_values import to_json_value
 from treecli.common.messages import Note, TreecliError, UsageError, counted, quoted
-from treecli.data.breakdown import by_value
+from treecli.data.breakdown import groups_in
 from treecli.data.dataset import Dataset
 from treecli.data.labelled import labelled_rows
 from treecli.data.new_rows import open_rows
@@ -28,7 +28,7 @@ from treecli.model.metrics.scores import Scores
 from treecli.model.objectives import SQUARED_ERROR, Objective
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
-from treecli.tasks.scoring import are_training_rows, score_model, share_seen
+from treecli.tasks.scoring import score_model, share_seen_or_all
 
 Verdict = Literal["better", "worse", "same", "unfair"]
 
@@ -86,11 +86,8 @@ class _Trial:
         self.model = model = named.model
         self.outcomes, self.noise = model.outcomes(rows), seed_noise(model, rows, objective)
         self.losses = losses = task_of(rows).row_losses(rows, self.outcomes, objective)
-        if (seen := share_seen(model, rows)) is None and are_training_rows(model, rows):
-            seen = 1.0
-        self.result = ComparedModel(
-            named.file, score_model(model, rows, self.outcomes), seen, losses.shown(losses.mean)
-        )
+        scores, seen = score_model(model, rows, self.outcomes), share_seen_or_all(model, rows)
+        self.result = ComparedModel(named.file, scores, seen, losses.shown(losses.mean))
 
     def against(self, first: "_Trial", groups: Ints) -> ComparedModel:
         change, interval = loss_change(first.losses, self.losses, groups, math.hypot(first.noise, self.noise))
@@ -115,7 +112,7 @@ def compare(named: Sequence[NamedModel], data: Data, reading: ReadOptions, note:
     table, rows = _shared_rows([_read(model, data, group, reading, note) for model in models], note)
     groups = np.arange(table.rows)
     if found := next(iter(table.columns), None):
-        groups = by_value(table, found, models[0].schema, reading).groups
+        groups = groups_in(table, found, models[0].schema, reading).numbered()
     elif group:
         note(f"{table.source} has no column {quoted(group)}, so each row counts as independent of the others.")
     is_shared = len({model.objective.score_name for model in models}) == 1

@@ -25,18 +25,19 @@ _ROUNDING = 1e-9  # relative
 def loss_change(before: RowLosses, now: RowLosses, groups: Ints, noise: float) -> tuple[float, list[float] | None]:
     """In the units that the loss is shown in. `noise` is the seeds', and with one group there is no interval."""
     shares, differences = before.weights / before.weights.sum(), now.values - before.values
-    if (np.abs(differences) <= _ROUNDING * before.mean).all():
+    old, new = before.mean, now.mean
+    if (np.abs(differences) <= _ROUNDING * old).all():
         return 0.0, [0.0, 0.0]
 
     def shown(mean: float) -> float:
-        return before.shown(max(mean, 0)) - before.shown(before.mean)
+        return before.shown(max(mean, 0)) - before.shown(old)
 
-    totals = sums_by(groups, shares * (differences - (now.mean - before.mean)))
+    totals = sums_by(groups, shares * (differences - (new - old)))
     if not (freedom := len(totals) - 1):
-        return shown(now.mean), None
+        return shown(new), None
     t = sum(term / freedom**power for power, term in enumerate(_T_SERIES))
     reach = math.hypot(t * _norm(totals) * (len(totals) / freedom) ** 0.5, _T_SERIES[0] * noise)
-    return shown(now.mean), [shown(now.mean - reach), shown(now.mean + reach)]
+    return shown(new), [shown(new - reach), shown(new + reach)]
 
 
 def seed_noise(model: Trained, data: Dataset, objective: Objective) -> float:

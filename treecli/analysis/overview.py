@@ -9,14 +9,14 @@ from treecli.analysis.effect import Dependence, dependence, grid_for
 from treecli.analysis.importance import FeatureImportance, own_importance
 from treecli.analysis.listing import Listing
 from treecli.analysis.segments import Segment, SegmentCurve, segment_curves, segments
-from treecli.common.arrays import Floats
+from treecli.common.arrays import Floats, sampled_rows
 from treecli.data.dataset import Dataset
 from treecli.model.metrics.curves import Curves
 from treecli.model.metrics.outcomes import Outcomes
 from treecli.model.metrics.scores import Scores
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
-from treecli.tasks.scoring import are_training_rows, score_model, share_seen
+from treecli.tasks.scoring import score_model, share_seen_or_all
 
 # The learners give this: from a model and its outcomes on some rows to a tree of so many leaves, and its fidelity.
 Surrogate = Callable[[Trained, Dataset, Outcomes, int], tuple[Trained, float]]
@@ -78,7 +78,7 @@ def overview(whole: Listing, data: Dataset | None, source: str | None, surrogate
         listing=listing,
         held_out=Evidence(held_out[1], model.report.curves) if (held_out := model.report.held_out) else None,
         given=given,
-        seen=0.0 if data is None else share_seen(model, data) or float(are_training_rows(model, data)),
+        seen=0.0 if data is None else share_seen_or_all(model, data) or 0.0,
         segmented=segmented,
         fidelity=fidelity,
         segments=found,
@@ -91,7 +91,7 @@ def overview(whole: Listing, data: Dataset | None, source: str | None, surrogate
 
 def _effects(model: Trained, data: Dataset, columns: list[FeatureImportance]) -> list[Dependence]:
     if data.rows > _ROWS_FOR_EFFECTS:
-        data = data.take(np.sort(np.random.default_rng(0).choice(data.rows, _ROWS_FOR_EFFECTS, replace=False)))
+        data = data.take(sampled_rows(data.rows, _ROWS_FOR_EFFECTS))
     places = {column.name: at for at, column in enumerate(model.schema.features)}
     grids = {places[column.name]: _grid(model, places[column.name], data.values) for column in columns}
     return [dependence(model, at, grid, data.features, data.row_weights) for at, grid in grids.items() if len(grid) > 1]

@@ -13,6 +13,7 @@ from treecli.common.arrays import Floats, Ints, sums_by
 from treecli.data.dataset import Dataset
 from treecli.data.follow_up import HazardCurve
 from treecli.kernel.common.median import median
+from treecli.model.conditions import exact_rule
 from treecli.model.survival import Survival
 
 
@@ -128,7 +129,7 @@ def _segments(listing: Listing, totals: _Trained | _Counted) -> Iterator[Segment
         lift = own / overall if own is not None and overall else None
         segment = Segment(
             node=node,
-            rule=" and ".join(condition.text(exact=True) for condition in conditions) or "all rows",
+            rule=exact_rule(conditions),
             rows=int(totals.rows[node]),
             share=float(totals.weights[node] / totals.weights[0]),
             prediction=listing.prediction(node),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from treecli.analysis.listing import narrowed
-from treecli.model.conditions import Condition, Question, question_at
+from treecli.model.conditions import Condition, Question, exact_rule, question_at
 from treecli.model.trained import Trained
 
 
@@ -26,10 +26,8 @@ class QuestionChange:
         return len(kinds) == 1 and 2 * len(names & others) >= len(names | others)
 
     def as_json(self) -> dict[str, Any]:
-        rule = " and ".join(one.text(exact=True) for one in self.path) or "all rows"
-        return {"node": self.node, "rule": rule, "share": self.share} | dict(
-            zip(("before", "now"), self.texts, strict=True)
-        )
+        before, now = self.texts
+        return {"node": self.node, "rule": exact_rule(self.path), "share": self.share, "before": before, "now": now}
 
     @property
     def texts(self) -> list[str | None]:

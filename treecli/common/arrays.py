@@ -26,6 +26,11 @@ def row_slices(rows: int, output_count: int, most_outputs: int | None = None) ->
     return (slice(first, min(first + size, rows)) for first in range(0, max(rows, 1), size))
 
 
+def sampled_rows(rows: int, most: int) -> Ints:
+    """All the rows, or so many at random, ascending. They are the same ones every time."""
+    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
 def centred_ranks(values: Floats) -> Floats:
     """Each value's rank, scaled to -0.5..0.5. Equal values share one."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Ints
+from treecli.common.arrays import Ints
 from treecli.common.messages import Note, TreecliError, quoted, spell
 from treecli.data.encode import Encoder
+from treecli.data.grouping import Groups
 from treecli.data.infer.column_profile import ColumnProfile
 from treecli.data.infer.kinds import KindFinder
 from treecli.data.infer.rare_dates import numbers_as_dates, text_style
@@ -22,29 +23,22 @@ class Breakdown(NamedTuple):
     values: list[str | None]  # in order, and last None if any cell is missing
     codes: Ints  # each row's index into those
 
-    @property
-    def groups(self) -> Ints:
-        """The codes, except that each row with no value is a group by itself."""
-        count = len(self.values) - (self.values[-1] is None)
-        return np.where(self.codes < count, self.codes, count - 1 + np.cumsum(self.codes == count))
 
-
-def by_value(table: Table, name: str, schema: Schema, reading: ReadOptions) -> Breakdown:
+def groups_in(table: Table, name: str, schema: Schema, reading: ReadOptions) -> Groups:
     """The cells match as categories do: as the model's own, if it has some for this column."""
     cells, encoder, own = table.cells(name), Encoder(schema.markers, reading), _known(name, schema)
     decimal = KindFinder(table, schema.markers, reading, lambda _: None).decimal_of(name)
     if own and own.markers and not own.markers.any_word:
         encoder = Encoder(own.markers, reading)
     column = categorical_column(name, cells, decimal, encoder, bool(own and own.vocabulary.case_sensitive), False)
-    indices, codes = np.unique(encoder.encode(table, name, column), return_inverse=True)
-    return Breakdown([None if np.isnan(at) else column.text(at) for at in indices], codes)
+    return Groups(column, encoder.encode(table, name, column))
 
 
 def by_value_or_month(table: Table, name: str, schema: Schema, reading: ReadOptions, note: Note) -> Breakdown:
     if column := _as_dates(table, name, schema, reading, note):
         found = _by_month(table, name, column, Encoder(schema.markers, reading))
     else:
-        found = by_value(table, name, schema, reading)
+        found = _by_value(groups_in(table, name, schema, reading))
     if len(found.values) > MOST_VALUES:
         raise TreecliError(
             f"{table.source}: {quoted(name)} has {len(found.values):,} values, and {spell('by')} takes up to "
@@ -53,10 +47,13 @@ def by_value_or_month(table: Table, name: str, schema: Schema, reading: ReadOpti
     return found
 
 
+def _by_value(groups: Groups) -> Breakdown:
+    indices, codes = np.unique(groups.values, return_inverse=True)
+    return Breakdown([None if np.isnan(at) else groups.column.text(at) for at in indices], codes)
+
+
 def _by_month(table: Table, name: str, column: Column, encoder: Encoder) -> Breakdown:
-    """By the clock that each cell was written in."""
-    dates = encoder.source(table, name, column, encoder.encode(table, name, column))
-    local: Floats = dates.values + (0 if dates.offsets is None else dates.offsets * 1e6)
+    local = encoder.source(table, name, column, encoder.encode(table, name, column)).local_dates
     months, codes = np.unique(local.astype("datetime64[us]").astype("datetime64[M]"), return_inverse=True)
     return Breakdown([None if np.isnat(month) else str(month) for month in months], codes)
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from treecli.analysis.overview import Surrogate, overview
 from treecli.common.messages import Note, TreecliError, UsageError, missing_extra, quoted, spell
 from treecli.export.cards import card_to_draw, listing_for
 from treecli.export.dot import to_dot
@@ -19,13 +18,16 @@ from treecli.model.points import PointsOptions
 from treecli.model.trained import Trained
 from treecli.views.descriptions import rows_named
 
+if TYPE_CHECKING:
+    from treecli.analysis.overview import Surrogate
+
 
 class ExportRequest(NamedTuple):
     model: Trained  # with the decision to export
     options: ExportOptions
     data: Data | None
     reading: ReadOptions
-    surrogate: Surrogate
+    surrogate: "Surrogate"
     note: Note
 
 
@@ -65,7 +67,9 @@ def _to_svg(model: Trained, options: ExportOptions) -> str:
 
 
 def _to_page(request: ExportRequest) -> str:
-    from treecli.export.page.report import to_html  # its charts would slow the start of every other export
+    # The page's analyses and charts would slow the start of every other export.
+    from treecli.analysis.overview import overview
+    from treecli.export.page.report import to_html
 
     model, options, data, reading, surrogate, note = request
     listing, card = listing_for(model, options), card_to_draw(model, options)
@@ -102,7 +106,7 @@ def exporter(
     options: ExportOptions,
     data: Data | None,
     reading: ReadOptions,
-    surrogate: Surrogate,
+    surrogate: "Surrogate",
     note: Note,
 ) -> Callable[[], str | bytes]:
     """Checks the request, and returns what writes the export."""

@@ -198,3 +198,8 @@ class Condition:
         tests += [containment(name, self.contains, True)] if self.contains else []
         tests += [containment(name, self.lacks, False, most)] if self.lacks else []
         return " and ".join(tests)
+
+
+def exact_rule(conditions: Iterable[Condition]) -> str:
+    """A path's conditions as JSON and CSV have them."""
+    return " and ".join(condition.text(exact=True) for condition in conditions) or "all rows"

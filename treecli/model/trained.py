@@ -47,7 +47,7 @@ class Trained:
 
     @property
     def distributions(self) -> dict[int, Distribution]:
-        """Training's of each used column, by index. None, for a model that keeps no profile."""
+        """Training's of each used column, by index. Empty for a model that keeps no profile."""
         kept = self.report.profile.columns if self.report.profile else {}
         return {at: kept[name] for at in self.used_columns if (name := self.schema.features[at].name) in kept}
 

@@ -27,6 +27,12 @@ def share_seen(model: Trained, data: Dataset) -> float | None:
     return model.report.fingerprints.share_seen(data) or float(are_training_rows(model, data))
 
 
+def share_seen_or_all(model: Trained, data: Dataset) -> float | None:
+    """The same, but a model with no fingerprints still knows its whole training table."""
+    seen = share_seen(model, data)
+    return 1.0 if seen is None and are_training_rows(model, data) else seen
+
+
 def are_training_rows(model: Trained, data: Dataset) -> bool:
     """Whether the rows are as many as training's, with the very same mean and, if that is kept, loss."""
 

@@ -6,11 +6,12 @@ from msgspec import UnsetType
 
 from treecli.analysis.compare import ComparedModel, Comparison
 from treecli.analysis.tree_differences import QuestionChange
-from treecli.common.messages import counted, percent, rate_text, short_number, some, spell
+from treecli.common.messages import counted, rate_text, short_number, some, spell
 from treecli.model.ensemble import KIND_NAMES
 from treecli.tasks import task_of
 from treecli.views.descriptions import rows_of
 from treecli.views.text import Lines, dim, headings, line
+from treecli.views.warnings import seen_rows_text
 from treecli.views.wrapping import Cell, aligned, hanging
 
 _MOST_CHANGES, _MOST_CATEGORIES, _LONGEST_RULE = 6, 3, 70
@@ -48,7 +49,7 @@ def _sentences(found: Comparison, one: ComparedModel) -> Iterator[str]:
     if one.verdict == "unfair":
         yield f"It is unfair to compare {one.file} with {first.file}."
         for file, seen in {own.file: own.seen for own in (first, one) if own.seen}.items():
-            yield f"{file} trained on {'these rows' if seen > 0.95 else f'about {percent(seen)} of these rows'}."
+            yield f"{file} trained on {seen_rows_text(seen)}."
         yield "Give rows that neither has seen."
     else:
         yield f"{one.file} {_VERDICTS[str(one.verdict)]} {first.file}."

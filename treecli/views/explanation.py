@@ -6,6 +6,7 @@ from itertools import pairwise
 from treecli.analysis.explain import Explanation
 from treecli.analysis.listing import Listing
 from treecli.common.messages import percent, readable_number, short_number
+from treecli.data.schema import ColumnKind
 from treecli.model.conditions import containment, question_at
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
@@ -59,10 +60,8 @@ def _path_lines(model: Trained, explanation: Explanation, path: list[int], most_
         elif question.column.kind == "text":
             value = ""
         elif question.column.kind == "numeric":
-            rounded, threshold = (
-                readable_number(float(value)),
-                question.threshold or 0,
-            )  # unless the answer would then look wrong
+            # Rounded, unless the answer would then look wrong.
+            rounded, threshold = readable_number(float(value)), question.threshold or 0
             value = rounded if (float(rounded) <= threshold) == (float(value) <= threshold) else value
         own = dim(f"it is {value}" if value else "")
         rows.append([question.text(most_categories), ("Yes" if child == node + 1 else "No", "bold"), own])
@@ -83,7 +82,8 @@ def _contribution_lines(model: Trained, explanation: Explanation, most_columns: 
         ((name, explanation.contributions[name]) for name in explanation.values), key=lambda pair: -abs(pair[1])
     )
     others = amounts[most_columns:] if most_columns and len(amounts) > most_columns + 1 else []
-    named = [part for name, _ in amounts[: len(amounts) - len(others)] for part in _parts(model, explanation, name)]
+    kinds, shown = {one.name: one.kind for one in model.schema.features}, amounts[: len(amounts) - len(others)]
+    named = [part for name, _ in shown for part in _parts(explanation, name, kinds[name])]
     largest = max((abs(amount) for _, amount in named), default=0)
     if others:
         named.append((f"{len(others):,} other columns", sum(amount for _, amount in others)))
@@ -96,9 +96,9 @@ def _contribution_lines(model: Trained, explanation: Explanation, most_columns: 
     return aligned(rows, "~><", "  ")
 
 
-def _parts(model: Trained, explanation: Explanation, name: str) -> Iterator[tuple[str, float]]:
+def _parts(explanation: Explanation, name: str, kind: ColumnKind) -> Iterator[tuple[str, float]]:
     """A column's line. A text's is followed by its leading terms, which are part of it."""
-    value, kind = explanation.values[name], next(one.kind for one in model.schema.features if one.name == name)
+    value = explanation.values[name]
     if value and kind == "numeric":
         value = readable_number(float(value))
     if value and kind == "text":

@@ -65,12 +65,15 @@ def score_warnings(model: Trained, scores: Scores, by_leaves: bool = False, is_o
     ]
 
 
+def seen_rows_text(seen: float) -> str:
+    return "these rows" if seen > 0.95 else f"about {percent(seen)} of these rows"
+
+
 def seen_remarks(model: Trained, seen: object) -> list[str]:
     """If `seen` is a share above 0: that the given rows flatter the model, and how it does on others."""
     if not isinstance(seen, float) or not seen:
         return []
-    which = "these rows" if seen > 0.95 else f"about {percent(seen)} of these rows"
-    remark = f"The model trained on {which}, so they flatter it."
+    remark = f"The model trained on {seen_rows_text(seen)}, so they flatter it."
     if not (held_out := model.report.held_out):
         return [f"{remark} It has no held-out score."]
     method, scores = held_out

@@ -18,6 +18,11 @@ class SourceValues(NamedTuple):
     cells: "Values | None" = None  # as they were read, if they come from a table
     offsets: Floats | int | None = None  # of dates from UTC, in seconds
 
+    @property
+    def local_dates(self) -> Floats:
+        """By the clock that each cell was written in."""
+        return self.values if self.offsets is None else self.values + self.offsets * 1e6
+
 
 @dataclass(frozen=True)
 class Derivation(ABC):

@@ -47,7 +47,7 @@ class DatePart(DenseDerivation):
         return (cls(index, unit, local=True) for unit in _meaningful_units(source.values))
 
     def values(self, source: SourceValues) -> Floats:
-        dates = source.values + source.offsets * 1e6 if self.local and source.offsets is not None else source.values
+        dates = source.local_dates if self.local else source.values
         moments = np.minimum(np.nan_to_num(dates).astype(np.int64), LAST_MICROSECOND).view("datetime64[us]")
         return np.where(np.isnan(dates), np.nan, _RULES[self.unit].of(moments))
 

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Ints
+from treecli.common.arrays import Floats, Ints, sampled_rows
 from treecli.kernel.additive.cycles import pair_gains
 from treecli.kernel.additive.merging import BoxSearch
 from treecli.learn.additive.bins import Codes, ColumnBins
@@ -130,8 +130,7 @@ def best_pairs(
         return []
     leading = sorted(sorted(free, key=lambda at: -tables[at].spread(effects[at], hessians))[:_MOST_COLUMNS])
     fine_bins = min(max(math.isqrt(len(rows)), _COARSE_BINS), _FINE_BINS)
-    if len(rows) > _MOST_ROWS:
-        rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False))
+    rows = rows[sampled_rows(len(rows), _MOST_ROWS)]
     axes = [PairAxis.of(columns[at], effects[at], _COARSE_BINS) for at in leading]
     sizes = np.array([axis.size for axis in axes], np.int32)
     gains = pair_gains(np.array([axis.codes(rows) for axis in axes]), sizes, derivatives[rows], l2) / noise

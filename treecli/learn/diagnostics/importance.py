@@ -13,7 +13,7 @@ from itertools import islice
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Ints, Mask, sums_by
+from treecli.common.arrays import Floats, Ints, Mask, sampled_rows, sums_by
 from treecli.data.dataset import Dataset
 from treecli.model.ensemble import Ensemble
 from treecli.model.trees.tree import Tree
@@ -27,8 +27,8 @@ _LEAST_ROWS_TO_TEST, _STANDARD_ERRORS = 100, 2
 
 class HeldOutGains:
     def __init__(self, data: Dataset, by_medians: bool) -> None:
-        count = min(data.rows, _MOST_ROWS)
-        self._sample = np.sort(np.random.default_rng(0).choice(data.rows, count, replace=False))
+        self._sample = sampled_rows(data.rows, _MOST_ROWS)
+        count = len(self._sample)
         self._data = data = data.unranked() if count == data.rows else data.unranked().take(self._sample)
         self._outputs = data.telling_outputs(_MOST_CLASSES)
         # A model of medians is blind to how far its outliers lie.

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from msgspec.structs import replace
 
-from treecli.common.arrays import Floats, Ints
+from treecli.common.arrays import Floats, Ints, sampled_rows
 from treecli.data.dataset import Dataset
 from treecli.data.infer.vocabulary import rare_below
 from treecli.data.schema import Column
@@ -29,21 +29,15 @@ _SPANS_AHEAD = 10  # later times than so many of training's spans are a fault, a
 
 def learn_profile(model: Trained, data: Dataset, outcomes: Outcomes | None, jobs: int | None) -> Profile:
     """`outcomes` are the model's on all of the data, if they are at hand."""
-    outcomes = outcomes or model.outcomes(data.take(_sample(data, _MOST_ROWS_TO_PREDICT)), jobs)
+    outcomes = outcomes or model.outcomes(data.take(sampled_rows(data.rows, _MOST_ROWS_TO_PREDICT)), jobs)
     answers = answer_totals(outcomes.outputs, outcomes.answers, data.output_count) / len(outcomes.answers)
     schema, used = model.schema, model.used_features
-    rows = _sample(data, _MOST_ROWS if data.groups is None else data.rows)  # a sample would thin the groups
+    rows = sampled_rows(data.rows, _MOST_ROWS if data.groups is None else data.rows)  # a sample thins the groups
     columns = {}
     for at in model.used_columns:
         column, values = schema.features[at], profiled_values(data.features, schema, used, at)
         columns[column.name] = _distribution(column, values, rows, data.groups)
     return Profile(len(rows), columns, answers.tolist())
-
-
-def _sample(data: Dataset, most: int) -> Ints:
-    if data.rows <= most:
-        return np.arange(data.rows)
-    return np.sort(np.random.default_rng(0).choice(data.rows, most, replace=False))
 
 
 def _distribution(column: Column, values: Floats, rows: Ints, groups: Ints | None) -> Distribution:
