@@ -8,7 +8,7 @@ KERNEL = $(shell find treecli/kernel -name '*.py' -o -name '*.pxd') setup.py pyp
 # Installs an extra's packages alone, since naming the project again would compile it again.
 EXTRA = $(BIN)/python -c "import sys, tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies'][sys.argv[1]], sep='\n')"
 
-.PHONY: demo install test lint test-lowest test-checked quality bench bench-forecast bench-text bench-additive bench-survival bench-monitoring clean
+.PHONY: demo install test lint test-lowest test-checked quality bench bench-forecast bench-text bench-additive bench-survival bench-monitoring bench-large clean
 .PRECIOUS: $(VENV)/with-%
 
 demo: install
@@ -75,6 +75,11 @@ bench-forecast: install
 # ONLY may be accuracy or speed.
 bench-text: install $(VENV)/with-bench
 	$(BIN)/python benchmarks/free_text.py $(ONLY)
+
+# It writes 20 GB of tables, and takes hours. ONLY may be booster, cluster, growth or memory.
+bench-large: install $(VENV)/with-bench $(VENV)/with-parquet
+	$(BIN)/python benchmarks/large_table_files.py build/large-tables 4 10 40
+	$(BIN)/python benchmarks/large_tables.py build/large-tables $(ONLY)
 
 bench-additive: install $(VENV)/with-bench
 	$(BIN)/python benchmarks/additive.py $(ONLY)

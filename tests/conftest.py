@@ -76,6 +76,14 @@ def program():
         process.kill()
 
 
+@pytest.fixture
+def cluster():
+    from clusters import Cluster
+
+    yield (started := Cluster())
+    started.stop()
+
+
 @pytest.fixture(scope="session")
 def postgresql():
     from engines import postgresql_server

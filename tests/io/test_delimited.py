@@ -138,6 +138,7 @@ def test_a_dressed_number_among_plain_ones_is_read_in_the_one_pass(late, monkeyp
     rows = [f"{i}.5,{i}" for i in range(300)]
     path = write(lines("x,y", [*rows[:20], f"{late},-1", *rows[20:], f"{late},-1"]))
     expected = plain_tree(pd.read_csv(path, dtype={"x": str}, keep_default_na=False))
+    monkeypatch.setattr("treecli.data.large.size.most_text_bytes", lambda *_: 0)  # a glance at its format is no pass
     monkeypatch.setattr(TableFile, "open", Mock(side_effect=[TableFile(path, ReadOptions(), True).open(ExitStack())]))
     model = plain_tree(path)
     assert nodes_of(model) == nodes_of(expected)

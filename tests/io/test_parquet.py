@@ -67,7 +67,7 @@ def test_nested_columns_are_left_out_with_a_note_and_can_be_kept(cli):
 
 
 def test_predict_streams_and_counts_rows_across_batches(cli, monkeypatch):
-    monkeypatch.setattr("treecli.io.parquet.reader.CELLS_AT_A_TIME", 1)
+    monkeypatch.setattr("treecli.io.frames.reader.CELLS_AT_A_TIME", 1)
     plain_tree(parquet(x=[1, 2], y=["a", "b"])).save("model.joblib")
     outcome = cli("predict model.joblib", parquet(x=["1"] * 2500 + ["soon"]), code=1)
     assert (outcome.rows, "row 2501, column 'x'" in outcome.err) == (["a"] * 2048, True)

@@ -3,15 +3,15 @@
 import os
 import pickle
 import signal
-import socket
-import subprocess
 import sys
 import time
 from pathlib import Path
 
+import dask
 import numpy as np
 import pytest
-from distributed import Client
+from clusters import free_address
+from distributed import LocalCluster
 from tables import IRIS, mixed_table, saved_bytes
 from tickets import tickets
 
@@ -20,37 +20,8 @@ from treecli.learn.cluster import _Parcel
 from treecli.learn.monitor import Monitor
 
 
-def free_address():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
-
-
-class Cluster:
-    def __init__(self):
-        self.address, self.processes = free_address(), []
-        self._start("scheduler", "--host", self.address, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-        self.client = Client(self.address, timeout=60, set_as_default=False)
-
-    def _start(self, *words, **environment):
-        command = [sys.executable, "-m", "dask", *words]
-        self.processes.append(subprocess.Popen(command, stderr=subprocess.DEVNULL, env=os.environ | environment))
-
-    def add_workers(self, count, restarted=False, **environment):
-        for _ in range(count):
-            flags = "--nthreads 1 --no-dashboard --host 127.0.0.1 --dashboard-address 127.0.0.1:0"
-            self._start("worker", self.address, *flags.split(), "--nanny" if restarted else "--no-nanny", **environment)
-        self.client.wait_for_workers(sum(worker.poll() is None for worker in self.processes[1:]), timeout=60)
-
-
-@pytest.fixture
-def cluster():
-    started = Cluster()
-    yield started
-    started.client.close()
-    for process in started.processes:
-        process.kill()
-        process.wait()
+def patience(seconds):
+    return dask.config.set({"distributed.comm.timeouts.connect": f"{seconds}s"})
 
 
 def test_boosters_and_their_folds_run_on_it_and_give_the_local_model(cluster):
@@ -138,7 +109,7 @@ def test_an_array_arrives_aligned_from_any_offset():
 
 
 def test_a_cluster_with_no_workers_or_another_version_is_refused(cluster):
-    with pytest.raises(treecli.TreecliError, match="has no workers"):
+    with pytest.raises(treecli.TreecliError, match="has no workers"), patience(1):
         treecli.fit(IRIS, "species", scheduler=cluster.address)
     Path("older").mkdir()
     Path("older/sitecustomize.py").write_text("import treecli; treecli.__version__ = '0.0.1'")
@@ -161,12 +132,35 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
 
 
 @pytest.mark.parametrize("restarted", [False, True])
-def test_a_tree_that_kills_every_worker_ends_in_an_error(cluster, restarted, monkeypatch):
+def test_a_tree_that_kills_every_worker_ends_in_an_error(cluster, restarted):
     Path("deadly").mkdir()
     Path("deadly/sitecustomize.py").write_text(
         "import os, treecli.learn.forest.learner; treecli.learn.forest.learner.grow_tree = lambda *_, **__: os._exit(1)"
     )
-    monkeypatch.setattr("treecli.learn.cluster._TIME_TO_RESTART", 60 if restarted else 1)
     cluster.add_workers(1, restarted, PYTHONPATH="deadly")
-    with pytest.raises(treecli.TreecliError, match="keep dying" if restarted else "failed during|lost all its workers"):
+    with (
+        pytest.raises(treecli.TreecliError, match="keep dying" if restarted else "failed during|lost all its workers"),
+        patience(60 if restarted else 1),
+    ):
         treecli.fit(IRIS, "species", scheduler=cluster.address, n_trees=3)
+
+
+def test_paused_workers_lose_their_tasks_and_if_all_are_paused_it_is_an_error(cluster, monkeypatch):
+    frame, options = mixed_table(0, 2000), {"n_trees": 60, "max_features": 2, "min_samples_leaf": 1, "cv": 0}
+    local = saved_bytes(treecli.fit(frame, "y", **options))
+    cluster.add_workers(2)
+    monkeypatch.setattr("treecli.learn.cluster._LONGEST_PAUSE", 0.5)
+    monkeypatch.setattr(Monitor, "advance", lambda _, trees: trees and cluster.pause(cluster.workers[0]))
+    for _ in ("in the middle of the fit", "before it"):
+        assert saved_bytes(treecli.fit(frame, "y", scheduler=cluster.address, **options)) == local
+    cluster.pause(cluster.workers[1])
+    with pytest.raises(treecli.TreecliError, match="has paused all its workers"), patience(1):
+        treecli.fit(frame, "y", scheduler=cluster.address, **options)
+
+
+def test_an_adaptive_cluster_is_made_to_start_a_worker():
+    options = {"n_trees": 3, "max_features": 2, "min_samples_leaf": 1}
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None, threads_per_worker=1) as adaptive:
+        adaptive.adapt(maximum=1, interval="100ms")
+        model = treecli.fit(IRIS, "species", scheduler=adaptive.scheduler_address, **options)
+    assert saved_bytes(model) == saved_bytes(treecli.fit(IRIS, "species", **options))

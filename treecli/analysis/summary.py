@@ -43,6 +43,7 @@ class Summary(Struct, frozen=True, omit_defaults=True):
     scores: Mapping[ScoredRows, Scores]
     held_out: Scheme | None
     warnings: Sequence[ModelWarning]
+    out_of_core: bool
     candidates: Sequence[CandidateScore] | None = None
     optimal: bool | None = None
     lookahead: Lookahead | None = None
@@ -66,6 +67,7 @@ def summarise(model: Trained, warnings: Sequence[ModelWarning] = ()) -> Summary:
         scores=report.scores,
         held_out=report.scheme,
         warnings=list(warnings),
+        out_of_core=report.out_of_core is not None,
         candidates=report.candidates or None,
         optimal=report.lookahead.optimal if report.lookahead else None,
         lookahead=report.lookahead,

@@ -107,6 +107,12 @@ def fit(
     jobs: Annotated[
         int | None, _general(value="N", help="Threads; all cores by default. Never changes the model.")
     ] = None,
+    memory_limit: Annotated[
+        str | None, _general(value="SIZE", help="Such as 2GB; 3/4 of all by default. A larger table is kept on disk.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, _general(value="ADDRESS", help="Learn on this Dask cluster. Alone, it implies a forest.")
+    ] = None,
     json: Annotated[bool, _general("--json", help="Print one JSON document.")] = False,
     lookahead: Annotated[
         bool, _size("--lookahead", help="Search for the best tree of that depth, up to 5. Slower.")
@@ -138,7 +144,6 @@ def fit(
     voting: Annotated[
         str | None, _forest(value="soft|hard", help="A forest's mean of probabilities (the default), or of votes.")
     ] = None,
-    scheduler: Annotated[str | None, _forest(value="ADDRESS", help="Grow the trees on this Dask cluster.")] = None,
     learning_rate: Annotated[
         float | None, _boosting(value="X", help="The share of each tree that is added. Implies boost.")
     ] = None,

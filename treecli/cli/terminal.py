@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from treecli.common.messages import UsageError, visible
@@ -136,16 +137,20 @@ class Terminal:
             yield None
             return
         from rich.console import Console
-        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
-        columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+        # It leaves room for a ^C, which would otherwise wrap and leave the bar behind.
+        columns = "{task.description}", BarColumn(18), TaskProgressColumn(), TimeElapsedColumn(), "{task.fields[left]}"
         bar = Progress(
             *columns, console=Console(stderr=True, markup=False, emoji=False, highlight=False), transient=True
         )
-        task, start = bar.add_task("", total=1.001), time.monotonic()
+        task, start = bar.add_task("", total=1.001, left=""), time.monotonic()
 
         def update(stage: str, share: float) -> None:
-            bar.update(task, description=stage, completed=share)
+            if stage != bar.tasks[0].description or share < bar.tasks[0].completed:
+                bar.reset(task, description=stage, left="")  # or the time left would go by the last stage's pace
+            seconds = bar.tasks[0].time_remaining
+            bar.update(task, completed=share, left=f"{timedelta(seconds=min(seconds, 1e6))} left" if seconds else "")
             if time.monotonic() - start > _SECONDS_BEFORE_PROGRESS:
                 bar.start()
 

@@ -48,6 +48,10 @@ def spell(name: str, value: object = None) -> str:
     return _spelling.get()(name, value)
 
 
+def current_spelling() -> Spelling:
+    return _spelling.get()
+
+
 @contextmanager
 def spelling(chosen: Spelling) -> Iterator[None]:
     token = _spelling.set(chosen)

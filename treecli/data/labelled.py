@@ -36,17 +36,28 @@ class PreloadedRows:
     """Rows that are read with every feature that they have, before it is known which will be needed."""
 
     def __init__(
-        self, data: Data, schema: Schema, grouping: Groups | Times | None, options: ReadOptions, note: Note
+        self,
+        data: Data,
+        schema: Schema,
+        grouping: Groups | Times | None,
+        options: ReadOptions,
+        note: Note,
+        share: float = 1.0,
     ) -> None:
+        """Only such a `share` of them is kept, at random."""
         with open_source(data, options, SourceHints([schema.target.name]), note) as source:
             self._reader = RowReader(source, schema, None, options)
-            self._rows, _, keys = _labelled(self._reader, schema, note, grouping)
+            self._rows, _, keys = _labelled(self._reader, schema, note, grouping, share=share)
         self.schema = self._reader.schema
         self.faults = self._reader.faults  # by feature
         self.overlap = grouping and _overlap(grouping, keys)
 
     def require(self, used: Sequence[int]) -> None:
         self._reader.require(used)
+
+    def note_faults(self, note: Note) -> None:
+        if self.faults:
+            note(f"{next(iter(self.faults.values()))} The fit will fail if the model turns out to use that column.")
 
     def dataset(self, used: Sequence[int], note: Note) -> Dataset:
         self.require(used)
@@ -55,11 +66,16 @@ class PreloadedRows:
 
 
 def _labelled(
-    reader: RowReader, schema: Schema, note: Note, grouping: Groups | Times | None = None, texts: Sequence[str] = ()
+    reader: RowReader,
+    schema: Schema,
+    note: Note,
+    grouping: Groups | Times | None = None,
+    texts: Sequence[str] = (),
+    share: float = 1.0,
 ) -> tuple[Dataset, Table, Floats]:
     """The rows that have a target, and their groups or times. They are weighted if the file has the weight column."""
     new_labels: dict[object, str] = {}
-    blocks, parts = [], []
+    blocks, parts, random = [], [], np.random.default_rng(0)
     cells: dict[str, list[Cells]] = {text: [] for text in texts}
     name = reader.name_of(schema.target, "the model's target")
     companion = Companion()
@@ -68,6 +84,9 @@ def _labelled(
     more = {name: schema.target} | reader.weight_column | companion.request
     key = {found: grouping.column} if grouping and (found := reader.header.find(grouping.column.name)) else {}
     for table, features in reader.blocks(texts, more=key | more):
+        if share < 1:
+            drawn = np.flatnonzero(random.random(table.rows) < share)
+            table, features = table.take(drawn), features.take(drawn)
         targets = _targets(table, name, schema, reader.encoder, new_labels)
         beside = companion.read(table, reader.encoder, name, targets)
         weights = reader.weights(table, ~np.isnan(targets + beside))

@@ -1,7 +1,7 @@
 """Reading rows for a model that is already trained."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -62,6 +62,10 @@ class RowReader:
         An unused feature is 0, or any number if the rows are `only_walked` down the trees, which can spare a copy.
         """
         unread = set(range(self.schema.dense_count)).difference(self.names, self._derivations) if only_walked else ()
+        for table in self._source.blocks(self.request(texts, more)):
+            yield table, self.features(table, unread)
+
+    def request(self, texts: Sequence[str] = (), more: dict[str, Column] | None = None) -> ColumnRequest:
         features, more = {name: self.schema.features[index] for index, name in self.names.items()}, more or {}
         columns = features | {name: column for name, column in more.items() if name not in features}
         as_text = {name for name, column in [*features.items(), *more.items()] if column.needs_spelling}
@@ -71,31 +75,30 @@ class RowReader:
             for name, column in columns.items()
             if column.kind == "numeric" and name not in as_text
         }
-        request = ColumnRequest(list(dict.fromkeys([*columns, *texts])), numbers, as_text, self.schema.markers)
-        for table in self._source.blocks(request):
-            values = [np.zeros(table.rows)] * self.schema.dense_count
-            for index, name in self.names.items():
-                try:
-                    values[index] = self.encoder.encode(table, name, self.schema.features[index])
-                except TreecliError as fault:
-                    self._defer(index, fault)
-                if self.schema.features[index].has_dropped_categories and isinstance(
-                    cells := table.columns[name], Cells
-                ):
-                    self._dropped_cells[index].append(cells)
-                if (latest := self.schema.features[index].latest) is not None:
-                    self._later[index] += int((values[index] > latest).sum())
-                if _may_be_in_other_units(table, name, self.schema.features[index]):
-                    self._in_other_units.add(index)
-            sources = {
-                at: self.encoder.source(table, self.names[at], self.schema.features[at], values[at])
-                for at in {derivation.source for derivation in self._derivations.values()} - self.faults.keys()
-            }
-            for index, derivation in self._derivations.items():
-                if derivation.source in sources:
-                    values[index] = derivation.values(sources[derivation.source])
-            cells_of = {at: own for at, name in self.names.items() if isinstance(own := table.columns[name], Cells)}
-            yield table, FeatureMatrix(stacked(values, unread), self._matcher.matrix(cells_of, values))
+        return ColumnRequest(list(dict.fromkeys([*columns, *texts])), numbers, as_text, self.schema.markers)
+
+    def features(self, table: Table, unread: Container[int] = ()) -> FeatureMatrix:
+        values = [np.zeros(table.rows)] * self.schema.dense_count
+        for index, name in self.names.items():
+            try:
+                values[index] = self.encoder.encode(table, name, self.schema.features[index])
+            except TreecliError as fault:
+                self._defer(index, fault)
+            if self.schema.features[index].has_dropped_categories and isinstance(cells := table.columns[name], Cells):
+                self._dropped_cells[index].append(cells)
+            if (latest := self.schema.features[index].latest) is not None:
+                self._later[index] += int((values[index] > latest).sum())
+            if _may_be_in_other_units(table, name, self.schema.features[index]):
+                self._in_other_units.add(index)
+        sources = {
+            at: self.encoder.source(table, self.names[at], self.schema.features[at], values[at])
+            for at in {derivation.source for derivation in self._derivations.values()} - self.faults.keys()
+        }
+        for index, derivation in self._derivations.items():
+            if derivation.source in sources:
+                values[index] = derivation.values(sources[derivation.source])
+        cells_of = {at: own for at, name in self.names.items() if isinstance(own := table.columns[name], Cells)}
+        return FeatureMatrix(stacked(values, unread), self._matcher.matrix(cells_of, values))
 
     def count(self) -> int:
         return sum(table.rows for table in self._source.blocks(ColumnRequest([], markers=self.schema.markers)))

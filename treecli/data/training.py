@@ -29,9 +29,12 @@ from treecli.data.target import Target, check_weights, note_rows_without_target,
 from treecli.data.term_matrix import TermMatrix
 from treecli.data.text.matching import TermMatcher
 from treecli.data.text.vocabulary import choose_terms
+from treecli.io.column_names import Header
 from treecli.io.options import Data, ReadOptions
 from treecli.io.source import open_source
 from treecli.io.table import Cells, ColumnRequest, SourceHints, Table
+
+TargetReader = Callable[[ColumnReader, str | None], Target]  # given the name of any task that was asked for
 
 
 @dataclass(frozen=True)
@@ -43,28 +46,35 @@ class TrainingData:
     grouping: Groups | Times | None
     suspects: list[SuspectedScheme]
     places: Table  # with no columns, to say where a row was
+    stands_for: Floats | None = None  # if it is a sample: about how many rows each does
 
 
-def read_training_data(
-    data: Data,
-    reading: ReadOptions,
-    options: ColumnOptions,
-    task: str | None,
-    read_target: Callable[[ColumnReader, str | None], Target],
-    jobs: int | None,
-    note: Note,
-    finds_suspects: bool = False,
-    as_given: bool = False,
-) -> TrainingData:
-    """Read the table, settle the target and the rows to keep, and then turn the other columns into features.
+@dataclass(frozen=True)
+class TrainingPlan:
+    """What a table's header and the options settle, before any row is read.
 
     To find suspects it also reads columns that the user left out, which takes time. If the table is taken `as_given`,
     no column of numbers becomes categories or dates, and no row is left out for being a total.
     """
-    markers = options.markers
-    encoder = Encoder(markers, reading)
-    with open_source(data, reading, SourceHints([options.target], training=True, every_row=as_given), note) as source:
-        header = source.header
+
+    names: list[str]  # of all the columns
+    roles: Roles
+    task: str | None
+    request: ColumnRequest
+    reading: ReadOptions
+    options: ColumnOptions
+    finds_suspects: bool
+    as_given: bool
+
+    @staticmethod
+    def of(
+        header: Header,
+        reading: ReadOptions,
+        options: ColumnOptions,
+        task: str | None,
+        finds_suspects: bool,
+        as_given: bool = False,
+    ) -> "TrainingPlan":
         roles = assign_roles(header, options, finds_suspects)
         if as_given:
             roles = replace(roles, ordered=set(roles.candidates), never_dates=set(roles.candidates))
@@ -72,12 +82,43 @@ def read_training_data(
             task = task or "classification"
         texts = roles.categorical | roles.text | ({roles.target} if task == "classification" else set())
         texts |= {roles.companion} if roles.companion and options.event is not None else set()
-        request = ColumnRequest([*roles.needed, *roles.watched], texts=texts, markers=markers, optional=roles.watched)
-        table = source.read_for_training(request, roles.target, jobs)
+        columns = [*roles.needed, *roles.watched]
+        request = ColumnRequest(columns, texts=texts, markers=options.markers, optional=roles.watched)
+        return TrainingPlan(header.names, roles, task, request, reading, options, finds_suspects, as_given)
+
+
+def read_training_data(
+    data: Data,
+    reading: ReadOptions,
+    options: ColumnOptions,
+    task: str | None,
+    read_target: TargetReader,
+    jobs: int | None,
+    note: Note,
+    finds_suspects: bool = False,
+    as_given: bool = False,
+) -> TrainingData:
+    with open_source(data, reading, SourceHints([options.target], training=True, every_row=as_given), note) as source:
+        plan = TrainingPlan.of(source.header, reading, options, task, finds_suspects, as_given)
+        table = source.read_for_training(plan.request, plan.roles.target, jobs)
+    return training_data(
+        table if as_given else without_odd_rows(table, plan.roles.needed, note), plan, read_target, note
+    )
+
+
+def training_data(
+    table: Table, plan: TrainingPlan, read_target: TargetReader, note: Note, note_rows: Note | None = None
+) -> TrainingData:
+    """Settle the target and the rows to keep, and then turn the other columns into features.
+
+    Notes that count rows go to `note_rows`, if that is given.
+    """
+    roles, reading, options, markers = plan.roles, plan.reading, plan.options, plan.options.markers
+    encoder, note_rows = Encoder(markers, reading), note_rows or note
     watched, table = table.only(roles.watched), table.only(roles.needed)
     if not table.rows:
         raise TreecliError(f"{table.source} has a header but no data rows.")
-    whole_table = table = table if as_given else without_odd_rows(table, note)
+    whole_table = table
 
     def reader_of(rows: Table) -> ColumnReader:
         kinds = KindFinder(rows, markers, reading, note, roles.time)
@@ -89,13 +130,13 @@ def read_training_data(
         if not weights.any():
             raise TreecliError(f"{table.source}: every weight in {quoted(roles.weight)} is 0.")
         reader, weights = reader_of(table := table.take(weights != 0)), weights[weights != 0]
-    task, target, targets = read_target(reader, task)
-    labels = typed_labels(table.columns[roles.target], target)
-    note_rows_without_target(table, roles.target, target, np.isnan(targets), note)
+    task, target, targets = read_target(reader, plan.task)
+    labels = typed_labels(table.tallies.get(roles.target, table.columns[roles.target]), target)
+    note_rows_without_target(table, roles.target, target, np.isnan(targets), note_rows)
     note_spellings(target, table, markers, note, is_target=True)
     companion = companion_kind(task).learned(reader, options.positive)
     beside = companion.read(table, encoder, roles.target, targets)
-    kept = companion.usable(table, targets, beside, note)
+    kept = companion.usable(table, targets, beside, note_rows)
     companion.check_learnable(table, roles.target, targets, beside)
     if roles.weight:
         check_weights(table, roles.weight, weights, kept)
@@ -103,8 +144,10 @@ def read_training_data(
         reader, targets, weights = reader_of(table := table.take(kept)), targets[kept], weights[kept]
 
     kinds = reader.kinds
-    groups = read_groups(table, roles.group, kinds, encoder, options.case_sensitive, note) if roles.group else None
-    times = read_times(table, roles.time, kinds, encoder, roles.time in roles.numeric, note) if roles.time else None
+    groups = read_groups(table, roles.group, kinds, encoder, options.case_sensitive, note_rows) if roles.group else None
+    times = (
+        read_times(table, roles.time, kinds, encoder, roles.time in roles.numeric, note_rows) if roles.time else None
+    )
     features, values, reasons = _read_features(reader, whole_table, options, note)
     terms, matrix = _read_terms(table, features, values)
     schema = Schema(
@@ -117,11 +160,11 @@ def read_training_data(
         dataset = replace(dataset, groups=with_duplicates(dataset.groups, dataset.values, table.source))
     note_sentinels(schema, dataset, note)
     suspects = []
-    if finds_suspects:
+    if plan.finds_suspects:
         watched = watched.take(np.isin(watched.lines, table.lines)) if watched.rows > table.rows else watched
         looked_at = replace(table, columns=table.only(roles.candidates).columns | watched.columns)
         suspects = find_suspects(looked_at, schema, dataset, encoder, options.case_sensitive)
-    left_out = {name: reasons[name] for name in header.names if name in reasons}
+    left_out = {name: reasons[name] for name in plan.names if name in reasons}
     return TrainingData(schema, dataset, left_out, roles, groups or times, suspects, table.only([]))
 
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from treecli.common.messages import NoRows, TreecliError, some
 from treecli.io.column_names import Header, fold
-from treecli.io.table import LINES_IN_A_FILE, Cells, ColumnRequest, Source, SourceHints, Table, Timestamps, Values
+from treecli.io.joining import joined_tables
+from treecli.io.table import LINES_IN_A_FILE, Cells, ColumnRequest, Source, SourceHints, Table
 
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
@@ -74,7 +75,8 @@ class SeveralFiles:
             numbers={name: mark for name, mark in request.numbers.items() if name not in keys},
         )
         rows = 0
-        for number, (path, partition) in enumerate(zip(self._paths, self._partitions, strict=True)):
+        for number in [request.span.file] if request.span else range(len(self._paths)):
+            path, partition = self._paths[number], self._partitions[number]
             with suppress(NoRows), self._checked(path) as source:
                 for table in read(source, own):
                     added = {key: Cells([partition.get(key, "")], np.zeros(table.rows, np.intp)) for key in keys}
@@ -82,11 +84,16 @@ class SeveralFiles:
                     yield replace(
                         table, source=self._name, columns=table.columns | added, lines=lines, files=self._paths
                     )
-        if not rows:
+        if not rows and not request.span:
             raise NoRows(f"{self._name} has a header but no data rows.")
 
     def blocks(self, request: ColumnRequest) -> Iterator[Table]:
         return self._tables(request, lambda source, own: source.blocks(own))
+
+    def for_training(self, request: ColumnRequest, target: str | None) -> ColumnRequest:
+        stored = replace(request, columns=[name for name in request.columns if name not in self._keys])
+        with self._open(self._first) as source:
+            return replace(source.for_training(stored, target), columns=request.columns)
 
     def read_for_training(self, request: ColumnRequest, target: str | None, jobs: int | None) -> Table:
         def read(source: Source, own: ColumnRequest) -> Iterator[Table]:
@@ -99,27 +106,4 @@ class SeveralFiles:
         as_text = ColumnRequest(mixed, texts=mixed, markers=request.markers)
         for table, texts in zip(tables, self._tables(as_text, read) if mixed else (), strict=False):
             table.columns.update(texts.columns)
-        # Where any file allows a decimal comma, 1,250 is in doubt.
-        separators = sorted({table.separator for table in tables}, key=lambda mark: (mark in (",", None), mark or "~"))
-        marks = {table.decimal for table in tables} - {None}
-        return replace(
-            tables[0],
-            columns={name: _joined([table.columns.pop(name) for table in tables]) for name in names},
-            lines=np.concatenate([table.lines for table in tables]),
-            separator=separators[0],
-            decimal=marks.pop() if len(marks) == 1 else None,
-            forms={name: forms for name in names if (forms := {one for t in tables for one in t.forms.get(name, ())})},
-        )
-
-
-def _joined(parts: Sequence[Values]) -> Values:
-    """One column from its parts, which are all of one type."""
-    if cells := [part for part in parts if isinstance(part, Cells)]:
-        return Cells.joined(cells)
-    if moments := [part for part in parts if isinstance(part, Timestamps)]:
-        offsets = [np.zeros(len(one.microseconds)) if one.offsets is None else one.offsets for one in moments]
-        is_zoned = any(one.offsets is not None for one in moments)
-        return Timestamps(
-            np.concatenate([one.microseconds for one in moments]), np.concatenate(offsets) if is_zoned else None
-        )
-    return np.concatenate([part for part in parts if isinstance(part, np.ndarray)])
+        return joined_tables(tables, names)

@@ -1,5 +1,6 @@
 """The one way in for rows, whether they come from files, stdin or a DataFrame."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,10 +13,13 @@ from treecli.io.csv.reader import CsvFile
 from treecli.io.formats import PARQUET, WORKBOOK
 from treecli.io.frames.conversion import as_pandas
 from treecli.io.frames.reader import Frame
+from treecli.io.held_pipe import HeldPipe
 from treecli.io.options import Data, ReadOptions
 from treecli.io.several_files import SeveralFiles, names_needed_key
 from treecli.io.table import Source, SourceHints
 from treecli.io.table_file import TableFile
+
+_PACKING = 25  # times smaller that a table seldom gets by compression
 
 
 @contextmanager
@@ -72,7 +76,7 @@ def _open_file(path: str, needed: SourceHints, options: ReadOptions, note: Note)
 
 
 def rereadable(data: Data, options: ReadOptions) -> Data:
-    """The same data in a form that can be opened several times. A pipe's bytes are then held in memory."""
+    """The same data in a form that can be opened several times. A pipe's bytes are then held."""
     if (frame := as_pandas(data)) is not None:
         return frame
     first, *others = _given_paths(data)
@@ -88,3 +92,16 @@ def check_readable(data: Data, options: ReadOptions) -> None:
         if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
             with ExitStack() as files:
                 TableFile(path, options, rereadable=False).open(files)
+
+
+def file_size(path: str) -> int:
+    return path.size if isinstance(path, HeldPipe) else os.path.getsize(path)
+
+
+def most_text_bytes(path: str, options: ReadOptions) -> float:
+    """About the most that a file's rows would take as CSV, told at a glance. 0 if they can only be read whole."""
+    if not (isinstance(path, HeldPipe) or os.path.isfile(path)):
+        return 0
+    with ExitStack() as files:
+        opened = TableFile(path, options, rereadable=False).open(files)
+    return {WORKBOOK: 0, PARQUET: math.inf}.get(opened.format, file_size(path) * (_PACKING if opened.is_packed else 1))

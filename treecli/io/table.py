@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Cells:
     declared_categorical: bool = False
     typed: Floats | None = None  # each cell's value where it has a number's type, which no decimal mark can change
     from_file: bool = True
+    repeats: Ints | None = None  # if it is a tally: how many rows have each cell, whatever the codes say
 
     @cached_property
     def texts(self) -> list[str]:
@@ -76,7 +77,7 @@ class Cells:
 
     @cached_property
     def counts(self) -> Ints:
-        return np.bincount(self.codes, minlength=len(self.raw))
+        return np.bincount(self.codes, minlength=len(self.raw)) if self.repeats is None else self.repeats
 
     def first_row(self, among: Mask) -> int:
         """The first row whose cell is one of the marked texts."""
@@ -139,6 +140,7 @@ class Table:
     forms: Mapping[str, Collection[str]] = field(default_factory=dict)  # of their cells that were no plain number
     files: Sequence[str] = ()  # their names, if it has several
     durations: Collection[str] = ()  # the columns whose typed durations became seconds
+    tallies: Mapping[str, Cells] = field(default_factory=dict)  # if it is a sample: some columns' cells in all rows
 
     @property
     def rows(self) -> int:
@@ -182,6 +184,17 @@ class SourceHints:
         return not (self.every_row or self.training) and len(header.names) > 1
 
 
+class RowSpan(NamedTuple):
+    """Some of the rows of one of a table's files. Both are numbered from 0."""
+
+    file: int
+    rows: range
+
+    def within(self, first: int, count: int) -> slice:
+        """Its part of a block of so many rows."""
+        return slice(*(min(max(end - first, 0), count) for end in (self.rows.start, self.rows.stop)))
+
+
 @dataclass(frozen=True)
 class ColumnRequest:
     """Which columns to read, and how."""
@@ -191,6 +204,7 @@ class ColumnRequest:
     texts: Collection[str] = ()  # columns whose spelling matters, even where a DataFrame holds numbers
     markers: Markers = field(default_factory=Markers)
     optional: Collection[str] = ()  # those of the columns to go without, if they cannot be read
+    span: RowSpan | None = None  # if only these rows are wanted, in blocks
 
 
 class Source(Protocol):
@@ -200,6 +214,9 @@ class Source(Protocol):
 
     def read_for_training(self, request: ColumnRequest, target: str | None, jobs: int | None) -> Table:
         """All rows but the empty ones. The target comes as text unless its values are too many to be classes."""
+
+    def for_training(self, request: ColumnRequest, target: str | None) -> ColumnRequest:
+        """The request by which `blocks` gives columns of about the types that `read_for_training` would."""
 
     def blocks(self, request: ColumnRequest) -> Iterator[Table]:
         """All rows, a bounded number at a time."""

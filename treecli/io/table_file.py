@@ -14,6 +14,7 @@ from zipfile import ZipFile
 
 from treecli.common.messages import TreecliError, counted, some
 from treecli.io.formats import COMPRESSIONS, GLANCE, WORKBOOK, ZIP, format_of
+from treecli.io.held_pipe import HeldPipe
 from treecli.io.options import ReadOptions
 
 _MOST_LAYERS = 3
@@ -26,35 +27,29 @@ class Opened:
     stream: io.BufferedReader
     format: str
     is_pipe: bool  # so its bytes may be slow to come
+    is_packed: bool = False
 
     def seekable(self) -> io.BufferedReader:
         return self.stream if self.stream.seekable() else io.BufferedReader(io.BytesIO(self.stream.read()))
 
 
-class _HeldPipe(str):
-    """A pipe's name, together with all that came through it."""
-
-    content: bytes
-
-
 class TableFile:
-    """A path, or `-` for stdin. With `rereadable`, a pipe is held in memory so that it can be opened again."""
+    """A path, or `-` for stdin. With `rereadable`, a pipe is held so that it can be opened again."""
 
     def __init__(self, path: str, options: ReadOptions, rereadable: bool) -> None:
         self.name, self.options = "stdin" if path == "-" else path, options
         self.path = path  # which opens the same bytes again, if it `is_rereadable`
         if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
             raise TreecliError("No data: name a table's file, or pipe one in.")
-        self.is_rereadable = isinstance(path, _HeldPipe) or (path != "-" and os.path.isfile(path))
+        self.is_rereadable = isinstance(path, HeldPipe) or (path != "-" and os.path.isfile(path))
         if rereadable and not self.is_rereadable:
             self.is_rereadable = True
             with self.explained(), self._open_bytes() as pipe:
-                self.path = held = _HeldPipe(path)
-                held.content = pipe.read()
+                self.path = HeldPipe.of(path, pipe)
 
     def _open_bytes(self) -> io.BufferedReader:
-        if isinstance(self.path, _HeldPipe):
-            return io.BufferedReader(io.BytesIO(self.path.content))
+        if isinstance(self.path, HeldPipe):
+            return self.path.open()
         return open(sys.stdin.fileno(), "rb", closefd=False) if self.path == "-" else open(self.path, "rb")
 
     def open(self, files: ExitStack) -> Opened:
@@ -62,7 +57,7 @@ class TableFile:
             stream = files.enter_context(self._open_bytes())
             for layer in range(_MOST_LAYERS):
                 found = format_of(self.name, stream.peek(GLANCE)[:GLANCE], self.options.sep is not None)
-                opened = Opened(stream, found, is_pipe=not layer and not stream.seekable())
+                opened = Opened(stream, found, is_pipe=not layer and not stream.seekable(), is_packed=layer > 0)
                 if found == ZIP:
                     stream = opened.seekable()
                     with _unpacking(self.name, found):

@@ -16,6 +16,7 @@ from treecli.learn.cluster import Cluster
 from treecli.learn.learner import Learner
 from treecli.learn.monitor import Monitor
 from treecli.learn.options import FitOptions
+from treecli.learn.out_of_core.learner import BlockLearner
 from treecli.learn.validation.cross_validator import CrossValidator
 from treecli.learn.validation.sampling import Sampling
 from treecli.model.decision import Decision
@@ -23,6 +24,7 @@ from treecli.model.objectives import GINI, OBJECTIVES, Objective
 from treecli.tasks import task_of
 
 MAX_TREES = 100_000
+_BYTES_A_ROW = 250
 _LEAST_ROWS_TO_CHOOSE = 100  # with fewer, held-out loss is too noisy to choose a setting by
 
 
@@ -57,7 +59,7 @@ class LearnerConfig(CheckedOptions, ABC):
     """Its own fields are the limits on a tree's size, which every learner takes."""
 
     name: ClassVar[str]  # the value of the option `model`
-    uses_cluster: ClassVar[bool] = True
+    uses_cluster: ClassVar[bool] = True  # for a table that fits in memory
     needs_ranks: ClassVar[bool] = True
 
     max_depth: int | None = checked(whole_from(1))
@@ -72,9 +74,18 @@ class LearnerConfig(CheckedOptions, ABC):
     def learner(self, context: FitContext) -> Learner:
         """The learner of a resolved config."""
 
+    def block_learner(self, context: FitContext) -> BlockLearner:
+        """The same, for a table that does not fit in memory. The context has a sample of it."""
+        raise UsageError(f"{spell('model', self.name)} needs the whole table in memory.")
+
+    @property
+    def bytes_a_row(self) -> float:
+        """What a fit in memory takes at its peak, besides the cells."""
+        return _BYTES_A_ROW
+
     @classmethod
     def option_names(cls) -> list[str]:
-        return [one.name for one in fields(cls)] + ["scheduler"] * cls.uses_cluster
+        return [one.name for one in fields(cls)]
 
     def check(self, options: FitOptions) -> None:
         """Refuse what does not go with the other options."""

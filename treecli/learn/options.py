@@ -5,6 +5,7 @@ from typing import Any
 
 from treecli.common.messages import UsageError, spell
 from treecli.common.option_checks import NOT_NEGATIVE, CheckedOptions, checked, implied, one_of, whole_from
+from treecli.common.sizes import check_size
 from treecli.model.objectives import OBJECTIVES
 from treecli.model.settings import DEFAULT_FOLDS
 from treecli.tasks import CLASSIFICATION, TASKS
@@ -26,6 +27,7 @@ class FitOptions(CheckedOptions):
     seed: int = checked(whole_from(0), 0)
     jobs: int | None = checked(_thread_count)
     scheduler: str | None = None
+    memory_limit: int | str | None = checked(check_size)  # which leaves bytes
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -19,7 +19,10 @@ _DEFAULT = TreeConfig.name
 
 
 def config_from(given: Mapping[str, Any]) -> LearnerConfig:
-    """With no model named, an option that only some learners take implies the first of those, the default aside."""
+    """With no model named, an option that only some learners take implies the first of those, the default aside.
+
+    Any learner takes a cluster, but one that is given with nothing else implies a forest.
+    """
     model = None if given.get("model") is None else one_of(LEARNERS)("model", given["model"])
     takers = defaultdict(list)
     for name in sorted(LEARNERS, key=lambda name: name == _DEFAULT):
@@ -28,5 +31,6 @@ def config_from(given: Mapping[str, Any]) -> LearnerConfig:
                 takers[option].append(name)
     causes = {option: names for option, names in takers.items() if len(names) < len(LEARNERS)}
     narrowest_first = dict(sorted(causes.items(), key=lambda cause: len(cause[1])))
-    config: LearnerConfig = sort_options(given, LEARNERS[implied("model", model, narrowest_first) or _DEFAULT])[0]
+    name = implied("model", model, narrowest_first) or (ForestConfig.name if given.get("scheduler") else _DEFAULT)
+    config: LearnerConfig = sort_options(given, LEARNERS[name])[0]
     return config

@@ -5,7 +5,7 @@ A Bloom filter (Bloom 1970) with one hash holds a sample of the rows. About a fi
 share seen.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -30,15 +30,24 @@ class Fingerprints(Struct, frozen=True):
 
     @staticmethod
     def of(data: Dataset, features: Sequence[int]) -> "Fingerprints":
-        sampled = min(_MOST_ROWS / data.rows, 1.0)
-        rows, hashes = _sample(data, features, sampled)
-        bits = np.zeros(8 * (len(np.unique(hashes)) * _BITS_A_ROW // 8 + 1), bool)
-        bits[_slots(hashes, len(bits))] = True
+        rows, hashes = _sample(data, features, _share_of(data.rows))
         # Equal rows of one group are copies, which say nothing of how often strangers are equal.
         owners = row_hashes((rows if data.groups is None else data.groups[rows])[None].astype(float), hashes)
-        counts = np.unique(hashes[np.unique(owners, return_index=True)[1]], return_counts=True)[1]
+        distinct, counts = np.unique(hashes[np.unique(owners, return_index=True)[1]], return_counts=True)
+        return Fingerprints.of_hashes(dict(zip(distinct.tolist(), counts.tolist(), strict=True)), features, data.rows)
+
+    @staticmethod
+    def hashes_in(part: Dataset, features: Sequence[int], rows: int) -> list[int]:
+        """Those to keep from part of a table of so many rows."""
+        return list(map(int, _sample(part, features, _share_of(rows))[1]))
+
+    @staticmethod
+    def of_hashes(found: Mapping[int, int], features: Sequence[int], rows: int) -> "Fingerprints":
+        """From how often each of those came."""
+        bits, counts = np.zeros(8 * (len(found) * _BITS_A_ROW // 8 + 1), bool), np.fromiter(found.values(), np.int64)
+        bits[_slots(np.fromiter(found, np.uint64), len(bits))] = True
         twins = float(counts[counts > 1].sum() / max(counts.sum(), 1))
-        return Fingerprints(list(features), sampled, np.packbits(bits).tobytes(), twins)
+        return Fingerprints(list(features), _share_of(rows), np.packbits(bits).tobytes(), twins)
 
     def may_all_be_seen(self, data: Dataset) -> bool:
         """The filter never misses a training row, so one miss proves that some row is new."""
@@ -59,6 +68,10 @@ class Fingerprints(Struct, frozen=True):
         error, share = (chance * (1 - chance) / len(np.unique(hashes))) ** 0.5, min(excess / (1 - chance), 1.0)
         # Where twins are common, new rows have more of them as soon as they drift towards the usual values.
         return share if excess > _STANDARD_ERRORS * error and share > _LEAST_SHARE + self.twins / 2 else 0.0
+
+
+def _share_of(rows: int) -> float:
+    return min(_MOST_ROWS / rows, 1.0)
 
 
 def _sample(data: Dataset, features: Sequence[int], share: float) -> tuple[Ints, NDArray[np.uint64]]:

@@ -37,6 +37,7 @@ class Objective(ABC):
     link: ClassVar[Link] = "identity"  # of a booster
     forest_link: ClassVar[Link] = "identity"
     shrinks: ClassVar[bool] = False  # a tree's node answers by `estimates`, and not with its own rows' value
+    impurity_share: ClassVar[float] = 1.0  # of a leaf's mean `of_outputs`, if it holds a number
     max_step: ClassVar[float] = np.inf  # the most that one boosted tree may add to a raw score
 
     @property
@@ -120,6 +121,7 @@ class AbsoluteErrorObjective(Objective):
 
 class PoissonObjective(Objective):
     loss_name, score_name, link = "deviance", "deviance", "log"
+    impurity_share = 0.5
     max_step = 4.0  # a Newton step for a rare, large count overshoots without bound
 
     def derivatives(self) -> losses.Loss:

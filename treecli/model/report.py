@@ -62,6 +62,12 @@ class Scheme(Struct, frozen=True):
     found: bool = False
 
 
+class OutOfCore(Struct, frozen=True):
+    """The table did not fit in memory, so it was learned from as bins on disk."""
+
+    rows_a_tree: int | None = None  # about; if each tree had only a sample
+
+
 class ModelWarning(Struct, frozen=True):
     """A warning about the result. A stored one names no option, since each front end spells those its own way."""
 
@@ -87,6 +93,7 @@ class Report(Generic[ScoresOfTask]):
     importances: Sequence[float] | None = None  # by feature, from held-out rows
     fingerprints: Fingerprints | None = None
     profile: Profile | None = None
+    out_of_core: OutOfCore | None = None
 
     @property
     def held_out(self) -> tuple[ScoredRows, ScoresOfTask] | None:

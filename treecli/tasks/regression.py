@@ -43,7 +43,8 @@ class Regression(Task[RegressionScores]):
         return self.as_target(reader, *reader.numbers(reader.roles.target, "The target of a regression"))
 
     def check_target(self, table: "TrainingData", criterion_given: bool) -> None:
-        check_no_sentinels(table.places, table.schema.target, table.dataset.targets, table.schema.markers)
+        schema, is_sample = table.schema, table.stands_for is not None
+        check_no_sentinels(table.places, schema.target, table.dataset.targets, schema.markers, is_sample)
         if not criterion_given:
             _check_outlier(table)
 
@@ -104,13 +105,17 @@ def _spreads(truth: Floats, guesses: Floats, weights: Floats) -> list[Spread]:
     return [spread(bands == band) for band in np.flatnonzero(np.bincount(bands, weights))]
 
 
+def _variance(values: Floats, counts: Floats | None) -> float:
+    return float(np.average((values - np.average(values, weights=counts)) ** 2, weights=counts))
+
+
 def _check_outlier(table: "TrainingData") -> None:
     targets, column = table.dataset.targets, table.schema.target
-    row = int(np.abs(targets - targets.mean()).argmax())
-    if (
-        len(targets) >= _LEAST_ROWS_FOR_OUTLIERS
-        and np.delete(targets, row).var() < _LEAST_VARIANCE_LEFT * targets.var()
-    ):
+    if len(targets) < _LEAST_ROWS_FOR_OUTLIERS:
+        return
+    row, counts = int(np.abs(targets - targets.mean()).argmax()), table.stands_for
+    others = np.delete(targets, row), None if counts is None else np.delete(counts, row)
+    if _variance(*others) < _LEAST_VARIANCE_LEFT * _variance(targets, counts):
         text = exact_number(targets[row]).replace(".", column.decimal)
         raise TreecliError(
             f"{table.places.place(column.name, row)}: {text} holds over 99% of the target's variance, so it alone "

@@ -38,6 +38,8 @@ def _why_two_figures(model: Trained) -> str | None:
     own = getattr(scores, "deviance", None) or scores.headline
     if math.isclose(kept.loss if kept.accuracy is None else kept.accuracy, own, rel_tol=1e-9):
         return None
+    if report.out_of_core:
+        return "The choice was made on other held-out rows than the score, so these figures differ from it."
     return (
         "The model's score differs from the winner's figure, which holds some luck: "
         "for the score, each fold's model was chosen on the other folds."

@@ -56,6 +56,8 @@ def facts(model: Trained) -> dict[str, str]:
         )
     elif options.max_features:
         found["Settings"] = " ".join(spell(name, getattr(options, name)) for name in sorted(settings_shown(model)))
+    if on_disk := _on_disk(model):
+        found["On disk"] = f"too large for memory, so learned on bins, {on_disk}"
     if directions := _directions(model):
         found["Directions"] = directions
     if held_out := _held_out_rows(model):
@@ -68,6 +70,14 @@ def facts(model: Trained) -> dict[str, str]:
     return found
 
 
+def _on_disk(model: Trained) -> str | None:
+    found, most = model.report.out_of_core, model.report.options.max_leaf_nodes
+    if found and found.rows_a_tree:
+        return f"each tree from a sample of {counted(found.rows_a_tree, 'row')}"
+    is_full = model.ensemble.is_single_tree and model.ensemble.trees.leaf_count == most
+    return f"from every row{f', up to {most:,} leaves' if is_full else ''}" if found else None
+
+
 def _size(model: Trained, summary: Summary) -> str:
     if model.ensemble.is_additive:
         asked = [tree.split_features.tolist() for tree in model.ensemble.trees if tree.leaf_count > 1]
@@ -78,7 +88,8 @@ def _size(model: Trained, summary: Summary) -> str:
         return (
             f"{either(terms, 'and')}, in {summary.leaves:,} steps" if terms else "only a base, since no column helped"
         )
-    pruned = f", pruned from {model.report.pruning[-1].leaves:,} by cross-validation" if model.report.pruning else ""
+    how = "on held-out rows" if model.report.out_of_core else "by cross-validation"
+    pruned = f", pruned from {model.report.pruning[-1].leaves:,} {how}" if model.report.pruning else ""
     return f"{counted(summary.leaves, 'leaf', 'leaves')}, depth {summary.depth}{pruned}"
 
 

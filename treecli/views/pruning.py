@@ -23,7 +23,8 @@ def pruning_lines(model: Trained) -> Lines:
         )
     yield from aligned(rows, ">>><<<")
     yield line()
-    yield dim("Loss is cross-validated, and ± is the standard error of its difference from the best.")
+    rows_scored = "on held-out rows" if model.report.out_of_core else "cross-validated"
+    yield dim(f"Loss is {rows_scored}, and ± is the standard error of its difference from the best.")
     yield dim(_choice_text(model))
 
 
@@ -32,4 +33,5 @@ def _choice_text(model: Trained) -> str:
     table = model.report.pruning
     if table[0].loss - min(size.loss for size in table) <= table[0].standard_error and not table[0].chosen:
         return f"One leaf loses no more, but the chosen tree ranks rows clearly better than chance. {another}"
-    return f"The smallest tree within one of those is chosen. {another}"
+    margin = "what the whole table's would be" if model.report.out_of_core else "one of those"
+    return f"The smallest tree within {margin} is chosen. {another}"

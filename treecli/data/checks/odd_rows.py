@@ -1,5 +1,6 @@
 """Rows of a training table that are no data, though no label says so: a repeated header, or a last row of sums."""
 
+from collections.abc import Collection
 from itertools import islice
 
 import numpy as np
@@ -14,26 +15,31 @@ _COLUMNS_LOOKED_AT = 50
 _LEAST_TERMS = 4  # in a sum. Fewer can add up by chance
 
 
-def without_odd_rows(table: Table, note: Note) -> Table:
+def without_odd_rows(table: Table, names: Collection[str], note: Note) -> Table:
+    """Only these columns are looked at."""
     if table.rows < 3:
         return table
-    texts = dict(islice(((name, c) for name, c in table.columns.items() if isinstance(c, Cells)), _COLUMNS_LOOKED_AT))
-    kept = np.ones(table.rows, bool)
-    if len(texts) >= max(2, min(len(table.columns), _COLUMNS_LOOKED_AT)):  # a header makes text of every column
-        kept = ~_repeat_the_header(texts)
-        if not kept.all():
-            rows, first = counted(int((~kept).sum()), "row"), table.line(int(kept.argmin()))
-            note(f"{table.source}: left out {rows} with the header's text again, from {first}.")
-        elif _starts_oddly(texts, table.rows):
-            note(f"{table.source}, {table.line(0)} looks like a second header. If it is, remove it.")
-    if _last_row_is_a_sum(table):
+    own = table.only(names)
+    if (repeats := repeat_the_header(own)).any():
+        rows, first = counted(int(repeats.sum()), "row"), table.line(int(repeats.argmax()))
+        note(f"{table.source}: left out {rows} with the header's text again, from {first}.")
+    elif _starts_oddly(_all_text(own), table.rows):
+        note(f"{table.source}, {table.line(0)} looks like a second header. If it is, remove it.")
+    kept = ~repeats
+    if _last_row_is_a_sum(own):
         kept[-1] = False
         note(f"{table.source}, {table.line(table.rows - 1)} is left out: it holds the totals of the rows above.")
     return table.take(kept) if kept.any() else table
 
 
-def _repeat_the_header(texts: dict[str, Cells]) -> Mask:
-    repeats = np.ones(len(next(iter(texts.values())).codes), bool)
+def _all_text(table: Table) -> dict[str, Cells]:
+    """Its first columns, or none unless they are all text, as a header among the rows makes them."""
+    texts = dict(islice(((name, c) for name, c in table.columns.items() if isinstance(c, Cells)), _COLUMNS_LOOKED_AT))
+    return texts if len(texts) >= max(2, min(len(table.columns), _COLUMNS_LOOKED_AT)) else {}
+
+
+def repeat_the_header(table: Table) -> Mask:
+    repeats = np.full(table.rows, bool(texts := _all_text(table)))
     for name, cells in sorted(texts.items(), key=lambda item: len(item[1].raw)):
         folded = fold(name)
         repeats &= np.array([len(text) == len(name) and fold(text) == folded for text in cells.texts])[cells.codes]

@@ -31,12 +31,15 @@ def sentinels_in(values: Floats, columns: Sequence[Column], markers: Markers) ->
                 yield column, exact_number(sentinel).replace(".", column.decimal)
 
 
-def check_no_sentinels(places: Table, target: Column, values: Floats, markers: Markers) -> None:
+def check_no_sentinels(
+    places: Table, target: Column, values: Floats, markers: Markers, is_sample: bool = False
+) -> None:
     """Refuse one in a target, since it would be averaged with the real values."""
     for _, text in sentinels_in(values[None], [target], markers):
         rows = np.flatnonzero(values == float(text.replace(",", ".")))
+        where = f"at least {counted(len(rows), 'row')}, such as" if is_sample else f"{counted(len(rows), 'row')}, from"
         raise TreecliError(
-            f"{places.source}: the target {quoted(target.name)} is {text} in {counted(len(rows), 'row')}, from "
+            f"{places.source}: the target {quoted(target.name)} is {text} in {where} "
             f"{places.line(int(rows[0]))}, far outside all its other values. If that means missing, give "
             f"{spell('na', text)}. If it is a real value, give {spell('not_na', text)}."
         )

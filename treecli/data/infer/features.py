@@ -64,7 +64,7 @@ class ColumnReader:
 
     def labels(self, name: str, cells: Cells, unpadded: bool) -> Column:
         """A column whose every category counts, however rare. With `unpadded`, 007 is the number 7."""
-        decimal = self.kinds.decimal_of(name)
+        decimal, cells = self.kinds.decimal_of(name), self.table.tallies.get(name, cells)
         return categorical_column(name, cells, decimal, self.encoder, self.case_sensitive, False, unpadded)
 
     def _as_written(self, name: str, may_leave_out: bool) -> Parsed | str:
@@ -90,10 +90,11 @@ class ColumnReader:
         return (may_leave_out and not column.units and why_numbers_are_no_feature(name, values)) or (column, values)
 
     def _as_categories(self, name: str, cells: Cells, decimal: str, may_leave_out: bool) -> Parsed | str:
-        filled = np.array([text not in self.encoder.markers.anywhere for text in cells.texts])
-        if may_leave_out and (reason := why_text_is_no_feature(int(filled.sum()), int(cells.counts[filled].sum()))):
+        every = self.table.tallies.get(name, cells)
+        filled = np.array([text not in self.encoder.markers.anywhere for text in every.texts])
+        if may_leave_out and (reason := why_text_is_no_feature(int(filled.sum()), int(every.counts[filled].sum()))):
             return reason
-        column = categorical_column(name, cells, decimal, self.encoder, self.case_sensitive, group_rare=True)
+        column = categorical_column(name, every, decimal, self.encoder, self.case_sensitive, group_rare=True)
         return column, self.encoder.category_indices(cells, column)
 
 

@@ -40,7 +40,7 @@ def read_series(data: Data, reading: ReadOptions, options: ForecastOptions, note
         table = source.read_for_training(request, None, options.jobs)
     if not table.rows:
         raise TreecliError(f"{table.source} has a header but no data rows.")
-    table = without_odd_rows(table, note)
+    table = without_odd_rows(table, table.columns, note)
     roles = replace(roles, candidates=[name for name in roles.candidates if name in table.columns])
     kinds = KindFinder(table, markers, reading, note, time_names[0])
     reader = ColumnReader(table, roles, kinds, Encoder(markers, reading), options.case_sensitive)

@@ -51,14 +51,13 @@ class BlockParser:
         values = mapped_bytes(8 * len(names) * len(rows)).view(np.float64).reshape(len(names), len(rows))
         found = self._plain_cells(block, request, texts, values) or self._any_cells(block, request, texts, values)
         kept = slice(None) if rows.all() else rows
-        values = values[:, kept]
         cells = {name: distinct_cells(np.concatenate(found.texts[name])[kept]) for name in texts}
         # Leading zeros, and digits past float64, show only in the text.
         needs_text = block.padded[[self._positions[name] for name in names]]
         if np.fmax.reduce(values, None, initial=0) >= 2**53 or np.fmin.reduce(values, None, initial=0) <= -(2**53):
             needs_text |= (np.abs(values) >= 2**53).any(axis=1)
         spoiled = found.spoiled | {names[at] for at in np.flatnonzero(needs_text)}
-        return ParsedBlock(block.lines[rows], values, spoiled, cells, found.forms)
+        return ParsedBlock(block.lines[rows], values[:, kept], spoiled, cells, found.forms)
 
     def _plain_cells(
         self, block: Block, request: ColumnRequest, texts: dict[str, int], values: Floats

@@ -8,13 +8,14 @@ from functools import cache
 
 import numpy as np
 
+from treecli.common.arrays import Mask
 from treecli.common.messages import Note
 from treecli.common.threads import map_in_order
 from treecli.io.csv.block_cells import BlockParser, ParsedBlock
 from treecli.io.csv.blocks import Block, BlockReader
 from treecli.io.csv.head import WHOLE, plain_number_columns
 from treecli.io.structure.totals import MOST_AT_THE_END, label_of, lines_of_totals
-from treecli.io.table import Cells, ColumnRequest, SourceHints, Table, Values
+from treecli.io.table import Cells, ColumnRequest, RowSpan, SourceHints, Table, Values
 from treecli.io.table_file import Opened, TableFile
 
 TRAINING_BLOCK_BYTES = 12 << 20
@@ -60,7 +61,7 @@ class CsvFile:
         kept = ~np.isin(block.lines, lines_of_totals(ends, self.header.names, read, place, self._note))
         return replace(block, is_row=block.is_row & kept, is_filled=block.is_filled & kept)
 
-    def read_for_training(self, request: ColumnRequest, target: str | None, jobs: int | None) -> Table:
+    def for_training(self, request: ColumnRequest, target: str | None) -> ColumnRequest:
         numbers = plain_number_columns(
             self._head, self.header.names, set(request.columns) - set(request.texts), request.markers
         )
@@ -68,7 +69,10 @@ class CsvFile:
             position = self.header.positions[target]
             if len({cells[position].strip() for cells in self._head.layout.sample if len(cells) > position}) <= 25:
                 del numbers[target]
-        request = _with_one_mark(replace(request, numbers=numbers))
+        return _with_one_mark(replace(request, numbers=numbers))
+
+    def read_for_training(self, request: ColumnRequest, target: str | None, jobs: int | None) -> Table:
+        request = self.for_training(request, target)
         table, spoiled = self._read_all(request, jobs)
         columns = table.columns | (self._read_all(ColumnRequest(spoiled), jobs)[0].columns if spoiled else {})
         marks = {mark for name, mark in request.numbers.items() if name not in spoiled} - {WHOLE}
@@ -95,13 +99,27 @@ class CsvFile:
 
     def blocks(self, request: ColumnRequest) -> Iterator[Table]:
         request = _with_one_mark(request)
-        for block in self._blocks(STREAMING_BLOCK_BYTES):
-            rows = block.is_filled if self._skips_empty_rows else block.is_row
+        for block, rows in self._rows_in(request.span):
             parsed = self._parser.parse(block, rows, request)
             columns: dict[str, Values] = {**dict(zip(request.numbers, parsed.numbers, strict=True)), **parsed.texts}
             if parsed.spoiled:
                 columns |= self._parser.parse(block, rows, ColumnRequest(parsed.spoiled)).texts
-            yield Table(self.header.source, columns, parsed.lines, self._separator, forms=parsed.forms)
+            marks = (mark for name, mark in request.numbers.items() if mark != WHOLE and name not in parsed.spoiled)
+            yield Table(self.header.source, columns, parsed.lines, self._separator, next(marks, None), parsed.forms)
+
+    def _rows_in(self, span: RowSpan | None) -> Iterator[tuple[Block, Mask]]:
+        """Each block with its rows. Those before a span must be scanned too, since a quoted cell may hold line ends."""
+        first = 0
+        for block in self._blocks(STREAMING_BLOCK_BYTES):
+            rows = block.is_filled if self._skips_empty_rows else block.is_row
+            if not span:
+                yield block, rows
+                continue
+            places = np.flatnonzero(rows)
+            if len(wanted := places[span.within(first, len(places))]):
+                yield block, np.bincount(wanted, minlength=len(rows)) > 0
+            if (first := first + len(places)) >= span.rows.stop:
+                return
 
 
 def _with_one_mark(request: ColumnRequest) -> ColumnRequest:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from copy import copy
+from dataclasses import replace
 from datetime import date, timedelta, tzinfo
 from decimal import Decimal
 from numbers import Number
@@ -23,7 +24,12 @@ from treecli.io.structure.row_profile import COLUMNS_LOOKED_AT
 from treecli.io.structure.totals import MOST_AT_THE_END, lines_of_totals
 from treecli.io.table import Cells, ColumnRequest, Table, Timestamps, Values
 
+CELLS_AT_A_TIME = 1 << 19
 _LONG_COLUMN = 20_000  # rows
+
+
+def rows_at_a_time(request: ColumnRequest) -> int:
+    return max(CELLS_AT_A_TIME // max(len(request.columns), 8), 1024)
 
 
 class Frame:
@@ -62,10 +68,26 @@ class Frame:
                 texts.discard(target)
         return self._table(request, texts)
 
+    def for_training(self, request: ColumnRequest, target: str | None) -> ColumnRequest:
+        found = self._rows(slice(_LONG_COLUMN)).read_for_training(request, target, 1).columns
+        numbers = {name: "." for name, column in found.items() if isinstance(column, np.ndarray)}
+        return replace(request, numbers=numbers)
+
     def blocks(self, request: ColumnRequest) -> Iterator[Table]:
         """A number where a date is wanted is read as its digits, such as 20240131."""
         others = [name for name in request.columns if name not in request.numbers]
-        yield self._table(request, {*request.texts, *(name for name in others if not _has_dates(self._column(name)))})
+        texts = {*request.texts, *(name for name in others if not _has_dates(self._column(name)))}
+        if not request.span:
+            yield self._table(request, texts)
+            return
+        rows, size = range(len(self._frame))[request.span.within(0, len(self._frame))], rows_at_a_time(request)
+        for first in rows[::size]:
+            yield self._rows(slice(first, min(first + size, rows.stop)))._table(request, texts)
+
+    def _rows(self, rows: slice) -> Self:
+        part = copy(self)
+        part._frame, part._lines = self._frame.iloc[rows], self._lines[rows]
+        return part
 
     def _column(self, name: str) -> "pd.Series[Any]":
         return self._frame.iloc[:, self.header.positions[name]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import IO, Any
 
@@ -12,12 +13,11 @@ import pyarrow.parquet as pq
 
 from treecli.common.messages import NoRows, Note, TreecliError, quoted
 from treecli.io.column_names import Header
-from treecli.io.frames.reader import FileFrame
+from treecli.io.frames.reader import FileFrame, rows_at_a_time
+from treecli.io.parquet.batches import COLUMNS_AT_A_TIME, batches
 from treecli.io.parquet.column_types import as_in_csv, as_pandas_had_it, durations, is_known_zone, why_no_feature
 from treecli.io.table import ColumnRequest, SourceHints, Table
 from treecli.io.table_file import TableFile
-
-CELLS_AT_A_TIME = 1 << 19
 
 
 class ParquetFile:
@@ -42,12 +42,34 @@ class ParquetFile:
             frame = self._frame(self._parquet.read(self._stored(request), use_threads=jobs != 1), request, 1)
             return frame.without_totals(self._note).read_for_training(request, target, jobs)
 
-    def blocks(self, request: ColumnRequest) -> Iterator[Table]:
-        first, size = 1, max(CELLS_AT_A_TIME // max(len(request.columns), 8), 1024)
+    def for_training(self, request: ColumnRequest, target: str | None) -> ColumnRequest:
+        names, numbers = list(request.columns), dict[str, str]()
         with self._explained():
-            for batch in self._parquet.iter_batches(size, columns=self._stored(request), use_threads=False):
-                yield from self._frame(batch, request, first).blocks(request)
-                first += batch.num_rows
+            for at in range(0, len(names), COLUMNS_AT_A_TIME):
+                part = replace(request, columns=names[at : at + COLUMNS_AT_A_TIME])
+                numbers |= (
+                    next(self._frames(part)).for_training(part, target if target in part.columns else None).numbers
+                )
+        return replace(request, numbers=numbers)
+
+    def blocks(self, request: ColumnRequest) -> Iterator[Table]:
+        with self._explained():
+            for frame in self._frames(request):
+                yield from frame.blocks(replace(request, span=None))
+        pa.default_memory_pool().release_unused()  # or each thread would keep some pages of every column
+
+    def _frames(self, request: ColumnRequest) -> Iterator[FileFrame]:
+        columns, size = self._stored(request), rows_at_a_time(request)
+        if request.span:
+            yield from (
+                self._frame(batch, request, row + 1)
+                for row, batch in batches(self._parquet, columns, size, request.span)
+            )
+            return
+        first = 1
+        for batch in self._parquet.iter_batches(size, columns=columns, use_threads=False):
+            yield self._frame(batch, request, first)
+            first += batch.num_rows
 
     def _stored(self, request: ColumnRequest) -> list[str]:
         return [self.header.cells[self.header.positions[name]] for name in request.columns]

@@ -130,9 +130,7 @@ class Cycler:
     ) -> cython.void:
         """One term's turn. With many rows to a cell, a high rate is spent on several updates from one histogram."""
         cells: cython.int = shape.height * shape.width
-        first: cython.int = shape.unordered
         moves: cython.p_double = work
-        updates: cython.p_double = work + cells
         sums: pointer[Derivatives] = cast(pointer[Derivatives], work + 2 * cells)
         derivatives: pointer[Derivatives] = self.rows.derivatives
         scores: cython.p_double = self.scores
@@ -140,22 +138,7 @@ class Cycler:
         longest: double = 0
         i: Py_ssize_t
         _sum_cells(codes, derivatives, self.rows.count, cells, sums)
-        pace: Pace = Pace(
-            rate / repeats, self.noise / (1 + _spread(sums, effects, cells) / (CLEAR * cells * self.noise))
-        )
-        for i in range(cells):
-            moves[i] = effects[i]
-        for _ in range(repeats):
-            if shape.direction:
-                drop_blocked(sums + first, effects + first, cells - first, shape.direction, work + 4 * cells)
-            write_updates(shape, sums, positions, address(self.params), pace, updates, work + 4 * cells)
-            for i in range(cells):
-                updates[i] = moves[i] + self._limited(effects[i] - moves[i] + updates[i])
-            if shape.direction:
-                make_monotone(updates + first, sums + first, cells - first, shape.direction, work + 4 * cells)
-            for i in range(cells):
-                sums[i].gradient += (updates[i] - effects[i]) * sums[i].hessian
-                effects[i] = updates[i]
+        self._update(shape, positions, effects, rate / repeats, repeats, work)
         for i in range(cells):
             moves[i] = effects[i] - moves[i]
             longest = max(longest, fabs(moves[i]))
@@ -166,6 +149,50 @@ class Cycler:
         self.moved += longest
         if self.moved > self.params.max_step:
             self._differentiate()
+
+    def updated(
+        self, shape: TableShape, positions: cython.const[double][::1], effects: Any, sums: Any, repeats: Py_ssize_t
+    ) -> Any:
+        """One table's effects after so many full steps on the `sums` of its cells, which may be of other rows."""
+        cells: Py_ssize_t = len(effects)
+        result: double[::1] = effects.copy()
+        work: double[::1] = np.r_[np.zeros(2 * cells), sums.ravel(), np.zeros(WORK_A_CELL * cells)]
+        self._update(shape, address(positions[0]), address(result[0]), 1, repeats, address(work[0]))
+        return np.asarray(result)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _update(
+        self,
+        shape: TableShape,
+        positions: cython.p_const_double,
+        effects: cython.p_double,
+        rate: double,
+        repeats: Py_ssize_t,
+        work: cython.p_double,
+    ) -> cython.void:
+        """`work` has the cells' sums after two numbers for each cell. It is left with the earlier effects first."""
+        cells: cython.int = shape.height * shape.width
+        first: cython.int = shape.unordered
+        before: cython.p_double = work
+        updates: cython.p_double = work + cells
+        sums: pointer[Derivatives] = cast(pointer[Derivatives], work + 2 * cells)
+        i: Py_ssize_t
+        pace: Pace = Pace(rate, self.noise / (1 + _spread(sums, effects, cells) / (CLEAR * cells * self.noise)))
+        for i in range(cells):
+            before[i] = effects[i]
+        for _ in range(repeats):
+            if shape.direction:
+                drop_blocked(sums + first, effects + first, cells - first, shape.direction, work + 4 * cells)
+            write_updates(shape, sums, positions, address(self.params), pace, updates, work + 4 * cells)
+            for i in range(cells):
+                updates[i] = before[i] + self._limited(effects[i] - before[i] + updates[i])
+            if shape.direction:
+                make_monotone(updates + first, sums + first, cells - first, shape.direction, work + 4 * cells)
+            for i in range(cells):
+                sums[i].gradient += (updates[i] - effects[i]) * sums[i].hessian
+                effects[i] = updates[i]
 
     @cython.cfunc
     @cython.nogil

@@ -9,11 +9,11 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, address, bint, cast, declare, double, pointer, sizeof
-from cython.cimports.libc.math import NAN, fabs, frexp, isfinite, ldexp
+from cython import Py_ssize_t, address, bint, cast, double, pointer, sizeof
+from cython.cimports.libc.math import NAN, fabs
 from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.boosting.barrier import barrier
-from cython.cimports.treecli.kernel.boosting.finalize import add_values, prune, record, set_values
+from cython.cimports.treecli.kernel.boosting.finalize import add_values, prune, record, set_values, weigh_leaves
 from cython.cimports.treecli.kernel.boosting.grower import grow
 from cython.cimports.treecli.kernel.boosting.line_search import (
     RawScores,
@@ -37,11 +37,10 @@ from cython.cimports.treecli.kernel.boosting.structs import (
     Span,
     Sums,
 )
+from cython.cimports.treecli.kernel.boosting.units import Magnitudes, fixed_point
 from cython.cimports.treecli.kernel.common.memory import allocate, new_doubles, new_ints
 from cython.cimports.treecli.kernel.common.rng import draw_below, next_bits, skipped
 from cython.cimports.treecli.kernel.common.terms import terms_of
-
-Magnitudes = cython.struct(gradient=double, hessian=double, square=double)  # of a block's derivatives
 
 
 @cython.final
@@ -147,7 +146,8 @@ class Booster:
                     if records and self.weighted:
                         barrier(job, shard)
                     if records and rank == 0:
-                        written += record(job, shard, self.weighted, grown + written)
+                        weigh_leaves(job, shard, self.weighted)
+                        written += record(shard, grown + written)
                     if records and self.weighted:
                         barrier(job, shard)
                 share: double = backtrack(job, shard, self.loss, self.scores, address(steps))
@@ -223,25 +223,10 @@ def _draw_rows(
 @cython.nogil
 @cython.exceptval(check=False)
 def _units(job: pointer[SharedState], blocks: pointer[Magnitudes]) -> FixedPoint:
-    """The finest fixed-point units in which no sum can overflow. Powers of two, so that whole weights stay whole."""
-    units = declare(FixedPoint)
     total: Magnitudes = Magnitudes(0, 0, 0)
-    exponent: cython.int = 0
     i: Py_ssize_t
     for i in range((job.rows + BLOCK - 1) // BLOCK):
         total.gradient += blocks[i].gradient
         total.hessian += blocks[i].hessian
         total.square += blocks[i].square
-    frexp(job.rows, address(units.row_bits))
-    frexp(max(total.gradient, 1e-200), address(exponent))
-    units.gradient_scale = ldexp(1, 62 - exponent)
-    frexp(max(total.hessian, job.params.min_hessian), address(exponent))
-    units.hessian_scale = ldexp(1, min(62 - units.row_bits, 52) - exponent)
-    per_gain: double = units.gradient_scale / units.hessian_scale
-    units.l2 = min(job.params.l2 * units.hessian_scale, 1e100)
-    units.min_hessian = max(job.params.min_hessian * units.hessian_scale, 1)
-    units.min_gain = job.params.min_gain * units.gradient_scale * per_gain
-    units.null_gain = total.square / max(total.hessian, job.params.min_hessian) * units.gradient_scale * per_gain
-    if not isfinite(units.null_gain):
-        units.null_gain = 0
-    return units
+    return fixed_point(total, job.rows, address(job.params))

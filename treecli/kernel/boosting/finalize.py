@@ -138,8 +138,17 @@ def _add(step: double, rows: cython.p_const_int, span: Span, scores: cython.p_do
         scores[rows[i]] += step
 
 
-def record(job: pointer[SharedState], shard: pointer[Shard], weighted: bint, grown: pointer[NodeRecord]) -> cython.int:
-    """Write the nodes depth first, and return their number. If `weighted`, the other threads must be waiting.
+def weigh_leaves(job: pointer[SharedState], shard: pointer[Shard], weighted: bint) -> cython.void:
+    """If `weighted`, the other threads must be waiting."""
+    at: cython.int
+    for at in range(shard.size):
+        branch: pointer[GrowingNode] = shard.branches + at
+        if branch.leaves == 1:
+            branch.weight = _weight_of(job, at) if weighted else rows_of(branch.sums, address(shard.units))
+
+
+def record(shard: pointer[Shard], grown: pointer[NodeRecord]) -> cython.int:
+    """Write the nodes depth first, and return their number. The leaves must have their weights.
 
     A split's value is the mean of its leaves', and its impurity is the loss that the splits from there down remove.
     """
@@ -157,7 +166,6 @@ def record(job: pointer[SharedState], shard: pointer[Shard], weighted: bint, gro
         own.rows = rows_of(branch.sums, units)
         if branch.leaves == 1:
             own.node = Node(NAN, 0, 0, 0, LEAF, 0, 0)
-            branch.weight = _weight_of(job, at) if weighted else own.rows
         else:
             own.node, own.cut = branch.split.node, branch.split.cut
             branch.weight = yes[0].weight + yes[1].weight

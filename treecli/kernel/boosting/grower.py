@@ -126,6 +126,14 @@ def _split(job: pointer[SharedState], shard: pointer[Shard], at: cython.int) -> 
     yes.in_bag, no.in_bag = Span(parent.in_bag.start, middle), Span(middle, parent.in_bag.end)
     middle = _partition(job, job.out_of_bag, parent.out_of_bag, address(parent.split))
     yes.out_of_bag, no.out_of_bag = Span(parent.out_of_bag.start, middle), Span(middle, parent.out_of_bag.end)
+    add_children(job, shard, at)
+
+
+def add_children(job: pointer[cython.const[SharedState]], shard: pointer[Shard], at: cython.int) -> cython.void:
+    """Make the next two nodes the sides of this one's split, all but for their rows."""
+    parent: pointer[GrowingNode] = shard.branches + at
+    yes: pointer[GrowingNode] = shard.branches + shard.size
+    no: pointer[GrowingNode] = yes + 1
     yes.sums, no.sums = parent.split.yes, minus(parent.sums, parent.split.yes)
     yes.depth = no.depth = parent.depth + 1
     yes.yes = no.yes = 0
@@ -143,15 +151,29 @@ def _partition(job: pointer[SharedState], rows: cython.p_int, span: Span, split:
     """Move the Yes rows first, with each side still ascending. Returns where No starts."""
     term: Py_ssize_t = split.node.feature - job.column_count
     terms: Terms = job.terms
-    bins: cython.p_const_uchar = job.by_column + (split.node.feature * job.rows if term < 0 else 0)
-    is_yes: cython.p_const_uchar = split.is_yes
     waiting: cython.p_int = job.spare + span.start
+    if term < 0:
+        return partition_by_bins(rows, span, job.by_column + split.node.feature * job.rows, split.is_yes, waiting)
+    yes: Py_ssize_t = span.start
+    i: Py_ssize_t
+    for i in range(span.start, span.end):
+        row: cython.int = rows[i]
+        rows[yes] = waiting[i - yes] = row
+        yes += cast(cython.uchar, has_term(address(terms), term, row))
+    memcpy(rows + yes, waiting, (span.end - yes) * sizeof(cython.int))
+    return yes
+
+
+def partition_by_bins(
+    rows: cython.p_int, span: Span, bins: cython.p_const_uchar, is_yes: cython.p_const_uchar, waiting: cython.p_int
+) -> cython.int:
+    """The same for one column. The No rows are `waiting` meanwhile."""
     yes: Py_ssize_t = span.start
     i: Py_ssize_t
     for i in range(span.start, span.end):
         row: cython.int = rows[i]
         rows[yes] = waiting[i - yes] = row  # written to both, which is quicker than a branch
-        yes += is_yes[bins[row]] if term < 0 else cast(cython.uchar, has_term(address(terms), term, row))
+        yes += is_yes[bins[row]]
     memcpy(rows + yes, waiting, (span.end - yes) * sizeof(cython.int))
     return yes
 

@@ -110,13 +110,25 @@ def _sum_rows(
                 cast(cython.longlong, row.hessian * units.hessian_scale + 0.5) << units.row_bits | 1,
             )
             total = plus(total, amounts[i])
-        first: Py_ssize_t = columns.start
-        while first < columns.end:
-            first += _sum_some_columns(job.columns, first, columns.end - first, cells, amounts, count, histogram)
+        sum_columns(job.columns, columns, cells, amounts, count, histogram)
         if terms.start < terms.end:
             _sum_terms(address(job.terms), terms, rows, amounts, count, histogram + job.columns[width].start)
         span.start += count
     return total
+
+
+def sum_columns(
+    columns: pointer[cython.const[BinnedColumn]],
+    wanted: Span,
+    cells: pointer[cython.p_const_uchar],
+    amounts: pointer[cython.const[Sums]],
+    count: Py_ssize_t,
+    histogram: pointer[Sums],
+) -> cython.void:
+    """Add each row's amount to its bin in each of the `wanted` columns. `cells` point at the rows' bins."""
+    first: Py_ssize_t = wanted.start
+    while first < wanted.end:
+        first += _sum_some_columns(columns, first, wanted.end - first, cells, amounts, count, histogram)
 
 
 @cython.cfunc

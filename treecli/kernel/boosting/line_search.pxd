@@ -18,3 +18,4 @@ cdef RowBlock block_at(const SharedState* job, RawScores scores, double* which, 
 cdef void start_round(const SharedState* job, const Shard* shard, RawScores scores, Round* record) noexcept nogil
 cdef void record_steps(const SharedState* job, const Shard* shard, Round* record) noexcept nogil
 cdef double backtrack(SharedState* job, Shard* shard, Loss loss, RawScores scores, Round* record) noexcept nogil
+cdef bint is_sure_to_fall(const SharedState* job, Loss loss, Round* record) noexcept nogil

@@ -70,12 +70,17 @@ def record_steps(
             record.longest = max(record.longest, fabs(step))
 
 
+def is_sure_to_fall(job: pointer[cython.const[SharedState]], loss: Loss, record: pointer[Round]) -> cython.bint:
+    """Whether the round's own sums show that it did not raise the loss."""
+    most_rise: double = record.slope + record.curvature * loss.curvature_growth(record.longest) / 2
+    return job.params.subsample == 1 and most_rise <= 0
+
+
 def backtrack(
     job: pointer[SharedState], shard: pointer[Shard], loss: Loss, scores: RawScores, record: pointer[Round]
 ) -> double:
     """Shorten the round as needed, and return the share of it that is left. All threads must call it together."""
-    most_rise: double = record.slope + record.curvature * loss.curvature_growth(record.longest) / 2
-    if job.params.subsample == 1 and most_rise <= 0:
+    if is_sure_to_fall(job, loss, record):
         record.loss = NAN
         return 1
     if isnan(record.loss):

@@ -1,4 +1,4 @@
-# What the booster's files share. common/dtypes.py describes `BinnedColumn` and `NodeRecord` to Python.
+# What the booster's files share. common/dtypes.py describes `BinnedColumn`, `Sums`, `Span` and `NodeRecord` to Python.
 
 from treecli.kernel.common.monotone cimport Ranges, divided
 from treecli.kernel.common.structs cimport THRESHOLD, Node, Range

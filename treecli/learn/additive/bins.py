@@ -58,14 +58,15 @@ class ColumnBins:
         return np.append(0, middles / (np.sqrt((shares * middles**2).sum()) or np.inf))
 
 
-def bin_column(data: Dataset, feature: int, direction: int) -> ColumnBins:
+def bin_column(data: Dataset, feature: int, direction: int, sample: Dataset | None = None) -> ColumnBins:
+    """Its edges follow from the `sample`, if that is given."""
     values, kind = data.values[feature], data.kinds[feature]
     edges, roughness = np.zeros(0), np.zeros(0, np.intp)
     if kind == COLUMN_KINDS["categorical"]:
         named = min(int(data.frequent_counts[feature]), _MOST_CATEGORIES)
         codes = np.nan_to_num(np.minimum(values, named) + 1).astype(np.uint16)
         return ColumnBins(feature, codes, np.append(np.nan, np.arange(named + 1)), roughness, is_categorical=True)
-    ordered, starts = bin_starts(values, MAX_BINS - 2, _TAIL_SHARE)
+    ordered, starts = bin_starts((sample or data).values[feature], MAX_BINS - 2, _TAIL_SHARE)
     if kind == COLUMN_KINDS["date"]:
         edges = np.array(list(map(date_threshold, ordered[starts - 1], ordered[starts])))
         roughness = np.zeros(len(edges), np.intp)

@@ -8,6 +8,7 @@ from treecli.learn.additive.learner import DEFAULT_PAIRS, AdditiveLearner
 from treecli.learn.additive.merging import StepLimits
 from treecli.learn.config import FitContext, LossConfig
 from treecli.learn.options import FitOptions
+from treecli.learn.out_of_core.additive import BlockAdditive
 
 CLASS_COUNTS = 0, 2  # it has one sum
 STEP_LIMITS = {"min_samples_leaf", "min_weight_fraction_leaf"}  # the limits on a tree that a step can keep too
@@ -41,3 +42,10 @@ class AdditiveConfig(LossConfig):
             monotonic_cst=context.monotonic_cst,
             **context.learner_fields,
         )
+
+    def block_learner(self, context: FitContext) -> BlockAdditive:
+        return BlockAdditive(self.learner(context), context.data)
+
+    @property
+    def bytes_a_row(self) -> float:
+        return 2 * super().bytes_a_row  # each fit keeps its best scores and its pairs' cells

@@ -1,12 +1,13 @@
 """An additive model in the making, on one set of training rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from treecli.common.arrays import Floats, Mask
+from treecli.common.arrays import Floats, Mask, sums_by
 from treecli.common.threads import map_in_order
 from treecli.data.dataset import Dataset
 from treecli.kernel.additive.cycles import Cycler
@@ -57,8 +58,14 @@ class ScaledRows:
 
     @staticmethod
     def of(
-        data: Dataset, weighted: Dataset, objective: Objective, directions: Sequence[int], jobs: int | None
+        data: Dataset,
+        weighted: Dataset,
+        objective: Objective,
+        directions: Sequence[int],
+        jobs: int | None,
+        sample: Dataset | None = None,
     ) -> "ScaledRows":
+        """The bins follow from the `sample`, if that is given."""
         targets, origin, unit = data.targets, objective.start(data)[0], 1.0
         if objective.link == "identity":
             deviations = abs(targets - origin)
@@ -69,13 +76,21 @@ class ScaledRows:
             origin -= objective.start(weighted)[0]
 
         def binned(feature: int) -> ColumnTable:
-            return ColumnTable.of(bin_column(data, feature, directions[feature] if directions else 0))
+            return ColumnTable.of(bin_column(data, feature, directions[feature] if directions else 0, sample))
 
         columns = list(
             map_in_order(binned, range(data.dense_count), jobs if data.values.size > _CELLS_FOR_THREADS else 1)
         )
         weights = weighted.weights / objective.usual_hessian(weighted)
         return ScaledRows(data, objective, targets, weights, origin, unit, columns, WordRows.of(data))
+
+
+class CellTotals(NamedTuple):
+    """Of the training rows in each of some cells."""
+
+    hessians: Floats
+    rows: Floats
+    weights: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -89,6 +104,8 @@ class Draft:
     effects: Floats
     words: WordRows
     word_effects: Floats
+    # If the rows stand for a larger table: its totals in each table's cells, and under None in all.
+    whole: Mapping[EffectTable | None, CellTotals] | None = None
 
     @staticmethod
     def first(rows: ScaledRows, train: Mask, takes_jumps: bool) -> "Draft":
@@ -121,6 +138,23 @@ class Draft:
         return Cycler(
             rows.objective.derivatives(), asdict(self.params), rows.targets, rows.weights * self.train, scores
         )
+
+    def totals(self, hessians: Floats) -> Callable[[EffectTable | None], CellTotals]:
+        """What gives the totals in a table's cells, or for None those of all the rows, as one cell."""
+        if self.whole:
+            return self.whole.__getitem__
+        by_row = hessians, self.train.astype(np.float64), self.rows.data.weights * self.train
+
+        def of_table(table: EffectTable | None) -> CellTotals:
+            if table is None:
+                return CellTotals._make(one.sum(keepdims=True) for one in by_row)
+            return CellTotals._make(sums_by(table.codes, one, table.layout.cells) for one in by_row)
+
+        return of_table
+
+    @property
+    def row_count(self) -> int:
+        return int(self.whole[None].rows[0] if self.whole else self.train.sum())
 
     def boosted(self, rounds: range, monitor: Monitor) -> "Draft":
         scores, effects, word_effects = self.scores.copy(), self.effects.copy(), self.word_effects.copy()

@@ -1,16 +1,16 @@
 """From a draft in steps to an ensemble: a tree for each term, strongest first, with effects short enough to print."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from treecli.common.arrays import Floats, sums_by
 from treecli.kernel.common.dtypes import TERM_THRESHOLD
-from treecli.learn.additive.draft import Draft
+from treecli.learn.additive.draft import CellTotals, Draft
 from treecli.learn.additive.sketches import LEAF, Sketch, at_most, chain, nodes_of
-from treecli.learn.additive.tables import StepTable
+from treecli.learn.additive.tables import EffectTable, StepTable
 from treecli.model.ensemble import LOG_DECIMALS, Ensemble
 from treecli.model.objectives import SQUARED_ERROR
 from treecli.model.trees.leaves import ValueLeaves
@@ -28,9 +28,13 @@ class _Steps(NamedTuple):
     effects: Floats
 
 
-def ensemble_of(draft: Draft) -> Ensemble:
-    """Each term's effects average 0 over the training rows. A step that had no rows gets that average."""
-    rows, terms = draft.rows, list(_steps(draft))
+def ensemble_of(draft: Draft, least_target: float = np.inf) -> Ensemble:
+    """Each term's effects average 0 over the training rows. A step that had no rows gets that average.
+
+    The `least_target` is that of any larger table for which the rows stand.
+    """
+    rows, totals_in = draft.rows, draft.totals(np.zeros(len(draft.train)))
+    terms = list(_steps(draft, totals_in))
     means = [float((one.weights * one.effects).sum() / one.weights.sum()) for one in terms]
     effects = [(one.effects - mean) * rows.unit * (one.rows > 0) for one, mean in zip(terms, means, strict=True)]
     base = rows.origin + rows.unit * (draft.base + math.fsum(means))
@@ -38,8 +42,8 @@ def ensemble_of(draft: Draft) -> Ensemble:
     base, effects = round(base, decimals), [np.round(own, decimals) + 0.0 for own in effects]
     terms = [one._replace(effects=own) for one, own in zip(terms, effects, strict=True) if own.any()]
     terms.sort(key=lambda one: -(one.weights * (one.effects / rows.unit) ** 2).sum())
-    whole = _Steps(LEAF, np.array([draft.train.sum()]), np.array([rows.data.weights[draft.train].sum()]), np.zeros(1))
-    can_undershoot = base + sum(one.effects.min() for one in terms) < 0 <= rows.data.targets.min()
+    whole = _Steps(LEAF, *totals_in(None)[1:], np.zeros(1))
+    can_undershoot = base + sum(one.effects.min() for one in terms) < 0 <= min(rows.data.targets.min(), least_target)
     return Ensemble(
         kind="additive",
         trees=TreeList(map(_tree, terms or [whole])),
@@ -50,12 +54,12 @@ def ensemble_of(draft: Draft) -> Ensemble:
     )
 
 
-def _steps(draft: Draft) -> Iterator[_Steps]:
+def _steps(draft: Draft, totals_in: Callable[[EffectTable], CellTotals]) -> Iterator[_Steps]:
     by_row = draft.train.astype(np.float64), draft.rows.data.weights * draft.train
     for table, effects in zip(draft.tables.tables, draft.tables.parts(draft.effects), strict=True):
         assert isinstance(table, StepTable)
         sketch, leaves = table.without_repeats(effects)
-        counts, weights = (sums_by(leaves, sums_by(table.codes, one, len(effects))) for one in by_row)
+        counts, weights = (sums_by(leaves, one) for one in totals_in(table)[1:])
         yield _Steps(sketch, counts, weights, effects[leaves.searchsorted(np.arange(len(counts)))])
     counts, weights = (np.stack([own := draft.words.totals(one), one.sum() - own], axis=1) for one in by_row)
     for at, feature in enumerate(draft.words.features.tolist()):

@@ -8,7 +8,7 @@ the folds' models, so the scores cost no further fits.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -72,15 +72,9 @@ class AdditiveLearner(Learner):
     def tried(self, data: Dataset, split: NestedSplit) -> tuple[FitResult, list[Floats]]:
         """The model for all rows, and each fold's outputs."""
         rows = ScaledRows.of(data.unranked(), self.weighted(data), self.objective, self.monotonic_cst, self.jobs)
-        trains, later = [*split.fits, np.ones(data.rows, bool)], self._later_stages(data)
-        smooth, jumping = (
-            self._run(stage, [_Outcome(Draft.first(rows, train, stage is _JUMPS)) for train in trains], split)
-            for stage in (_SMOOTH, _JUMPS)
-        )
-        fits = _where_better(smooth, jumping, _JUMPS.least_gain)
+        later, fits = [*self._fine_stages(data), self._merging], self._fine_outcomes(rows, split)
         takes_jumps = fits[-1].draft.params.takes_jumps
-        for stage in later:
-            fits = self._run(stage, fits, split)
+        fits = self._run(self._merging, fits, split)
         *of_folds, ensemble = map_in_order(ensemble_of, (one.draft for one in fits), self.jobs, self.monitor.stop)
         rounds = fits[-1].rounds
 
@@ -93,10 +87,33 @@ class AdditiveLearner(Learner):
                 draft = stage.prepared(draft).boosted(range(count), self.monitor)
             return ensemble_of(draft)
 
-        result = FitResult(ensemble, settings={"pairs": self.pairs, "max_steps": self.limits.max_steps}, refit=refit)
+        result = FitResult(ensemble, settings=self.settings, refit=refit)
         return result, list(split.predict(data, of_folds, self.jobs))
 
-    def _later_stages(self, data: Dataset) -> list[_Stage]:
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"pairs": self.pairs, "max_steps": self.limits.max_steps}
+
+    def fine_drafts(self, rows: ScaledRows, split: NestedSplit) -> list[Draft]:
+        """For each fit of the split and last for all rows, the terms before they are merged into steps."""
+        return [one.draft for one in self._fine_outcomes(rows, split)]
+
+    def _fine_outcomes(self, rows: ScaledRows, split: NestedSplit) -> list[_Outcome]:
+        trains = [*split.fits, np.ones(rows.data.rows, bool)]
+        smooth, jumping = (
+            self._run(stage, [_Outcome(Draft.first(rows, train, stage is _JUMPS)) for train in trains], split)
+            for stage in (_SMOOTH, _JUMPS)
+        )
+        fits = _where_better(smooth, jumping, _JUMPS.least_gain)
+        for stage in self._fine_stages(rows.data):
+            fits = self._run(stage, fits, split)
+        return fits
+
+    @property
+    def _merging(self) -> _Stage:
+        return _Stage("Merging into steps", partial(in_steps, limits=self.limits), 100, 20)
+
+    def _fine_stages(self, data: Dataset) -> list[_Stage]:
         stages = [_Stage("Sharpening the effects", Draft.sharpening, 100, 0, 0.001)]
         if data.terms.count:
             stages.append(_Stage("Learning each word's effect", Draft.with_words, 300, 20, 0.002))
@@ -104,7 +121,7 @@ class AdditiveLearner(Learner):
             stages.append(
                 _Stage("Learning pairs of columns", partial(Draft.with_pairs, most=self.pairs), 300, 0, 0.002)
             )
-        return [*stages, _Stage("Merging into steps", partial(in_steps, limits=self.limits), 100, 20)]
+        return stages
 
     def _run(self, stage: _Stage, fits: Sequence[_Outcome], split: NestedSplit) -> list[_Outcome]:
         """One stage for each fit of the split, and last for all rows."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treecli.common.arrays import Floats, sums_by
-from treecli.learn.additive.draft import Draft
+from treecli.learn.additive.draft import CellTotals, Draft
 from treecli.learn.additive.selection import shortened
 from treecli.learn.additive.tables import BinTable, StepRules, TableSet
 
@@ -37,27 +37,29 @@ class StepLimits:
     min_samples_leaf: int | None = None
     min_weight_fraction_leaf: float | None = None
 
-    def sizes(self, weights: Floats) -> list[Floats]:
-        """For each limit, each row's share of the least that a step may hold."""
-        rows = self.min_samples_leaf or min(_LEAST_ROWS, max(int(np.count_nonzero(weights)) // 20, 1))
+    def sizes(self, rows: Floats, weights: Floats, whole: CellTotals) -> Floats:
+        """Some cells' shares of the least that a step may hold, by the stricter limit."""
+        sizes = rows / (self.min_samples_leaf or min(_LEAST_ROWS, max(int(whole.rows[0]) // 20, 1)))
         fraction = self.min_weight_fraction_leaf
-        return [(weights > 0) / rows, *([weights / (fraction * weights.sum())] if fraction else [])]
+        return np.minimum(sizes, weights / (fraction * whole.weights[0])) if fraction else sizes
 
 
 def in_steps(draft: Draft, limits: StepLimits) -> Draft:
     """The draft with steps in place of bins. Each takes the mean of its cells' effects, weighted by their hessians."""
-    now, rows = draft.cycler(draft.scores), draft.rows
-    hessians, sizes = now.derivatives[:, 1].copy(), limits.sizes(rows.data.weights * draft.train)
+    now = draft.cycler(draft.scores)
+    totals_in = draft.totals(hessians := now.derivatives[:, 1].copy())
     level = np.average(draft.scores, weights=hessians + 1e-300)
-    least = _LEAST_PRICE * (hessians * (draft.scores - level) ** 2).sum()
+    least = _LEAST_PRICE * (hessians * (draft.scores - level) ** 2).sum() * (draft.row_count / draft.train.sum())
     own, shares = np.array(_SHORT if limits.max_steps else _USUAL)
     own = np.maximum(own, _WITH_JUMPS) if draft.params.takes_jumps else own
-    prices = _Prices(*np.maximum(now.noise * (own + shares * draft.train.sum()), least))
+    prices = _Prices(*np.maximum(now.noise * (own + shares * draft.row_count), least))
     rules = StepRules(prices.step, prices.pair_step, _ROUGHNESS_PRICE if limits.max_steps else 0, limits.max_steps or 0)
 
     is_worthy = draft.words.spreads(draft.word_effects, hessians) > prices.word
-    for size in sizes:
-        is_worthy &= np.minimum(present := draft.words.totals(size), size.sum() - present) > 1 - 1e-9
+    whole = totals_in(None)
+    present = [draft.words.totals(one * draft.train) for one in (np.ones(len(hessians)), draft.rows.data.weights)]
+    for side in (present, [whole.rows - present[0], whole.weights - present[1]]):
+        is_worthy &= limits.sizes(side[0], side[1], whole) > 1 - 1e-9
     draft = draft.keeping_words(is_worthy)
     if limits.max_steps:
         draft = shortened(draft, hessians, prices.selection, limits.max_steps)
@@ -65,11 +67,11 @@ def in_steps(draft: Draft, limits: StepLimits) -> Draft:
     for table, shape in zip(draft.tables.tables, draft.tables.parts(draft.effects), strict=True):
         assert isinstance(table, BinTable)
         price = prices.pair if table.layout.width > 1 else prices.column
-        weights = sums_by(table.codes, hessians, len(shape))
+        weights, *sizes = totals_in(table)
         centred = shape - np.average(shape, weights=weights + 1e-300)
         if ((totals := weights * centred) * centred).sum() <= price:  # steps can be worth no more than their cells
             continue
-        cell_sizes = np.min([sums_by(table.codes, size, len(shape)) for size in sizes], axis=0)
+        cell_sizes = limits.sizes(sizes[0], sizes[1], whole)
         steps, leaves = table.merged(np.stack([weights, totals, cell_sizes], axis=1), rules)
         weights, totals = (sums_by(leaves, one, steps.layout.height) for one in (weights, totals))
         if ((means := totals / (weights + 1e-300)) * totals).sum() > price:
@@ -86,6 +88,7 @@ def in_steps(draft: Draft, limits: StepLimits) -> Draft:
             draft.params, rate=1.0, doubt=20.0, cell_doubt=20.0, word_doubt=20.0, takes_jumps=False, sharpens=False
         ),
         base=base,
+        whole=None,
         scores=scores + base,
         tables=TableSet(tables),
         effects=np.concatenate([np.zeros(0), *effects]),

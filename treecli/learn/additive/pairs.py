@@ -16,7 +16,7 @@ from treecli.kernel.additive.cycles import pair_gains
 from treecli.kernel.additive.merging import BoxSearch
 from treecli.learn.additive.bins import Codes, ColumnBins
 from treecli.learn.additive.sketches import LEAF, Sketch, SketchedSplit, among, at_most, is_missing, leaves_of
-from treecli.learn.additive.tables import BinTable, CellLayout, ColumnTable, StepRules
+from treecli.learn.additive.tables import BinTable, CellKey, CellLayout, ColumnTable, StepRules
 from treecli.learn.boosting.bins import even_cuts
 
 _MOST_COLUMNS, _MOST_ROWS = 50, 40_000  # for the ranking
@@ -85,7 +85,9 @@ class PairTable(BinTable):
     @staticmethod
     def of(first: PairAxis, second: PairAxis) -> "PairTable":
         codes = first.codes() * np.uint16(second.size) + second.codes()
-        return PairTable(codes, CellLayout(first.size, second.size), (first, second))
+        places = {first.bins.feature: first.places * second.size, second.bins.feature: second.places}
+        layout = CellLayout(first.size, second.size)
+        return PairTable(codes, layout, CellKey(places, np.arange(layout.cells)), (first, second))
 
     def sketched(self, totals: Floats, rules: StepRules) -> tuple[Sketch, Ints]:
         (first, second), (height, width, *_) = self.axes, self.layout

@@ -21,7 +21,7 @@ def shortened(draft: Draft, hessians: Floats, price: float, most_words: int) -> 
     """The draft with only the terms that each save `price`. Its scores are still those of all."""
     data, tables, parts = draft.rows.data, draft.tables.tables, draft.tables.parts(draft.effects)
     rows = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(draft.train))[:_MOST_ROWS])
-    weights = hessians[rows] * (draft.train.sum() / len(rows)) + 1e-300
+    weights = hessians[rows] * (draft.row_count / len(rows)) + 1e-300
     table_spreads = np.array([table.spread(own, hessians) for table, own in zip(tables, parts, strict=True)])
     leading, words = (
         (-spreads).argsort(kind="stable")[:_MOST_CANDIDATES]

@@ -1,7 +1,7 @@
 """A term's table of effects while it is learned: first with a cell for each bin, and at last with one for each step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,6 +27,13 @@ class CellLayout(NamedTuple):
         return self.height * self.width
 
 
+class CellKey(NamedTuple):
+    """How to find a row's cell with no `codes`: sum the places of its bins, and look that up."""
+
+    places: Mapping[int, Ints]  # by feature, then by bin
+    cells: Ints
+
+
 class StepRules(NamedTuple):
     """A price is the weighted squared error that a step must save."""
 
@@ -40,6 +47,7 @@ class StepRules(NamedTuple):
 class EffectTable:
     codes: Codes
     layout: CellLayout
+    key: CellKey
 
     @property
     def positions(self) -> Floats:
@@ -77,7 +85,7 @@ class BinTable(EffectTable, ABC):
         sketch, leaves = self.sketched(totals, rules)
         count, (_, width, unordered, direction) = sketch.count(None), self.layout
         layout = CellLayout(count, 1, 1 if width == unordered == 1 else count, direction)
-        return StepTable(leaves.astype(np.uint16)[self.codes], layout, sketch), leaves
+        return StepTable(leaves.astype(np.uint16)[self.codes], layout, self.key._replace(cells=leaves), sketch), leaves
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +95,8 @@ class ColumnTable(BinTable):
     @staticmethod
     def of(bins: ColumnBins) -> "ColumnTable":
         unordered = bins.size if bins.is_categorical else 1
-        return ColumnTable(bins.codes, CellLayout(bins.size, 1, unordered, bins.direction), bins)
+        key = CellKey({bins.feature: np.arange(bins.size)}, np.arange(bins.size))
+        return ColumnTable(bins.codes, CellLayout(bins.size, 1, unordered, bins.direction), key, bins)
 
     @property
     def positions(self) -> Floats:

@@ -10,6 +10,10 @@ from treecli.learn.best.learner import BestLearner
 from treecli.learn.boosting.config import BoostConfig
 from treecli.learn.config import FitContext, LearnerConfig
 from treecli.learn.forest.config import ForestConfig
+from treecli.learn.out_of_core.best import BlockBest
+from treecli.learn.out_of_core.boosting import BlockBooster
+from treecli.learn.out_of_core.forest import BlockForest
+from treecli.learn.out_of_core.tree import BlockTree
 from treecli.learn.tree.config import TreeConfig
 from treecli.model.settings import DEFAULT_FOLDS
 from treecli.tasks import task_of
@@ -35,3 +39,15 @@ class BestConfig(LearnerConfig):
             decision=context.decision,
             **context.learner_fields,
         )
+
+    def block_learner(self, context: FitContext) -> BlockBest:
+        """With no additive model, whose bins are not the others', and no blend."""
+        own = self.learner(context)
+        forest = BlockForest(own.forest, sizes_leaves=self.min_samples_leaf is None)
+        return BlockBest(
+            {"tree": BlockTree(own.tree), "forest": forest, "boost": BlockBooster(own.boost)}, own.boost.objective
+        )
+
+    @property
+    def bytes_a_row(self) -> float:
+        return 3 * super().bytes_a_row  # it keeps each candidate's outputs, and a small forest

@@ -4,6 +4,7 @@ A feature is one column of bins. One with more categories than a byte can tell a
 its own share of them, so that a question can name any category that is not rare.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +13,11 @@ from numpy.typing import NDArray
 from treecli.common.arrays import Array, Floats, Ints
 from treecli.common.threads import run_in_slices
 from treecli.data.dataset import Dataset
-from treecli.data.term_matrix import TermMatrix
-from treecli.kernel.common.dtypes import BINNED_COLUMN, COLUMN_KINDS, MAX_BINS
+from treecli.data.term_matrix import NO_TERMS, TermMatrix
+from treecli.kernel.common.dtypes import BINNED_COLUMN, COLUMN_KINDS, MASK_BITS, MAX_BINS, TERM_THRESHOLD, SplitKind
 from treecli.kernel.common.levels import write_bins
 from treecli.kernel.common.threshold import date_threshold, number_threshold
+from treecli.kernel.tree import shape
 
 _CELLS_AT_A_TIME = 200_000
 _CATEGORIES_A_COLUMN = MAX_BINS - 2  # the other two bins are for missing values and for all other categories
@@ -23,15 +25,18 @@ _TAIL_SHARE = 0.19  # of a column's bins. So many rows at each end can be cut of
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class BinnedRows:
-    by_column: NDArray[np.uint8]  # columns by rows, with 0 for missing
-    by_row: NDArray[np.uint8]
+class BinLayout:
+    """What each byte of a table's rows stands for."""
+
+    rows: int
     columns: Array  # of the kernel's BINNED_COLUMN, and one more for where the last ends
-    terms: TermMatrix  # which need no bins
     meanings: Floats  # columns by bins: the threshold at the top of a number's bin, or a category's index
     frequent_counts: Ints  # by feature
-    targets: Floats
-    weights: Floats
+    terms: TermMatrix = NO_TERMS  # which need no bins
+
+    @property
+    def width(self) -> int:
+        return len(self.meanings)
 
     @property
     def features(self) -> Ints:
@@ -42,53 +47,100 @@ class BinnedRows:
     @property
     def cell_count(self) -> int:
         """How many sums the rows add to."""
-        return self.by_row.size + len(self.terms.indices)
+        return self.rows * self.width + len(self.terms.indices)
 
     @property
     def total_bins(self) -> int:
         return int(self.columns["start"][-1]) + self.terms.count
 
+    def directions(self, monotonic_cst: Sequence[int]) -> NDArray[np.int8]:
+        """Of each column, from those of the features. Empty if none has one."""
+        return np.array(monotonic_cst, np.int8)[self.features if monotonic_cst else []]
+
+    def binned(self, values: Floats, jobs: int | None) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+        """Some rows' bins, with 0 for missing: as columns by rows, and as rows by columns."""
+        rows = values.shape[1]
+        by_column, by_row = np.empty((self.width, rows), np.uint8), np.empty((rows, self.width), np.uint8)
+
+        def bin_columns(part: slice) -> None:
+            for at, (_, bins, is_categorical, feature) in enumerate(self.columns[part].tolist(), part.start):
+                if is_categorical:
+                    bin_of = np.full(self.frequent_counts[feature] + 2, bins - 1, np.uint8)
+                    bin_of[0], bin_of[self.meanings[at, 1 : bins - 1].astype(np.intp) + 1] = 0, np.arange(1, bins - 1)
+                    by_column[at] = bin_of[np.nan_to_num(values[feature] + 1).astype(np.intp)]
+                else:
+                    write_bins(values[feature], self.meanings[at, 1:bins], by_column[at])
+
+        def transpose(part: slice) -> None:
+            by_row[part] = by_column[:, part].T
+
+        run_in_slices(bin_columns, self.width, max(_CELLS_AT_A_TIME // rows, 1), jobs)
+        run_in_slices(transpose, rows, max(2 * _CELLS_AT_A_TIME // self.width, 1), jobs)
+        return by_column, by_row
+
+    def nodes_of(self, records: Array) -> tuple[Array, Ints]:
+        """The nodes and lists of whole trees, from the kernel's records, which name bins and columns of those."""
+        nodes = records["node"].copy()
+        kinds, columns = nodes["kind"], records["node"]["feature"]
+        nodes["feature"] = self.features[columns]
+        asks_term = columns >= self.width
+        compares, lists = (kinds == SplitKind.THRESHOLD) & ~asks_term, kinds == SplitKind.FEW_CATEGORIES
+        nodes["threshold"][compares] = self.meanings[columns[compares], records["cut"][compares]]
+        nodes["threshold"][asks_term] = TERM_THRESHOLD
+        many = lists & (self.frequent_counts[nodes["feature"]] > MASK_BITS)
+        few = lists & ~many
+        nodes["listed"][few] = np.ascontiguousarray(records["yes_bins"][few, :8]).view("<u8")[:, 0] >> 1
+        kinds[many] = SplitKind.MANY_CATEGORIES
+        shape.link_nodes(nodes)
+        listed: list[float] = []
+        for node in np.flatnonzero(many):
+            categories = self.meanings[columns[node], np.unpackbits(records["yes_bins"][node], bitorder="little") > 0]
+            nodes["listed"][node] = len(listed)
+            listed += [len(categories), *categories]
+        return nodes, np.array(listed, np.int32)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BinnedRows(BinLayout):
+    by_column: NDArray[np.uint8]
+    by_row: NDArray[np.uint8]
+    targets: Floats
+    weights: Floats
+
 
 def bin_dataset(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) -> BinnedRows:
-    is_categorical = data.kinds == COLUMN_KINDS["categorical"]
+    layout = even_layout(data, jobs, most_bins)
+    by_column, by_row = layout.binned(data.values, jobs)
+    return BinnedRows(**vars(layout), by_column=by_column, by_row=by_row, targets=data.targets, weights=data.weights)
+
+
+def even_layout(data: Dataset, jobs: int | None, most_bins: int = MAX_BINS - 1) -> BinLayout:
+    is_date = data.kinds == COLUMN_KINDS["date"]
+    return layout_by(data, lambda at: _thresholds(data.values[at], is_date[at], most_bins), jobs)
+
+
+def layout_by(data: Dataset, thresholds_of: Callable[[int], Sequence[float]], jobs: int | None) -> BinLayout:
+    """A text's own bins say only whether it is missing."""
+    is_categorical, is_text = data.kinds == COLUMN_KINDS["categorical"], data.is_text
     widths = np.maximum(-(-data.frequent_counts // _CATEGORIES_A_COLUMN), 1)
     features, firsts = np.repeat(np.arange(data.dense_count), widths), widths.cumsum() - widths
-    count = len(features)
-    by_column, by_row = np.empty((count, data.rows), np.uint8), np.empty((data.rows, count), np.uint8)
-    meanings, columns = np.full((count, MAX_BINS), np.inf), np.zeros(count + 1, BINNED_COLUMN)
+    meanings, columns = np.full((len(features), MAX_BINS), np.inf), np.zeros(len(features) + 1, BINNED_COLUMN)
     columns["categorical"][:-1], columns["feature"] = is_categorical[features], [*features, data.dense_count]
 
-    def bin_columns(part: slice) -> None:
+    def lay_out(part: slice) -> None:
         for at, feature in enumerate(features[part].tolist(), part.start):
-            values = data.values[feature]
             if is_categorical[feature]:
-                frequent = int(data.frequent_counts[feature])
-                named = np.array_split(np.arange(frequent), widths[feature])[at - firsts[feature]]
-                found = _bin_categories(values, named, frequent, by_column[at])
-                meanings[at, 1 : len(found) + 1] = found
-            elif data.kinds[feature] == COLUMN_KINDS["text"]:  # its own bins say only whether it is missing
-                found, by_column[at] = [], ~np.isnan(values)
+                shares = np.array_split(np.arange(data.frequent_counts[feature]), widths[feature])
+                found = shares[at - firsts[feature]].tolist()
             else:
-                found = _thresholds(values, data.kinds[feature] == COLUMN_KINDS["date"], most_bins)
-                meanings[at, 1 : len(found) + 1] = found
-                write_bins(values, meanings[at, 1 : len(found) + 2], by_column[at])
-            columns["bins"][at] = len(found) + 2
+                found = [] if is_text[feature] else thresholds_of(feature)
+            meanings[at, 1 : len(found) + 1], columns["bins"][at] = found, len(found) + 2
 
-    def transpose(rows: slice) -> None:
-        by_row[rows] = by_column[:, rows].T
-
-    run_in_slices(bin_columns, count, max(_CELLS_AT_A_TIME // data.rows, 1), jobs)
-    run_in_slices(transpose, data.rows, max(2 * _CELLS_AT_A_TIME // count, 1), jobs)
+    run_in_slices(lay_out, len(features), max(_CELLS_AT_A_TIME // data.rows, 1), jobs)
     columns["start"][1:] = columns["bins"][:-1].cumsum()
-    return BinnedRows(
-        by_column=by_column,
-        by_row=by_row,
-        columns=columns,
-        terms=data.terms,
-        meanings=meanings,
-        frequent_counts=np.pad(data.frequent_counts, (0, data.terms.count)),
-        targets=data.targets,
-        weights=data.weights,
+    frequent_counts = np.pad(data.frequent_counts, (0, data.terms.count))
+    return BinLayout(
+        rows=data.rows, columns=columns, meanings=meanings, frequent_counts=frequent_counts, terms=data.terms
     )
 
 
@@ -125,11 +177,3 @@ def even_cuts(counts: Ints, most_bins: int) -> Ints:
     shares = (counts.sum() - (largest.cumsum() - largest)) / np.arange(most_bins, 0, -1)
     sizes = np.minimum(counts / shares[np.argmax(largest <= shares)], 1)
     return np.flatnonzero(np.diff(np.floor(sizes.cumsum() - sizes / 2 + 1e-6)))
-
-
-def _bin_categories(values: Floats, named: Ints, frequent_count: int, bins: NDArray[np.uint8]) -> list[float]:
-    """Write the bins, and return the categories that have one to themselves. All others share the last."""
-    bin_of = np.full(frequent_count + 2, len(named) + 1, np.uint8)
-    bin_of[0], bin_of[named + 1] = 0, np.arange(1, len(named) + 1)
-    bins[:] = bin_of[np.nan_to_num(values + 1).astype(np.intp)]
-    return list(map(float, named))

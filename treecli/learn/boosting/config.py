@@ -7,6 +7,7 @@ from treecli.common.option_checks import FRACTION, NOT_NEGATIVE, checked
 from treecli.learn.boosting.learner import BoostLearner
 from treecli.learn.boosting.presets import FixedParams
 from treecli.learn.config import FitContext, LossConfig, check_max_features, check_tree_count, feature_count_of
+from treecli.learn.out_of_core.boosting import BlockBooster
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,3 +33,6 @@ class BoostConfig(LossConfig):
             cluster=context.cluster,
             **context.learner_fields,
         )
+
+    def block_learner(self, context: FitContext) -> BlockBooster:
+        return BlockBooster(self.learner(context))

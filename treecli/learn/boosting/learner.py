@@ -4,8 +4,10 @@ Each round fits a small tree to the loss's derivatives and adds a share of it to
 rounds, it does exactly that. Otherwise it tries some presets with early stopping, and refits the best on all rows.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from treecli.common.messages import counted
 from treecli.data.dataset import Dataset
 from treecli.learn.boosting.bins import bin_dataset
 from treecli.learn.boosting.presets import FixedParams, settings_to_try
+from treecli.learn.boosting.rounds import BoostParams
 from treecli.learn.boosting.trials import RoundRange, Runner, Trial, run_trials
 from treecli.learn.cluster import Cluster
 from treecli.learn.learner import FitResult, Learner
@@ -21,6 +24,7 @@ from treecli.learn.validation.nested_split import NestedSplit
 from treecli.model.ensemble import Ensemble
 from treecli.model.links import LINKS, Link
 from treecli.model.objectives import SQUARED_ERROR, Objective
+from treecli.model.trees.tree import Tree
 from treecli.model.trees.tree_list import TreeList
 
 _ROUNDS_WITHOUT_FOLDS = 100
@@ -30,6 +34,23 @@ _STEADY_ROUNDS, _MOST_FINER = 600, 4
 
 def _start(objective: Objective, data: Dataset) -> Floats:
     return np.array(objective.start(data))[:, None]
+
+
+def final_rounds(rounds: int, growth: float) -> int:
+    """How many to run on `growth` times the rows on which so many did best."""
+    return round(rounds * math.pow(growth, _ROUNDS_BY_ROWS))
+
+
+def settings_of(params: BoostParams, rounds: int) -> dict[str, Any]:
+    """What a model records of them."""
+    names = "learning_rate", "subsample", "l2", "max_leaf_nodes", "min_samples_leaf", "max_features"
+    return {name: getattr(params, name) for name in names} | {"n_trees": rounds}
+
+
+def boosted_ensemble(trees: Sequence[Tree], base: Sequence[float], rate: float, link: Link) -> Ensemble:
+    """Its trees hold numbers, whatever the task."""
+    scales = [rate] * len(trees)
+    return Ensemble(kind="boost", trees=TreeList(trees), objective=SQUARED_ERROR, base=base, scales=scales, link=link)
 
 
 @dataclass(frozen=True)
@@ -54,7 +75,7 @@ class TriedBoosters:
         params, rounds = trial.params, _ROUNDS_WITHOUT_FOLDS
         if self.split.fits:
             growth = self.data.rows / float(np.mean([train.sum() for train in self.split.fits]))
-            rounds = round(trial.rounds * growth**_ROUNDS_BY_ROWS)
+            rounds = final_rounds(trial.rounds, growth)
         finer = min(max(trial.within_limits(_STEADY_ROUNDS) // rounds, 1), _MOST_FINER) if self.may_refine else 1
         params = replace(params, learning_rate=params.learning_rate / finer)
         return RoundRange(
@@ -62,12 +83,10 @@ class TriedBoosters:
         )
 
     def learned(self, trial: Trial) -> FitResult:
-        names = "learning_rate", "subsample", "l2", "max_leaf_nodes", "min_samples_leaf", "max_features"
         final = self._final(trial)
-        settings = {name: getattr(final.params, name) for name in names} | {"n_trees": len(final.rounds)}
         return FitResult(
             self.fitted([trial])[0],
-            settings=settings,
+            settings=settings_of(final.params, len(final.rounds)),
             chose_settings=True,
             refit=lambda train: self.refitted([trial], train)[0],
         )
@@ -85,15 +104,8 @@ class TriedBoosters:
         name = f"Boosting for {counted(sum(len(one.rounds) for one in round_ranges), 'round')}"
         with runner.monitor.stage(name, sum(one.steps(runner.data) for one in round_ranges)):
             return [
-                Ensemble(
-                    kind="boost",
-                    trees=TreeList(trees),
-                    objective=SQUARED_ERROR,  # its trees hold numbers, whatever the task
-                    base=(round_range.scores[:, 0] + self.shift).tolist(),
-                    scales=[round_range.params.learning_rate] * len(trees),
-                    link=self.link,
-                )
-                for round_range, trees in zip(round_ranges, list(runner.run(round_ranges)), strict=True)
+                boosted_ensemble(trees, (one.scores[:, 0] + self.shift).tolist(), one.params.learning_rate, self.link)
+                for one, trees in zip(round_ranges, list(runner.run(round_ranges)), strict=True)
             ]
 
     def best(self) -> tuple[list[Floats], Trial]:
@@ -120,6 +132,11 @@ class BoostLearner(Learner):
         held_out = split.held_out(data, boosters.outputs(scores)) if validate else None
         return replace(boosters.learned(trial), held_out=held_out, chose_settings=not self.fixed.is_exact)
 
+    def link(self, least_target: float) -> Link:
+        """A sum of corrections can undershoot where the target is 0, as no mean of targets could."""
+        has_floor = self.objective.link == "identity" and not self.fixed.is_exact and least_target >= 0
+        return "non_negative" if has_floor else self.objective.link
+
     def run_trials_on(self, data: Dataset, split: NestedSplit) -> TriedBoosters:
         true_start, data = self.objective.start(data), self.weighted(data)
         shift = np.subtract(true_start, self.objective.start(data))
@@ -131,9 +148,7 @@ class BoostLearner(Learner):
             name = "Scoring on held-out rows" if self.fixed.is_exact else f"Trying {counted(len(trials), 'booster')}"
             with self.monitor.stage(name, sum(trial.steps(runner.data, len(starts[0])) for trial in trials)):
                 run_trials(trials, self.objective, runner, len(starts[0]))
-        # A sum of corrections can undershoot where the target is 0, as no mean of targets could.
-        has_floor = self.objective.link == "identity" and not self.fixed.is_exact and data.targets.min() >= 0
-        link = "non_negative" if has_floor else self.objective.link
+        link = self.link(data.targets.min())
         is_much_text = data.terms.count > 0 and len(split.fits) == 1  # whose rounds are too dear to stretch
         may_refine = self.fixed.leaves_rate_and_rounds_open and not is_much_text
         return TriedBoosters(data, self.objective, split, trials, runner, may_refine, link, shift)

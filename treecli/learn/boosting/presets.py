@@ -13,7 +13,7 @@ import numpy as np
 from treecli.common.messages import UsageError, spell
 from treecli.data.dataset import Dataset
 from treecli.kernel.common.dtypes import MAX_BINS
-from treecli.learn.boosting.bins import BinnedRows
+from treecli.learn.boosting.bins import BinLayout
 from treecli.learn.boosting.rounds import BoostParams
 from treecli.model.objectives import Objective
 
@@ -26,9 +26,9 @@ class Preset(NamedTuple):
     def changed(self, **params: Any) -> "Preset":
         return self._replace(params=replace(self.params, **params))
 
-    def suited_to(self, data: Dataset, size: float, objective: Objective) -> BoostParams:
-        """The settings, scaled to a table that has `size` times the usual number of rows."""
-        params, few_rows = self.params, max(data.rows // 20, 1)
+    def suited_to(self, data: Dataset, rows: int, objective: Objective) -> BoostParams:
+        """The settings, scaled to a table of so many rows like these."""
+        params, few_rows, size = self.params, max(rows // 20, 1), _size_of(rows)
         leaves = round(params.max_leaf_nodes * min(size**0.5, self.most_growth))
         return replace(
             params,
@@ -37,10 +37,14 @@ class Preset(NamedTuple):
             * objective.usual_hessian(data)
             / data.output_count,  # each class has that share of the hessian
             max_features=max(round(self.column_share * data.dense_count), 1),
-            max_leaf_nodes=min(leaves, max(data.rows // data.output_count // _ROWS_A_LEAF, 4)),
+            max_leaf_nodes=min(leaves, max(rows // data.output_count // _ROWS_A_LEAF, 4)),
             min_samples_leaf=min(round(params.min_samples_leaf * size**0.5), few_rows),
             category_rows=min(params.category_rows, few_rows),
         )
+
+
+def _size_of(rows: int) -> float:
+    return max(rows / _USUAL_ROWS, 1)
 
 
 def _preset(column_share: float, **params: Any) -> Preset:
@@ -76,7 +80,7 @@ _ROWS_A_LEAF = 8  # of the class that a tree is for
 _USUAL_LEAVES = 30_000  # in one booster of each class, so that a blend of them still fits in a query
 _MOST_ROUNDS, _LEAST_ROUNDS, _MOST_TREES = 1500, 20, 10_000
 _STEPS_A_PRESET, _STEPS_FOR_ALL = 80e9, 200e9  # over all their fits. A billion take a core about a second
-_USUAL_ROUNDS = 300
+_USUAL_ROUNDS, _ROUNDS_ON_DISK = 300, (150, 600)
 _BINS_IN_ALL, _LEAST_BINS = 50_000, 15
 _LEAST_REACH, _HIGHEST_RATE = 40, 0.4  # the rate is raised until the rounds allowed times the rate come to the reach
 
@@ -104,16 +108,19 @@ class FixedParams:
 
 
 def settings_to_try(
-    fixed: FixedParams, data: Dataset, bins: BinnedRows, objective: Objective, fits: int
+    fixed: FixedParams, data: Dataset, bins: BinLayout, objective: Objective, fits: int
 ) -> list[tuple[BoostParams, range]]:
-    """Settings, each with the rounds at which it may stop, that stay within the budget over so many `fits`."""
+    """Settings, each with the rounds at which it may stop, that stay within the budget over so many `fits`.
+
+    `data` may be only a sample of the rows that are binned.
+    """
     unit, outputs = objective.usual_hessian(data), len(objective.start(data))
 
     def with_fixed(params: BoostParams, number: int) -> BoostParams:
         params = replace(
             params, min_hessian=params.min_hessian * min(unit, 1), seed=(fixed.seed, number), **fixed.params
         )
-        return _with_least_weight(params, fixed.min_weight_fraction_leaf, data, objective)
+        return _with_least_weight(params, fixed.min_weight_fraction_leaf, data, bins.rows, objective)
 
     if fixed.rounds and fixed.is_exact:
         return [
@@ -123,9 +130,9 @@ def settings_to_try(
             )
         ]
     found: list[tuple[BoostParams, range]] = []
-    size, steps = max(data.rows / _USUAL_ROWS, 1), 0.0
+    size, steps = _size_of(bins.rows), 0.0
     for number, preset in enumerate(_presets_for(data, size)):
-        params = with_fixed(preset.suited_to(data, size, objective), number)
+        params = with_fixed(preset.suited_to(data, bins.rows, objective), number)
         a_round = fits * outputs * params.steps(bins)
         allowed = min(
             _STEPS_A_PRESET / a_round, _USUAL_LEAVES * size / params.max_leaf_nodes, _MOST_ROUNDS, _MOST_TREES / outputs
@@ -137,6 +144,16 @@ def settings_to_try(
         rounds = range(fixed.rounds or 1, most + 1)
         found += [(replace(params, learning_rate=rate), rounds) for rate in _rates(fixed, params, most)]
     return found
+
+
+def single_setting(
+    fixed: FixedParams, data: Dataset, bins: BinLayout, objective: Objective
+) -> tuple[BoostParams, range]:
+    """The first of those, for a table on disk. Each round is several passes, so there are neither few nor very many."""
+    params, rounds = settings_to_try(fixed, data, bins, objective, fits=2)[0]
+    most = fixed.rounds or int(np.clip(rounds[-1], *_ROUNDS_ON_DISK))
+    (rate,) = _rates(replace(fixed, rounds=None), replace(PRESETS[0].params, **fixed.params), most)
+    return replace(params, learning_rate=rate), range(rounds.start, most + 1)
 
 
 def _presets_for(data: Dataset, size: float) -> list[Preset]:
@@ -163,16 +180,19 @@ def _rates(fixed: FixedParams, params: BoostParams, rounds: int) -> list[float]:
     return [max(params.learning_rate, float(f"{min(_LEAST_REACH / rounds, _HIGHEST_RATE):.2g}"))]
 
 
-def _with_least_weight(params: BoostParams, fraction: float, data: Dataset, objective: Objective) -> BoostParams:
+def _with_least_weight(
+    params: BoostParams, fraction: float, data: Dataset, rows: int, objective: Objective
+) -> BoostParams:
     """Restate a leaf's least weight as rows or as a hessian, which are all that a histogram counts."""
     if not fraction:
         return params
     if np.ptp(data.weights) == 0:
-        rows = int(np.ceil(fraction * params.subsample * data.rows - 1e-9))
-        return replace(params, min_samples_leaf=max(params.min_samples_leaf, rows))
+        least = int(np.ceil(fraction * params.subsample * rows - 1e-9))
+        return replace(params, min_samples_leaf=max(params.min_samples_leaf, least))
     if objective.link != "identity":
         raise UsageError(
             f"With weights, a booster of classes or counts cannot follow {spell('min_weight_fraction_leaf')}. "
             f"Give {spell('min_samples_leaf')} instead."
         )
-    return replace(params, min_hessian=max(params.min_hessian, fraction * params.subsample * float(data.weights.sum())))
+    weight = float(data.weights.sum()) * (rows / data.rows)
+    return replace(params, min_hessian=max(params.min_hessian, fraction * params.subsample * weight))

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from treecli.common.arrays import Array, Floats, Ints
+from treecli.common.arrays import Array, Floats
 from treecli.common.threads import run_thread_team, thread_count
 from treecli.kernel.boosting.booster import Booster
-from treecli.kernel.common.dtypes import MASK_BITS, NODE_RECORD, TERM_THRESHOLD, SplitKind
-from treecli.kernel.tree import shape
-from treecli.learn.boosting.bins import BinnedRows
+from treecli.kernel.common.dtypes import NODE_RECORD, SplitKind
+from treecli.learn.boosting.bins import BinLayout, BinnedRows
 from treecli.learn.monitor import Monitor
 from treecli.learn.tree.params import NO_LIMIT
 from treecli.model.objectives import Objective
@@ -50,9 +49,9 @@ class BoostParams:
     term_share: float = 1.0  # how many of the terms to try at each node
     term_penalty: float = 0.0  # what a term must gain, in gains of a split at random
 
-    def steps(self, data: BinnedRows) -> float:
+    def steps(self, data: BinLayout) -> float:
         """About how many additions a tree takes."""
-        rows = len(data.targets)
+        rows = data.rows
         leaves = self._leaves(rows)
         levels = math.log2(leaves)
         return (
@@ -64,10 +63,10 @@ class BoostParams:
     def _leaves(self, rows: int) -> int:
         return max(min(self.max_leaf_nodes, rows // self.min_samples_leaf, 1 << min(self.max_depth, 31)), 1)
 
-    def for_kernel(self, data: BinnedRows) -> dict[str, Any]:
-        weight = float(data.weights.sum()) * self.subsample
+    def for_kernel(self, rows: int, weight: float) -> dict[str, Any]:
+        weight *= self.subsample
         params = asdict(self) | {
-            "max_leaf_nodes": self._leaves(len(data.targets)),
+            "max_leaf_nodes": self._leaves(rows),
             "min_samples_split": max(self.min_samples_split, 2 * self.min_samples_leaf),
             "min_gain": self.min_impurity_decrease * weight,
             "ccp_alpha": self.ccp_alpha * weight,
@@ -89,7 +88,7 @@ def boost(
     keeps_trees: bool = False,
 ) -> list[Tree]:
     """Add these rounds to `scores`, which are outputs by rows. Rows of weight 0 are scored, but teach nothing."""
-    limits, outputs, steps = params.for_kernel(data), len(scores), params.steps(data)
+    limits, outputs, steps = params.for_kernel(data.rows, float(data.weights.sum())), len(scores), params.steps(data)
     threads, leaves = thread_team_size(data, jobs), limits["max_leaf_nodes"]
     slots = max(min(leaves, _HISTOGRAM_BYTES // (16 * data.total_bins)), 1) + 2
     tables = (
@@ -97,7 +96,7 @@ def boost(
         data.by_row,
         data.columns,
         data.terms,
-        np.array(params.monotonic_cst, np.int8)[data.features if params.monotonic_cst else []],
+        data.directions(params.monotonic_cst),
         data.targets,
         data.weights,
     )
@@ -110,7 +109,7 @@ def boost(
         return int(booster.run(rank, numbers.start, numbers.stop, grown.view(np.uint8)))
 
     def after(numbers: range, written: int) -> None:
-        trees.extend(_trees(grown[:written], data, outputs) if written else ())
+        trees.extend(trees_of(grown[:written], data, outputs) if written else ())
         monitor.advance(len(numbers) * outputs * steps)
 
     batches = (rounds[first : first + batch] for first in range(0, len(rounds), batch))
@@ -124,32 +123,9 @@ def thread_team_size(data: BinnedRows, jobs: int | None) -> int:
     return 1 if useful < 2 or jobs == 1 else min(thread_count(jobs), thread_count(None), useful)
 
 
-def _trees(grown: Array, data: BinnedRows, outputs: int) -> Iterator[Tree]:
-    """The trees in the kernel's records, which hold whole rounds and name columns of bins rather than features."""
-    nodes = grown["node"].copy()
-    kinds, columns = nodes["kind"], grown["node"]["feature"]
-    nodes["feature"] = data.features[columns]
-    compares, lists, is_leaf = kinds == SplitKind.THRESHOLD, kinds == SplitKind.FEW_CATEGORIES, kinds == SplitKind.LEAF
-    asks_term = columns >= len(data.by_column)
-    compares &= ~asks_term
-    nodes["threshold"][compares] = data.meanings[columns[compares], grown["cut"][compares]]
-    nodes["threshold"][asks_term] = TERM_THRESHOLD
-    many = lists & (data.frequent_counts[nodes["feature"]] > MASK_BITS)
-    few = lists & ~many
-    nodes["listed"][few] = np.ascontiguousarray(grown["yes_bins"][few, :8]).view("<u8")[:, 0] >> 1
-    kinds[many] = SplitKind.MANY_CATEGORIES
-    shape.link_nodes(nodes)
-    listed = _list_categories(nodes, grown, np.flatnonzero(many), data)
-    rows, weights, values, impurities = (grown[name][is_leaf] for name in ("rows", "weight", "value", "impurity"))
-    inner = InnerValues(grown["value"][~is_leaf], grown["impurity"][~is_leaf])
-    return split_trees(Tree(nodes, listed, ValueLeaves(rows, weights, values, impurities), inner), outputs)
-
-
-def _list_categories(nodes: Array, grown: Array, listing: Ints, data: BinnedRows) -> Ints:
-    lists: list[float] = []
-    for node in listing:
-        is_yes = np.unpackbits(grown["yes_bins"][node], bitorder="little") > 0
-        categories = data.meanings[grown["node"]["feature"][node], is_yes]
-        nodes["listed"][node] = len(lists)
-        lists += [len(categories), *categories]
-    return np.array(lists, np.int32)
+def trees_of(records: Array, data: BinLayout, outputs: int) -> Iterator[Tree]:
+    """The trees in the kernel's records, which hold whole rounds."""
+    is_leaf = records["node"]["kind"] == SplitKind.LEAF
+    rows, weights, values, impurities = (records[name][is_leaf] for name in ("rows", "weight", "value", "impurity"))
+    inner = InnerValues(records["value"][~is_leaf], records["impurity"][~is_leaf])
+    return split_trees(Tree(*data.nodes_of(records), ValueLeaves(rows, weights, values, impurities), inner), outputs)

@@ -8,11 +8,13 @@ from treecli.common.option_checks import checked, one_of
 from treecli.learn.config import FitContext, LearnerConfig, check_max_features, check_tree_count, feature_count_of
 from treecli.learn.forest.learner import ForestLearner
 from treecli.learn.forest.tuning import Grid
+from treecli.learn.out_of_core.forest import BlockForest
 from treecli.learn.tree.params import TreeParams
 from treecli.model.settings import DEFAULT_TREES
 from treecli.tasks import task_of
 
 _TERM_SHARE = 0.3  # fewer suit a text of many weak words a little better, but one of a few strong words far worse
+_BYTES_A_TREE, _SMALL_DEPTH = 8, 12  # for each row, as it is held and saved
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,3 +78,13 @@ class ForestConfig(LearnerConfig):
             cluster=context.cluster,
             **context.learner_fields,
         )
+
+    def block_learner(self, context: FitContext) -> BlockForest:
+        return BlockForest(self.learner(context), sizes_leaves=self.min_samples_leaf is None)
+
+    @property
+    def bytes_a_row(self) -> float:
+        """Its trees grow with the rows, unless their size is limited."""
+        is_small = self.max_leaf_nodes or (self.max_depth or _SMALL_DEPTH + 1) <= _SMALL_DEPTH
+        a_tree = 0 if is_small else _BYTES_A_TREE / (self.min_samples_leaf or 1)
+        return super().bytes_a_row + (self.n_trees or DEFAULT_TREES) * a_tree

@@ -8,6 +8,7 @@ further fit. Settings that were not given are chosen on small pilot forests, as 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 
@@ -82,28 +83,39 @@ class ForestLearner(Learner):
     def learn(self, data: Dataset, validate: bool) -> FitResult:
         given = rank(data, self.jobs)
         data = self.prepared(given)
-        params = self._tuned(self.grid, data) if self.grid else self.params
-        members = self._members(params)
+        settled = self.settled(data)
+        members = self._members(params := settled.params)
         trim_heap(data.values.nbytes)
         with self.monitor.stage(f"Growing {counted(self.n_trees, 'tree')}", self.n_trees):
             trees = self._grow_on(self.cluster, members, data) if self.cluster else self._grow_here(members, data)
         ensemble = Ensemble.mean_of("forest", trees, params.objective, data.output_count, self.hard_voting)
-        ensemble, settled = self.unweighted(ensemble, given), replace(self, params=params, grid=None)
+        ensemble = self.unweighted(ensemble, given)
         held_out, has_bags = None, self.cv.trusts_out_of_bag(data)
         if validate:
             held_out = (
                 self._out_of_bag(ensemble, members, data) if has_bags else settled.by_folds(given, self.cv.split(given))
             )
-        smaller = replace(settled, n_trees=min(self.n_trees, max(self.n_trees // 3, _LEAST_TREES_TO_REFIT)))
-        settings = {name: getattr(params, name) for name in ("max_features", "min_samples_leaf", "splitter")}
         return FitResult(
             ensemble,
             held_out,
-            settings=settings,
+            settings=settled.settings,
             chose_settings=self.grid is not None,
-            refit=lambda train: smaller.fit(given.reweighted(train)),
+            refit=lambda train: settled.smaller.fit(given.reweighted(train)),
             out_of_bag=(lambda tree: members[tree].draws(data) == 0) if has_bags else None,
         )
+
+    def settled(self, data: RankedDataset) -> "ForestLearner":
+        """With any settings that were left open chosen on these prepared rows."""
+        return replace(self, params=self._tuned(self.grid, data), grid=None) if self.grid else self
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self.params, name) for name in ("max_features", "min_samples_leaf", "splitter")}
+
+    @property
+    def smaller(self) -> "ForestLearner":
+        """With as few trees as will do for a score."""
+        return replace(self, n_trees=min(self.n_trees, max(self.n_trees // 3, _LEAST_TREES_TO_REFIT)))
 
     def sure_features(self, data: Dataset) -> list[int]:
         """The features of the first few trees, which are the same however many follow them."""

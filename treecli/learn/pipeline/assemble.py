@@ -1,6 +1,8 @@
 """The last step of a fit: make the model ready to keep, with nothing of the table that it does not need."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -23,11 +25,19 @@ class FitOutcome:
     held_out: HeldOut | None
 
 
-def assemble(request: FitRequest, rows: SplitRows, training: Training, model: Trained) -> FitOutcome:
+def assemble(
+    request: FitRequest,
+    rows: SplitRows,
+    training: Training,
+    model: Trained,
+    fingerprints_by: Callable[[list[int]], Fingerprints] | None = None,
+) -> FitOutcome:
+    """`fingerprints_by` some features are needed if the rows are only a sample."""
     result, schema, given = training.validated.result, model.schema, request.config.settings
     splits = np.bincount(model.ensemble.trees[0].split_features, minlength=rows.train.feature_count)
     telling = sorted(model.used_features, key=lambda at: -splits[at])[:MOST_FEATURES]
-    marked = model.reporting(fingerprints=Fingerprints.of(rows.train, schema.owners_of(telling)))
+    fingerprints_by = fingerprints_by or partial(Fingerprints.of, rows.train)
+    marked = model.reporting(fingerprints=fingerprints_by(schema.owners_of(telling)))
     final = _with_final_features(marked, rows)
     return FitOutcome(
         replace(final, schema=final.schema.without_unused_cells(final.used_features)),

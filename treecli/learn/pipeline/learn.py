@@ -6,6 +6,7 @@ from treecli.common.messages import Note, counted
 from treecli.data.dataset import Dataset
 from treecli.data.labelled import PreloadedRows
 from treecli.data.schema import Schema
+from treecli.data.training import TrainingData
 from treecli.learn.cluster import Cluster
 from treecli.learn.config import FitContext, LearnerConfig
 from treecli.learn.diagnostics.refits import Validated, revalidate
@@ -28,20 +29,28 @@ class Training:
     rival: FitResult | None
 
 
-def learn(request: FitRequest, rows: SplitRows, cluster: Cluster | None, monitor: Monitor, note: Note) -> Training:
-    options, schema, data = request.options, rows.table.schema, rows.for_learner
-    context = FitContext(
+def context_of(
+    request: FitRequest, table: TrainingData, data: Dataset, cluster: Cluster | None, monitor: Monitor
+) -> FitContext:
+    options = request.options
+    return FitContext(
         data=data,
         objective=request.config.objective(data, options.criterion),
         cv=CrossValidator(options.cv, options.seed),
-        decision=_decision(request, data, schema),
-        monotonic_cst=monotonic_cst(rows.table.roles.directions, schema, request.deciding),
+        decision=decision_of(request, data, table.schema),
+        monotonic_cst=monotonic_cst(table.roles.directions, table.schema, request.deciding),
         balance_classes=options.class_weight is not None,
         sampling=request.sampling,
         cluster=cluster,
         jobs=options.jobs,
         monitor=monitor,
     )
+
+
+def learn(request: FitRequest, rows: SplitRows, cluster: Cluster | None, monitor: Monitor, note: Note) -> Training:
+    context = context_of(request, rows.table, data := rows.for_learner, cluster, monitor)
+    if cluster and not request.config.uses_cluster:
+        note("The table fits in memory, so the model is learned on this machine, and not on the cluster.")
     config = request.config.resolved(context)
     context = replace(context, cv=_feasible_folds(request, config, context, note))
     context.objective.check(data)
@@ -75,7 +84,7 @@ def _feasible_folds(request: FitRequest, config: LearnerConfig, context: FitCont
     return cv
 
 
-def _decision(request: FitRequest, data: Dataset, schema: Schema) -> Decision:
+def decision_of(request: FitRequest, data: Dataset, schema: Schema) -> Decision:
     usual, balances = Decision.usual(data.mean_output()), request.options.class_weight is not None
     if balances and request.config.settings.get("voting") != "hard":  # votes are cast with the weights already
         usual = replace(usual, class_weights=tuple(data.class_weights().tolist()))
@@ -85,4 +94,4 @@ def _decision(request: FitRequest, data: Dataset, schema: Schema) -> Decision:
 def _try_faulty_columns(test: PreloadedRows, learner: Learner, data: Dataset, note: Note) -> None:
     """Test rows may lack a column that no question asks about. Fail at once if a question is sure to."""
     test.require(learner.sure_features(data))
-    note(f"{next(iter(test.faults.values()))} The fit will fail if the model turns out to use that column.")
+    test.note_faults(note)

@@ -2,21 +2,18 @@
 
 from treecli.common.messages import Note
 from treecli.data.training import TrainingData, read_training_data
-from treecli.io.source import check_readable
 from treecli.learn.pipeline.request import FitRequest
-from treecli.tasks import RATE, task_of
+from treecli.tasks import task_of
 from treecli.tasks.inference import read_target
 
 
 def read(request: FitRequest, note: Note) -> TrainingData:
     options, as_given = request.options, request.as_given
-    if request.test is not None:
-        check_readable(request.test, request.reading)
     table = read_training_data(
         request.data,
         request.reading,
         request.columns,
-        options.task if request.columns.exposure is None else RATE.name,
+        request.task,
         read_target,
         options.jobs,
         note,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from treecli.common.memory import total_memory
 from treecli.common.messages import UsageError, spell
 from treecli.common.option_checks import implied, sort_options
 from treecli.data.options import ColumnOptions
@@ -16,6 +17,7 @@ from treecli.model.decision import DecisionOptions
 from treecli.tasks import RATE, SURVIVAL
 
 FIT_OPTIONS = ReadOptions, ColumnOptions, FitOptions, DecisionOptions, *LEARNERS.values()
+_USUAL_SHARE = 0.75  # of all memory
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,16 @@ class FitRequest:
             )
         if self.options.shuffle:
             raise UsageError(f"{spell('shuffle')} holds rows out at random, so it cannot go with {spell(scheme)}.")
+
+    @property
+    def task(self) -> str | None:
+        """The name of the task, if it is not left to be inferred."""
+        return self.options.task if self.columns.exposure is None else RATE.name
+
+    @property
+    def memory(self) -> float:
+        """The most bytes to use."""
+        return float(self.options.memory_limit or _USUAL_SHARE * total_memory())
 
     @property
     def has_test(self) -> bool:

@@ -58,6 +58,7 @@ def _with_held_out_scores(
     """With the scores, curves and intervals of any rows that were held out."""
     method: ScoredRows
     baseline = intervals = None
+    train = (held_out and held_out.data) or train
     if test is not None:
         method, data, rows, outcomes = "test", test, np.arange(test.rows), model.outcomes(test, jobs)
     elif held_out is not None and len((found := held_out.outcomes(train, model.decision))[0]):

@@ -8,6 +8,7 @@ from treecli.common.option_checks import checked, one_of
 from treecli.learn.config import FitContext, LearnerConfig
 from treecli.learn.lookahead.learner import LookaheadLearner
 from treecli.learn.options import FitOptions
+from treecli.learn.out_of_core.tree import BlockTree
 from treecli.learn.tree.learner import CartLearner
 from treecli.learn.tree.params import TreeParams
 from treecli.tasks import task_of
@@ -63,3 +64,6 @@ class TreeConfig(LearnerConfig):
         )
         kind = LookaheadLearner if self.lookahead else CartLearner
         return kind(params=params, prune=bool(self.prune), seed=context.cv.seed, **context.learner_fields)
+
+    def block_learner(self, context: FitContext) -> BlockTree:
+        return BlockTree(self.learner(context))

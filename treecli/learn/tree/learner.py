@@ -12,9 +12,9 @@ from treecli.learn.ranked import RankedDataset, rank
 from treecli.learn.tree.grow import finish_tree, grow_tree
 from treecli.learn.tree.params import TreeParams
 from treecli.learn.tree.pruning import (
-    MOST_RANKING_LEAVES,
     LossSums,
     PrunableTree,
+    chosen_size,
     for_folds,
     held_out_losses,
     pruning_steps,
@@ -76,7 +76,7 @@ class CartLearner(Learner):
         tree, optimal = self._raw_tree(self.prepared(data))
         kept = tree if self.raw else finish_tree(tree, self.params)
         optimal &= kept.leaf_count == tree.leaf_count
-        return FitResult(self._as_ensemble(kept, data), optimal=optimal, refit=self._refit(data, self.params.ccp_alpha))
+        return FitResult(self.as_ensemble(kept, data), optimal=optimal, refit=self._refit(data, self.params.ccp_alpha))
 
     def _refit(self, data: Dataset, alpha: float) -> Refit:
         settled = replace(self, prune=False, params=replace(self.params, ccp_alpha=alpha))
@@ -89,7 +89,7 @@ class CartLearner(Learner):
     def _prunable(self, raw: Ensemble) -> PrunableTree:
         return PrunableTree(raw.stats(), self.params.objective, self.params.monotonic_cst)
 
-    def _as_ensemble(self, tree: Tree, data: Dataset) -> Ensemble:
+    def as_ensemble(self, tree: Tree, data: Dataset) -> Ensemble:
         return self.unweighted(Ensemble.mean_of("tree", [tree], self.params.objective, data.output_count), data)
 
     def _learn_pruned(self, data: Dataset, validate: bool) -> FitResult:
@@ -106,18 +106,14 @@ class CartLearner(Learner):
             return held_out_losses(self._prunable(of_folds[at]), alphas, weighted, folds[at].held_out, unit)
 
         @cache
-        def ranking_of(at: int) -> LossSums:
-            return ranking_losses(
-                self._prunable(of_folds[at]), alphas[leaves <= MOST_RANKING_LEAVES], data, folds[at].held_out
-            )
+        def ranking_of(at: int, first: int) -> LossSums:
+            return ranking_losses(self._prunable(of_folds[at]), alphas[first:], data, folds[at].held_out)
 
         def choice_by(selection: Sequence[int]) -> int:
-            """The size that these folds choose. If that is one leaf, a small tree that clearly ranks better wins."""
-            choice = LossSums.pooled([losses[at] for at in selection]).choice()
-            if leaves[choice] > 1:
-                return choice
-            ranking = LossSums.pooled(list(map(ranking_of, selection)))
-            return len(alphas) - len(ranking.means) + ranking.choice() if ranking.last_is_clearly_worse else choice
+            def ranking(first: int) -> LossSums:
+                return LossSums.pooled([ranking_of(at, first) for at in selection])
+
+            return chosen_size(LossSums.pooled([losses[at] for at in selection]), leaves, ranking)
 
         def pruned(at: int) -> Ensemble:
             # Sized by other folds' losses, so that a row's own target has no say in how it is predicted.
@@ -125,7 +121,7 @@ class CartLearner(Learner):
                 own_cv, own_rows = self.cv.within(data, folds[at].train)
                 return replace(self, cv=own_cv, jobs=1).fit(own_rows)
             tree = self._prunable(of_folds[at]).at(for_folds(alphas)[choice_by(selection_folds)])
-            return self._as_ensemble(tree, data.reweighted(folds[at].train) if self.balance_classes else data)
+            return self.as_ensemble(tree, data.reweighted(folds[at].train) if self.balance_classes else data)
 
         losses = list(map_in_order(losses_of, range(len(folds)), self.jobs, self.monitor.stop))
         chosen, held_out = choice_by(split.scored), None
@@ -133,7 +129,7 @@ class CartLearner(Learner):
             held_out = split.held_out_on_demand(
                 data, map_in_order(pruned, range(len(folds)), self.jobs, self.monitor.stop)
             )
-        ensemble = self._as_ensemble(whole.at(alphas[chosen]), data)
+        ensemble = self.as_ensemble(whole.at(alphas[chosen]), data)
         to_give = list(map(whole.rounded, alphas))
         optimal = full.optimal and ensemble.trees.leaf_count == full.ensemble.trees.leaf_count
         steps = pruning_steps(to_give, leaves, LossSums.pooled(losses), unit, chosen)

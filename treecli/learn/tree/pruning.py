@@ -5,7 +5,7 @@ nested series of trees. Each fold's tree is cut at the same alphas and scored on
 size within one standard error of the best is chosen. That error is of the paired difference, row by row.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
@@ -21,7 +21,7 @@ from treecli.model.trees.leaves import ClassLeaves
 from treecli.model.trees.node_stats import NodeStats
 from treecli.model.trees.tree import Tree
 
-MOST_RANKING_LEAVES = 16
+_MOST_RANKING_LEAVES = 16
 _MOST_RANKED_CLASSES = 20
 _CLEARLY = 3.75  # standard errors. Folds train on each other, and many sizes are tried, so noise often reaches 3
 _MOST_SIZES = 60
@@ -124,11 +124,22 @@ class LossSums:
         """Whether the last size, which is one leaf, has clearly more loss than the best size."""
         return bool(self.means[-1] - self.means.min() > _CLEARLY * self.standard_errors()[-1] + 1e-9)
 
-    def choice(self) -> int:
-        """The smallest tree that is not measurably worse than the best."""
+    def choice(self, strictness: float = 1.0) -> int:
+        """The smallest tree that is not measurably worse than the best, in a measure so many times as fine."""
         excess = (self.totals - self.totals.min()) / self.weight
         rounding = 1e-13 * abs(self.means.min())
-        return int(np.flatnonzero(excess <= rounding + _STANDARD_ERRORS * self.standard_errors())[-1])
+        return int(np.flatnonzero(excess <= rounding + _STANDARD_ERRORS / strictness * self.standard_errors())[-1])
+
+
+def chosen_size(losses: LossSums, leaves: Ints, ranking: Callable[[int], LossSums], strictness: float = 1.0) -> int:
+    """If the losses choose one leaf, a small tree that clearly ranks better wins.
+
+    `ranking` gives the `ranking_losses` of the sizes from some one on.
+    """
+    if leaves[choice := losses.choice()] > 1:
+        return losses.choice(strictness)
+    ranked = ranking(first := int((leaves > _MOST_RANKING_LEAVES).sum()))
+    return first + ranked.choice() if ranked.last_is_clearly_worse else choice
 
 
 def for_folds(alphas: Floats) -> Floats:

@@ -54,6 +54,7 @@ class HeldOut:
     method: ScoredRows
     outputs_of: Callable[[slice], Floats]  # worked out when asked; NaN for a row that was never held out
     folds: Sequence[Fold] = ()  # none for out-of-bag rows
+    data: Dataset | None = None  # whose rows these are, if not the training rows'
 
     def outcomes(self, data: Dataset, decision: Decision) -> tuple[Ints, Outcomes]:
         """The rows that have an output, and how they fared."""

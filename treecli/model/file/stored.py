@@ -154,6 +154,10 @@ class StoredProfile(Struct):
     answers: list[_Number]
 
 
+class StoredOutOfCore(Struct):
+    rows_a_tree: _Index | None
+
+
 class StoredReport(Struct, Generic[ScoresOfTask]):
     rows: int
     options: Settings
@@ -170,6 +174,7 @@ class StoredReport(Struct, Generic[ScoresOfTask]):
     importances: list[_Share] | None = None
     fingerprints: StoredFingerprints | None = None
     profile: StoredProfile | None = None
+    out_of_core: StoredOutOfCore | None = None
 
 
 class StoredEnsemble(Struct, forbid_unknown_fields=True):  # since to ignore a part would change the answers
