@@ -100,6 +100,18 @@ def test_periods_and_counts_since_1970_are_dates(cell, expected, name):
     assert_read(cell, expected, name)
 
 
+@pytest.mark.parametrize("fraction", [",0", ",00", ".00"])
+@pytest.mark.parametrize("digits", [lambda at: f"{moment(at):%Y%m%d}", lambda at: 1609459200 + at * 2_700_000])
+def test_digits_saved_as_decimals_are_the_same_dates(digits, fraction):
+    plain, saved = (
+        write(lines("date;y", [f"{digits(at)}{end};{at}" for at in range(60)]), name)
+        for name, end in (("plain.csv", ""), ("saved.csv", fraction))
+    )
+    model = plain_tree(saved)
+    assert kinds(model)["date"] == "date"
+    assert model.predict(saved).tolist() == model.predict(plain).tolist() == [*range(60)]
+
+
 @pytest.mark.parametrize(
     ("cell", "name", "options", "kind"),
     [

@@ -163,12 +163,16 @@ KINDS = {
     "Chinese": dates("2024年1月5日|2024年12月1日|2023年3月31日", "text", "%Y年%m月%d日"),
     "digits": dates("20240105|20240203|20231231||0", "integer", "%Y%m%d", date_format="%Y%m%d", na=["0"]),
     "digits that are found": dates("|".join([*DAYS.strftime("%Y%m%d"), ""]), "integer", "%Y%m%d"),
+    "digits with a decimal comma": dates("20240105,00|20240203,00|", "text", "%Y%m%d,00", date_format="%Y%m%d"),
     "quarters": Kind("2023-Q4|2024Q1|Q2 2024|3Q2024|q4-2024|", options=BY_TIME),
     "weeks": Kind("2020-W53|2021-W01|2021W2|2021 w10|2021-W10-3|2024-W01|", options=BY_TIME, unread=PORTABLE),
     "year and month": dates("2024 Jan|2024 Feb|2023 Dec|", "text", "%Y %b", **BY_TIME),
     "month, then year": dates("01/2024|2/2024|12/2023|", "text", "%m/%Y", "duckdb", **BY_TIME),
     "a letter in the pattern": dates("2024M01|2024M02", "text", "%YM%m", "", SQL, **BY_TIME),
     "seconds": Kind("1700000000|1700000001|999999999|1700000000.5|", "numeric", BY_TIME, unread=PORTABLE),
+    "seconds with a decimal comma": Kind(
+        "1700000000,0|1700000001,0|1700000000,5|", "text", BY_TIME | {"decimal": ","}, unread=PORTABLE
+    ),
     "milliseconds": Kind("1700000000000|1700000000001|999999999999|", "bigint", BY_TIME, unread=PORTABLE),
     "nanoseconds": Kind("1700000000000000000|1700000001000000000", "bigint", BY_TIME, unread=SQL),
     "digits, day first": dates("01022024|10022024|31012024|", "integer", "%d%m%Y", date_format="%d%m%Y"),

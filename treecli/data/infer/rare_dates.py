@@ -61,7 +61,7 @@ _LIKE_A_DATE = "(?i)" + (
         ]
     )
 )
-_BARE_FORM = re.compile(r"-?9+(?:\.9*)?")
+_BARE_FORM = re.compile(r"-?9+(?:[.,]9*)?")
 _YEAR_LAST = re.compile(r"99?[-/.]99?[-/.]99")
 _LEAST_SWAPPED_IN_TEXT = 10  # rows. In a text file no type shows which cells a spreadsheet has changed
 

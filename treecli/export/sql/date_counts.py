@@ -53,9 +53,9 @@ def _from_count(one: DateInput, text: str, stages: Stages) -> str:
     to_utc, extra = _require_dialect(one, stages)[0], len(str(EPOCH_UNITS[one.column.date_style])) - 1
     fraction = stages.let("fraction", f"LTRIM({text}, {DIGITS})")
     size = stages.let("size", f"LENGTH({text}) - LENGTH({fraction}) - {extra}", "the digits of whole seconds")
-    micro = f"SUBSTR(REPLACE(SUBSTR({text}, {size} + 1), '.', '') || '000000', 1, 6)"
+    micro = f"SUBSTR(REPLACE(REPLACE(SUBSTR({text}, {size} + 1), '.', ''), ',', '') || '000000', 1, 6)"
     moment = to_utc.format(local="'1970-01-01 00:00:00'", seconds=f"(-CAST(SUBSTR({text}, 1, {size}) AS BIGINT))")
-    is_count = f"{size} IN (9, 10) AND RTRIM({fraction}, {DIGITS}) IN ('', '.')"
+    is_count = f"{size} IN (9, 10) AND RTRIM({fraction}, {DIGITS}) IN ('', '.', ',')"
     iso = case(f"WHEN {is_count}\n  THEN SUBSTR({moment}, 1, 19) || '.' || {micro}", f"ELSE {text}")
     return stages.let("iso", iso, f"from {one.column.date_style} since 1970")
 

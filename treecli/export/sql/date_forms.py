@@ -46,7 +46,9 @@ def as_iso(one: DateInput, text: str, stages: Stages) -> str:
 def _by_position(one: DateInput, text: str, stages: Stages) -> str:
     width = one.digit_count
     # pandas makes doubles of a column with gaps.
-    digits = stages.let("digits", f"RTRIM(REPLACE({text} || '.', '.0.', '.'), '.')")
+    fraction = stages.let("fraction", f"LTRIM({text}, {DIGITS})")
+    cut = f"SUBSTR({text}, 1, LENGTH({text}) - LENGTH({fraction}))"
+    digits = stages.let("digits", case(f"WHEN RTRIM({fraction}, '0') IN ('.', ',')\n  THEN {cut}", f"ELSE {text}"))
     if one.digit_fields[0][0] != "Y":
         is_typed = stages.dialect.is_typed_number.format(cell(one.column.name))
         padded = f"SUBSTR('{'0' * width}' || {digits}, LENGTH({digits}) + 1)"

@@ -20,8 +20,8 @@ MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split()
 
 _QUARTER = re.compile(r"(\d{4})[-/ ]?q([1-4])|q([1-4])[-/ ]?(\d{4})|([1-4])q ?(\d{4})", re.ASCII | re.IGNORECASE)
 _WEEK = re.compile(r"(\d{4})[- ]?w([0-4]?\d|5[0-3])(?:-([1-7]))?", re.ASCII | re.IGNORECASE)
-_DIGITS_AS_FLOAT = re.compile(r"^(\d{6,})\.0$")
-_COUNT = re.compile(r"\d+(?:\.\d*)?(?:e\+?\d+)?", re.ASCII | re.IGNORECASE)
+_DIGITS_AS_FLOAT = re.compile(r"^(\d{6,})[.,]0*$")
+_COUNT = re.compile(r"\d+(?:[.,]\d*)?(?:e\+?\d+)?", re.ASCII | re.IGNORECASE)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?", re.ASCII)
 _TIME = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
@@ -59,7 +59,7 @@ def parse_date(text: str, style: str, local: bool = False) -> float:
         with suppress(ValueError, OverflowError):
             return to_microseconds(_start_of_period(text, style))
     elif style in EPOCH_UNITS and _COUNT.fullmatch(text):
-        count, per_second = float(text), EPOCH_UNITS[style]
+        count, per_second = float(text.replace(",", ".")), EPOCH_UNITS[style]
         is_in_range = EPOCH_SECONDS[0] <= count / per_second < EPOCH_SECONDS[1]
         return float(round(count * (1e6 / per_second))) if is_in_range else math.nan
     if _ISO.fullmatch(text):
