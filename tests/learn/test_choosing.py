@@ -73,7 +73,9 @@ def test_by_time_a_part_is_trained_and_chosen_for_only_by_earlier_rows(large, mo
 def test_a_large_table_is_scored_on_one_part_and_says_so(monkeypatch, cli):
     monkeypatch.setattr(cross_validator, "_MOST_ROWS_FOR_FOLDS", 1000)
     smooth(1200).to_csv("data.csv", index=False)
-    assert "120 rows to score on, and as many to choose by" in cli("fit data.csv -t y --model best").out
+    summary = cli("fit data.csv -t y --model best").out
+    assert "120 rows to score on, and as many to choose by" in summary
+    assert "cross-validated" not in summary
     assert cli("fit data.csv -t y --model boost --cv 3 --json").json["scores"]["cv"]["rows"] == 1200
 
 

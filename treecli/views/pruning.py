@@ -2,6 +2,7 @@
 
 from treecli.common.messages import exact_number, short_number, spell
 from treecli.model.trained import Trained
+from treecli.views.score_wording import held_out_name
 from treecli.views.text import Fragment, Lines, bar_length, dim, headings, line
 from treecli.views.wrapping import aligned
 
@@ -23,8 +24,7 @@ def pruning_lines(model: Trained) -> Lines:
         )
     yield from aligned(rows, ">>><<<")
     yield line()
-    rows_scored = "on held-out rows" if model.report.out_of_core else "cross-validated"
-    yield dim(f"Loss is {rows_scored}, and ± is the standard error of its difference from the best.")
+    yield dim(f"Loss is {held_out_name(model, 'cv')}, and ± is the standard error of its difference from the best.")
     yield dim(_choice_text(model))
 
 

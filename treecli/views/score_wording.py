@@ -4,16 +4,23 @@ import re
 
 from treecli.common.messages import percent
 from treecli.model.metrics.scores import ClassificationScores, Scores
+from treecli.model.report import ScoredRows
 from treecli.model.trained import Trained
 from treecli.tasks import task_of
 from treecli.tasks.classification_wording import ranking_figures, ranks_first
 
-HELD_OUT = {"test": "test", "cv": "cross-validated", "oob": "out-of-bag"}
+_HELD_OUT = {"test": "test", "cv": "cross-validated", "oob": "out-of-bag"}
 _ID_ENDING = re.compile(r"(?<=\w)(?:[_ .-](?i:id|no|nr|num|number|key|code)|(?<=[a-z])I[dD])$")
 
 
 def headline(scores: Scores) -> str:
     return task_of(scores).wording.headline(scores.headline)
+
+
+def held_out_name(model: Trained, rows: ScoredRows) -> str:
+    """Such as `cross-validated`, which a single fold is not."""
+    folds = found.folds if (found := model.report.found) else model.report.options.cv
+    return "held-out" if rows == "cv" and (folds == 1 or model.report.out_of_core) else _HELD_OUT[rows]
 
 
 def lookahead_gain(model: Trained) -> dict[str, str]:
@@ -28,7 +35,7 @@ def lookahead_gain(model: Trained) -> dict[str, str]:
     lines = {"Look-ahead": f"{gain} on training rows; {'proved' if found.optimal else 'not proved'} the least"}
     if found.greedy_score is not None and (held_out := model.report.held_out):
         figure = task_of(model.schema).wording.headline(found.greedy_score)
-        lines["Greedy tree"] = f"{held_out[1].headline_name} {figure} {HELD_OUT[held_out[0]]}"
+        lines["Greedy tree"] = f"{held_out[1].headline_name} {figure} {held_out_name(model, held_out[0])}"
         lines["Greedy tree"] += "" if found.greedy_auc is None else f", AUC {found.greedy_auc:.3f}"
     return lines
 
@@ -64,7 +71,7 @@ def summary_scores(model: Trained) -> dict[str, str]:
     name = train.headline_name[0].upper() + train.headline_name[1:]
     if not (held_out := model.report.held_out):
         return {name: "no held-out score", "": f"{headline(train)} on training rows"}
-    kind, scores, shuffled = HELD_OUT[held_out[0]], held_out[1], model.report.scores.get("shuffled")
+    kind, scores, shuffled = held_out_name(model, held_out[0]), held_out[1], model.report.scores.get("shuffled")
     kind, baseline = question_answered(model)[0] if shuffled else kind, baseline_text(model, scores, is_own=True)
     if isinstance(scores, ClassificationScores) and ranks_first(model, scores):
         auc = getattr(shuffled, "auc", None)

@@ -8,7 +8,7 @@ from treecli.model.metrics.scores import ClassificationScores, Scores
 from treecli.model.report import ModelWarning
 from treecli.model.trained import Trained
 from treecli.tasks.classification_wording import ranks_first
-from treecli.views.score_wording import HELD_OUT, baseline_text, headline, question_answered
+from treecli.views.score_wording import baseline_text, headline, held_out_name, question_answered
 
 
 def warnings(model: Trained) -> list[ModelWarning]:
@@ -78,7 +78,7 @@ def seen_remarks(model: Trained, seen: object) -> list[str]:
         return [f"{remark} It has no held-out score."]
     method, scores = held_out
     auc = f", and its AUC {scores.auc:.3f}" if isinstance(scores, ClassificationScores) and scores.auc else ""
-    return [f"{remark} Its {HELD_OUT[method]} {scores.headline_name} is {headline(scores)}{auc}."]
+    return [f"{remark} Its {held_out_name(model, method)} {scores.headline_name} is {headline(scores)}{auc}."]
 
 
 def _cost_ratio_text(label: str) -> str:

@@ -20,6 +20,7 @@ from treecli.views.candidates import candidate_remarks, candidate_table
 from treecli.views.effect import shown_outputs
 from treecli.views.findings import findings
 from treecli.views.nodes import figure_heading, figure_text, reading_notes
+from treecli.views.score_wording import held_out_name
 from treecli.views.svg.charts import effect_chart, pruning_chart
 from treecli.views.warnings import warnings
 
@@ -127,6 +128,6 @@ def _effects_section(found: Overview) -> Iterator[str]:
 
 def _pruning_section(model: Trained) -> Iterator[str]:
     if model.report.pruning:
-        loss = "cross-validated " + model.objective.loss_name
+        loss = f"{held_out_name(model, 'cv')} {model.objective.loss_name}"
         caption = "The smallest tree that is about as good as the best is chosen."
         yield section("Choosing the size", pruning_chart(model.report.pruning, loss), caption=caption)

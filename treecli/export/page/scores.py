@@ -76,7 +76,9 @@ def score_sections(found: Overview) -> Iterator[str]:
             f"On its own training rows its {train.headline_name} is {score_wording.headline(train)}." if train else ""
         )
         figures = definitions(score_wording.score_figures(model, held_out[1], is_own=True))
-        yield section(f"{score_wording.HELD_OUT[held_out[0]].capitalize()} scores", figures, caption=caption)
+        yield section(
+            f"{score_wording.held_out_name(model, held_out[0]).capitalize()} scores", figures, caption=caption
+        )
     elif train:
         yield section(
             "Training scores", definitions(score_wording.score_figures(model, train)), caption="These flatter it."
