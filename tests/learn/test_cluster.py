@@ -16,6 +16,7 @@ from tables import IRIS, mixed_table, saved_bytes
 from tickets import tickets
 
 import treecli
+from treecli.kernel.common.dtypes import BINNED_COLUMN
 from treecli.learn.cluster import _Parcel
 from treecli.learn.monitor import Monitor
 
@@ -99,12 +100,13 @@ def test_ctrl_c_leaves_no_work_on_the_cluster(cluster, program):
     assert cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)) == 0
 
 
-def test_an_array_arrives_aligned_from_any_offset():
-    numbers, buffers = np.arange(5.0), []
+@pytest.mark.parametrize("dtype", [np.float64, BINNED_COLUMN])
+def test_an_array_arrives_aligned_from_any_offset(dtype):
+    numbers, buffers = np.arange(5).astype(dtype), []
     message = pickle.dumps(_Parcel.of(numbers), protocol=5, buffer_callback=buffers.append)
     shifted = memoryview(b"." + buffers[0].raw())[1:]
     arrived = pickle.loads(message, buffers=[shifted]).content
-    assert arrived.flags.aligned
+    assert arrived.ctypes.data % 4 == 0
     assert arrived.tolist() == numbers.tolist()
 
 

@@ -43,10 +43,12 @@ NODE = np.dtype(
 )
 
 MAX_BINS = 256
-BINNED_COLUMN = np.dtype([("start", np.int32), ("bins", np.int32), ("categorical", np.int32), ("feature", np.int32)])
-SUMS = np.dtype([("gradient", np.int64), ("hessian", np.int64)])
-SPAN = np.dtype([("start", np.int32), ("end", np.int32)])
-TABLE_SHAPE = np.dtype([(name, np.int32) for name in ("start", "height", "width", "unordered", "direction")])
+BINNED_COLUMN = np.dtype([(name, np.int32) for name in ("start", "bins", "categorical", "feature")], align=True)
+SUMS = np.dtype([("gradient", np.int64), ("hessian", np.int64)], align=True)
+SPAN = np.dtype([("start", np.int32), ("end", np.int32)], align=True)
+TABLE_SHAPE = np.dtype(
+    [(name, np.int32) for name in ("start", "height", "width", "unordered", "direction")], align=True
+)
 NODE_RECORD = np.dtype(
     [
         ("node", NODE),
