@@ -23,7 +23,7 @@ TREECLI = [sys.executable, "-m", "treecli"]
 FORMATS = {"Parquet": "", "CSV": ".csv"}
 ROUNDS, RATE, LIMIT = "50", "0.2", "--memory-limit 1GB"
 FIXED = f"--n-trees {ROUNDS} --learning-rate {RATE} --cv 0"
-KINDS = ["--model tree", "--model forest", FIXED, "--model additive", "--model best --min-impurity-decrease 0.003"]
+KINDS = ["--model tree", "--model forest", FIXED, "--model additive", "--model best"]
 
 
 class Run(NamedTuple):
