@@ -13,6 +13,7 @@ from treecli.data.term_matrix import NO_TERMS, TermMatrix
 from treecli.kernel.common.dtypes import COLUMN_KINDS
 
 ALL_FEATURES = slice(None)
+LEAST_WEIGHT, MOST_WEIGHT = 1e-60, 1e30  # within which the kernel's products stay within float64
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -173,9 +174,9 @@ class Dataset:
 
     def with_safe_weights(self) -> Self:
         """The rows with weights whose products stay within float64, as the kernel needs. None may be 0."""
-        if 1e-30 < self.weights.max() < 1e30 and self.weights.min() >= 1e-60:
+        if 1e-30 < self.weights.max() < MOST_WEIGHT and self.weights.min() >= LEAST_WEIGHT:
             return self
-        return replace(self, weights=np.maximum(self.weights / float(self.weights.max()), 1e-60))
+        return replace(self, weights=np.maximum(self.weights / float(self.weights.max()), LEAST_WEIGHT))
 
     def without_absent(self) -> Self:
         """A copy without the rows of weight 0, if there are any."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from treecli.common.arrays import Floats, Ints, Mask
 from treecli.common.messages import Note, TreecliError, quoted, spell
 from treecli.data.companions import companion_kind
-from treecli.data.dataset import Dataset
+from treecli.data.dataset import LEAST_WEIGHT, MOST_WEIGHT, Dataset
 from treecli.data.encode import Encoder, as_dataset
 from treecli.data.large.holdout import Holdout
 from treecli.data.large.table import LargeTable, LeaveOut, numbers_of, unheeded
@@ -19,7 +19,6 @@ from treecli.data.schema import Schema
 from treecli.data.target import check_numeric_target
 from treecli.io.table import ColumnRequest, Table
 
-_LEAST_WEIGHT, _MOST_WEIGHT = 1e-60, 1e30  # as `Dataset.with_safe_weights` has them
 _MOST_CELLS = 1 << 21
 
 
@@ -109,7 +108,7 @@ def _targets(table: Table, schema: Schema, encoder: Encoder) -> Floats:
 
 
 def _check_weights(table: Table, weights: Floats) -> None:
-    if (bad := (weights < _LEAST_WEIGHT) | (weights > _MOST_WEIGHT)).any():
+    if (bad := (weights < LEAST_WEIGHT) | (weights > MOST_WEIGHT)).any():
         row = int(bad.argmax())
         raise TreecliError(
             f"{table.source}, {table.line(row)}: a weight of {weights[row]:g} is out of range for a table that does "

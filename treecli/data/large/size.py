@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from treecli.common.input_files import files_of
-from treecli.data.large.table import LargeTable
+from treecli.data.large.table import LargeTable, unheeded
 from treecli.io.column_names import Header
 from treecli.io.source import file_size, most_text_bytes
 
@@ -26,7 +26,7 @@ def fits(table: LargeTable, room: float, bytes_a_row: float, count_columns: Call
         most = as_text * (_BYTES_A_CELL / _SHORTEST_CELL + bytes_a_row / _SHORTEST_ROW)
     if most <= room:
         return True
-    with table.open(lambda _: None) as source:
+    with table.open(unheeded) as source:
         rows, columns, width = 0, count_columns(source.header), len(source.header.names)
         a_row = bytes_a_row + _BYTES_A_CELL * columns
         for count in (count for file in table.files for count in table.block_sizes(source, file)):

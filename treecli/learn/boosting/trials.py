@@ -20,7 +20,7 @@ from treecli.model.trees.tree import Tree
 _GROWTH, _USUAL_STRIDE = 1.15, 10  # of the rounds, from one evaluation of the loss to the next
 _STRIDE_REACH = 0.5, 1.5  # the least and the most that the stride times the rate may come to
 _PATIENCE = 2  # evaluations
-_LEAST_FALL = 1e-3  # the share of the loss that counts as a gain
+LEAST_FALL = 1e-3  # the share of the loss that counts as a gain
 # A trial whose loss is over so many times the leader's must be on course to close that gap in so many evaluations.
 _NEAR, _EVALUATIONS_TO_CATCH_UP = 1.15, 12
 _LEAST_ROWS_FOR_TEAMS = 10_000
@@ -116,7 +116,7 @@ class Trial:
                 self.scores[at] = scores[at]
         if pooled[-1] < self._least[-1]:
             self.rounds = self._done
-        least_fall = max(pooled[-1] * _LEAST_FALL, (pooled[-1] - _NEAR * leader) / _EVALUATIONS_TO_CATCH_UP)
+        least_fall = max(pooled[-1] * LEAST_FALL, (pooled[-1] - _NEAR * leader) / _EVALUATIONS_TO_CATCH_UP)
         self._stalls = 0 if pooled[-1] + least_fall < self._least[-1] else self._stalls + 1
         self._least = np.fmin(self._least, pooled)
         if self.is_over:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from treecli.common.arrays import Floats
 from treecli.data.dataset import Dataset
@@ -23,15 +24,15 @@ class BlockBest(BlockLearner):
 
     def attempt(self, rows: SpilledRows) -> Attempt:
         choosing, scores = rows.pool.take(np.flatnonzero(rows.chooses)), list[CandidateScore]()
-        best, least = None, np.inf
+        best, kept = None, 0
         for kind, learner in self._candidates.items():
             tried = learner.attempt(rows)
             assert tried.trial
             scores.append(score := self._score(kind, choosing, tried.trial.predict(choosing.features), rows))
-            best, least = (tried, score.loss) if best is None or score.loss < least else (best, least)
+            if best is None or score.loss < scores[kept].loss:
+                best, kept = tried, len(scores) - 1
         assert best
-        kept = next(one.model for one in scores if one.loss == least)
-        scores = [CandidateScore(one.model, one.loss, one.model == kept, one.accuracy) for one in scores]
+        scores[kept] = structs.replace(scores[kept], kept=True)
         finish_best = best.finish
 
         def finish() -> FitResult:

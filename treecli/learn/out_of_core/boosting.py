@@ -15,6 +15,7 @@ from treecli.learn.boosting.bins import BinLayout, even_layout
 from treecli.learn.boosting.learner import BoostLearner, boosted_ensemble, final_rounds, settings_of
 from treecli.learn.boosting.presets import single_setting
 from treecli.learn.boosting.rounds import BoostParams, trees_of
+from treecli.learn.boosting.trials import LEAST_FALL
 from treecli.learn.learner import FitResult
 from treecli.learn.out_of_core.block import RowBlock, Workspace
 from treecli.learn.out_of_core.grower import Grower, Proposal
@@ -25,7 +26,6 @@ from treecli.model.trees.tree import Tree
 _LEAST_DRAWN = 64  # rows that a subsample is to expect, so that none is empty
 _LEAST_SHARE = 1 / 256  # a round that must be shorter still is dropped
 _PATIENCE, _LEAST_PATIENCE = 0.3, 20  # as a share of the rounds so far, and in rounds
-_LEAST_FALL = 1e-3  # the share of the loss that counts as a gain
 
 
 class BlockBooster(BlockLearner):
@@ -64,7 +64,7 @@ class BlockBooster(BlockLearner):
             add_summands([Summand(run.params.learning_rate, tree) for tree in added], choosing.features, scores, 1)
             loss = float((choosing.weights * objective.of_scores(choosing.targets, scores)).sum())
             best, least = (done, loss) if loss < least else (best, least)
-            last_gain, bar = (done, loss * (1 - _LEAST_FALL)) if loss < bar else (last_gain, bar)
+            last_gain, bar = (done, loss * (1 - LEAST_FALL)) if loss < bar else (last_gain, bar)
             if done - last_gain >= max(_PATIENCE * done, _LEAST_PATIENCE):
                 break
         return run.ensemble(trees[: best * len(run.start)]), best
