@@ -38,6 +38,12 @@ class Outcome:
 
 
 @pytest.fixture(autouse=True)
+def whole_teams(monkeypatch):
+    """Tests crowd the cores, but those of a team of threads need it to be as large as they ask."""
+    monkeypatch.setattr("treecli.common.thread_teams.CROWDING.team_size", lambda wanted, now: wanted)
+
+
+@pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("COLUMNS", raising=False)

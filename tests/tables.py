@@ -59,6 +59,14 @@ def booster(frame, **options):
     return plain_tree(frame, **usual | options)
 
 
+def vector_booster(frame, rounds=12, **options):
+    """With one tree a round for all classes, as a larger table of more classes would get."""
+    with mock.patch.multiple(
+        "treecli.learn.boosting.presets", _suits_vectors=lambda data: True, _MOST_VECTOR_ROUNDS=0, _LEAST_ROUNDS=rounds
+    ):
+        return plain_tree(frame, **{"model": "boost"} | options)
+
+
 def blend(frame, **options):
     """Of two boosters, and for squared error of a forest too."""
     members = [booster(frame, **options), booster(frame, **options | {"subsample": 0.5, "max_features": 2})]

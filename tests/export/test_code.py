@@ -6,7 +6,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from engines import run_onnx, run_python, run_sql
-from tables import AWKWARD, FIXTURES, blend, booster, kinds, mixed_table, nodes_of, plain_tree, with_ensemble
+from tables import (
+    AWKWARD,
+    FIXTURES,
+    blend,
+    booster,
+    kinds,
+    mixed_table,
+    nodes_of,
+    plain_tree,
+    vector_booster,
+    with_ensemble,
+)
 
 import treecli
 from treecli.model.trees.leaves import ClassLeaves
@@ -81,6 +92,11 @@ def test_code_exports_of_boosters_and_blends_answer_as_predict_does(engine, clas
     model = make(mixed_table(classes, 600, classes), max_leaf_nodes=10, **options)
     decision = {"threshold": 0.3} if classes == 2 and make is blend else {}
     assert_same_answers(engine, model, hard_rows(model, classes, classes), **decision)
+
+
+def test_code_exports_of_one_tree_for_all_classes_answer_as_predict_does(engine):
+    model = vector_booster(mixed_table(0, 600, 5), max_leaf_nodes=10)
+    assert_same_answers(engine, model, hard_rows(model, 0, 5))
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -9,6 +9,7 @@ from treecli.analysis.listing import Listing, Visit
 from treecli.analysis.segments import Segment
 from treecli.model.links import Scale
 from treecli.model.report import PruningStep
+from treecli.model.trees.leaves import VectorLeaves
 from treecli.tasks import task_of
 
 
@@ -28,6 +29,7 @@ class NodeSummary(Struct, omit_defaults=True):
     threshold: float | str | None = None
     categories: list[str] | None = None
     contains: str | None = None
+    adds: list[float] | None = None  # to each class's score, at a leaf of a tree that serves them all
 
 
 class Rule(Struct, frozen=True):
@@ -88,6 +90,10 @@ def _node(listing: Listing, visit: Visit) -> NodeSummary:
         weights = stats.class_weights(at, len(classes))
         weights *= 1 if listing.model.is_reweighted else listing.model.class_factors
         node.proba = (weights / weights.sum()).tolist()
+    if isinstance(leaves := listing.tree.leaves, VectorLeaves) and not listing.tree.is_split[at]:
+        node.adds = (
+            listing.model.ensemble.scales[listing.number - 1] * leaves.vectors[stats.first_leaves[at]]
+        ).tolist()
     if question := visit.question:
         node.feature, node.yes, node.no = question.column.name, at + 1, listing.no_child(at)
         node.missing = "yes" if question.missing_yes else "no"

@@ -1,5 +1,6 @@
 """Running GIL-free work on threads."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -16,11 +17,25 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-@cache
 def thread_count(jobs: int | None) -> int:
-    """`jobs`, or all the cores that this process may use."""
+    """`jobs`, or else all the cores that this process may use, but no more than OMP_NUM_THREADS.
+
+    joblib sets that variable in its workers, so that a parallel search does not start every core's thread in each.
+    """
     if jobs:
         return jobs
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()  # later numbers are for nested threads
+    return min(int(asked) or core_count(), core_count()) if asked.isdecimal() else core_count()
+
+
+def core_count() -> int:
+    """How many cores this process may use now."""
+    return _cores_for(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None)
+
+
+@cache
+def _cores_for(affinity: int | None) -> int:
+    """joblib also reads a container's quota, which takes too long to repeat while the affinity stays the same."""
     import joblib
 
     return int(joblib.cpu_count())
@@ -55,43 +70,17 @@ def map_in_order(
         for item in chain(first, items):
             running.append(pool.submit(copy_context().run, work, item))
             if len(running) > thread_count(jobs):
-                yield _result(running.popleft())
+                yield wait_for(running.popleft())
         while running:
-            yield _result(running.popleft())
+            yield wait_for(running.popleft())
 
 
-def _result(future: "Future[Result]") -> Result:
+def wait_for(future: "Future[Result]") -> Result:
     from concurrent.futures import wait
 
     while not future.done():
         wait([future], timeout=0.1)  # an endless wait sleeps through a Ctrl-C that comes just as it starts
     return future.result()
-
-
-def run_thread_team(
-    work: Callable[[int, Item], Result],
-    after: Callable[[Item, Result], None],
-    items: Iterable[Item],
-    threads: int,
-    stop: Event,
-) -> None:
-    """For each item, call `work` on so many threads at once, each with its rank. `after` gets rank 0's result.
-
-    The threads may wait for each other. So none of them is the main one, which Ctrl-C could take out of the team.
-    """
-
-    def lead(pool: "ThreadPoolExecutor | None") -> None:
-        for item in items:
-            others = [pool.submit(work, rank, item) for rank in range(1, threads)] if pool else []
-            result = work(0, item)
-            for other in others:
-                other.result()
-            after(item, result)
-
-    if threads == 1:
-        return lead(None)
-    with thread_pool(threads - 1, stop) as followers, thread_pool(1, stop) as leader:
-        return _result(leader.submit(lead, followers))
 
 
 def run_in_slices(work: Callable[[slice], None], count: int, size: int, jobs: int | None) -> None:

@@ -86,7 +86,7 @@ def predict_interval(row):
 
 def to_python(program: Program, options: ExportOptions) -> str:
     ensemble, labels = program.ensemble, [_literal(label) for label in program.schema.labels]
-    if ensemble.trees.leaf_count > MOST_LEAVES:
+    if ensemble.trees.leaf_count * ensemble.trees[0].leaves.width > MOST_LEAVES:
         raise program.too_large("a Python module", instead="onnx")
     inputs = list(program.inputs.values())
     gaps = {gaps: f"_GAPS_{at}" for at, gaps in enumerate(dict.fromkeys(one.gaps for one in inputs), 1)}

@@ -176,7 +176,10 @@ class Ensemble:
     @cached_property
     def _bitset_trees(self) -> BitsetTrees | None:
         """The leading trees that are small enough. A blend's forest comes after them."""
-        trees = list(takewhile(lambda tree: tree.leaf_count <= MOST_LEAVES, self.trees)) if self.is_boosted else []
+        if not self.is_boosted or not self.trees:
+            return None
+        width = self.trees[0].leaves.width
+        trees = list(takewhile(lambda tree: tree.leaf_count <= MOST_LEAVES and tree.leaves.width == width, self.trees))
         return BitsetTrees(trees, self.scales[: len(trees)]) if trees else None
 
     def raw_predict(self, features: Features, jobs: int | None = None) -> Floats:

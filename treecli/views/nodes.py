@@ -69,7 +69,8 @@ def tree_notes(listing: Listing) -> list[str]:
     model = listing.model
     if not listing.adds:
         return reading_notes(model)
-    return [f"A leaf's figure is added to {sum_text(listing)}."]
+    others = ["It also has a figure for each other class, which is not shown."] * (listing.tree.leaves.width > 1)
+    return [f"A leaf's figure is added to {sum_text(listing)}.", *others]
 
 
 def sum_text(listing: Listing) -> str:

@@ -1,7 +1,7 @@
 """Gradient boosting on histograms (Ke et al. 2017, "LightGBM"), with Newton steps (Chen and Guestrin 2016, "XGBoost").
 
 Each tree is grown on the derivatives of the loss at the scores so far, and then added to the scores. The rows are
-shared out among threads once, in shards. Each thread then calls `run`, and they keep in step by themselves. Nothing
+shared out among threads, in shards. Each thread then calls `run`, and they keep in step by themselves. Nothing
 that they work out depends on how many they are.
 """
 
@@ -9,14 +9,12 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, address, bint, cast, double, pointer, sizeof
+from cython import Py_ssize_t, address, cast, double, pointer, sizeof
 from cython.cimports.libc.math import NAN, fabs
-from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.boosting.barrier import barrier
 from cython.cimports.treecli.kernel.boosting.finalize import add_values, prune, record, set_values, weigh_leaves
 from cython.cimports.treecli.kernel.boosting.grower import grow
 from cython.cimports.treecli.kernel.boosting.line_search import (
-    RawScores,
     Round,
     backtrack,
     block_at,
@@ -43,15 +41,9 @@ from cython.cimports.treecli.kernel.common.rng import draw_below, next_bits, ski
 from cython.cimports.treecli.kernel.common.terms import terms_of
 
 
-@cython.final
 @cython.cclass
 class Booster:
-    job: SharedState
-    loss: Loss
-    scores: RawScores
-    sizes: pointer[Magnitudes]
-    weighted: bint
-    memory: list[Any]
+    """Its fields are declared in booster.pxd."""
 
     def __init__(
         self,
@@ -86,7 +78,7 @@ class Booster:
         job.derivatives = cast(pointer[Derivatives], allocate(self.memory, rows, sizeof(Derivatives)))
         job.in_bag = new_ints(self.memory, 3 * rows)
         job.out_of_bag, job.spare = job.in_bag + rows, job.in_bag + 2 * rows
-        job.slots, job.histograms = slots, self._histograms(slots)
+        job.slots, job.histograms = slots, _histograms(self, slots)
         self.scores.now, self.scores.outputs = address(scores[0, 0]), scores.shape[0]
         self.scores.before, self.scores.workspace = (
             new_doubles(self.memory, scores.shape[0] * rows),
@@ -94,33 +86,32 @@ class Booster:
         )
         self.scores.block_losses = new_doubles(self.memory, rows // BLOCK + 1)
         self.sizes = cast(pointer[Magnitudes], allocate(self.memory, rows // BLOCK + 1, sizeof(Magnitudes)))
-        self._assign_shards(threads, np.asarray(columns)["start"])
+        self.starts = np.asarray(columns)["start"]
+        job.shards = cast(pointer[Shard], allocate(self.memory, threads, sizeof(Shard)))
+        nodes: Py_ssize_t = 2 * params.max_leaf_nodes
+        rank: cython.int
+        for rank in range(threads):
+            job.shards[rank].rank, job.shards[rank].histogram = rank, _histograms(self, rank > 0)
+            job.shards[rank].branches = cast(pointer[GrowingNode], allocate(self.memory, nodes, sizeof(GrowingNode)))
+            job.shards[rank].heap = new_ints(self.memory, nodes)
+        self.share_out(threads)
 
-    @cython.cfunc
-    def _histograms(self, count: Py_ssize_t) -> pointer[Sums]:
-        return cast(pointer[Sums], allocate(self.memory, count * self.job.total_bins, sizeof(Sums)))
-
-    def _assign_shards(self, threads: cython.int, starts: Any) -> None:
+    def share_out(self, threads: cython.int) -> None:
+        """Have so many threads make the next runs. They may be fewer than at first, but not more."""
         job: pointer[SharedState] = address(self.job)
-        nodes: Py_ssize_t = 2 * job.params.max_leaf_nodes
         row_ends = np.minimum(
             np.linspace(0, (job.rows + BLOCK - 1) // BLOCK, threads + 1).round() * BLOCK, job.rows
         ).astype(int)
         bin_ends = np.linspace(0, job.total_bins, threads + 1)
-        column_ends = np.minimum(np.searchsorted(starts, bin_ends), job.column_count)
-        term_ends = np.maximum(bin_ends.astype(int) - starts[job.column_count], 0)
+        column_ends = np.minimum(np.searchsorted(self.starts, bin_ends), job.column_count)
+        term_ends = np.maximum(bin_ends.astype(int) - self.starts[job.column_count], 0)
         job.shard_count = threads
-        job.shards = cast(pointer[Shard], allocate(self.memory, threads, sizeof(Shard)))
-        memset(job.shards, 0, threads * sizeof(Shard))
         rank: cython.int
         for rank in range(threads):
             shard: pointer[Shard] = job.shards + rank
-            shard.rank, shard.rows = rank, Span(row_ends[rank], row_ends[rank + 1])
+            shard.barriers_passed, shard.rows = 0, Span(row_ends[rank], row_ends[rank + 1])
             shard.columns = Span(column_ends[rank], column_ends[rank + 1])
             shard.terms = Span(term_ends[rank], term_ends[rank + 1])
-            shard.histogram = self._histograms(rank > 0)
-            shard.branches = cast(pointer[GrowingNode], allocate(self.memory, nodes, sizeof(GrowingNode)))
-            shard.heap = new_ints(self.memory, nodes)
 
     def run(self, rank: cython.int, first: cython.longlong, last: cython.longlong, room: cython.uchar[::1]) -> int:
         """Add these rounds, each of one tree for each output. All threads must call it together.
@@ -129,8 +120,7 @@ class Booster:
         """
         job: pointer[SharedState] = address(self.job)
         shard: pointer[Shard] = job.shards + rank
-        records: bint = room.shape[0] > 0
-        grown = cast(pointer[NodeRecord], address(room[0]) if records else cython.NULL)
+        grown = cast(pointer[NodeRecord], address(room[0]) if room.shape[0] else cython.NULL)
         written: Py_ssize_t = 0
         steps: Round = Round(0, 0, 0, NAN)
         number: cython.longlong
@@ -141,52 +131,62 @@ class Booster:
                 first_node: Py_ssize_t = written
                 start_round(job, shard, self.scores, address(steps))
                 for output in range(self.scores.outputs):
-                    self._add_tree(shard, output, skipped(job.params.seed, 2 * (number * self.scores.outputs + output)))
+                    self.grow_tree(shard, output, skipped(job.params.seed, 2 * (number * self.scores.outputs + output)))
+                    set_values(job, shard, self.loss, self.scores.now + output * job.rows)
+                    add_values(job, shard, self.scores.now + output * job.rows)
                     record_steps(job, shard, address(steps))
-                    if records and self.weighted:
-                        barrier(job, shard)
-                    if records and rank == 0:
-                        weigh_leaves(job, shard, self.weighted)
-                        written += record(shard, grown + written)
-                    if records and self.weighted:
-                        barrier(job, shard)
+                    if grown:
+                        written += self.write_tree(shard, grown + written)
                 share: double = backtrack(job, shard, self.loss, self.scores, address(steps))
                 for i in range(first_node, written):
                     grown[i].value = grown[i].value * share + 0.0
                     grown[i].impurity *= share
         return written
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _add_tree(self, shard: pointer[Shard], output: cython.int, seed: cython.ulonglong) -> cython.void:
-        job: pointer[SharedState] = address(self.job)
-        scores: cython.p_double = self.scores.now + output * job.rows
-        self._start_tree(shard, output, next_bits(address(seed)))
-        grow(job, shard, next_bits(address(seed)))
-        prune(job, shard)
-        set_values(job, shard, self.loss, scores)
-        add_values(job, shard, scores)
+    def finish(self) -> None:
+        """Bring the scores up to date, after the last run."""
 
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def _start_tree(self, shard: pointer[Shard], output: cython.int, seed: cython.ulonglong) -> cython.void:
-        """Work out the derivatives and their units, and draw the rows."""
-        job: pointer[SharedState] = address(self.job)
-        root: pointer[GrowingNode] = shard.branches
-        sure: Py_ssize_t = draw_below(address(seed), job.rows)  # so that no sample is empty
-        while not job.weights[sure]:
-            sure = sure + 1 if sure + 1 < job.rows else 0
-        root.in_bag = root.out_of_bag = Span(shard.rows.start, shard.rows.start)
-        start: Py_ssize_t = shard.rows.start
-        while start < shard.rows.end:
-            count: Py_ssize_t = min(shard.rows.end - start, BLOCK)
-            self.loss.differentiate(block_at(job, self.scores, self.scores.now, start), output)
-            self.sizes[start // BLOCK] = _draw_rows(job, root, start, start + count, sure, skipped(seed, start))
-            start += count
-        barrier(job, shard)
-        shard.units = _units(job, self.sizes)
+    def grow_tree(self, shard: pointer[Shard], output: cython.int, seed: cython.ulonglong) -> cython.void:
+        _start_tree(self, shard, output, next_bits(address(seed)))
+        grow(address(self.job), shard, next_bits(address(seed)))
+        prune(address(self.job), shard)
+
+    def write_tree(self, shard: pointer[Shard], grown: pointer[NodeRecord]) -> cython.int:
+        written: cython.int = 0
+        if self.weighted:
+            barrier(address(self.job), shard)
+        if shard.rank == 0:
+            weigh_leaves(address(self.job), shard, self.weighted)
+            written = record(shard, grown)
+        if self.weighted:
+            barrier(address(self.job), shard)
+        return written
+
+
+@cython.cfunc
+def _histograms(booster: Booster, count: Py_ssize_t) -> pointer[Sums]:
+    return cast(pointer[Sums], allocate(booster.memory, count * booster.job.total_bins, sizeof(Sums)))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _start_tree(booster: Booster, shard: pointer[Shard], output: cython.int, seed: cython.ulonglong) -> cython.void:
+    """Work out the derivatives and their units, and draw the rows."""
+    job: pointer[SharedState] = address(booster.job)
+    root: pointer[GrowingNode] = shard.branches
+    sure: Py_ssize_t = draw_below(address(seed), job.rows)  # so that no sample is empty
+    while not job.weights[sure]:
+        sure = sure + 1 if sure + 1 < job.rows else 0
+    root.in_bag = root.out_of_bag = Span(shard.rows.start, shard.rows.start)
+    start: Py_ssize_t = shard.rows.start
+    while start < shard.rows.end:
+        count: Py_ssize_t = min(shard.rows.end - start, BLOCK)
+        booster.loss.differentiate(block_at(job, booster.scores, booster.scores.now, start), output)
+        booster.sizes[start // BLOCK] = _draw_rows(job, root, start, start + count, sure, skipped(seed, start))
+        start += count
+    barrier(job, shard)
+    shard.units = _units(job, booster.sizes)
 
 
 @cython.cfunc

@@ -1,10 +1,9 @@
 """Each loss and its derivatives by a row's raw score. model/objectives.py has the rest of what a loss is."""
 
 import cython
-from cython import Py_ssize_t, address, bint, cast, double
+from cython import Py_ssize_t, bint, cast, double
 from cython.cimports.libc.math import INFINITY, fabs, log
-from cython.cimports.libc.string import memcpy
-from cython.cimports.treecli.kernel.boosting.losses import RowBlock
+from cython.cimports.treecli.kernel.boosting.losses import RowBlock, plain_exp
 from cython.cimports.treecli.kernel.boosting.structs import Derivatives
 
 
@@ -82,7 +81,7 @@ class PoissonLoss(Loss):
     def differentiate(self, rows: RowBlock, output: cython.int) -> cython.void:
         i: Py_ssize_t
         for i in range(rows.count):
-            mean: double = _exp(rows.scores[i])
+            mean: double = plain_exp(rows.scores[i])
             _write(rows, i, mean - rows.targets[i], mean)
 
     @cython.cfunc
@@ -92,14 +91,14 @@ class PoissonLoss(Loss):
         total: double = 0
         i: Py_ssize_t
         for i in range(rows.count):
-            total += rows.weights[i] * (_exp(rows.scores[i]) - rows.targets[i] * rows.scores[i])
+            total += rows.weights[i] * (plain_exp(rows.scores[i]) - rows.targets[i] * rows.scores[i])
         return total
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def curvature_growth(self, step: double) -> double:
-        return _exp(step)
+        return plain_exp(step)
 
 
 @cython.cclass
@@ -110,7 +109,7 @@ class LogisticLoss(Loss):
     def differentiate(self, rows: RowBlock, output: cython.int) -> cython.void:
         i: Py_ssize_t
         for i in range(rows.count):
-            share: double = 1 / (1 + _exp(-rows.scores[i]))
+            share: double = 1 / (1 + plain_exp(-rows.scores[i]))
             _write(rows, i, share - rows.targets[i], share * (1 - share))
 
     @cython.cfunc
@@ -121,14 +120,14 @@ class LogisticLoss(Loss):
         i: Py_ssize_t
         for i in range(rows.count):
             against: double = rows.scores[i] * (1 - 2 * rows.targets[i])
-            total += rows.weights[i] * (max(against, 0.0) + log(1 + _exp(-fabs(against))))
+            total += rows.weights[i] * (max(against, 0.0) + log(1 + plain_exp(-fabs(against))))
         return total
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def curvature_growth(self, step: double) -> double:
-        return _exp(step)
+        return plain_exp(step)
 
 
 @cython.cclass
@@ -145,7 +144,7 @@ class SoftmaxLoss(Loss):
         if output == 0:
             _store_denominators(rows)
         for i in range(rows.count):
-            share: double = _exp(scores[i] - highest[i]) / totals[i]
+            share: double = plain_exp(scores[i] - highest[i]) / totals[i]
             _write(rows, i, share - 1 if rows.targets[i] == label else share, share * (1 - share))
 
     @cython.cfunc
@@ -165,7 +164,7 @@ class SoftmaxLoss(Loss):
     @cython.exceptval(check=False)
     def curvature_growth(self, step: double) -> double:
         """The hessians are only the diagonal of a matrix, which twice that diagonal bounds."""
-        return 2 * _exp(2 * step)
+        return 2 * plain_exp(2 * step)
 
 
 @cython.cfunc
@@ -187,7 +186,7 @@ def _store_denominators(rows: RowBlock) -> cython.void:
     for output in range(rows.outputs):
         scores = rows.scores + output * rows.stride
         for i in range(rows.count):
-            totals[i] += _exp(scores[i] - highest[i])
+            totals[i] += plain_exp(scores[i] - highest[i])
 
 
 @cython.cfunc
@@ -196,22 +195,3 @@ def _store_denominators(rows: RowBlock) -> cython.void:
 @cython.exceptval(check=False)
 def _write(rows: RowBlock, i: Py_ssize_t, gradient: double, hessian: double) -> cython.void:
     rows.derivatives[i] = Derivatives(rows.weights[i] * gradient, rows.weights[i] * hessian)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _exp(x: double) -> double:
-    """e to the x, to twelve digits. Unlike the C library's, it vectorises and gives the same bits everywhere."""
-    x = min(max(x, -400.0), 400.0)
-    shifted: double = x * 1.4426950408889634 + 6755399441055744.0  # its low bits are x / ln 2, rounded
-    r: double = x - (shifted - 6755399441055744.0) * 0.6931471805599453
-    square: double = r * r
-    even: double = 1 / 24.0 + square * (1 / 720.0 + square * (1 / 40320.0 + square * (1 / 3628800.0)))
-    odd: double = 1 / 6.0 + square * (1 / 120.0 + square * (1 / 5040.0 + square * (1 / 362880.0)))
-    bits: cython.ulonglong = 0
-    memcpy(address(bits), address(shifted), 8)
-    bits = (bits + 1023) << 52
-    memcpy(address(shifted), address(bits), 8)
-    return (1 + (r + square * (0.5 + r * odd + square * even))) * shifted

@@ -10,6 +10,7 @@ from cython import Py_ssize_t, address, cast, declare, double, pointer, sizeof
 from cython.cimports.libc.string import memcpy, memset
 from cython.cimports.treecli.kernel.common.levels import find_levels
 from cython.cimports.treecli.kernel.common.structs import LEAF, Node
+from cython.cimports.treecli.kernel.common.vectors import Vectorised
 
 BLOCK = declare(Py_ssize_t, 512)
 RowSet = cython.struct(words=cython.ulonglong[8])
@@ -23,7 +24,7 @@ def add_trees(
     nodes: cython.const[Node][::1],
     set_starts: cython.const[cython.longlong][::1],
     set_numbers: cython.const[cython.longlong][::1],
-    leaf_values: cython.const[double][::1],
+    leaf_values: cython.const[double][:, ::1],
     sums: cython.const[cython.longlong][::1],
     features: cython.const[cython.longlong][::1],
     first_sets: cython.const[cython.longlong][::1],
@@ -35,7 +36,8 @@ def add_trees(
 ) -> None:
     """Add the trees to rows `start` to `stop`. model/trees/bitset_trees.py describes the arrays."""
     memory: cython.ulonglong[:, ::1] = np.empty((thresholds.shape[0] + 1, 8), np.uint64)
-    block: double[:, ::1] = np.zeros((totals.shape[1], BLOCK))
+    width: Py_ssize_t = leaf_values.shape[1]
+    block: double[:, ::1] = np.zeros((totals.shape[1], BLOCK))  # the totals by sum, if each tree adds to one
     sets = cast(pointer[RowSet], address(memory[0, 0]))
     numbers: pointer[cython.const[cython.longlong]] = address(set_numbers[0])
     leaves = declare(cython.uchar[512])
@@ -52,20 +54,41 @@ def add_trees(
                     address(values[features[at], start]),
                     count,
                 )
-            for i in range(count):
+            for i in range(count if width == 1 else 0):
                 for at in range(totals.shape[1]):
                     block[at, i] = totals[start + i, at]
             node: Py_ssize_t = 0
             for at in range(sums.shape[0]):
-                own: cython.p_const_double = address(leaf_values[(node + at) // 2])
+                own: cython.p_const_double = address(leaf_values[(node + at) // 2, 0])
                 into: cython.p_double = address(block[sums[at], 0])
                 node += _find_leaves(address(nodes[node]), address(set_starts[node]), numbers, sets, count, leaves)
-                for i in range(count):
-                    into[i] += own[leaves[i]]
-            for i in range(count):
+                if width > 1:
+                    _add_vectors(own, leaves, count, width, address(totals[start, 0]))
+                else:
+                    for i in range(count):
+                        into[i] += own[leaves[i]]
+            for i in range(count if width == 1 else 0):
                 for at in range(totals.shape[1]):
                     totals[start + i, at] = block[at, i]
             start += count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_vectors(
+    vectors: cython.p_const_double,
+    leaves: cython.p_uchar,
+    count: Py_ssize_t,
+    width: Py_ssize_t,
+    totals: cython.p_double,
+) -> Vectorised:
+    i: Py_ssize_t
+    k: Py_ssize_t
+    for i in range(count):
+        own: cython.p_const_double = vectors + leaves[i] * width
+        for k in range(width):
+            totals[i * width + k] += own[k]
 
 
 @cython.cfunc

@@ -249,6 +249,21 @@ def add_values(
             totals[rows[i]] += scale * values[leaves[i]]
 
 
+def add_vectors(
+    scale: double,
+    vectors: cython.const[double][:, ::1],
+    rows: cython.const[cython.int][::1],
+    leaves: cython.const[cython.int][::1],
+    totals: double[:, ::1],
+) -> None:
+    i: Py_ssize_t
+    k: Py_ssize_t
+    with cython.nogil:
+        for i in range(rows.shape[0]):
+            for k in range(vectors.shape[1]):
+                totals[rows[i], k] += scale * vectors[leaves[i], k]
+
+
 def add_shares(
     scale: double,
     starts: cython.const[cython.int][::1],

@@ -37,7 +37,7 @@ class Preset(NamedTuple):
             * objective.usual_hessian(data)
             / data.output_count,  # each class has that share of the hessian
             max_features=max(round(self.column_share * data.dense_count), 1),
-            max_leaf_nodes=min(leaves, max(rows // data.output_count // _ROWS_A_LEAF, 4)),
+            max_leaf_nodes=min(leaves, max(rows // params.trees_a_round(data.output_count) // _ROWS_A_LEAF, 4)),
             min_samples_leaf=min(round(params.min_samples_leaf * size**0.5), few_rows),
             category_rows=min(params.category_rows, few_rows),
         )
@@ -74,6 +74,17 @@ TEXT_PRESETS = [
     _preset(0.5, max_leaf_nodes=64, min_samples_leaf=1, l2=0.5, cuts=8, category_penalty=1.0, term_share=0.025),
     _preset(0.3, max_leaf_nodes=16, min_samples_leaf=2, l2=1.0, cuts=8, category_penalty=1.0, term_share=0.15),
 ]
+# For many classes. One tree serves them all, so it needs far fewer leaves and less time than a tree for each.
+VECTOR_PRESETS = [
+    one.changed(vector_leaves=True)
+    for one in (
+        _preset(1.0, learning_rate=0.08, max_leaf_nodes=48, min_samples_leaf=1, cuts=8),
+        _preset(0.7, learning_rate=0.05, max_leaf_nodes=48, min_samples_leaf=1, cuts=2, category_penalty=1.0),
+        _preset(0.4, learning_rate=0.1, max_leaf_nodes=5, min_samples_leaf=3, l2=8.0, cuts=8, category_penalty=2.0),
+    )
+]
+_VECTOR_CLASSES, _LEAST_ROWS_TIMES_CLASSES = range(8, 101), 80_000
+_VECTOR_FIGURES, _MOST_VECTOR_ROUNDS = 2_400_000, 2500  # the first is leaves times classes
 _TEXT_RATE, _LEAST_TERMS_TRIED = 0.06, 20
 _USUAL_ROWS = 20_000  # beyond so many rows trees grow
 _ROWS_A_LEAF = 8  # of the class that a tree is for
@@ -108,7 +119,7 @@ class FixedParams:
 
 
 def settings_to_try(
-    fixed: FixedParams, data: Dataset, bins: BinLayout, objective: Objective, fits: int
+    fixed: FixedParams, data: Dataset, bins: BinLayout, objective: Objective, fits: int, in_memory: bool = True
 ) -> list[tuple[BoostParams, range]]:
     """Settings, each with the rounds at which it may stop, that stay within the budget over so many `fits`.
 
@@ -131,12 +142,15 @@ def settings_to_try(
         ]
     found: list[tuple[BoostParams, range]] = []
     size, steps = _size_of(bins.rows), 0.0
-    for number, preset in enumerate(_presets_for(data, size)):
+    by_vectors = in_memory and fixed.leaves_rate_and_rounds_open and _suits_vectors(data)
+    for number, preset in enumerate(VECTOR_PRESETS if by_vectors else _presets_for(data, size)):
         params = with_fixed(preset.suited_to(data, bins.rows, objective), number)
-        a_round = fits * outputs * params.steps(bins)
-        allowed = min(
-            _STEPS_A_PRESET / a_round, _USUAL_LEAVES * size / params.max_leaf_nodes, _MOST_ROUNDS, _MOST_TREES / outputs
-        )
+        a_round = fits * params.steps(bins, outputs)
+        if by_vectors:
+            allowed = min(_VECTOR_FIGURES / outputs / params.max_leaf_nodes, _MOST_VECTOR_ROUNDS)
+        else:
+            allowed = min(_USUAL_LEAVES * size / params.max_leaf_nodes, _MOST_ROUNDS, _MOST_TREES / outputs)
+        allowed = min(allowed, _STEPS_A_PRESET / a_round)
         most = fixed.rounds or max(int(allowed), _LEAST_ROUNDS)
         steps += min(most, _USUAL_ROUNDS) * a_round
         if found and steps > _STEPS_FOR_ALL:
@@ -150,10 +164,16 @@ def single_setting(
     fixed: FixedParams, data: Dataset, bins: BinLayout, objective: Objective
 ) -> tuple[BoostParams, range]:
     """The first of those, for a table on disk. Each round is several passes, so there are neither few nor very many."""
-    params, rounds = settings_to_try(fixed, data, bins, objective, fits=2)[0]
+    params, rounds = settings_to_try(fixed, data, bins, objective, fits=2, in_memory=False)[0]
     most = fixed.rounds or int(np.clip(rounds[-1], *_ROUNDS_ON_DISK))
     (rate,) = _rates(replace(fixed, rounds=None), replace(PRESETS[0].params, **fixed.params), most)
     return replace(params, learning_rate=rate), range(rounds.start, most + 1)
+
+
+def _suits_vectors(data: Dataset) -> bool:
+    """On a smaller table a tree for each class is quick too, and makes a shorter query. A term tells of one class."""
+    classes = len(data.classes)
+    return classes in _VECTOR_CLASSES and data.rows * classes >= _LEAST_ROWS_TIMES_CLASSES and not data.terms.count
 
 
 def _presets_for(data: Dataset, size: float) -> list[Preset]:

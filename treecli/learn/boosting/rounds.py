@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 
 from treecli.common.arrays import Array, Floats
-from treecli.common.threads import run_thread_team, thread_count
+from treecli.common.thread_teams import run_thread_team
+from treecli.common.threads import core_count, thread_count
 from treecli.kernel.boosting.booster import Booster
+from treecli.kernel.boosting.vector_booster import VectorBooster
 from treecli.kernel.common.dtypes import NODE_RECORD, SplitKind
 from treecli.learn.boosting.bins import BinLayout, BinnedRows
 from treecli.learn.monitor import Monitor
 from treecli.learn.tree.params import NO_LIMIT
 from treecli.model.objectives import Objective
 from treecli.model.trees.concatenation import split_trees
-from treecli.model.trees.leaves import ValueLeaves
+from treecli.model.trees.leaves import ValueLeaves, VectorLeaves
 from treecli.model.trees.tree import InnerValues, Tree
 
 _HISTOGRAM_BYTES = 64 << 20
@@ -26,7 +28,7 @@ _LEAST_ROWS_A_THREAD, _LEAST_CELLS_A_THREAD = 2048, 40_000
 
 @dataclass(frozen=True, kw_only=True)
 class BoostParams:
-    """The size limits mean what they do for any tree. The last six are for boosters whose settings are ours."""
+    """The size limits mean what they do for any tree. The last seven are for boosters whose settings are ours."""
 
     learning_rate: float = 0.1
     max_step: float = math.inf  # the most that one tree may add to a score
@@ -48,17 +50,22 @@ class BoostParams:
     cuts: int = 0  # how many of a column's cuts to try, from a random start; 0 for all
     term_share: float = 1.0  # how many of the terms to try at each node
     term_penalty: float = 0.0  # what a term must gain, in gains of a split at random
+    vector_leaves: bool = False  # a round is one tree for all classes
 
-    def steps(self, data: BinLayout) -> float:
-        """About how many additions a tree takes."""
+    def trees_a_round(self, outputs: int) -> int:
+        return 1 if self.vector_leaves else outputs
+
+    def steps(self, data: BinLayout, outputs: int = 1) -> float:
+        """About how many additions a round takes."""
         rows = data.rows
         leaves = self._leaves(rows)
         levels = math.log2(leaves)
-        return (
+        tree = (
             data.cell_count * self.subsample * (1 + levels / 3)
             + rows * (4 * levels + 12)
             + 4 * leaves * data.total_bins
         )
+        return tree + 2 * rows * outputs if self.vector_leaves else tree * outputs
 
     def _leaves(self, rows: int) -> int:
         return max(min(self.max_leaf_nodes, rows // self.min_samples_leaf, 1 << min(self.max_depth, 31)), 1)
@@ -88,7 +95,7 @@ def boost(
     keeps_trees: bool = False,
 ) -> list[Tree]:
     """Add these rounds to `scores`, which are outputs by rows. Rows of weight 0 are scored, but teach nothing."""
-    limits, outputs, steps = params.for_kernel(data.rows, float(data.weights.sum())), len(scores), params.steps(data)
+    limits, outputs = params.for_kernel(data.rows, float(data.weights.sum())), len(scores)
     threads, leaves = thread_team_size(data, jobs), limits["max_leaf_nodes"]
     slots = max(min(leaves, _HISTOGRAM_BYTES // (16 * data.total_bins)), 1) + 2
     tables = (
@@ -100,32 +107,42 @@ def boost(
         data.targets,
         data.weights,
     )
-    booster = Booster(*tables, scores, objective.derivatives(), limits, slots, threads)
-    batch = max(int(_STEPS_AT_A_TIME // (steps * outputs)), 1)  # rounds
+    steps = params.steps(data, outputs)
+    batch = max(int(_STEPS_AT_A_TIME // steps), 1)  # rounds
+    most_leaves = keeps_trees * min(batch, len(rounds)) * params.trees_a_round(outputs) * leaves
+    grown = np.empty(2 * most_leaves, NODE_RECORD)
+    vectors = np.empty((most_leaves, outputs)) if params.vector_leaves else None
+    arguments = *tables, scores, objective.derivatives(), limits, slots, threads
+    booster = Booster(*arguments) if vectors is None else VectorBooster(rounds.start, vectors, *arguments)
     trees: list[Tree] = []
-    grown = np.empty(keeps_trees * min(batch, len(rounds)) * outputs * 2 * leaves, NODE_RECORD)
 
     def run(rank: int, numbers: range) -> int:
         return int(booster.run(rank, numbers.start, numbers.stop, grown.view(np.uint8)))
 
     def after(numbers: range, written: int) -> None:
-        trees.extend(trees_of(grown[:written], data, outputs) if written else ())
-        monitor.advance(len(numbers) * outputs * steps)
+        trees.extend(trees_of(grown[:written], data, outputs, vectors, numbers.start) if written else ())
+        monitor.advance(len(numbers) * steps)
 
     batches = (rounds[first : first + batch] for first in range(0, len(rounds), batch))
-    run_thread_team(run, after, batches, threads, monitor.stop)
+    run_thread_team(booster.share_out, run, after, batches, threads, monitor.stop)
+    booster.finish()
     return trees
 
 
 def thread_team_size(data: BinnedRows, jobs: int | None) -> int:
     """How many threads to boost on. They wait by spinning, so each needs a core and enough work between waits."""
     useful = min(len(data.targets) // _LEAST_ROWS_A_THREAD, data.cell_count // _LEAST_CELLS_A_THREAD)
-    return 1 if useful < 2 or jobs == 1 else min(thread_count(jobs), thread_count(None), useful)
+    return 1 if useful < 2 or jobs == 1 else min(thread_count(jobs), core_count(), useful)
 
 
-def trees_of(records: Array, data: BinLayout, outputs: int) -> Iterator[Tree]:
-    """The trees in the kernel's records, which hold whole rounds."""
+def trees_of(
+    records: Array, data: BinLayout, outputs: int, vectors: Floats | None = None, first_round: int = 0
+) -> Iterator[Tree]:
+    """The trees in the kernel's records, which hold whole rounds. Any `vectors` start with their leaves'."""
     is_leaf = records["node"]["kind"] == SplitKind.LEAF
     rows, weights, values, impurities = (records[name][is_leaf] for name in ("rows", "weight", "value", "impurity"))
     inner = InnerValues(records["value"][~is_leaf], records["impurity"][~is_leaf])
-    return split_trees(Tree(*data.nodes_of(records), ValueLeaves(rows, weights, values, impurities), inner), outputs)
+    leaves = ValueLeaves(rows, weights, values, impurities)
+    if vectors is not None:
+        leaves = VectorLeaves.of(leaves, first_round % outputs, vectors[: len(rows)].copy())
+    return split_trees(Tree(*data.nodes_of(records), leaves, inner), outputs)

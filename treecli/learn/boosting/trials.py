@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from treecli.common.arrays import Floats, Mask
-from treecli.common.threads import map_in_order, thread_count
+from treecli.common.threads import core_count, map_in_order, thread_count
 from treecli.learn.boosting.bins import BinnedRows
 from treecli.learn.boosting.rounds import BoostParams, boost, thread_team_size
 from treecli.learn.cluster import Cluster
@@ -45,7 +45,7 @@ class RoundRange:
         return scores
 
     def steps(self, data: BinnedRows) -> float:
-        return len(self.rounds) * len(self.scores) * self.params.steps(data)
+        return len(self.rounds) * self.params.steps(data, len(self.scores))
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,7 @@ class Runner:
         threads = thread_count(self.jobs)
         is_few = len(round_ranges) < 2 * threads and len(self.data.targets) >= _LEAST_ROWS_FOR_TEAMS
         thread_team = thread_team_size(self.data, self.jobs) if is_few or len(round_ranges) == 1 else 1
-        at_once = (
-            threads if thread_team == 1 else min(threads, thread_count(None)) // thread_team
-        )  # a team spins on its cores
+        at_once = threads if thread_team == 1 else min(threads, core_count()) // thread_team  # a team spins
         work = partial(RoundRange.__call__, data=self.data, monitor=self.monitor, jobs=thread_team)
         yield from map_in_order(work, round_ranges, at_once, self.monitor.stop)
 
@@ -124,7 +122,7 @@ class Trial:
 
     def steps(self, data: BinnedRows, outputs: int) -> float:
         """The most work that it has still to do, in the units of `BoostParams.steps`."""
-        return (self._allowed[-1] - self._done) * len(self._split.fits) * outputs * self.params.steps(data)
+        return (self._allowed[-1] - self._done) * len(self._split.fits) * self.params.steps(data, outputs)
 
 
 def run_trials(trials: Sequence[Trial], objective: Objective, runner: Runner, outputs: int) -> None:

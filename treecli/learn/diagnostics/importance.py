@@ -62,14 +62,15 @@ class HeldOutGains:
     def _add_booster(self, ensemble: Ensemble, rows: Ints) -> None:
         totals, weights = np.tile(np.array(ensemble.base), (len(rows), 1)), self._data.weights[rows]
         outputs = start = ensemble.linked(totals).copy()
+        places = np.arange(len(rows), dtype=np.int32)
         for scale, tree in ensemble.summands() if len(rows) else ():
-            if not (index := tree.leaves.adds_to):  # a round begins
+            if not (index := tree.leaves.adds_to):  # each class has had its turn
                 outputs = ensemble.linked(totals)
             output, leaves = index + (len(self._data.classes) == 2), tree.find_leaves(self._data.features, rows)
             errors = weights * (self._truth(output, rows) - outputs[:, output]) / self._unit
             added = scale * tree.leaves.output(index)
             self._add_splits(tree, _node_means(tree, added) / self._unit, _node_sums(tree, leaves, errors))
-            totals[:, index] += added[leaves]
+            tree.leaves.add_to(totals, places, leaves, scale)
         if len(rows):
             self._moves[:, rows] += (ensemble.linked(totals) - start)[:, self._outputs].T / self._unit
 

@@ -97,7 +97,8 @@ def pack_runs(ensemble: Ensemble, block: io.BytesIO, jobs: int | None) -> Iterat
     def likeness(numbered: tuple[int, Tree]) -> object:
         at, tree = numbered
         is_boosted = ensemble.is_boosted and (tree.inner is not None or tree.leaf_count == 1)
-        return (ensemble.scales[at], (at - tree.leaves.adds_to) % len(ensemble.base)) if is_boosted else at
+        turn = (at - tree.leaves.adds_to) % len(ensemble.base)
+        return (ensemble.scales[at], turn, tree.leaves.width) if is_boosted else at
 
     def packed(run: list[tuple[int, Tree]]) -> tuple[Run, dict[ArrayName, _Stored]]:
         places, trees = zip(*run, strict=True)
@@ -127,7 +128,7 @@ def packed_trees(
     kinds = np.array([column.kind for column in features])
     frequent_counts = np.array([column.vocabulary.frequent_count for column in features])
     limits = np.array([_LIMITS.get(column.kind, (-np.inf, np.inf)) for column in features])
-    columns = Columns(limits, kinds == "categorical", frequent_counts, class_count)
+    columns = Columns(limits, kinds == "categorical", frequent_counts, class_count, sums)
     trees: list[Tree | _StoredTree] = []
     for run in runs:
         packed = _StoredTree(run, block, columns, file_name)
@@ -167,7 +168,8 @@ class _StoredTree:
         if name in self.run.deflated:
             # No more than the plain arrays call for, so that a small file cannot ask for vast memory.
             most = self.run.arrays.get("classes" if name == "class_weights" else "nodes", _ABSENT)[2]
-            require(name in _FLOAT_NAMES and dtype == "<f8" and 0 < length <= min(most, len(self.block)), "array sizes")
+            most = min(most, len(self.block)) * (self.columns.sums if name == "vectors" else 1)
+            require(name in _FLOAT_NAMES and dtype == "<f8" and 0 < length <= most, "array sizes")
             content = zlib.decompressobj().decompress(self.block[offset : offset + self.run.deflated[name]], 8 * length)
             stored = np.frombuffer(content, dtype, length)
         else:

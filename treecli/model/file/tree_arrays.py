@@ -8,12 +8,12 @@ from treecli.common.arrays import Array, Floats, Ints, Mask, sums_by
 from treecli.kernel.common.dtypes import MASK_BITS, NODE, SplitKind
 from treecli.kernel.tree import shape
 from treecli.model.file.damage import require
-from treecli.model.trees.leaves import ClassLeaves, ValueLeaves
+from treecli.model.trees.leaves import ClassLeaves, ValueLeaves, VectorLeaves
 from treecli.model.trees.tree import InnerValues, Tree
 
 WholeArray = Literal["nodes", "features", "masks", "list_sizes", "lists", "rows", "class_counts", "classes"]
 FloatArray = Literal[
-    "thresholds", "weights", "values", "impurities", "class_weights", "inner_values", "inner_impurities"
+    "thresholds", "weights", "values", "vectors", "impurities", "class_weights", "inner_values", "inner_impurities"
 ]
 ArrayName = Literal[WholeArray, FloatArray]
 Arrays = dict[ArrayName, Array]
@@ -33,6 +33,7 @@ class Columns(NamedTuple):
     is_categorical: Mask
     frequent_counts: Ints
     class_count: int
+    sums: int = 1  # that a boosted tree may add to
 
 
 def to_arrays(tree: Tree) -> Arrays:
@@ -52,6 +53,8 @@ def to_arrays(tree: Tree) -> Arrays:
     if isinstance(leaves, ValueLeaves):
         arrays["weights"], arrays["values"] = leaves.weights, leaves.values
         arrays["impurities"] = leaves.impurities.compress(leaves.rows > 1)
+        if isinstance(leaves, VectorLeaves):
+            arrays["vectors"] = leaves.vectors.ravel()
     else:
         arrays["class_counts"], arrays["classes"] = np.diff(leaves.starts), leaves.classes
         arrays["class_weights"] = leaves.class_weights
@@ -70,11 +73,15 @@ def from_arrays(arrays: Arrays, columns: Columns, adds_to: int, count: int) -> T
     )
     if columns.class_count:
         return Tree(nodes, lists, _class_leaves(arrays, rows.astype(np.int32), columns.class_count))
-    return Tree(nodes, lists, _value_leaves(arrays, rows.astype(np.int32), adds_to), _inner_values(arrays, splits))
+    leaves = _value_leaves(arrays, rows.astype(np.int32), adds_to)
+    if len(vectors := arrays["vectors"]):
+        require(len(vectors) == len(rows) * columns.sums and (abs(vectors) < 1e150).all(), "leaves")
+        leaves = VectorLeaves.of(leaves, adds_to, vectors.reshape(len(rows), -1))
+    return Tree(nodes, lists, leaves, _inner_values(arrays, splits))
 
 
 def _nodes(arrays: Arrays, columns: Columns, count: int) -> tuple[Array, Ints]:
-    limits, is_categorical, frequent_counts, _ = columns
+    limits, is_categorical, frequent_counts, *_ = columns
     codes, features = arrays["nodes"], arrays["features"]
     require(
         len(codes) > 0 and codes.max() < 2 * MISSING_SEEN and (codes & KIND_BITS).max() <= SplitKind.MANY_CATEGORIES,

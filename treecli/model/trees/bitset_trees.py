@@ -9,6 +9,7 @@ from treecli.common.threads import run_in_slices
 from treecli.kernel.common.dtypes import SplitKind
 from treecli.kernel.predict.bitset_walk import add_trees
 from treecli.model.trees.concatenation import concatenate_trees
+from treecli.model.trees.leaves import ValueLeaves
 from treecli.model.trees.tree import Tree
 
 MOST_LEAVES = 256
@@ -17,8 +18,9 @@ _STEPS_AT_A_TIME = 20_000_000  # rows times trees in one piece of work
 
 class BitsetTrees:
     def __init__(self, trees: Sequence[Tree], scales: Sequence[float]) -> None:
-        """Their leaves must hold numbers."""
+        """Their leaves must hold numbers, and as many in each."""
         run = concatenate_trees(trees)
+        assert isinstance(run.leaves, ValueLeaves)
         nodes, (listing, categories) = run.nodes, run.listed_categories()
         compares, takes_gaps = (
             np.flatnonzero(nodes["kind"] == SplitKind.THRESHOLD),
@@ -43,7 +45,7 @@ class BitsetTrees:
             nodes,
             owners[order].searchsorted(np.arange(len(nodes) + 1)).astype(np.int64),  # where each node's sets start
             numbers[np.append(order, -1)],  # in this list of them
-            np.repeat(scales, [tree.leaf_count for tree in trees]) * run.leaves.output(0),
+            np.repeat(scales, [tree.leaf_count for tree in trees])[:, None] * run.leaves.additions,
             np.array([tree.leaves.adds_to for tree in trees], np.int64),
             self._features,
             np.array(first_sets, np.int64),  # of each of those features

@@ -44,6 +44,17 @@ class ValueLeaves:
     values: Floats
     impurities: Floats
     adds_to: int = 0  # which of the ensemble's sums: a booster of several classes has trees for each
+    ARRAYS: ClassVar[tuple[str, ...]] = ("rows", "weights", "values", "impurities")  # with an entry for each leaf
+
+    @property
+    def width(self) -> int:
+        """How many sums a leaf adds to."""
+        return 1
+
+    @property
+    def additions(self) -> Floats:
+        """Leaves by those sums."""
+        return self.values[:, None]
 
     def add_to(self, totals: Floats, rows: Ints, leaves: Ints, scale: float) -> None:
         traversal.add_values(scale, self.values, rows, leaves, totals[:, self.adds_to])
@@ -73,6 +84,39 @@ class ValueLeaves:
         return ValueLeaves(rows, ends.weights, pooled.predictions.astype(np.float64), pooled.impurities, self.adds_to)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class VectorLeaves(ValueLeaves):
+    """Leaves that add to every sum. Their `values` repeat the one that the tree `adds_to`, for a listing to show."""
+
+    vectors: Floats  # leaves by sums
+    ARRAYS = (*ValueLeaves.ARRAYS, "vectors")
+
+    @staticmethod
+    def of(leaves: ValueLeaves, adds_to: int, vectors: Floats) -> "VectorLeaves":
+        return VectorLeaves(leaves.rows, leaves.weights, leaves.values, leaves.impurities, adds_to, vectors=vectors)
+
+    @property
+    def width(self) -> int:
+        return int(self.vectors.shape[1])
+
+    @property
+    def additions(self) -> Floats:
+        return self.vectors
+
+    def add_to(self, totals: Floats, rows: Ints, leaves: Ints, scale: float) -> None:
+        traversal.add_vectors(scale, self.vectors, rows, leaves, totals)
+
+    def feeds(self, index: int) -> bool:
+        return True
+
+    def output(self, index: int) -> Floats:
+        return self.vectors[:, index].copy()
+
+    def addends(self, scale: float) -> Addends:
+        outputs = np.tile(np.arange(self.width, dtype=np.int32), len(self.rows))
+        return Addends(np.arange(len(self.rows) + 1) * self.width, outputs, scale * self.vectors.ravel())
+
+
 @dataclass(frozen=True, eq=False)
 class ClassLeaves:
     """Sparse, since most leaves hold one class of however many: leaf i owns entries starts[i]:starts[i + 1]."""
@@ -83,6 +127,7 @@ class ClassLeaves:
     classes: Ints
     class_weights: Floats
     adds_to: ClassVar[int] = 0  # and every sum after it
+    width: ClassVar[int] = 1  # about as many sums as a leaf adds to
 
     @staticmethod
     def of(rows: Ints, totals: Floats) -> "ClassLeaves":
