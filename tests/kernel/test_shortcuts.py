@@ -61,6 +61,9 @@ def assert_changes_nothing(shortcut, frame, weights, criterion, **limits):
         (Shortcut.CLASS_BINS, "gini", 7),
         (Shortcut.CLASS_BINS, "entropy", 2),
         (Shortcut.ROW_MAJOR_BINS, "poisson", 0),
+        (Shortcut.BOUNDED_DEVIANCE, "poisson", 0),
+        (Shortcut.TALLIES, "gini", 2),
+        (Shortcut.TALLIES | Shortcut.COUNT_TABLE | Shortcut.BOUNDED_BINS, "gini", 2),
     ],
 )
 def test_a_shortcut_is_taken_and_changes_no_node(shortcut, criterion, classes, limits, monkeypatch):
@@ -68,6 +71,7 @@ def test_a_shortcut_is_taken_and_changes_no_node(shortcut, criterion, classes, l
     random = np.random.default_rng(0)
     frame = tied_columns(random, 2000, (6, 200, 900, 10**6))
     frame.loc[::11, "x200"] = np.nan
+    frame["kind"] = pd.Series(random.integers(0, 40, 2000)).map("kind {}".format).mask(random.random(2000) < 0.1)
     signal = np.sin(frame["x900"] / 9) + frame["x6"] + random.normal(size=2000)
     frame["y"] = [f"c{at}" for at in pd.qcut(signal, classes, labels=False)] if classes else signal.abs().round(1)
     assert_changes_nothing(shortcut, frame, WEIGHTS["whole"](random, 2000), criterion, **limits)
@@ -80,6 +84,16 @@ def test_small_subtrees_change_no_node(kind, weights, limits):
     random = np.random.default_rng(0)
     frame = tied_columns(random, 900, (2, 6, 40, 10**6)).assign(y=TARGETS[kind](random, 900))
     assert_changes_nothing(Shortcut.SMALL_SUBTREE, frame, WEIGHTS[weights](random, 900), "squared_error", **limits)
+
+
+@pytest.mark.parametrize("limits", [{}, {"min_weight_fraction_leaf": 0.01}], ids=str)
+@pytest.mark.parametrize("weights", WEIGHTS)
+@pytest.mark.parametrize("mean", [0.05, 2, 1e6])
+def test_bounded_deviance_changes_no_node_of_rare_or_large_counts(mean, weights, limits):
+    random = np.random.default_rng(0)
+    frame = tied_columns(random, 900, (2, 6, 40, 10**6))
+    frame = frame.mask(random.random(frame.shape) < 0.05).assign(y=random.poisson(mean * np.exp(frame["x40"] / 3)))
+    assert_changes_nothing(Shortcut.BOUNDED_DEVIANCE, frame, WEIGHTS[weights](random, 900), "poisson", **limits)
 
 
 @pytest.mark.parametrize("kind", TARGETS)

@@ -6,7 +6,7 @@ import pytest
 from tables import mixed_table, nodes_of, plain_tree
 from trials import answers_yes
 
-from treecli.kernel.predict.numeric_walk import KeyedRows
+from treecli.kernel.predict.keyed_walk import KeyedRows
 
 
 def test_the_listed_questions_route_rows_as_predict_does():
@@ -47,13 +47,13 @@ def test_the_plain_walk_tells_apart_values_that_a_float_cannot(offset):
     ]
     values = random.choice(np.concatenate(near), (3, 500))
     for start, stop in ((0, 500), (3, 10), (17, 481)):
-        found = tree.find_keyed_leaves(KeyedRows(values, start, stop))
+        found = tree.find_keyed_leaves(KeyedRows(values, start, stop, tree.compact.is_masked, False))
         assert found.tolist() == [walk(tree, values, row) for row in range(start, stop)]
     assert pickle.loads(pickle.dumps(tree)).leaf_count == tree.leaf_count  # as a cluster sends it, forks and all
 
 
 @pytest.mark.parametrize("gaps", [0, 0.1])
-@pytest.mark.parametrize("shops", [1, 20, 90])
+@pytest.mark.parametrize("shops", [1, 2, 20, 32, 90])
 def test_crowds_and_stragglers_reach_the_leaves_that_a_step_by_step_walk_does(shops, gaps):
     random = np.random.default_rng(shops)
     codes, x = random.integers(0, shops, 3000), random.normal(size=3000)
@@ -64,3 +64,5 @@ def test_crowds_and_stragglers_reach_the_leaves_that_a_step_by_step_walk_does(sh
     values[random.random(values.shape) < gaps] = np.nan
     rows = np.flatnonzero(random.random(900) < 0.7).astype(np.int32)
     assert tree.find_leaves(values, rows, gaps > 0).tolist() == [walk(tree, values, row) for row in rows]
+    keyed = KeyedRows(values, 3, 900, tree.compact.is_masked, gaps > 0)
+    assert tree.find_keyed_leaves(keyed).tolist() == [walk(tree, values, row) for row in range(3, 900)]

@@ -57,19 +57,19 @@ def thread_pool(jobs: int | None, stop: Event | None) -> Iterator["ThreadPoolExe
 
 
 def map_in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None, stop: Event | None = None
+    work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None, stop: Event | None = None, lead: int = 1
 ) -> Iterator[Result]:
-    """Like `map`, on threads. It runs only a little ahead, so memory stays flat and Ctrl-C is prompt."""
+    """Like `map`, on threads. Each runs only `lead` items ahead, so memory stays flat and Ctrl-C is prompt."""
     items = iter(items)
     first = list(islice(items, 2))
-    if len(first) < 2 or thread_count(jobs) == 1:
+    if len(first) < 2 or (threads := thread_count(jobs)) == 1:
         yield from map(work, chain(first, items))
         return
     running: deque[Future[Result]] = deque()
     with thread_pool(jobs, stop) as pool:
         for item in chain(first, items):
             running.append(pool.submit(copy_context().run, work, item))
-            if len(running) > thread_count(jobs):
+            if len(running) > lead * threads:
                 yield wait_for(running.popleft())
         while running:
             yield wait_for(running.popleft())

@@ -20,7 +20,7 @@ BINS_IN_CACHE = 1 << 19
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RankedDataset(Dataset):
     ranks: NDArray[np.int32]  # features by rows: from 1 up by value, or a category's index plus one; 0 for missing
-    bins: NDArray[np.uint8]  # coarser ranks, for numbers and dates
+    bins: NDArray[np.uint8]  # the ranks, if those fit; or else coarser ranks of a number or a date
     row_bins: NDArray[np.uint8]  # the bins again, rows by features, if that would pay; or else empty
     distinct: NDArray[np.int32]  # for each feature, its highest rank
     is_plain: bool  # no category, text or missing value
@@ -45,7 +45,9 @@ def rank(data: Dataset, jobs: int | None = None) -> RankedDataset:
             block = np.where(is_text[part, None] & ~np.isnan(block), 0, block)
         if not categorical.all():
             write_ranks(block, ranks[part], bins[part], distinct[part])
-        ranks[part][categorical] = np.nan_to_num(block[categorical] + 1)
+        ranks[part][categorical] = codes = np.nan_to_num(block[categorical] + 1).astype(np.int32)
+        bins[part][categorical] = codes.clip(max=255)
+        distinct[part][categorical] = data.frequent_counts[part][categorical] + 1
 
     run_in_slices(rank_columns, data.dense_count, max(_CELLS_AT_A_TIME // data.rows, 1), jobs)
     is_plain = bool(bins.min(initial=1) and (data.kinds != COLUMN_KINDS["categorical"]).all() and not is_text.any())

@@ -76,6 +76,8 @@ class Decision:
     def classes(self, proba: Floats) -> Ints:
         if not (cutoff := self.cutoff):
             proba = proba * self.tilt if self.class_weights else proba
+            if proba.shape[1] == 2:  # NumPy is slow along so short an axis
+                return (proba[:, 0] < proba[:, 1] - TIE).astype(np.intp)
             likeliest: Ints = (proba >= proba.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
             return likeliest
         return np.where(proba[:, cutoff.positive] >= cutoff.least, cutoff.positive, cutoff.negative)

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import takewhile
+from itertools import compress, takewhile
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from treecli.common.arrays import Floats, Ints, row_slices
 from treecli.common.messages import UsageError, counted
-from treecli.common.threads import run_in_slices
+from treecli.common.threads import map_in_order, run_in_slices
 from treecli.data.dataset import Dataset
 from treecli.data.feature_matrix import FeatureMatrix, Features
-from treecli.kernel.predict.numeric_walk import MOST_COLUMNS, KeyedRows
+from treecli.kernel.predict.keyed_walk import MOST_COLUMNS, KeyedRows
 from treecli.model.decision import Decision
 from treecli.model.links import LINKS, Link
 from treecli.model.metrics.outcomes import Outcomes
@@ -38,6 +38,7 @@ LOG_DECIMALS = 4  # of an additive model's effects on a logarithm or on log-odds
 
 _STEPS_AT_A_TIME = 4_000_000  # rows times trees in one piece of work
 _ROWS_AT_A_TIME = 1 << 15
+_COLUMNS_A_TREE = 16  # to key more would take longer than a walk by keys saves
 
 
 class Summand(NamedTuple):
@@ -228,8 +229,7 @@ def add_summands(
         rows = np.arange(part.start, part.stop, dtype=np.int32)
         bounds = np.array([part.start, part.stop], np.int32)
         has_missing = bool(np.isnan(values[:, part].min()))
-        is_plain = not has_missing and rows_of_summands is None and len(values) <= min(MOST_COLUMNS, 16 * sum(suited))
-        keyed_rows = KeyedRows(values, part.start, part.stop) if is_plain else None
+        keyed_rows = KeyedRows(values, part.start, part.stop, is_masked, has_missing) if is_keyed else None
         for index, (scale, tree) in enumerate(summands):
             if rows_of_summands is not None:
                 start, stop = rows_of_summands[index].searchsorted(bounds)
@@ -240,5 +240,9 @@ def add_summands(
                 tree.leaves.add_to(totals, rows, tree.find_leaves(features, rows, has_missing), scale)
 
     values = features.values
-    suited = [not features.terms.count and tree.suits_numeric_walk(features.rows) for _, tree in summands]
+    may_key = rows_of_summands is None and not features.terms.count and len(values) <= MOST_COLUMNS
+    suited = [may_key and tree.suits_keyed_walk(features.rows) for _, tree in summands]
+    if is_keyed := len(values) <= _COLUMNS_A_TREE * sum(suited):
+        trees = [tree for _, tree in compress(summands, suited)]
+        is_masked = np.max(list(map_in_order(lambda tree: tree.compact.is_masked, trees, jobs)), axis=0)
     run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(summands), 256), _ROWS_AT_A_TIME), jobs)

@@ -21,11 +21,14 @@ class Shortcut(IntFlag):
     CLASS_BINS = 4
     SMALL_SUBTREE = 8
     ROW_MAJOR_BINS = 16
+    TALLIES = 32
+    BOUNDED_DEVIANCE = 64
 
 
 ALL_SHORTCUTS = ~Shortcut(0)
 COLUMN_KINDS = {"numeric": 0, "date": 1, "time": 1, "categorical": 2, "text": 3}  # a time is in microseconds too
 MASK_BITS = 32
+TALLY_BITS = 21
 HAS_TERM = -1.0  # a term's value in a row that has it, and otherwise 0. Being the lower, it answers Yes
 TERM_THRESHOLD = -0.5
 

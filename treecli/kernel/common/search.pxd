@@ -6,6 +6,7 @@ from treecli.kernel.common.structs cimport Key, Node, Sample
 
 cdef enum:
     MAX_SUBSET_GROUPS = 10  # a node with no more categories than this can try every subset
+    TALLY_BITS = 21
     BIN_STRIDE = 272  # room for 256 bins, and for a loop to run on to a whole vector
 
 cdef enum Route:  # to a column's cuts. Those from 1 up, like the bits below, are `Shortcut` in dtypes.py
@@ -15,10 +16,12 @@ cdef enum Route:  # to a column's cuts. Those from 1 up, like the bits below, ar
     COUNT_TABLE = 1
     BOUNDED_BINS = 2
     CLASS_BINS = 4
+    BOUNDED_DEVIANCE = 64
 
 cdef enum:  # the shortcuts that are no route
     SMALL_SUBTREE = 8
     ROW_MAJOR_BINS = 16
+    TALLIES = 32
 
 cdef enum Outcome:  # of searching one column
     CONSTANT
@@ -33,6 +36,11 @@ cdef struct Totals:  # over some of a node's rows
     double weight
     double residual_sum
     int rows
+
+cdef struct ValueGroup:  # a node's rows that have one value of a column, under Poisson's criterion
+    Totals own  # whose sums are of the targets, and not of residuals
+    Totals above  # the rows with higher values
+    int rank
 
 cdef struct RankedColumn:  # the node's i-th row has rank ranks[rows[i]]; rank 0 is a missing value
     const int* rows
@@ -74,12 +82,17 @@ cdef struct NodeTotals:  # fixed for a node, mostly by its criterion's `init_nod
     int rows
     const Sample* samples
     Contribution* contributions  # one for each row
+    # With two classes and whole weights, also one number for each row, which adds up faster. From its low bits up it
+    # has TALLY_BITS each for the rows, their weight, and that of the second class.
+    long long* tallies
+    bint has_tallies
     double weight
     double impurity
     double gain_unit  # one unit of gain here, in the criterion's own units
     double tolerance  # gains closer than this differ by rounding alone
     double null_gain  # what one more category of pure noise gains, for each unit of a row's weight
     bint by_residuals  # whether gains are squared error's, or else come from a sweep of class totals
+    bint by_deviance  # whether that sweep is Poisson's, whose workspace is then a `ValueGroup` for each row
     double origin  # by residuals: a target is origin + scale * (mean + its residual). Absolute error has no mean
     double scale
     double mean

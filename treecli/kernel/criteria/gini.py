@@ -2,7 +2,15 @@
 
 import cython
 from cython import Py_ssize_t, bint, cast, declare, double, pointer
-from cython.cimports.treecli.kernel.common.search import BIN_STRIDE, Candidates, Search
+from cython.cimports.treecli.kernel.common.search import (
+    BIN_STRIDE,
+    TALLIES,
+    TALLY_BITS,
+    Candidates,
+    Contribution,
+    Search,
+    takes_shortcut,
+)
 from cython.cimports.treecli.kernel.common.structs import Key, Sample
 from cython.cimports.treecli.kernel.common.vectors import Vectorised
 from cython.cimports.treecli.kernel.criteria.base import ClassBins, CountingCriterion, sweep_with
@@ -104,6 +112,33 @@ def _end_ceiling(s: pointer[Search], bins: pointer[ClassBins], end: Py_ssize_t) 
     return 1.0001 * min(as_single_rows, heaviest + by_rare_classes) * s.node.weight / rest + s.node.tolerance
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _init_tallies(s: pointer[Search], samples: pointer[cython.const[Sample]]) -> bint:
+    """As `init_residuals`, for targets of 0 and 1 with whole weights. Returns whether the node is impure."""
+    tallies: cython.p_longlong = s.node.tallies
+    contributions: pointer[Contribution] = s.node.contributions
+    count: Py_ssize_t = s.node.rows
+    unit: double = 1 << TALLY_BITS
+    total: cython.longlong = 0
+    i: Py_ssize_t
+    for i in range(count):
+        tallies[i] = cast(cython.longlong, samples[i].weight * (unit + unit * unit * samples[i].target)) + 1
+        total += tallies[i]
+    weight: double = total >> TALLY_BITS & (1 << TALLY_BITS) - 1
+    ones: double = total >> 2 * TALLY_BITS
+    if ones == 0 or ones == weight:
+        return False
+    mean: double = ones / weight
+    for i in range(count):
+        contributions[i] = Contribution(samples[i].weight, samples[i].weight * (samples[i].target - mean))
+    s.node.origin, s.node.scale, s.node.mean = 0, 1, mean
+    s.node.by_residuals, s.node.weight, s.node.impurity = True, weight, mean * (weight - ones)
+    s.node.tolerance, s.node.null_gain = 1e-13 * s.node.impurity, s.node.impurity / weight
+    return True
+
+
 @cython.cclass
 class Gini(CountingCriterion):
     def __cinit__(self) -> None:
@@ -122,7 +157,8 @@ class Gini(CountingCriterion):
                 return s.node.class_count > 1
         # The Gini impurity of two classes is twice the variance of a 0/1 target, which has the faster searches.
         s.node.gain_unit = 2
-        return init_residuals(s, samples) > 0
+        s.node.has_tallies = takes_shortcut(s, TALLIES)
+        return _init_tallies(s, samples) if s.node.has_tallies else init_residuals(s, samples) > 0
 
     @cython.cfunc
     @cython.nogil

@@ -1,9 +1,9 @@
 """Half the Poisson deviance round the mean, for counts. No side may hold only zeros, since it would predict 0."""
 
 import cython
-from cython import Py_ssize_t, bint, cast, double, pointer
+from cython import Py_ssize_t, bint, cast, double, pointer, sizeof
 from cython.cimports.libc.math import INFINITY, log
-from cython.cimports.treecli.kernel.common.search import Contribution, Search
+from cython.cimports.treecli.kernel.common.search import Contribution, Search, ValueGroup
 from cython.cimports.treecli.kernel.common.structs import Sample
 from cython.cimports.treecli.kernel.criteria.base import Leaf, ValueCriterion
 from cython.cimports.treecli.kernel.criteria.squared_error import init_residuals
@@ -52,7 +52,7 @@ def _noise(s: pointer[Search], expected: double) -> double:
 @cython.cclass
 class Poisson(ValueCriterion):
     def __cinit__(self) -> None:
-        self.term, self.score = _term, _score
+        self.term, self.score, self.workspace = _term, _score, sizeof(ValueGroup)
 
     def unrestricted(self) -> ValueCriterion:
         return PoissonRate(self.name)
@@ -74,6 +74,7 @@ class Poisson(ValueCriterion):
             s.node.labels[i], s.node.contributions[i] = 0, Contribution(samples[i].weight, samples[i].weight * ratio)
         s.node.classes[0], s.node.class_count, s.node.parent_score = 0, 1, 0
         s.node.by_residuals = s.node.sorts_categories = False
+        s.node.by_deviance = True
         s.node.weight, s.node.gain_unit = whole.weight, whole.value
         s.node.null_gain = _noise(s, 1) / 2
         s.node.impurity = whole.weight * (whole.impurity / whole.value)

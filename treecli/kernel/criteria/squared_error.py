@@ -13,13 +13,16 @@ def init_residuals(s: pointer[Search], samples: pointer[cython.const[Sample]]) -
     count: Py_ssize_t = s.node.rows
     lowest: double = origin
     highest: double = origin
-    weight: double = 0
+    weight: double = samples[0].weight if count & 1 else 0
     total: double = 0
+    one: Sample
+    other: Sample
     i: Py_ssize_t
-    for i in range(count):
-        lowest, highest = min(lowest, samples[i].target), max(highest, samples[i].target)
-        weight += samples[i].weight
-        total += samples[i].weight * (samples[i].target - origin)
+    for i in range(count & 1, count, 2):  # in pairs, so that half as many sums wait for the one before
+        one, other = samples[i], samples[i + 1]
+        lowest, highest = min(lowest, min(one.target, other.target)), max(highest, max(one.target, other.target))
+        weight += one.weight + other.weight
+        total += one.weight * (one.target - origin) + other.weight * (other.target - origin)
     if lowest == highest:
         return 0
     scale: double = 1 / max(highest - lowest, 1e-300)

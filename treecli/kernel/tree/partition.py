@@ -1,10 +1,10 @@
 """Parting a node's rows by its best split."""
 
 import cython
-from cython import Py_ssize_t, bint, cast, pointer, sizeof
+from cython import Py_ssize_t, address, bint, cast, pointer, sizeof
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.string import memcpy
-from cython.cimports.treecli.kernel.common.search import RankedColumn, Search
+from cython.cimports.treecli.kernel.common.search import RankedColumn, Search, rank_of
 from cython.cimports.treecli.kernel.common.structs import Key, Sample, Split
 
 
@@ -25,10 +25,12 @@ def partition(
     last_yes: cython.int = s.best.rank
     i: Py_ssize_t
     # The ranks come in loops of their own, so that their cache misses overlap.
+    own: RankedColumn = column[0]
+    is_yes: cython.p_uchar = s.best.code_is_yes
     if by_category:
         last_yes = 1
         for i in range(count):
-            ranks[i] = 2 - s.best.code_is_yes[column.ranks[rows[i]]]
+            ranks[i] = 2 - is_yes[rank_of(address(own), i)]
     elif column.distinct <= 255:
         for i in range(count):
             ranks[i] = column.bins[rows[i] * column.bin_stride]

@@ -15,7 +15,7 @@ import numpy as np
 from treecli.common.arrays import Floats, Ints
 from treecli.common.memory import trim_heap
 from treecli.common.messages import counted
-from treecli.common.threads import thread_count
+from treecli.common.threads import map_in_order
 from treecli.data.dataset import Dataset
 from treecli.kernel.tree.builder import TreeBuilder
 from treecli.learn.cluster import Cluster
@@ -196,15 +196,7 @@ class ForestLearner(Learner):
         return trees
 
     def _grow_here(self, members: list[_TreeJob], data: RankedDataset) -> list[Tree | PackedTree]:
-        if self.jobs == 1:  # joblib takes longer to import than a small forest does to grow
-            return [member(data, self.monitor) for member in members]
-        from joblib import Parallel, delayed
+        def grow(member: _TreeJob) -> Tree | PackedTree:
+            return member(data, self.monitor)
 
-        threads = Parallel(
-            n_jobs=min(thread_count(self.jobs), len(members)), backend="threading", pre_dispatch="4 * n_jobs"
-        )
-        try:
-            return list(threads(delayed(member)(data, self.monitor) for member in members))
-        except BaseException:
-            self.monitor.stop.set()
-            raise
+        return list(map_in_order(grow, members, self.jobs, self.monitor.stop, lead=4))

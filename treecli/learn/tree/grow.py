@@ -71,7 +71,8 @@ def finish_tree(tree: Tree, params: TreeParams) -> Tree:
 
 
 def _grow_awhile(builder: TreeBuilder, splitter: Splitter, branch: BranchDict, monitor: Monitor) -> list[BranchDict]:
-    left: list[BranchDict] = builder.grow(splitter, branch, CELLS_AT_A_TIME)
+    """The root is only split, so that other threads can start at once."""
+    left: list[BranchDict] = builder.grow(splitter, branch, CELLS_AT_A_TIME if branch["depth"] else 1)
     monitor.advance((_rows(branch) - sum(map(_rows, left))) / builder.size)
     return left
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from treecli.common.arrays import Ints
-from treecli.kernel.common.dtypes import ALL_SHORTCUTS, Shortcut
+from treecli.kernel.common.dtypes import ALL_SHORTCUTS, TALLY_BITS, Shortcut
 from treecli.kernel.criteria.base import Criterion
 from treecli.kernel.criteria.squared_error import SquaredError
 from treecli.kernel.tree.builder import MAX_SUBTREE_COLUMNS, TreeBuilder
@@ -54,7 +54,11 @@ class TreeParams:
         return columns <= min(4 * (self.max_features or columns), MAX_SUBTREE_COLUMNS)
 
     def splitter_for(self, data: RankedDataset, builder: TreeBuilder, columns: Ints, seed: int = 0) -> Splitter:
-        has_subtrees = data.is_plain and self._suits_small_subtrees(len(columns))
+        shortcuts = self.shortcuts
+        if not (data.is_plain and self._suits_small_subtrees(len(columns))):
+            shortcuts &= ~Shortcut.SMALL_SUBTREE
+        if not (len(data.classes) == 2 and builder.whole_weights and builder.weight < 1 << TALLY_BITS):
+            shortcuts &= ~Shortcut.TALLIES
         limits = {  # the kernel's struct of that name
             "max_depth": min(self.max_depth or NO_LIMIT, NO_LIMIT),
             "max_features": self.max_features or len(columns),
@@ -67,7 +71,7 @@ class TreeParams:
             "cardinality_penalty": self.cardinality_penalty,
             "shuffles_columns": self.fair_ties or (self.max_features or NO_LIMIT) < len(columns),
             "random_thresholds": self.splitter == "random",
-            "shortcuts": int(self.shortcuts if has_subtrees else self.shortcuts & ~Shortcut.SMALL_SUBTREE),
+            "shortcuts": int(shortcuts),
             "whole_weights": builder.whole_weights,
         }
         return Splitter(data, columns, self.criterion, limits, self.monotonic_cst, seed, builder.size)

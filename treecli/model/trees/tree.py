@@ -10,9 +10,17 @@ from numpy.typing import NDArray
 from treecli.common.arrays import Array, Floats, Ints, Mask
 from treecli.data.feature_matrix import FeatureMatrix, Features
 from treecli.kernel.common.dtypes import MASK_BITS, SplitKind
-from treecli.kernel.predict import numeric_walk, term_walk, traversal
+from treecli.kernel.predict import keyed_walk, term_walk, traversal
 from treecli.kernel.tree import shape
 from treecli.model.trees.leaves import Leaves
+
+_MOST_SLOW_SHARE = 0.1
+
+
+class CompactTree(NamedTuple):
+    nodes: NDArray[np.uint32]
+    origins: Ints
+    is_masked: NDArray[np.uint8]  # for each feature, whether it is asked about few categories
 
 
 class InnerValues(NamedTuple):
@@ -87,19 +95,27 @@ class Tree:
             traversal.find_leaves(self.nodes, self.lists, values, rows, self.asks_categories, has_missing, leaves)
         return leaves
 
-    def find_keyed_leaves(self, rows: numeric_walk.KeyedRows) -> Ints:
-        """A faster `find_leaves`, for rows with no gaps and a tree that `suits_numeric_walk`."""
-        leaves: Ints = rows.find_leaves(self.nodes, *self._compact_nodes)
+    def find_keyed_leaves(self, rows: keyed_walk.KeyedRows) -> Ints:
+        """A faster `find_leaves`, for a tree that `suits_keyed_walk` and rows keyed for its `compact` masks."""
+        leaves: Ints = rows.find_leaves(self.nodes, self.lists, self.compact.nodes, self.compact.origins)
         return leaves
 
-    def suits_numeric_walk(self, rows: int) -> bool:
-        """Whether it has only thresholds, and so many rows repay making a compact copy of it."""
-        return len(self.nodes) <= min(8 * rows, numeric_walk.MOST_NODES) and not self.asks_categories
+    def suits_keyed_walk(self, rows: int) -> bool:
+        """Whether so many rows repay making a compact copy of it, and seldom meet the questions that are slow there."""
+        return len(self.nodes) <= min(8 * rows, keyed_walk.MOST_NODES) and self._slow_share <= _MOST_SLOW_SHARE
 
     @cached_property
-    def _compact_nodes(self) -> tuple[NDArray[np.uint32], Ints]:
-        compact: tuple[NDArray[np.uint32], Ints] = numeric_walk.compact_nodes(self.nodes)
-        return compact
+    def _slow_share(self) -> float:
+        if not (is_slow := np.isin(self.nodes["kind"], (SplitKind.IS_MISSING, SplitKind.MANY_CATEGORIES))).any():
+            return 0
+        visits = self.sum_up(self.leaves.weights)
+        return float(visits[is_slow].sum() / visits[self.is_split].sum())
+
+    @cached_property
+    def compact(self) -> CompactTree:
+        is_masked = np.zeros(keyed_walk.MOST_COLUMNS, np.uint8)
+        nodes, origins = keyed_walk.compact_nodes(self.nodes, is_masked)
+        return CompactTree(nodes, origins, is_masked)
 
     def find_nodes(self, features: Features) -> Ints:
         """The node id of each row's leaf."""

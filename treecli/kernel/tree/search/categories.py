@@ -34,6 +34,7 @@ from cython.cimports.treecli.kernel.common.search import (
     null_gain_of_a_group,
     plus,
     plus_row,
+    rank_of,
 )
 from cython.cimports.treecli.kernel.common.sort import sort_keys
 from cython.cimports.treecli.kernel.common.structs import (
@@ -47,6 +48,7 @@ from cython.cimports.treecli.kernel.common.structs import (
 from cython.cimports.treecli.kernel.criteria.base import Criterion
 from cython.cimports.treecli.kernel.tree.search.random_cuts import list_cuts_at
 from cython.cimports.treecli.kernel.tree.search.routes import list_cuts
+from cython.cimports.treecli.kernel.tree.search.shortcuts.node_bins import Bins, fill_histogram
 from cython.cimports.treecli.kernel.tree.search.subsets import list_subsets
 
 
@@ -75,17 +77,23 @@ def _find_groups(
     keys: pointer[Key] = s.scratch.keys
     contributions: pointer[Contribution] = s.node.contributions
     codes: cython.p_int = s.scratch.codes
-    ranks: cython.p_const_int = column.ranks
-    rows: cython.p_const_int = column.rows
+    own: RankedColumn = column[0]
     count: Py_ssize_t = s.node.rows
     groups: Py_ssize_t = 0
     code: cython.int
     i: Py_ssize_t
-    for i in range(count):
-        codes[i] = ranks[rows[i]]
-    if count > frequent_count:  # so it is quicker to look at every code than to list them as they come
+    is_crowded: bint = count > frequent_count  # so it is quicker to look at every code than to list them as they come
+    if is_crowded and s.node.by_residuals and own.distinct <= 255:  # which needs no `codes`
+        bins: cython.p_uchar = s.scratch.bins
         for i in range(count):
+            bins[i] = own.bins[own.rows[i] * own.bin_stride]
+        fill_histogram(s, Bins(1, own.distinct, True, 0), totals)
+    else:
+        for i in range(count):
+            codes[i] = rank_of(address(own), i)
+        for i in range(count if is_crowded else 0):
             totals[codes[i]] = plus_row(totals[codes[i]], contributions[i])
+    if is_crowded:
         for code in range(frequent_count + 2):
             s.scratch.group_codes[groups] = code
             groups += totals[code].rows > 0

@@ -9,6 +9,7 @@ from cython import address, bint, cast, declare, pointer
 from cython.cimports.treecli.kernel.common.candidates import take_cut
 from cython.cimports.treecli.kernel.common.search import (
     BOUNDED_BINS,
+    BOUNDED_DEVIANCE,
     CLASS_BINS,
     CONSTANT,
     COUNT_TABLE,
@@ -25,6 +26,7 @@ from cython.cimports.treecli.kernel.common.search import (
 )
 from cython.cimports.treecli.kernel.criteria.base import CountingCriterion, Criterion
 from cython.cimports.treecli.kernel.tree.search.shortcuts.bounded_bins import list_bounded_cuts
+from cython.cimports.treecli.kernel.tree.search.shortcuts.bounded_deviance import list_deviance_cuts
 from cython.cimports.treecli.kernel.tree.search.shortcuts.class_bins import list_counted_cuts
 from cython.cimports.treecli.kernel.tree.search.shortcuts.count_table import list_table_cuts
 from cython.cimports.treecli.kernel.tree.search.shortcuts.node_bins import SHARED_BINS, Bins, bin_rows, is_constant
@@ -46,11 +48,15 @@ def _choose_route(
     """For a route that does not sort, the node's rows are left binned as `bins` describes."""
     route: Route = SORTED
     classes: cython.int = s.node.class_count
+    is_small: bint = s.node.rows <= (MAX_SORTED_ROWS if column.distinct > FEW_VALUES else MAX_SORTED_ROWS_OF_FEW_VALUES)
     if s.node.by_residuals:
-        if s.node.rows <= (MAX_SORTED_ROWS_OF_FEW_VALUES if column.distinct <= FEW_VALUES else MAX_SORTED_ROWS):
+        if is_small:
             return SORTED
         bins[0] = bin_rows(s, column, ROWS_PER_BIN)
         route = BOUNDED_BINS if bins.rank_offset == SHARED_BINS else COUNT_TABLE
+    elif s.node.by_deviance and not s.constrained:
+        bins[0] = Bins(1, 2, False, SHARED_BINS) if is_small else bin_rows(s, column, 1)
+        route = BOUNDED_DEVIANCE
     else:
         if not criterion.counts or not s.limits.whole_weights or s.constrained:
             return SORTED
@@ -75,6 +81,8 @@ def list_cuts(
         cuts[0] = list_table_cuts(s, bins)
     elif route == BOUNDED_BINS:
         cuts[0] = list_bounded_cuts(s, column, bins)
+    elif route == BOUNDED_DEVIANCE:
+        list_deviance_cuts(s, criterion, column, bins, cuts)
     elif route == CLASS_BINS:
         cuts[0] = list_counted_cuts(s, cast(CountingCriterion, criterion), column, bins)
     return route != NO_CUTS and cuts.count >= 0

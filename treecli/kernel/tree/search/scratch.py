@@ -26,6 +26,7 @@ def allocate_search(
     classes: Py_ssize_t = s.limits.max_classes + 1
     rows += 32  # some loops run on to a whole vector
     s.node.contributions = cast(pointer[Contribution], allocate(owner, rows, sizeof(Contribution)))
+    s.node.tallies = cast(cython.p_longlong, allocate(owner, rows, sizeof(cython.longlong)))
     s.node.labels = new_ints(owner, rows)
     s.node.classes = new_ints(owner, classes)
     s.node.counts = new_ints(owner, rows)

@@ -36,7 +36,7 @@ def list_sorted_cuts(
     cuts: pointer[Candidates],
 ) -> cython.void:
     """Fill in `cuts`. Its count is -1 if the column is constant at this node."""
-    keys: pointer[Key] = _sorted_rows(s, column)
+    keys: pointer[Key] = sorted_rows(s, column)
     i: Py_ssize_t
     keys[s.node.rows] = 0
     if keys[0] >> 32 == keys[s.node.rows - 1] >> 32:
@@ -50,10 +50,7 @@ def list_sorted_cuts(
         cuts[0] = _scan_residuals(s, keys) if s.node.by_residuals else _sweep_classes(s, criterion, keys)
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def _sorted_rows(s: pointer[Search], column: pointer[cython.const[RankedColumn]]) -> pointer[Key]:
+def sorted_rows(s: pointer[Search], column: pointer[cython.const[RankedColumn]]) -> pointer[Key]:
     """The node's rows by rank, so with the missing first."""
     keys: pointer[Key] = s.scratch.keys
     own: RankedColumn = column[0]

@@ -4,10 +4,17 @@ Bins rise with rank, and bin 0 holds the missing values. Each row's bin goes in 
 """
 
 import cython
-from cython import Py_ssize_t, address, bint, cast, declare, pointer, sizeof
+from cython import Py_ssize_t, address, bint, cast, declare, double, pointer, sizeof
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.string import memset
-from cython.cimports.treecli.kernel.common.search import Contribution, RankedColumn, Search, Totals, plus_row
+from cython.cimports.treecli.kernel.common.search import (
+    TALLY_BITS,
+    Contribution,
+    RankedColumn,
+    Search,
+    Totals,
+    plus_row,
+)
 from cython.cimports.treecli.kernel.common.sort import sort_keys
 from cython.cimports.treecli.kernel.common.structs import Key, prefetch
 from cython.cimports.treecli.kernel.common.vectors import Vectorised
@@ -132,10 +139,44 @@ def fill_histogram(s: pointer[Search], bins: Bins, histogram: pointer[Totals]) -
     row_bins: cython.p_uchar = s.scratch.bins
     contributions: pointer[Contribution] = s.node.contributions
     i: Py_ssize_t
+    if s.node.has_tallies and s.node.rows > 2 * (bins.high - bins.low):
+        _fill_by_tallies(s, bins, histogram)
+        return
     histogram[0] = Totals(0, 0, 0)
     memset(histogram + bins.low, 0, (bins.high - bins.low + 1) * sizeof(Totals))
     for i in range(s.node.rows):
         histogram[row_bins[i]] = plus_row(histogram[row_bins[i]], contributions[i])
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _fill_by_tallies(s: pointer[Search], bins: Bins, histogram: pointer[Totals]) -> cython.void:
+    sums = declare(cython.longlong[512])  # two for each bin, which rows take in turn, so that half as many wait
+    row_bins: cython.p_uchar = s.scratch.bins
+    tallies: cython.p_longlong = s.node.tallies
+    count: Py_ssize_t = s.node.rows
+    i: Py_ssize_t
+    sums[0] = sums[1] = 0
+    memset(address(sums[2 * bins.low]), 0, 2 * (bins.high - bins.low + 1) * sizeof(cython.longlong))
+    sums[2 * row_bins[0]] = tallies[0] if count & 1 else 0
+    for i in range(count & 1, count, 2):
+        sums[2 * row_bins[i]] += tallies[i]
+        sums[2 * row_bins[i + 1] + 1] += tallies[i + 1]
+    mean: double = s.node.mean
+    histogram[0] = _untallied(sums[0] + sums[1], mean)
+    for i in range(bins.low, bins.high + 1):
+        histogram[i] = _untallied(sums[2 * i] + sums[2 * i + 1], mean)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _untallied(tally: cython.longlong, mean: double) -> Totals:
+    weight: double = tally >> TALLY_BITS & (1 << TALLY_BITS) - 1
+    ones: double = tally >> 2 * TALLY_BITS
+    return Totals(weight, ones * (1 - mean) - (weight - ones) * mean, tally & (1 << TALLY_BITS) - 1)
 
 
 def open_bins(
