@@ -38,6 +38,7 @@ def score(request: FitRequest, rows: SplitRows, training: Training, note: Note) 
     model = model.reporting(warnings=warnings, profile=learn_profile(model, train, outcomes, jobs))
     if outcomes:
         model = model.reporting(scores={"train": score_model(model, train, outcomes)})
+        del outcomes  # which makes room for the held-out ones
         with_intervals = task_of(train).has_intervals and not request.as_given
         model = _with_held_out_scores(model, train, validated.result.held_out, test, jobs, with_intervals)
     if validated.shuffled:

@@ -23,7 +23,7 @@ class Outcomes:
     def of(data: Dataset, outputs_of: Callable[[slice], Floats], decision: Decision) -> "Outcomes":
         """`outputs_of` gives some rows' outputs, which need have no column for a class that training never saw."""
         parts = [_of_rows(data, rows, outputs_of(rows), decision) for rows in row_slices(data.rows, data.output_count)]
-        return Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
+        return Outcomes(*(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))))
 
     def take(self, rows: Ints) -> "Outcomes":
         return Outcomes(*(values[rows] for values in vars(self).values()))
