@@ -5,6 +5,7 @@ from cython import Py_ssize_t, bint, cast, double
 from cython.cimports.libc.math import INFINITY, fabs, log
 from cython.cimports.treecli.kernel.boosting.losses import RowBlock, plain_exp
 from cython.cimports.treecli.kernel.boosting.structs import Derivatives
+from cython.cimports.treecli.kernel.common.vectors import Vectorised
 
 
 @cython.cclass
@@ -107,10 +108,7 @@ class LogisticLoss(Loss):
     @cython.nogil
     @cython.exceptval(check=False)
     def differentiate(self, rows: RowBlock, output: cython.int) -> cython.void:
-        i: Py_ssize_t
-        for i in range(rows.count):
-            share: double = 1 / (1 + plain_exp(-rows.scores[i]))
-            _write(rows, i, share - rows.targets[i], share * (1 - share))
+        _differentiate_logistic(rows)
 
     @cython.cfunc
     @cython.nogil
@@ -170,7 +168,17 @@ class SoftmaxLoss(Loss):
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _store_denominators(rows: RowBlock) -> cython.void:
+def _differentiate_logistic(rows: RowBlock) -> Vectorised:
+    i: Py_ssize_t
+    for i in range(rows.count):
+        share: double = 1 / (1 + plain_exp(-rows.scores[i]))
+        _write(rows, i, share - rows.targets[i], share * (1 - share))
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _store_denominators(rows: RowBlock) -> Vectorised:
     """Note each row's highest score, and then the sum of the exponentials of its scores less that."""
     highest: cython.p_double = rows.workspace
     totals: cython.p_double = rows.workspace + rows.count
