@@ -56,7 +56,7 @@ test-checked: install $(VENV)/with-test $(VENV)/with-lint
 
 quality: install $(VENV)/with-bench
 	$(BIN)/python benchmarks/quality.py
-	$(BIN)/python benchmarks/single_trees.py
+	$(BIN)/python benchmarks/lookahead.py
 	$(BIN)/python benchmarks/held_out.py
 	$(BIN)/python benchmarks/intervals.py
 

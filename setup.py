@@ -11,7 +11,8 @@ from setuptools import Extension, setup
 checked = os.environ.get("TREECLI_CHECKED") == "1"
 sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if checked else []
 # Fused multiply-add would round differently from one processor to the next.
-flags = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-wrapv"]
+flags = ["-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-wrapv", "-Wno-unused-function"]
+flags = [] if sys.platform == "win32" else flags
 
 # Cython writes its code for memoryviews once, into this module. A copy in every other would be much of the build.
 SHARED = "treecli.kernel._cython"
@@ -36,6 +37,7 @@ directives = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "binding": False,  # nothing inspects the kernel's functions, and that would be a tenth of the build
 }
 # Where a new process is not a fork, it would run this file again.
 processes = os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0

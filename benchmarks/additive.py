@@ -12,7 +12,7 @@ import numpy as np
 from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 from learners import THREADS, loss
 from report import print_setting, print_table
-from runs import misses, ratio
+from runs import finish, lead, loss_ratio, ratio
 from tables import PUBLIC, UNSEEN, public_table
 
 import treecli
@@ -50,9 +50,9 @@ def rows_for(title: str, names: list[str]) -> Iterator[list[str]]:
         found.append([speed, *losses])
         yield [name, f"{rows:,}", f"{seconds:.1f}", f"{speed:.1f} ×", *(f"{one:.2f}" for one in losses)]
     speed, *losses = map(statistics.geometric_mean, zip(*found, strict=True))
-    ratio(f"{title}, loss against EBM", losses[0], most=1, digits=3)
+    loss_ratio(f"{title}, against EBM", losses[0], most=1)
     ratio(f"{title}, 6 steps", losses[1], most=1.08, digits=3)
-    yield ["mean", "", "", ratio(f"{title}, speed", speed, least=5), *(f"{one:.3f}" for one in losses)]
+    yield ["mean", "", "", lead(f"{title}, speed", speed, 5), *(f"{one:.3f}" for one in losses)]
 
 
 def main(only: list[str]) -> None:
@@ -63,8 +63,7 @@ def main(only: list[str]) -> None:
     for title, tables in (("Used in development", PUBLIC.keys() - {"hpc", "leaves"}), ("Unseen", UNSEEN.keys())):
         if names := sorted(tables & set(only or tables)):
             print_table(title, HEADER, rows_for(title, names))
-    if misses:
-        raise SystemExit("\nMissed:\n" + "\n".join(misses))
+    finish()
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from lightgbm import LGBMRegressor
 from mlforecast import MLForecast
 from mlforecast.target_transforms import Differences, LocalStandardScaler
 from report import print_setting, print_table
-from runs import Run, misses, ratio, run
+from runs import Run, finish, lead, loss_ratio, ratio, run
 from statsforecast import StatsForecast
 from statsforecast.models import AutoETS, SeasonalNaive
 
@@ -51,7 +51,7 @@ def accuracy_rows() -> Iterator[list[object]]:
         errors = found[["prediction", *PEERS]].sub(found["y"], axis=0).abs().groupby(found["unique_id"]).mean()
         mase = errors.div(scales, axis=0).mean()
         coverage = found["y"].between(found["lower"], found["upper"]).mean()
-        ratio(job.name, mase["prediction"] / mase["SeasonalNaive"], most=1.05)
+        loss_ratio(job.name, mase["prediction"] / mase["SeasonalNaive"], most=1.05)
         yield [
             job.name,
             series.ngroups,
@@ -85,7 +85,7 @@ def speed() -> None:
         [
             "1,000",
             f"{seconds[0]:.1f}",
-            f"{ratio('AutoETS', peer / seconds[0], least=1)} as fast as AutoETS ({peer:.0f} s)",
+            f"{lead('AutoETS', peer / seconds[0])} as fast as AutoETS ({peer:.0f} s)",
         ]
     ]
     for count, now, before in zip((10_000, 100_000), seconds[1:], seconds, strict=False):
@@ -99,4 +99,4 @@ if __name__ == "__main__":
     print_setting(["statsforecast", "mlforecast", "lightgbm"])
     for section in sys.argv[2:] or ("accuracy", "speed"):
         {"accuracy": accuracy, "speed": speed}[section]()
-    sys.exit("\n".join(f"Missed: {miss}" for miss in misses) or None)
+    finish()

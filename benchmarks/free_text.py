@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from report import print_setting, print_table
-from runs import TREECLI, misses, ratio, run
+from runs import TREECLI, finish, loss_ratio, ratio, run
 
 ROWS, WORDS, VOCABULARY = 100_000, 50, 30_000
 ALIKE = "--learning-rate 0.1 --n-trees 100 --cv 0"  # LightGBM's defaults
@@ -127,7 +127,7 @@ def accuracy_rows() -> Iterator[list[Any]]:
 def accuracy() -> None:
     rows = list(accuracy_rows())
     rows.append(["mean", "", *map(statistics.geometric_mean, list(zip(*rows, strict=True))[2:])])
-    ratio("best against TF-IDF", rows[-1][-1], most=1.02)
+    loss_ratio("best against TF-IDF", rows[-1][-1], most=1.02)
     header = ["table", "rows", "tree", "forest", "boost", "best"]
     print_table(
         "Test loss against a linear model", header, ([*row[:2], *(f"{one:.2f}" for one in row[2:])] for row in rows)
@@ -141,8 +141,7 @@ def main(only: list[str]) -> None:
             speed(Path(folder))
     if "speed" not in only:
         accuracy()
-    if misses:
-        raise SystemExit("\nMissed:\n" + "\n".join(misses))
+    finish()
 
 
 if __name__ == "__main__":

@@ -20,12 +20,12 @@ class Settings:
     trees: int | None = None
     columns: int | None = None
     depth: int | None = None
-    entropy: bool = False  # which YDF always uses
+    criterion: str | None = None  # YDF always uses entropy for classes
 
     @property
     def keywords(self) -> dict[str, Any]:
         """Those that treecli and scikit-learn spell alike."""
-        return {"max_depth": self.depth} | ({"criterion": "entropy"} if self.entropy else {})
+        return {"max_depth": self.depth} | ({"criterion": self.criterion} if self.criterion else {})
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,13 @@ def _fit_estimator(forests: Any, frame: pd.DataFrame, settings: Settings) -> Fit
         )
     else:
         model = getattr(tree, f"DecisionTree{kind}")(random_state=0, **settings.keywords)
-    model.fit(frame.iloc[:, :-1], frame["target"])
-    return Fitted(model.predict, lambda path: joblib.dump(model, path))
+    model.fit(_coded(frame.iloc[:, :-1]), frame["target"])
+    return Fitted(lambda rows: model.predict(_coded(rows)), lambda path: joblib.dump(model, path))
+
+
+def _coded(rows: pd.DataFrame) -> pd.DataFrame:
+    """With any categories as whole numbers, which for scikit-learn is far quicker than one-hot."""
+    return rows.assign(**{name: rows[name].cat.codes for name in rows.select_dtypes("category")})
 
 
 def fit_sklearn(frame: pd.DataFrame, settings: Settings) -> Fitted:

@@ -1,7 +1,9 @@
 """One measurement, in a process of its own. Prints its result as JSON. `speed.py` runs these in turn."""
 
 import json
+import logging
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -9,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import chess
 import numpy as np
 import pandas as pd
 import tables
@@ -36,14 +39,13 @@ def prepare(path: str, shape: list[int] | str) -> dict[str, Any]:
         train = tables.public_table(shape)[0] if isinstance(shape, str) else tables.synthetic(*shape)[0].round(6)
         train.to_csv(path, index=False)
     else:
-        pd.to_pickle(tables.coded_diamonds() if isinstance(shape, str) else tables.synthetic(*shape), path)
+        named = {"diamonds": tables.coded_diamonds, "flights": tables.flights}
+        pd.to_pickle(named[shape]() if isinstance(shape, str) else tables.synthetic(*shape), path)
     return {}
 
 
-def prepare_both(name: str) -> dict[str, Any]:
-    for part, table in zip(
-        ("train", "test"), tables.shops() if name == "shops" else tables.public_table(name), strict=True
-    ):
+def prepare_chess() -> dict[str, Any]:
+    for part, table in zip(("train", "test"), tables.split(chess.endgames()), strict=True):
         table.to_csv(f"{part}.csv", index=False)
     return {}
 
@@ -67,10 +69,11 @@ def fit(path: str, learner: str, settings: dict[str, Any], in_use: bool) -> dict
 
 def boost(shape: list[int] | str, rounds: int) -> dict[str, Any]:
     """Each library's median seconds to fit and to predict the training rows, in turns, and its test loss."""
-    train, test = (
-        tables.with_categories(*tables.public_table(shape)) if isinstance(shape, str) else tables.synthetic(*shape)
-    )
-    classifying, rows = not isinstance(shape, str), train.iloc[:, :-1]
+    if classifying := shape != "diamonds":
+        train, test = tables.flights() if shape == "flights" else tables.synthetic(*shape)
+    else:
+        train, test = tables.with_categories(*tables.public_table(shape))
+    rows = train.iloc[:, :-1]
     found: dict[str, dict[str, list[float]]] = {name: {"fit": [], "predict": [], "loss": []} for name in BOOSTERS}
     for name in [*BOOSTERS] * 7:
         seconds, outputs_of = timed(partial(BOOSTERS[name], train, classifying, rounds), 1)
@@ -86,6 +89,19 @@ def boost_alone(path: str, library: str | None) -> dict[str, Any]:
     """For the peak memory. With no library, of the table alone."""
     train = pd.read_pickle(path)[0]
     return {"seconds": timed(partial(BOOSTERS[library], train, True, 100), 1)[0]} if library else {}
+
+
+def boost_crowded() -> dict[str, Any]:
+    """A booster's median seconds on flights: on one thread and on two, alone and beside a busy process."""
+    import treecli
+
+    fit = partial(treecli.fit, tables.flights()[0], "target", learning_rate=0.1, n_trees=100, cv=0)
+    found = {f"alone, {jobs}": timed(partial(fit, jobs=jobs), 7)[0] for jobs in (1, 2)}
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        try:
+            return found | {f"crowded, {jobs}": timed(partial(fit, jobs=jobs), 7)[0] for jobs in (1, 2)}
+        finally:
+            busy.kill()
 
 
 def suite() -> dict[str, Any]:
@@ -132,7 +148,5 @@ def read(path: str, peer: str, repeats: int) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    actions = {
-        action.__name__: action for action in (prepare, prepare_both, write, fit, read, boost, boost_alone, suite)
-    }
-    print(json.dumps(actions[sys.argv[1]](*json.loads(sys.argv[2]))))
+    logging.getLogger("treecli").setLevel(logging.ERROR)
+    print(json.dumps(globals()[sys.argv[1]](*json.loads(sys.argv[2]))))

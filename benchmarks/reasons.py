@@ -56,7 +56,7 @@ def rows() -> Iterator[list[str]]:
         largest = theirs[np.arange(count), (theirs if model.classes else np.abs(theirs)).argmax(axis=1)]
         np.testing.assert_allclose(ours["effect_1"].fillna(0), largest.clip(0 if model.classes else None), atol=1e-6)
         if seconds >= peer_seconds:
-            raise SystemExit(f"Missed: shap is faster on {name}")
+            raise SystemExit(f"FAILED: shap is faster on {name}")
         ratios = (f"{ratio:.1f} ×" for ratio in (peer_seconds / seconds, peer_used / used))
         yield [name, f"{model.summary()['leaves']:,}", f"{count:,}", f"{seconds:.2f} / {peer_seconds:.2f}", *ratios]
 

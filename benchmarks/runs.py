@@ -1,4 +1,4 @@
-"""Timing a command in a process of its own, and keeping track of the targets missed."""
+"""Timing a command in a process of its own, and keeping track of what fell short."""
 
 import json
 import os
@@ -13,7 +13,8 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 TREECLI = str(Path(sys.executable).with_name("treecli"))
 Run = tuple[float, float, str]
-misses: list[str] = []
+unmet_goals: list[str] = []
+failures: list[str] = []  # wrong results, and losses to a peer
 
 
 def run(command: Sequence[str], fails: bool = False) -> Run:
@@ -36,6 +37,27 @@ def measure(action: str, *arguments: Any) -> dict[str, Any]:
 
 
 def ratio(what: str, value: float, least: float = 0, most: float = inf, digits: int = 2) -> str:
+    """The ratio as text. Its limits are only a goal."""
     if not least <= value <= most:
-        misses.append(f"{what}: {value:.{digits}f}, against {least or most:.4g}")
+        unmet_goals.append(f"{what}: {value:.{digits}f}, against {least or most:.4g}")
     return f"{value:.{digits}f} ×" if value < 2 else f"{value:.1f} ×"
+
+
+def lead(what: str, value: float, goal: float = 0) -> str:
+    """How many times as fast or as small as a peer treecli is. Under 1 is a failure."""
+    if value < 1:
+        failures.append(f"{what}: {value:.2f} of the peer's")
+    return ratio(what, value, goal)
+
+
+def loss_ratio(what: str, value: float, most: float) -> str:
+    """A test loss over a peer's. Past `most` the result is taken to be wrong."""
+    if not value <= most:
+        failures.append(f"{what}: a loss of {value:.3f} of the peer's")
+    return ratio(what, value, digits=3)
+
+
+def finish() -> None:
+    """List what fell short, and exit with 1 if anything failed."""
+    print("", *(f"Goal not met: {one}" for one in unmet_goals), *(f"FAILED: {one}" for one in failures), sep="\n")
+    sys.exit(bool(failures))

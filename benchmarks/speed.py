@@ -14,10 +14,10 @@ from functools import partial
 from math import inf
 from pathlib import Path
 
-from boosting import best_section, boosting_section
-from fitting import JOBS, fit_section, release_section
+from boosting import best_section, boosting_section, classes_section, crowding_section
+from fitting import JOBS, fit_section
 from report import print_setting, print_table
-from runs import HERE, TREECLI, Run, measure, misses, ratio, run
+from runs import HERE, TREECLI, Run, failures, finish, lead, measure, ratio, run
 
 SCRIPT = """
 import sys, joblib, pandas as pd
@@ -54,6 +54,7 @@ def scaling_section() -> None:
 
 
 def compare(what: str, ours: str, theirs: list[str], repeats: int, faster: float = 0, smaller: float = 0) -> list[str]:
+    """With a goal for how much `faster` it is to be, the script does the same job, and so must not be the quicker."""
     commands = [TREECLI, *ours.split()], [sys.executable, "-c", *theirs]
     runs = [[run(command) for command in commands] for _ in range(repeats)]
     seconds, megabytes = (
@@ -62,7 +63,7 @@ def compare(what: str, ours: str, theirs: list[str], repeats: int, faster: float
     return [
         what,
         f"{seconds[0]:.2f} / {seconds[1]:.2f}",
-        ratio(f"{what}, time", seconds[1] / seconds[0], faster),
+        (lead if faster else ratio)(f"{what}, time", seconds[1] / seconds[0], faster),
         f"{megabytes[0]:.0f} / {megabytes[1]:.0f}",
         ratio(f"{what}, memory", megabytes[1] / megabytes[0], smaller),
     ]
@@ -89,13 +90,13 @@ def command_rows() -> Iterator[list[str]]:
     yield compare("`--help`, against importing NumPy, Typer and Rich", "--help", imports, 11)
     yield compare("`show`, against the same", "show", imports, 11)
     measure("prepare", "diamonds.csv", "diamonds")
-    for model, estimator, faster in (("tree", "DecisionTreeRegressor", 0), ("forest", "RandomForestRegressor", 1)):
+    for model, estimator in (("tree", "DecisionTreeRegressor"), ("forest", "RandomForestRegressor")):
         theirs = script("diamonds.csv", estimator, features="pd.get_dummies(table)")
-        yield compare(f"default {model} on diamonds", f"fit diamonds.csv -t target --model {model}", theirs, 3, faster)
+        yield compare(f"default {model} on diamonds", f"fit diamonds.csv -t target --model {model}", theirs, 3, 1)
     measure("prepare", "large.csv", [1_000_000, 28])
     ours = "fit large.csv -t target --n-trees 20 --max-features 5 --min-samples-leaf 1 --jobs 2"
     theirs = script("large.csv", "RandomForestClassifier", "20, max_features=5, n_jobs=2")
-    yield compare("20 trees on a 1,000,000 × 28 file", ours, theirs, 1, smaller=1 / 0.7)
+    yield compare("20 trees on a 1,000,000 × 28 file", ours, theirs, 1, 1, 1 / 0.6)
 
 
 def commands_section() -> None:
@@ -189,15 +190,16 @@ def cluster_section() -> None:
 
 def script_section(name: str) -> None:
     if subprocess.run([sys.executable, str(HERE / f"{name}.py")]).returncode:
-        misses.append(name)
+        failures.append(name)
 
 
 def main() -> None:
     sections = {
         "fit": fit_section,
-        "release": release_section,
         "boosting": boosting_section,
+        "crowding": crowding_section,
         "best": best_section,
+        "classes": classes_section,
         "scaling": scaling_section,
         "commands": commands_section,
         "reading": reading_section,
@@ -217,8 +219,7 @@ def main() -> None:
         os.chdir(folder)
         for name in sys.argv[1:] or sections:
             known[name]()
-    print("\n" + ("\n".join(f"Missed: {miss}" for miss in misses) or "Every target holds."))
-    sys.exit(bool(misses))
+    finish()
 
 
 if __name__ == "__main__":

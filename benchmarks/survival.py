@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from measure import timed
 from report import print_setting, print_table
-from runs import misses, ratio
+from runs import finish, lead, ratio
 from sksurv.ensemble import RandomSurvivalForest
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored
@@ -119,7 +119,7 @@ def speed_rows() -> Iterator[list[str]]:
         speeds += [own] * (times >= MANY_TIMES)
         yield [name, f"{len(rows):,}", f"{times:,}", f"{theirs:.1f}", *(f"{one:.1f} ×" for one in own)]
     means = map(statistics.geometric_mean, zip(*speeds, strict=True))
-    yield [f"mean, from {MANY_TIMES:,} times", "", "", "", *(ratio("a forest's speed", one, least=20) for one in means)]
+    yield [f"mean, from {MANY_TIMES:,} times", "", "", "", *(lead("a forest's speed", one, 20) for one in means)]
 
 
 def main(only: list[str]) -> None:
@@ -132,8 +132,7 @@ def main(only: list[str]) -> None:
     for title, tables in () if "speed" in only else (("Used in development", USED), ("Unseen", UNSEEN)):
         header = ["table", "rows", "concordance", *KINDS, "best against forest", "calibration gap"]
         print_table(title, header, accuracy_rows(title, list(tables)))
-    if misses:
-        raise SystemExit("\nMissed:\n" + "\n".join(misses))
+    finish()
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def test_text_columns_and_gaps_pass_through_a_pipeline_and_a_grid_search():
 def test_a_missing_extra_names_its_install_command():
     code = "import sys; sys.modules['sklearn'] = None; import treecli.estimators"
     assert (
-        'pip install ".[sklearn]"'
+        'pip install "scikit-learn"'
         in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     )
 

@@ -8,7 +8,7 @@ from treecli.common.messages import TreecliError, UsageError
 if TYPE_CHECKING:
     from treecli.api import Forecast, Model, compare, fit, forecast, load
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Forecast", "Model", "TreecliError", "UsageError", "compare", "fit", "forecast", "load"]
 
 

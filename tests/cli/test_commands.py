@@ -168,5 +168,12 @@ def test_the_first_screen_of_fits_help_has_the_examples_and_the_first_flags(cli,
         assert words in screen
 
 
+def test_the_first_screen_of_help_has_every_command_with_its_whole_summary(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    commands = "\n".join(cli("--help").out.splitlines()[:23]).partition("Commands:\n")[2]
+    assert tuple(line.split()[0] for line in commands.splitlines()) == COMMANDS
+    assert "..." not in commands
+
+
 def test_a_command_by_another_name_is_suggested(cli):
     assert "Did you mean 'fit'?" in cli("train data.csv -t y", code=2).err

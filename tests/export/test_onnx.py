@@ -71,7 +71,7 @@ def test_a_model_past_a_limit_is_refused(monkeypatch, limit, message):
 def test_without_the_extra_the_error_gives_the_command(cli, iris, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     monkeypatch.delitem(sys.modules, "treecli.export.onnx.model", raising=False)
-    assert 'pip install ".[onnx]"' in cli("export model.joblib -o model.onnx", code=1).err
+    assert 'pip install "onnx"' in cli("export model.joblib -o model.onnx", code=1).err
 
 
 def test_labels_keep_their_type():

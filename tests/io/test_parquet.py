@@ -88,7 +88,7 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     path = parquet(x=[1], y=["a"])
     monkeypatch.delitem(sys.modules, "treecli.io.parquet.reader", raising=False)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(treecli.TreecliError, match=r'Parquet.*pip install "\.\[parquet\]"'):
+    with pytest.raises(treecli.TreecliError, match=r'Parquet.*pip install "pyarrow"'):
         plain_tree(path)
 
 

@@ -50,7 +50,9 @@ def assert_changes_nothing(shortcut, frame, weights, criterion, **limits):
         np.testing.assert_array_equal(*(tree.nodes[name] for tree in trees))
 
 
-@pytest.mark.parametrize("limits", [{}, {"min_samples_leaf": 7}], ids=str)
+@pytest.mark.parametrize(
+    "limits", [{}, {"min_samples_leaf": 7}, {"max_features": 2, "cardinality_penalty": True}], ids=str
+)
 @pytest.mark.parametrize(
     ("shortcut", "criterion", "classes"),
     [

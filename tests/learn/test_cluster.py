@@ -129,7 +129,7 @@ def test_an_unreachable_scheduler_gets_one_error(program):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(treecli.TreecliError, match=r'pip install "\.\[dask\]"'):
+    with pytest.raises(treecli.TreecliError, match=r'pip install "dask\[distributed\]"'):
         treecli.fit(IRIS, "species", scheduler=free_address())
 
 

@@ -164,7 +164,7 @@ def fit(
     reading: ReadOptions,
     terminal: Terminal,
 ) -> None:
-    """Train a tree, a forest, a booster or an additive model, and save it.
+    """Train a tree, a forest, a booster or a scorecard, and save it.
 
     \b
     treecli fit data.csv -t y                     a tree that sizes itself

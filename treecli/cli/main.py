@@ -45,6 +45,12 @@ class _Commands(TyperGroup):
             ctx.fail(f"No such command {args[0]!r}. Did you mean {meant!r}?")
         return super().resolve_command(ctx, args)
 
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """The commands come first, so that all are on the first screen."""
+        self.format_commands(ctx, formatter)
+        with formatter.section("Options"):
+            formatter.write_dl([one.get_help_record(ctx) for one in self.get_params(ctx)])
+
 
 def make_app(arguments: Sequence[str] = ()) -> typer.Typer:
     """With only the command that the arguments name, if they do. The others' flags would slow the start."""
@@ -80,6 +86,7 @@ def _program(
     treecli importance
     treecli predict model.joblib new.csv > predictions.csv
     treecli forecast sales.csv --target sales --time month --horizon 12
+    treecli fit --help
     """
 
 

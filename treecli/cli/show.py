@@ -62,7 +62,7 @@ def show(
     reading: ReadOptions,
     terminal: Terminal,
 ) -> None:
-    """Print a tree as a Yes / No listing, or an additive model as tables.
+    """Print a tree as a Yes / No listing, or a scorecard as tables.
 
     \b
     treecli show

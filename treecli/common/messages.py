@@ -7,6 +7,7 @@ front end that spells options another way says so with `spelling`.
 import math
 import re
 import shlex
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -29,8 +30,10 @@ class NoRows(TreecliError):
     """An empty table, which is no fault in one file of several."""
 
 
-def missing_extra(extra: str, purpose: str) -> str:
-    return f'{purpose} needs the {extra} extra. In the treecli checkout, run: pip install ".[{extra}]"'
+def missing_package(package: str, purpose: str) -> str:
+    """It names this very Python, since under pipx or an inactive environment a plain pip would install elsewhere."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f'{purpose} needs {package}. To install it, run: {python} -m pip install "{package}"'
 
 
 Spelling = Callable[[str, object], str]  # from a keyword and a value, or None for no value in particular

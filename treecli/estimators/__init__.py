@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from treecli.common.arrays import Floats
-from treecli.common.messages import missing_extra
+from treecli.common.messages import missing_package
 
 try:
     from treecli.estimators.base import Classifier, Regressor
     from treecli.estimators.families import Boosted, Forest, SingleTree
 except ImportError as error:
-    raise ImportError(missing_extra("sklearn", "treecli.estimators")) from error
+    raise ImportError(missing_package("scikit-learn", "treecli.estimators")) from error
 
 __all__ = [
     "DecisionTreeClassifier",

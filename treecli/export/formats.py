@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from treecli.common.messages import Note, TreecliError, UsageError, missing_extra, quoted, spell
+from treecli.common.messages import Note, TreecliError, UsageError, missing_package, quoted, spell
 from treecli.export.cards import card_to_draw, listing_for
 from treecli.export.dot import to_dot
 from treecli.export.lowering import Program
@@ -85,7 +85,7 @@ def _to_onnx(program: Program, options: ExportOptions) -> bytes:
     try:
         from treecli.export.onnx.model import to_onnx
     except ImportError:
-        raise TreecliError(missing_extra("onnx", "ONNX")) from None
+        raise TreecliError(missing_package("onnx", "ONNX")) from None
     return to_onnx(program)
 
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from treecli.common.input_files import files_of, passed_over
-from treecli.common.messages import Note, TreecliError, UsageError, counted, missing_extra, some, spell
+from treecli.common.messages import Note, TreecliError, UsageError, counted, missing_package, some, spell
 from treecli.io.csv.reader import CsvFile
 from treecli.io.formats import PARQUET, WORKBOOK
 from treecli.io.frames.conversion import as_pandas
@@ -71,7 +71,7 @@ def _open_file(path: str, needed: SourceHints, options: ReadOptions, note: Note)
         try:
             from treecli.io.parquet.reader import ParquetFile
         except ImportError:
-            raise TreecliError(missing_extra("parquet", f"{file.name} is a Parquet file, and reading it")) from None
+            raise TreecliError(missing_package("pyarrow", f"{file.name} is a Parquet file, and reading it")) from None
         yield ParquetFile(file, opened.seekable(), needed, note)
 
 

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from treecli.common.messages import TreecliError, UsageError, missing_extra, quoted, spell
+from treecli.common.messages import TreecliError, UsageError, missing_package, quoted, spell
 from treecli.io.cells.markers import Markers
 from treecli.io.cells.numerals import look_alikes
 from treecli.io.table import Cells, Results
@@ -36,7 +36,7 @@ def writer_for(name: str) -> Writer | None:
             f"Predictions are not written as {suffix}. Give {spell('path')} a .csv, .xlsx or .parquet file."
         )
     if suffix == ".parquet" and not find_spec("pyarrow"):
-        raise TreecliError(missing_extra("parquet", "Writing Parquet"))
+        raise TreecliError(missing_package("pyarrow", "Writing Parquet"))
     return {".xlsx": _write_workbook, ".parquet": _write_parquet}.get(suffix)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from treecli import __version__
 from treecli.common.arrays import Array
-from treecli.common.messages import Note, TreecliError, missing_extra, spell
+from treecli.common.messages import Note, TreecliError, missing_package, spell
 from treecli.common.threads import Result
 from treecli.data.term_matrix import TermMatrix
 from treecli.learn.monitor import Monitor
@@ -199,7 +199,7 @@ def connect(address: str | None, note: Note) -> Iterator[Cluster | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise TreecliError(missing_extra("dask", spell("scheduler"))) from None
+        raise TreecliError(missing_package("dask[distributed]", spell("scheduler"))) from None
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError, RuntimeError):

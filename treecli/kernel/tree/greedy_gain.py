@@ -103,6 +103,7 @@ class GreedyGain:
                 for i in range(root.end):
                     s.scratch.values[i] = i
                 self.splitter.constrain(direction)
+                s.best.best_gain = -1  # or a search would pass over a cut that an earlier node's split beats
                 cuts: Candidates = list_cuts_at(s, self.splitter.criterion, yes_rows - 1, False)
                 gain = cuts.top_gain
                 self.splitter.divide_range(direction, self.builder.samples, yes_rows)

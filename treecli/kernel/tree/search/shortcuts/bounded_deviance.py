@@ -33,12 +33,14 @@ def list_deviance_cuts(
     """Fill in `cuts`. Its count is -1 if the column is constant. The rows are sorted unless each value has a bin."""
     groups: pointer[ValueGroup] = cast(pointer[ValueGroup], s.criterion_workspace)
     count: Py_ssize_t = _by_sorting(s, column, groups) if bins.rank_offset == SHARED_BINS else _by_bins(s, bins, groups)
+    # The gain of categories that were put in order is wanted even if it loses, to set against their penalty.
+    to_beat: double = s.best.best_gain if column.bins else -1
     if count < 2:
         cuts.count = -1
     elif groups[0].rank:
-        _list_cuts(s, criterion, groups, count, Totals(0, 0, 0), 1, cuts)
+        _list_cuts(s, criterion, groups, count, Totals(0, 0, 0), 1, to_beat, cuts)
     else:
-        _list_cuts(s, criterion, groups + 1, count - 1, groups[0].own, 2, cuts)
+        _list_cuts(s, criterion, groups + 1, count - 1, groups[0].own, 2, to_beat, cuts)
 
 
 @cython.cfunc
@@ -90,6 +92,7 @@ def _list_cuts(
     count: Py_ssize_t,
     missing: Totals,
     sides: Py_ssize_t,
+    to_beat: double,
     cuts: pointer[Candidates],
 ) -> cython.void:
     """The cut after each group. With two `sides`, each comes with the missing rows on the No side and then the Yes.
@@ -117,13 +120,13 @@ def _list_cuts(
             likeliest = sides * i + side if ceiling > highest else likeliest
             highest = max(highest, ceiling)
     margin: double = 4 * s.node.tolerance + 1e-9 * highest
-    if highest < 0 or highest + margin < s.best.best_gain:
+    if highest < 0 or highest + margin < to_beat:
         cuts.count = 0
         return
     top: double = _gain(s, criterion, groups, missing, likeliest // sides, likeliest % sides)
     items[likeliest].gain = top
     for i in range(cuts.count):
-        if items[i].gain < max(max(top, s.best.best_gain) - margin, 0.0):
+        if items[i].gain < max(max(top, to_beat) - margin, 0.0):
             items[i].gain = -1
         elif i != likeliest:
             items[i].gain = _gain(s, criterion, groups, missing, i // sides, i % sides)

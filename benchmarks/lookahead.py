@@ -1,4 +1,4 @@
-"""What the look-ahead gains over greedy trees on the public tables, and the speed of the criteria for numbers.
+"""What the look-ahead gains over greedy trees on the public tables.
 
 Give a number to use another random split than the first.
 """
@@ -10,11 +10,9 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from learners import loss
 from report import print_setting, print_table
-from sklearn.tree import DecisionTreeRegressor
-from tables import PUBLIC, coded_diamonds, public_table
+from tables import PUBLIC, public_table
 
 import treecli
 
@@ -47,28 +45,10 @@ def lookahead_rows(classifying: bool, split: int) -> Iterator[list[str]]:
     yield ["**classes**" if classifying else "**numbers**", *means[:2], "", *means[2:4], "", means[4]]
 
 
-def criterion_rows() -> Iterator[list[str]]:
-    train, _ = coded_diamonds()
-    for criterion in ("poisson", "absolute_error"):
-        for rows in (len(train) // 10, len(train)):
-            part, times = train[:rows], []
-            for _ in range(3):
-                start = time.perf_counter()
-                treecli.fit(part, "target", criterion=criterion, cv=0, jobs=1)
-                middle = time.perf_counter()
-                DecisionTreeRegressor(criterion=criterion).fit(part.drop(columns="target"), part["target"])
-                times.append((middle - start, time.perf_counter() - middle))
-            ours, theirs = np.median(times, axis=0)
-            yield [f"`{criterion}`", f"{rows:,}", f"{ours:.2f} / {theirs:.2f}", f"{theirs / ours:.1f} ×"]
-
-
 if __name__ == "__main__":
     logging.getLogger("treecli").setLevel(logging.ERROR)
-    print_setting(["treecli", "scikit-learn"])
+    print_setting(["treecli"])
     seed = int(*sys.argv[1:2] or [0])
     header = ["table", "depth 2: impurity", "test loss", "seconds", "depth 3: impurity", "test loss", "seconds"]
     header.append(f"test loss on {MORE_SPLITS} more splits")
     print_table("Looking ahead", header, (row for classes in (True, False) for row in lookahead_rows(classes, seed)))
-    print_table(
-        "Counts and medians", ["criterion", "rows", "seconds, treecli / scikit-learn", "faster by"], criterion_rows()
-    )
