@@ -62,7 +62,7 @@ def fit(path: str, learner: str, settings: dict[str, Any], in_use: bool) -> dict
     if in_use:
         result["predict"] = timed(partial(model.predict, train.iloc[:, :-1]), 9)[0]
     if in_use and model.save:
-        model.save(file := Path(path).with_suffix(".joblib"))
+        model.save(file := Path(f"{learner}.joblib"))
         result["bytes"] = file.stat().st_size
     return result
 

@@ -173,6 +173,4 @@ class Boosted(Adapter):
     def apply(self, X: Any) -> Ints:
         """Rows by rounds, of the node id of each row's leaf. With classes, by a round's trees too."""
         leaves = np.stack(list(self._leaves(X)), axis=1)
-        ensemble = self._trained.ensemble
-        trees_a_round = len(ensemble.base) // ensemble.trees[0].leaves.width
-        return leaves.reshape(len(leaves), -1, trees_a_round) if is_classifier(self) else leaves
+        return leaves.reshape(len(leaves), -1, len(self._trained.ensemble.base)) if is_classifier(self) else leaves
