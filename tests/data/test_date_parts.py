@@ -110,6 +110,8 @@ def test_the_date_must_be_there_if_only_its_part_is_asked_about():
 def test_parts_are_by_the_clock_that_a_date_was_written_in(zone, form):
     moments = pd.date_range("2024-01-01", periods=900, freq="7h", tz=zone)
     frame = pd.DataFrame({"d": moments, "y": np.where(moments.hour < 12, "morning", "later")})
+    if form == "parquet":
+        pytest.importorskip("pyarrow")
     if form != "frame":
         getattr(frame, f"to_{form}")(f"days.{form}", index=False)
     model = plain_tree(frame if form == "frame" else f"days.{form}", date_parts=True)

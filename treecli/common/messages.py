@@ -33,7 +33,7 @@ class NoRows(TreecliError):
 def missing_package(package: str, purpose: str) -> str:
     """It names this very Python, since under pipx or an inactive environment a plain pip would install elsewhere."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f'{purpose} needs {package}. To install it, run: {python} -m pip install "{package}"'
+    return f'{purpose} needs the package {package}. Run: {python} -m pip install "{package}"'
 
 
 Spelling = Callable[[str, object], str]  # from a keyword and a value, or None for no value in particular

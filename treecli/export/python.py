@@ -22,6 +22,7 @@ from treecli.model.intervals import LEAST_SCALE
 from treecli.model.links import MOST_EXPONENT, Link
 
 MOST_LEAVES = 500_000  # past this, compiling the module takes Python gigabytes
+_FIGURES_A_LEAF = 6  # so many in a leaf that serves all classes take about as much to compile as a whole leaf
 
 # Users' text stays off the first two lines, where a comment can set the file's encoding.
 _DOCSTRING = '''"""A model exported by treecli.
@@ -86,7 +87,7 @@ def predict_interval(row):
 
 def to_python(program: Program, options: ExportOptions) -> str:
     ensemble, labels = program.ensemble, [_literal(label) for label in program.schema.labels]
-    if ensemble.trees.leaf_count * ensemble.trees[0].leaves.width > MOST_LEAVES:
+    if ensemble.trees.leaf_count * max(ensemble.trees[0].leaves.width / _FIGURES_A_LEAF, 1) > MOST_LEAVES:
         raise program.too_large("a Python module", instead="onnx")
     inputs = list(program.inputs.values())
     gaps = {gaps: f"_GAPS_{at}" for at, gaps in enumerate(dict.fromkeys(one.gaps for one in inputs), 1)}
@@ -205,6 +206,8 @@ def _leaf_values(summand: Summand, labels: Sequence[str]) -> list[str]:
     starts, outputs, values = (part.tolist() for part in summand.addends)
     if not labels:
         return list(map(repr, values))
+    if summand.tree.leaves.width > 1:
+        return [f"dict(zip(CLASSES, {_numbers(values[start:end])}))" for start, end in pairwise(starts)]
     entries = [f"{labels[output]}: {share!r}" for output, share in zip(outputs, values, strict=True)]
     return ["{" + ", ".join(entries[start:end]) + "}" for start, end in pairwise(starts)]
 
