@@ -22,7 +22,7 @@ from treecli.model.trees.bitset_trees import MOST_LEAVES, BitsetTrees
 from treecli.model.trees.leaves import Addends, ClassLeaves
 from treecli.model.trees.node_stats import NodeStats
 from treecli.model.trees.tree import Tree
-from treecli.model.trees.tree_list import PackedTree, TreeList
+from treecli.model.trees.tree_list import LEAVES_FOR_THREADS, PackedTree, TreeList
 
 ModelKind = Literal["tree", "forest", "boost", "blend", "additive"]
 KIND_NAMES: dict[ModelKind, str] = {
@@ -244,5 +244,6 @@ def add_summands(
     suited = [may_key and tree.suits_keyed_walk(features.rows) for _, tree in summands]
     if is_keyed := len(values) <= _COLUMNS_A_TREE * sum(suited):
         trees = [tree for _, tree in compress(summands, suited)]
-        is_masked = np.max(list(map_in_order(lambda tree: tree.compact.is_masked, trees, jobs)), axis=0)
+        threads = jobs if trees[0].leaf_count > LEAVES_FOR_THREADS else 1
+        is_masked = np.max(list(map_in_order(lambda tree: tree.compact.is_masked, trees, threads)), axis=0)
     run_in_slices(add, values.shape[1], min(max(_STEPS_AT_A_TIME // len(summands), 256), _ROWS_AT_A_TIME), jobs)

@@ -106,7 +106,8 @@ class Tree:
 
     @cached_property
     def _slow_share(self) -> float:
-        if not (is_slow := np.isin(self.nodes["kind"], (SplitKind.IS_MISSING, SplitKind.MANY_CATEGORIES))).any():
+        kinds = self.nodes["kind"]
+        if not (is_slow := (kinds == SplitKind.IS_MISSING) | (kinds == SplitKind.MANY_CATEGORIES)).any():
             return 0
         visits = self.sum_up(self.leaves.weights)
         return float(visits[is_slow].sum() / visits[self.is_split].sum())

@@ -10,6 +10,7 @@ from treecli.common.threads import map_in_order
 from treecli.model.trees.tree import Tree
 
 LEAVES_AT_A_TIME = 400_000  # about 27 MB once unpacked
+LEAVES_FOR_THREADS = 5000  # a smaller tree is mostly Python's work, which threads do not share
 
 
 class PackedTree(Protocol):
@@ -68,7 +69,7 @@ class TreeList:
             yield range(start, len(self))
 
     def take(self, indices: range, jobs: int | None) -> list[Tree]:
-        worth_threads = sum(map(self._packed_leaves, indices)) > 5000 * len(indices)  # small trees are Python's work
+        worth_threads = sum(map(self._packed_leaves, indices)) > LEAVES_FOR_THREADS * len(indices)
         return list(map_in_order(self.__getitem__, indices, jobs if worth_threads else 1))
 
     def _packed_leaves(self, index: int) -> int:
