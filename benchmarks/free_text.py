@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from report import print_setting, print_table
-from runs import TREECLI, finish, loss_ratio, ratio, run
+from runs import TREECLI, finish, lead, loss_ratio, ratio, run
 
 ROWS, WORDS, VOCABULARY = 100_000, 50, 30_000
 ALIKE = "--learning-rate 0.1 --n-trees 100 --cv 0"  # LightGBM's defaults
@@ -51,7 +51,7 @@ def speed(folder: Path) -> None:
     ]
     for flags in (ALIKE, "--model boost", "--model tree"):
         seconds, megabytes = fit(file, flags)
-        against = [ratio(flags, peer[0] / seconds, least=flags == ALIKE) for peer in (words, pairs)]
+        against = [(lead if flags == ALIKE else ratio)(flags, peer[0] / seconds) for peer in (words, pairs)]
         ratio(f"{flags}, of 600 MB", megabytes / 600, most=1)
         rows.append([f"`{flags}`", seconds, megabytes, *against])
     header = ["fit", "seconds", "MB", "speed against words", "against words and pairs"]

@@ -53,7 +53,7 @@ def run_thread_team(
 ) -> None:
     """For each item, call `work` on up to so many threads at once, each with its rank. `after` gets rank 0's result.
 
-    `share_out` is told each new number of threads. None is the main one, which Ctrl-C could take out of the team.
+    `share_out` is first told how many. None of them is the main one, which Ctrl-C could take out of the team.
     """
 
     def timed(rank: int, item: Item) -> tuple[Result, float]:
@@ -61,10 +61,10 @@ def run_thread_team(
         return work(rank, item), thread_time() - start
 
     def lead(pool: ThreadPoolExecutor) -> None:
-        size = threads
         for item in items:
-            if size != (size := CROWDING.team_size(threads, start := perf_counter())):
-                share_out(size)
+            start = perf_counter()
+            size = CROWDING.team_size(threads, start)
+            share_out(size)
             others = [pool.submit(timed, rank, item) for rank in range(1, size)]
             result, running = timed(0, item)
             CROWDING.record([running, *(other.result()[1] for other in others)], start, perf_counter())

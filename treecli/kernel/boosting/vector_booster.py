@@ -44,7 +44,7 @@ class VectorBooster(Booster):
     vectors: double[:, ::1]
 
     def __init__(self, first: cython.longlong, vectors: double[:, ::1], *arguments: Any) -> None:
-        """It starts at round `first`. A run that writes nodes also writes their leaves' steps to `vectors`.
+        """It starts at round `first`. A run that writes nodes also writes each leaf's steps to its row of `vectors`.
 
         `max_step` must be at most 4, or the odds could outgrow a whole number.
         """
@@ -54,8 +54,8 @@ class VectorBooster(Booster):
         width: Py_ssize_t = (self.scores.outputs + 7) & ~7
         nodes: Py_ssize_t = 2 * job.params.max_leaf_nodes
         floats = cast(cython.p_float, allocate(self.memory, (job.rows + nodes) * (width + 1), sizeof(cython.float)))
-        self.odds = Odds(floats, floats + (job.rows + nodes) * width, floats + job.rows * width, 0, width)
-        self.odds.classes = self.scores.outputs
+        factors: cython.p_float = floats + job.rows * width
+        self.odds = Odds(floats, factors + nodes * width, factors, self.scores.outputs, width)
         self.steps = new_doubles(self.memory, 3 * nodes * width)
         self.class_sets = new_ints(self.memory, job.shard_count * width)
         with cython.nogil:
@@ -79,7 +79,7 @@ class VectorBooster(Booster):
                 self._value_leaves(shard, number % self.odds.classes)
                 _multiply(job, self.odds, shard.rows, self._draw_classes(shard, number + 1))
                 if grown and rank == 0:
-                    self._write_vectors(shard, address(self.vectors[(written + number - first) // 2, 0]))
+                    self._write_vectors(shard, address(self.vectors[written, 0]))
                 if grown:
                     written += self.write_tree(shard, grown + written)
         return written
@@ -131,18 +131,12 @@ class VectorBooster(Booster):
     @cython.nogil
     @cython.exceptval(check=False)
     def _write_vectors(self, shard: pointer[Shard], vectors: cython.p_double) -> cython.void:
-        """Write the leaves' steps depth first."""
-        waiting: cython.p_int = shard.heap  # which is spent
-        height: cython.int = 1
-        waiting[0] = 0
-        while height:
-            at: cython.int = waiting[height - 1]
-            if shard.branches[at].leaves > 1:
-                waiting[height - 1], waiting[height] = shard.branches[at].yes + 1, shard.branches[at].yes
-                height += 1
-            else:
-                memcpy(vectors, self.steps + 3 * at * self.odds.width, self.odds.classes * sizeof(double))
-                vectors, height = vectors + self.odds.classes, height - 1
+        """Write each leaf's steps at its place among the nodes."""
+        at: cython.int
+        for at in range(shard.size):
+            if shard.branches[at].leaves == 1:
+                own: cython.p_double = vectors + shard.branches[at].place * self.odds.classes
+                memcpy(own, self.steps + 3 * at * self.odds.width, self.odds.classes * sizeof(double))
 
 
 @cython.cfunc

@@ -82,9 +82,7 @@ cdef struct NodeTotals:  # fixed for a node, mostly by its criterion's `init_nod
     int rows
     const Sample* samples
     Contribution* contributions  # one for each row
-    # With two classes and whole weights, also one number for each row, which adds up faster. From its low bits up it
-    # has TALLY_BITS each for the rows, their weight, and that of the second class.
-    long long* tallies
+    long long* tallies  # with two classes and whole weights, also each row's `tally_of`, which adds up faster
     bint has_tallies
     double weight
     double impurity
@@ -175,6 +173,20 @@ cdef inline Totals plus(Totals one, Totals other) noexcept nogil:
 
 cdef inline Totals plus_row(Totals totals, Contribution row) noexcept nogil:
     return plus(totals, Totals(row.weight, row.amount, 1))
+
+cdef inline long long tally_of(Sample row) noexcept nogil:
+    """From its low bits up, a tally has TALLY_BITS each for the rows, their weight, and that of the second class."""
+    cdef double unit = 1 << TALLY_BITS
+    return <long long> (row.weight * (unit + unit * unit * row.target)) + 1
+
+cdef inline int tallied_rows(long long tally) noexcept nogil:
+    return tally & (1 << TALLY_BITS) - 1
+
+cdef inline double tallied_weight(long long tally) noexcept nogil:
+    return tallied_rows(tally >> TALLY_BITS)
+
+cdef inline double tallied_ones(long long tally) noexcept nogil:
+    return tally >> 2 * TALLY_BITS
 
 cdef inline double group_mean(Search* s, int code) noexcept nogil:
     return s.scratch.code_sums[code] / s.scratch.code_totals[code].weight

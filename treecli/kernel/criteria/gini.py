@@ -5,11 +5,13 @@ from cython import Py_ssize_t, bint, cast, declare, double, pointer
 from cython.cimports.treecli.kernel.common.search import (
     BIN_STRIDE,
     TALLIES,
-    TALLY_BITS,
     Candidates,
     Contribution,
     Search,
     takes_shortcut,
+    tallied_ones,
+    tallied_weight,
+    tally_of,
 )
 from cython.cimports.treecli.kernel.common.structs import Key, Sample
 from cython.cimports.treecli.kernel.common.vectors import Vectorised
@@ -120,14 +122,13 @@ def _init_tallies(s: pointer[Search], samples: pointer[cython.const[Sample]]) ->
     tallies: cython.p_longlong = s.node.tallies
     contributions: pointer[Contribution] = s.node.contributions
     count: Py_ssize_t = s.node.rows
-    unit: double = 1 << TALLY_BITS
     total: cython.longlong = 0
     i: Py_ssize_t
     for i in range(count):
-        tallies[i] = cast(cython.longlong, samples[i].weight * (unit + unit * unit * samples[i].target)) + 1
+        tallies[i] = tally_of(samples[i])
         total += tallies[i]
-    weight: double = total >> TALLY_BITS & (1 << TALLY_BITS) - 1
-    ones: double = total >> 2 * TALLY_BITS
+    weight: double = tallied_weight(total)
+    ones: double = tallied_ones(total)
     if ones == 0 or ones == weight:
         return False
     mean: double = ones / weight

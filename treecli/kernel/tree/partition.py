@@ -24,19 +24,16 @@ def partition(
     count: Py_ssize_t = s.node.rows
     last_yes: cython.int = s.best.rank
     i: Py_ssize_t
-    # The ranks come in loops of their own, so that their cache misses overlap.
     own: RankedColumn = column[0]
     is_yes: cython.p_uchar = s.best.code_is_yes
+    # The ranks come in loops of their own, so that their cache misses overlap.
     if by_category:
         last_yes = 1
         for i in range(count):
             ranks[i] = 2 - is_yes[rank_of(address(own), i)]
-    elif column.distinct <= 255:
-        for i in range(count):
-            ranks[i] = column.bins[rows[i] * column.bin_stride]
     else:
         for i in range(count):
-            ranks[i] = column.ranks[rows[i]]
+            ranks[i] = rank_of(address(own), i)
     # Keys are counted from the first rank past the cut. So those up to it wrap round to the very top, in order,
     # and missing values, which come first among them, answer No if `least_yes` is above them. The greatest and
     # the least key are then the rows on either side of the threshold.

@@ -109,9 +109,8 @@ def boost(
     )
     steps = params.steps(data, outputs)
     batch = max(int(_STEPS_AT_A_TIME // steps), 1)  # rounds
-    most_leaves = keeps_trees * min(batch, len(rounds)) * params.trees_a_round(outputs) * leaves
-    grown = np.empty(2 * most_leaves, NODE_RECORD)
-    vectors = np.empty((most_leaves, outputs)) if params.vector_leaves else None
+    grown = np.empty(keeps_trees * min(batch, len(rounds)) * params.trees_a_round(outputs) * 2 * leaves, NODE_RECORD)
+    vectors = np.empty((len(grown), outputs)) if params.vector_leaves else None
     arguments = *tables, scores, objective.derivatives(), limits, slots, threads
     booster = Booster(*arguments) if vectors is None else VectorBooster(rounds.start, vectors, *arguments)
     trees: list[Tree] = []
@@ -138,11 +137,11 @@ def thread_team_size(data: BinnedRows, jobs: int | None) -> int:
 def trees_of(
     records: Array, data: BinLayout, outputs: int, vectors: Floats | None = None, first_round: int = 0
 ) -> Iterator[Tree]:
-    """The trees in the kernel's records, which hold whole rounds. Any `vectors` start with their leaves'."""
+    """The trees in the kernel's records, which hold whole rounds. Any `vectors` have a row for each record."""
     is_leaf = records["node"]["kind"] == SplitKind.LEAF
     rows, weights, values, impurities = (records[name][is_leaf] for name in ("rows", "weight", "value", "impurity"))
     inner = InnerValues(records["value"][~is_leaf], records["impurity"][~is_leaf])
     leaves = ValueLeaves(rows, weights, values, impurities)
     if vectors is not None:
-        leaves = VectorLeaves.of(leaves, first_round % outputs, vectors[: len(rows)].copy())
+        leaves = VectorLeaves.of(leaves, first_round % outputs, vectors[: len(records)][is_leaf])
     return split_trees(Tree(*data.nodes_of(records), leaves, inner), outputs)

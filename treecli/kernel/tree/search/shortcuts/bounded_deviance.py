@@ -6,7 +6,7 @@ and nearly that where S is near W.
 
 import cython
 from cython import Py_ssize_t, bint, cast, declare, double, pointer
-from cython.cimports.treecli.kernel.common.candidates import gain_if, gain_of_scores, no_candidates
+from cython.cimports.treecli.kernel.common.candidates import gain_if, gain_of_scores, leaves_enough_rows, no_candidates
 from cython.cimports.treecli.kernel.common.search import (
     Candidate,
     Candidates,
@@ -139,8 +139,7 @@ def _list_cuts(
 @cython.nogil
 @cython.exceptval(check=False)
 def _is_allowed(s: pointer[Search], yes: Totals, no: Totals) -> bint:
-    enough_rows: bint = min(yes.rows, no.rows) >= s.limits.min_samples_leaf
-    return enough_rows & (min(yes.weight, no.weight) >= s.limits.min_weight_leaf)
+    return leaves_enough_rows(s, yes.rows) & (min(yes.weight, no.weight) >= s.limits.min_weight_leaf)
 
 
 @cython.cfunc

@@ -8,12 +8,14 @@ from cython import Py_ssize_t, address, bint, cast, declare, double, pointer, si
 from cython.cimports.libc.limits import INT_MAX
 from cython.cimports.libc.string import memset
 from cython.cimports.treecli.kernel.common.search import (
-    TALLY_BITS,
     Contribution,
     RankedColumn,
     Search,
     Totals,
     plus_row,
+    tallied_ones,
+    tallied_rows,
+    tallied_weight,
 )
 from cython.cimports.treecli.kernel.common.sort import sort_keys
 from cython.cimports.treecli.kernel.common.structs import Key, prefetch
@@ -174,9 +176,9 @@ def _fill_by_tallies(s: pointer[Search], bins: Bins, histogram: pointer[Totals])
 @cython.nogil
 @cython.exceptval(check=False)
 def _untallied(tally: cython.longlong, mean: double) -> Totals:
-    weight: double = tally >> TALLY_BITS & (1 << TALLY_BITS) - 1
-    ones: double = tally >> 2 * TALLY_BITS
-    return Totals(weight, ones * (1 - mean) - (weight - ones) * mean, tally & (1 << TALLY_BITS) - 1)
+    weight: double = tallied_weight(tally)
+    ones: double = tallied_ones(tally)
+    return Totals(weight, ones * (1 - mean) - (weight - ones) * mean, tallied_rows(tally))
 
 
 def open_bins(
